@@ -1,0 +1,29 @@
+const ownSuites = ['recordings', 'package', 'integrations', 'services'];
+
+function project(displayName, testMatch, testPathIgnorePatterns = []) {
+  return {
+    displayName,
+    testMatch,
+    testPathIgnorePatterns,
+    roots: ['src', 'decorators', 'test', 'examples'].map((folder) => `<rootDir>/${folder}`),
+    transform: { '\\.ts$': ['ts-jest', { tsconfig: '<rootDir>/test/tsconfig.json' }] },
+    moduleNameMapper: {
+      '^toolhost$': '<rootDir>/src/index.ts',
+      '^toolhost/testing$': '<rootDir>/src/testing/index.ts',
+      '^toolhost/temporal/workflow$': '<rootDir>/src/integrations/temporal/workflow/index.ts',
+      '^toolhost/(\\w+)$': '<rootDir>/src/integrations/$1/index.ts',
+    },
+  };
+}
+
+module.exports = {
+  testTimeout: 60_000,
+  projects: [
+    project(
+      'unit',
+      ['<rootDir>/(test|examples)/**/*.test.ts'],
+      ownSuites.map((suite) => `<rootDir>/test/${suite}/`),
+    ),
+    ...ownSuites.map((suite) => project(suite, [`<rootDir>/test/${suite}/**/*.test.ts`])),
+  ],
+};
