@@ -1,0 +1,1 @@
+export { checkRequest } from './check-request';

@@ -1,0 +1,86 @@
+import { isRecord, type JsonObject } from '../core/json';
+
+/** An object in a request, with its path written as the API writes it: `messages.0.content.1`. */
+export interface Part {
+  path: string;
+  value: JsonObject;
+}
+
+/** Consecutive messages of one role, which the API reads as one. */
+export interface Turn {
+  role: unknown;
+  blocks: Part[];
+}
+
+/** The objects in a list. Anything else is left for the shape rules to report. */
+export function partsOf(list: unknown, path: string): Part[] {
+  if (!Array.isArray(list)) return [];
+  return list.flatMap((value: unknown, index) =>
+    isRecord(value) ? [{ path: `${path}.${index}`, value }] : [],
+  );
+}
+
+/** The blocks of some content, where a string stands for one text block. */
+export function blocksOf(content: unknown, path: string): Part[] {
+  if (typeof content === 'string') return [{ path, value: { type: 'text', text: content } }];
+  return partsOf(content, path);
+}
+
+/** The blocks of a message. */
+export function contentOf({ path, value }: Part): Part[] {
+  return blocksOf(value.content, `${path}.content`);
+}
+
+/** Every block of `system` and `messages` in prompt order, each after the blocks inside it. */
+export function allBlocks(body: JsonObject): Part[] {
+  const inMessages = partsOf(body.messages, 'messages').flatMap(contentOf);
+  return [...partsOf(body.system, 'system'), ...inMessages].flatMap(withInnerBlocks);
+}
+
+/** The user's and the assistant's turns. System messages belong to neither. */
+export function turnsOf(body: JsonObject): Turn[] {
+  const turns: Turn[] = [];
+  for (const message of partsOf(body.messages, 'messages')) {
+    const { role } = message.value;
+    if (role === 'system') continue;
+    const last = turns.at(-1);
+    if (last && last.role === role) last.blocks = last.blocks.concat(contentOf(message));
+    else turns.push({ role, blocks: contentOf(message) });
+  }
+  return turns;
+}
+
+/** Whether the server holds the history, so that the body shows only the newest turn. */
+export function continuesThread(body: JsonObject): boolean {
+  return isRecord(body.thread) && body.thread.type === 'continue';
+}
+
+/** Whether a block calls a tool that runs on Anthropic's side. */
+export function isServerCall(block: JsonObject): boolean {
+  return block.type === 'server_tool_use' || block.type === 'mcp_tool_use';
+}
+
+/** Whether a value is a string with nothing but white space. */
+export function isBlank(value: unknown): boolean {
+  return typeof value === 'string' && !/\S/.test(value);
+}
+
+/** A value as it appears in a message: JSON, and short. */
+export function quote(value: unknown): string {
+  const text = JSON.stringify(value) ?? 'nothing';
+  return text.length > 160 ? `${text.slice(0, 160).toWellFormed()}…` : text;
+}
+
+function withInnerBlocks(block: Part): Part[] {
+  return [...innerBlocks(block).flatMap(withInnerBlocks), block];
+}
+
+function innerBlocks({ path, value }: Part): Part[] {
+  if (value.type === 'tool_result' || value.type === 'search_result') {
+    return partsOf(value.content, `${path}.content`);
+  }
+  if (value.type === 'document' && isRecord(value.source)) {
+    return partsOf(value.source.content, `${path}.source.content`);
+  }
+  return [];
+}

@@ -1,0 +1,92 @@
+import { Ajv2020, type ErrorObject, MissingRefError } from 'ajv/dist/2020';
+import { isRecord, type JsonObject } from '../../core/json';
+import { type Part, quote } from '../request-parts';
+import { checkStrictSchema } from './strict';
+import { withDescendants } from './subschemas';
+
+const META_SCHEMA = 'https://json-schema.org/draft/2020-12/schema';
+const PROPERTY_KEY = /^[a-zA-Z0-9_.-]{1,64}$/;
+const AJV_OPTIONS = { strict: false, validateFormats: false, logger: false } as const;
+const MAX_CACHED_VERDICTS = 2000;
+
+const metaValidator = new Ajv2020(AJV_OPTIONS);
+// Every request repeats its tools, and compiling one schema costs more than a whole scripted run.
+const verdicts = new Map<string, readonly string[]>();
+
+/** What is wrong with a custom tool's schema and examples. Paths start at the tool. */
+export function checkInputSchema(tool: JsonObject): readonly string[] {
+  const key = JSON.stringify([tool.input_schema, tool.input_examples, tool.strict]);
+  let verdict = verdicts.get(key);
+  if (!verdict) {
+    if (verdicts.size >= MAX_CACHED_VERDICTS) verdicts.clear();
+    verdict = Array.from(judge(tool));
+    verdicts.set(key, verdict);
+  }
+  return verdict;
+}
+
+function* judge(tool: JsonObject): Iterable<string> {
+  if (!isRecord(tool.input_schema)) {
+    yield `input_schema: must be an object, not ${quote(tool.input_schema)}`;
+    return;
+  }
+  const schema = asTheApiReadsIt(tool.input_schema);
+  yield* checkRoot(schema);
+  if (!metaValidator.validate(META_SCHEMA, schema)) {
+    yield `${describe('input_schema', metaValidator.errors)} to be valid JSON Schema 2020-12`;
+    return;
+  }
+  for (const subschema of withDescendants({ path: 'input_schema', value: schema })) {
+    yield* checkPropertyKeys(subschema);
+  }
+  if (tool.strict === true) yield* checkStrictSchema(schema, 'input_schema');
+  if (Array.isArray(tool.input_examples)) yield* checkExamples(schema, tool.input_examples);
+  else if (tool.input_examples != null) yield 'input_examples: must be a list';
+}
+
+/** The SDK's `mcpTool` sends nulls here. `$schema` and `$async` would change how ajv validates. */
+function asTheApiReadsIt(schema: JsonObject): JsonObject {
+  return {
+    ...schema,
+    properties: schema.properties ?? {},
+    required: schema.required ?? [],
+    $schema: undefined,
+    $async: undefined,
+  };
+}
+
+function* checkRoot(schema: JsonObject): Iterable<string> {
+  if (schema.type !== 'object') {
+    yield `input_schema.type: must be "object", not ${quote(schema.type)}`;
+  }
+  for (const keyword of ['anyOf', 'oneOf', 'allOf']) {
+    if (keyword in schema) yield `input_schema.${keyword}: is not allowed at the root`;
+  }
+}
+
+function* checkPropertyKeys({ path, value: schema }: Part): Iterable<string> {
+  for (const key of Object.keys(schema.properties ?? {})) {
+    if (!PROPERTY_KEY.test(key)) {
+      yield `${path}.properties: the key ${quote(key)} must match ${PROPERTY_KEY.source}`;
+    }
+  }
+}
+
+function* checkExamples(schema: JsonObject, examples: unknown[]): Iterable<string> {
+  // An instance of its own, because ajv remembers each `$id` and two tools may share one.
+  const ajv = new Ajv2020({ ...AJV_OPTIONS, meta: false, validateSchema: false });
+  try {
+    const validate = ajv.compile(schema);
+    for (const [index, example] of examples.entries()) {
+      if (!validate(example)) yield describe(`input_examples.${index}`, validate.errors);
+    }
+  } catch (error) {
+    // Other failures are ajv's own limits, such as a pattern in another dialect, not the API's.
+    if (error instanceof MissingRefError) yield `input_schema: ${error.message}`;
+  }
+}
+
+function describe(path: string, errors: ErrorObject[] | null | undefined): string {
+  const [first] = errors ?? [];
+  return `${path}${first?.instancePath.replaceAll('/', '.') ?? ''}: ${first?.message}`;
+}

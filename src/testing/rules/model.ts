@@ -1,0 +1,37 @@
+import { isRecord, type JsonObject } from '../../core/json';
+import { isServerCall, partsOf, quote, turnsOf } from '../request-parts';
+
+// Unanchored, for Bedrock's and Vertex's ids. A minor version is short, unlike a date.
+const MODEL_ID = /claude-([a-z]+)-(\d+)(?:-(\d{1,2})(?!\d))?/;
+const REFUSES_FORCED_CHOICE = new Set(['opus 5.5', 'opus 5.6', 'sonnet 5.5']);
+
+/** What only some models refuse. A model whose id shows no version refuses none of it. */
+export function* checkModel(body: JsonObject): Iterable<string> {
+  const id = typeof body.model === 'string' ? body.model : '';
+  const [, family, major = '0', minor = '0'] = MODEL_ID.exec(id) ?? [];
+
+  const refusesPrefill = Number(major) > 4 || (Number(major) === 4 && Number(minor) >= 6);
+  const last = partsOf(body.messages, 'messages').at(-1);
+  if (refusesPrefill && last?.value.role === 'assistant' && !mayContinuePause(body)) {
+    yield `${last.path}: ${quote(id)} does not take a trailing assistant message`;
+  }
+
+  const choice = isRecord(body.tool_choice) ? body.tool_choice.type : undefined;
+  if (choice !== 'any' && choice !== 'tool') return;
+  if (REFUSES_FORCED_CHOICE.has(`${family} ${major}.${minor}`)) {
+    yield `tool_choice: ${quote(id)} cannot be forced to use a tool`;
+  } else if (isRecord(body.thinking) && body.thinking.type === 'enabled') {
+    yield 'tool_choice: a tool cannot be forced while thinking.type is "enabled"';
+  }
+}
+
+/** A body does not show `stop_reason`, so any reply that the server could have paused passes. */
+function mayContinuePause(body: JsonObject): boolean {
+  const blocks = turnsOf(body).at(-1)?.blocks ?? [];
+  return blocks.some(
+    ({ value }) =>
+      isServerCall(value) ||
+      value.type === 'compaction' ||
+      (typeof value.type === 'string' && value.type.endsWith('_tool_result')),
+  );
+}

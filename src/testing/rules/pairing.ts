@@ -1,0 +1,73 @@
+import { isRecord, type JsonObject } from '../../core/json';
+import { continuesThread, type Part, quote, turnsOf } from '../request-parts';
+
+/** Each call has one result, at the start of the next user turn, and each result has a call. */
+export function* checkPairing(body: JsonObject): Iterable<string> {
+  const turns = turnsOf(body);
+  const running = new Set<unknown>();
+  for (const [index, { role, blocks }] of turns.entries()) {
+    if (role === 'assistant') {
+      yield* checkCalls(ofType('tool_use', blocks), turns[index + 1]?.blocks ?? []);
+      yield* misplaced(ofType('tool_result', blocks), 'a tool_result belongs in a user message');
+      continue;
+    }
+    yield* misplaced(ofType('tool_use', blocks), 'a tool_use belongs in an assistant message');
+    const results = ofType('tool_result', blocks);
+    const callIds =
+      index === 0 && continuesThread(body)
+        ? results.map(({ value }) => value.tool_use_id)
+        : ofType('tool_use', turns[index - 1]?.blocks ?? []).map(({ value }) => value.id);
+    yield* checkAnswers(results, new Set(callIds), running);
+  }
+}
+
+function* checkCalls(calls: Part[], nextTurn: Part[]): Iterable<string> {
+  const answered = new Set(leadingResults(nextTurn).map(({ value }) => value.tool_use_id));
+  const seen = new Set<unknown>();
+  for (const { path, value: call } of calls) {
+    for (const field of ['id', 'name']) {
+      if (typeof call[field] !== 'string' || call[field] === '') {
+        yield `${path}.${field}: must be a string that is not empty, not ${quote(call[field])}`;
+      }
+    }
+    if (!isRecord(call.input)) yield `${path}.input: must be an object, not ${quote(call.input)}`;
+    if (seen.has(call.id)) yield `${path}.id: ${quote(call.id)} is repeated within one reply`;
+    seen.add(call.id);
+    if (!answered.has(call.id)) {
+      yield `${path}: tool_use ${quote(call.id)} has no tool_result at the start of the next user turn`;
+    }
+  }
+}
+
+/** `running` holds the calls that earlier results left open, and is brought up to date. */
+function* checkAnswers(
+  results: Part[],
+  callIds: Set<unknown>,
+  running: Set<unknown>,
+): Iterable<string> {
+  const answered = new Set<unknown>();
+  for (const { path, value: result } of results) {
+    const id = result.tool_use_id;
+    const wasRunning = running.delete(id);
+    if (!wasRunning && answered.has(id)) {
+      yield `${path}: tool_use ${quote(id)} already has a tool_result`;
+    } else if (!wasRunning && !callIds.has(id)) {
+      yield `${path}: tool_result ${quote(id)} answers no tool_use of the previous assistant turn`;
+    }
+    answered.add(id);
+    if (result.status === 'running') running.add(id);
+  }
+}
+
+function leadingResults(blocks: Part[]): Part[] {
+  const end = blocks.findIndex(({ value }) => value.type !== 'tool_result');
+  return end === -1 ? blocks : blocks.slice(0, end);
+}
+
+function ofType(type: string, blocks: Part[]): Part[] {
+  return blocks.filter(({ value }) => value.type === type);
+}
+
+function misplaced(blocks: Part[], reason: string): string[] {
+  return blocks.map(({ path }) => `${path}: ${reason}`);
+}

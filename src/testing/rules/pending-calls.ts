@@ -1,0 +1,45 @@
+import { isRecord, type JsonObject } from '../../core/json';
+import { contentOf, isServerCall, type Part, quote, turnsOf } from '../request-parts';
+
+/** While the server waits to finish a call of its own, the user may only answer. */
+export function* checkPendingCalls(body: JsonObject): Iterable<string> {
+  const turns = turnsOf(body);
+  const lastReply = turns.findLast(({ role }) => role === 'assistant');
+  for (const [index, turn] of turns.entries()) {
+    if (turn.role !== 'assistant') continue;
+    const programmatic = turn.blocks.filter(isProgrammaticCall);
+    const [pending] = [...programmatic, ...unfinishedServerCalls(turn.blocks)];
+    if (!pending) continue;
+    for (const block of turns[index + 1]?.blocks ?? []) {
+      if (block.value.type !== 'tool_result') {
+        yield `${block.path}: only tool results may follow while ${quote(pending.value.id)} is pending`;
+      } else if (programmatic.some(({ value }) => value.id === block.value.tool_use_id)) {
+        yield* checkTextOnly(block);
+      }
+    }
+    if (turn === lastReply && programmatic.length > 0 && !hasContainerId(body)) {
+      yield `container: must be sent back while the programmatic call at ${pending.path} is pending`;
+    }
+  }
+}
+
+function isProgrammaticCall({ value: { type, caller } }: Part): boolean {
+  if (type !== 'tool_use' || !isRecord(caller)) return false;
+  return typeof caller.type === 'string' && caller.type.startsWith('code_execution');
+}
+
+function unfinishedServerCalls(blocks: Part[]): Part[] {
+  const finished = new Set(blocks.map(({ value }) => value.tool_use_id));
+  return blocks.filter(({ value }) => isServerCall(value) && !finished.has(value.id));
+}
+
+function* checkTextOnly(result: Part): Iterable<string> {
+  for (const { path, value } of contentOf(result)) {
+    if (value.type !== 'text') yield `${path}: a programmatic call's result can hold only text`;
+  }
+}
+
+function hasContainerId({ container }: JsonObject): boolean {
+  const id = isRecord(container) ? container.id : container;
+  return typeof id === 'string' && id !== '';
+}

@@ -1,0 +1,71 @@
+import { unescape } from 'node:querystring';
+import { isRecord, type JsonObject } from '../../core/json';
+import { type Part, quote } from '../request-parts';
+import { childrenOf, withDescendants } from './subschemas';
+
+const FORBIDDEN_KEYWORDS = [
+  ['oneOf', 'not'],
+  ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf'],
+  ['minLength', 'maxLength'],
+  ['maxItems', 'uniqueItems', 'minContains', 'maxContains'],
+].flat();
+const FORMATS = new Set<unknown>(
+  'date-time time date duration email hostname uri ipv4 ipv6 uuid'.split(' '),
+);
+
+/** What `strict: true` rules out, in a schema that is otherwise valid. */
+export function* checkStrictSchema(schema: JsonObject, path: string): Iterable<string> {
+  const root = { path, value: schema };
+  for (const subschema of withDescendants(root)) {
+    yield* checkKeywords(subschema);
+    if (isRecursive(subschema, root)) {
+      yield `${subschema.path}.$ref: a strict tool's schema cannot be recursive`;
+    }
+  }
+}
+
+function* checkKeywords({ path, value: schema }: Part): Iterable<string> {
+  const isObject = [schema.type].flat().includes('object') || 'properties' in schema;
+  if (isObject && schema.additionalProperties !== false) {
+    yield `${path}.additionalProperties: must be false in a strict tool`;
+  }
+  for (const keyword of FORBIDDEN_KEYWORDS) {
+    if (keyword in schema) yield `${path}.${keyword}: is not allowed in a strict tool`;
+  }
+  if ('anyOf' in schema && 'type' in schema) {
+    yield `${path}.anyOf: cannot stand beside type in a strict tool`;
+  }
+  if (Number(schema.minItems) > 1) yield `${path}.minItems: must be 0 or 1 in a strict tool`;
+  if ('format' in schema && !FORMATS.has(schema.format)) {
+    yield `${path}.format: ${quote(schema.format)} is not allowed in a strict tool`;
+  }
+  if (typeof schema.pattern === 'string' && looksAroundOrBack(schema.pattern)) {
+    yield `${path}.pattern: lookaround and backreferences are not allowed in a strict tool`;
+  }
+}
+
+function looksAroundOrBack(pattern: string): boolean {
+  // Escapes and character classes are tokens too, so that `\(?=` and `[(?=]` are read as literals.
+  const tokens = pattern.match(/\\k<|\\.|\[(?:\\.|[^\]\\])*\]|\(\?<?[=!]/gs) ?? [];
+  return tokens.some((token) => /^(\\[1-9]|\\k<|\(\?)/.test(token));
+}
+
+/** Whether following this schema's `$ref` can lead back to it. */
+function isRecursive(schema: Part, root: Part): boolean {
+  const reached = new Set(referredTo(schema.value, root.value));
+  for (const value of reached) {
+    const children = childrenOf({ path: '', value }).map((child) => child.value);
+    for (const next of [...children, ...referredTo(value, root.value)]) reached.add(next);
+  }
+  return reached.has(schema.value);
+}
+
+function referredTo({ $ref }: JsonObject, root: JsonObject): JsonObject[] {
+  if (typeof $ref !== 'string' || !/^#(\/|$)/.test($ref)) return [];
+  let target: unknown = root;
+  for (const segment of $ref.split('/').slice(1)) {
+    const key = unescape(segment).replaceAll('~1', '/').replaceAll('~0', '~');
+    target = Array.isArray(target) ? target[Number(key)] : isRecord(target) && target[key];
+  }
+  return isRecord(target) ? [target] : [];
+}

@@ -1,0 +1,29 @@
+import type { JsonObject } from '../../core/json';
+import { allBlocks, isBlank, quote } from '../request-parts';
+
+/** Every text block says something. */
+export function* checkBlankText(body: JsonObject): Iterable<string> {
+  for (const { path, value: block } of allBlocks(body)) {
+    if (block.type !== 'text') continue;
+    if (isBlank(block.text)) yield `${path}: text must not be empty or blank`;
+    if (typeof block.text !== 'string') {
+      yield `${path}.text: must be a string, not ${quote(block.text)}`;
+    }
+  }
+}
+
+/** No string or key holds half of a surrogate pair, as cutting text can leave. */
+export function checkSurrogates(body: JsonObject): Iterable<string> {
+  const problems: string[] = [];
+  // A queue, not recursion: a tool's input may be nested deeper than the stack allows.
+  const queue: [prefix: string, holder: object][] = [['', body]];
+  for (const [prefix, holder] of queue) {
+    for (const [key, value] of Object.entries(holder)) {
+      if (!key.isWellFormed() || (typeof value === 'string' && !value.isWellFormed())) {
+        problems.push(`${prefix}${key}: holds a lone surrogate`.toWellFormed());
+      }
+      if (typeof value === 'object' && value !== null) queue.push([`${prefix}${key}.`, value]);
+    }
+  }
+  return problems;
+}

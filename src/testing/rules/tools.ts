@@ -1,0 +1,37 @@
+import { isRecord, type JsonObject } from '../../core/json';
+import { type Part, partsOf, quote } from '../request-parts';
+import { checkInputSchema } from './input-schema';
+
+const TOOL_NAME = /^[a-zA-Z0-9_-]{1,128}$/;
+
+/** The tool list, each tool in it, and `tool_choice`. */
+export function* checkTools(body: JsonObject): Iterable<string> {
+  const tools = partsOf(body.tools, 'tools');
+  const names = new Set<unknown>();
+  for (const tool of tools) {
+    yield* checkTool(tool);
+    const { name } = tool.value;
+    if (names.has(name)) yield `${tool.path}.name: ${quote(name)} is the name of an earlier tool`;
+    if (name !== undefined) names.add(name);
+  }
+  if (tools.length > 0 && tools.every(({ value }) => value.defer_loading === true)) {
+    yield 'tools: every tool is deferred, and at least one must not be';
+  }
+  const choice = body.tool_choice;
+  if (isRecord(choice) && choice.type === 'tool' && !names.has(choice.name)) {
+    yield `tool_choice.name: ${quote(choice.name)} is not among the tools`;
+  }
+}
+
+function* checkTool({ path, value: tool }: Part): Iterable<string> {
+  const isCustom = (tool.type ?? 'custom') === 'custom';
+  // Anthropic's toolsets have no name.
+  const needsName = isCustom || tool.name !== undefined;
+  if (needsName && !(typeof tool.name === 'string' && TOOL_NAME.test(tool.name))) {
+    yield `${path}.name: ${quote(tool.name)} must match ${TOOL_NAME.source}`;
+  }
+  if (tool.defer_loading === true && isRecord(tool.cache_control)) {
+    yield `${path}.cache_control: a deferred tool cannot be a cache breakpoint`;
+  }
+  if (isCustom) yield* checkInputSchema(tool).map((problem) => `${path}.${problem}`);
+}
