@@ -1,0 +1,29 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import { errorResponse, eventStreamResponse } from './http';
+import { eventText, streamEvents } from './stream-events';
+
+/**
+ * An API error for a script, such as 429 or 529. The SDK retries it as it would the real one, but
+ * after a millisecond, and each retry takes the script's next entry.
+ */
+export function apiError(status: number): Response {
+  if (!Number.isInteger(status) || status < 400 || status > 599) {
+    throw new RangeError(`apiError takes a status from 400 to 599, not ${status}.`);
+  }
+  return errorResponse(status, `Scripted ${status} from apiError.`);
+}
+
+/** A streamed reply for a script, whose connection drops in the middle of its last delta. */
+export function brokenStream(message: Anthropic.Message | Anthropic.Beta.BetaMessage): Response {
+  const events = streamEvents(message);
+  const lastDelta = events.findLast(({ type }) => type === 'content_block_delta');
+  const breakAt = events.findIndex((event) =>
+    lastDelta ? event === lastDelta : event.type === 'message_delta',
+  );
+  const sent = events
+    .slice(0, breakAt + 1)
+    .map(eventText)
+    .map((text, index) => (index < breakAt ? text : text.slice(0, text.length / 2)));
+  // What Node's fetch throws when a socket closes in the middle of a body.
+  return eventStreamResponse(sent.join(''), { failure: new TypeError('terminated') });
+}
