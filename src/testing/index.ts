@@ -1,3 +1,4 @@
+export { cassette, type CassetteOptions } from './cassette';
 export { checkRequest } from './check-request';
 export { fakeClaude, type FakeClaude, type ScriptEntry } from './fake-claude';
 export { apiError, brokenStream } from './faults';

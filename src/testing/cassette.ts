@@ -1,0 +1,108 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { isRecord, type JsonObject, parseJson } from '../core/json';
+import { type Exchange, readCassette, writeCassette } from './cassette-file';
+import { differences } from './differences';
+import {
+  errorResponse,
+  eventStreamResponse,
+  type Fetch,
+  type Incoming,
+  messageOf,
+  QUICK_RETRY,
+  readIncoming,
+} from './http';
+
+const MAX_DIFFERENCES_SHOWN = 5;
+
+/** Options of `cassette`. */
+export interface CassetteOptions {
+  /** What to record through while the file does not exist. It is never called once it does. */
+  fetch?: (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
+}
+
+/**
+ * A `fetch` for an SDK client that replays the file at `path`, with no network. If there is no such
+ * file, it records one through `options.fetch`. A request that was not recorded gets a 400 that
+ * says what differs. Throws if it can neither replay nor record.
+ */
+export function cassette(
+  path: string,
+  options: CassetteOptions = {},
+): (input: string | URL | Request, init?: RequestInit) => Promise<Response> {
+  const file = resolve(path);
+  if (existsSync(file)) return player(file);
+  if (options.fetch) return recorder(file, options.fetch);
+  throw new Error(
+    `There is no cassette at ${file}. To record one, pass cassette(path, { fetch }).`,
+  );
+}
+
+function player(file: string): Fetch {
+  const unplayed = readCassette(file);
+  // A 400, because the SDK would retry a rejection and report it as a connection error.
+  const refuse = (reason: string): Response =>
+    errorResponse(400, `The cassette ${file} ${reason}\nTo record it again, delete it.`);
+
+  return async (input, init) => {
+    const incoming = await readIncoming(input, init);
+    const request = recordableBody(incoming);
+    if (!request) return refuse(`holds only calls to /v1/messages, not ${incoming.path}.`);
+    // Any unplayed exchange will do, since concurrent requests come in no fixed order.
+    const match = unplayed.find((exchange) => differences(exchange.request, request).next().done);
+    if (match) {
+      unplayed.splice(unplayed.indexOf(match), 1);
+      return play(match, incoming.signal);
+    }
+    const [next] = unplayed;
+    if (!next) return refuse('is spent: this run makes more requests than the recorded one.');
+    const found = [...differences(next.request, request)];
+    const shown = found.slice(0, MAX_DIFFERENCES_SHOWN);
+    if (found.length > shown.length) shown.push(`and ${found.length - shown.length} more`);
+    return refuse(`does not match this request:\n${shown.join('\n')}`);
+  };
+}
+
+function recorder(file: string, upstream: Fetch): Fetch {
+  const exchanges: Exchange[] = [];
+  return async (input, init) => {
+    const request = recordableBody(await readIncoming(input, init));
+    const response = await upstream(input, init);
+    // Other calls may trade credentials. A 401 tells of the key, and would outlive its correction.
+    if (!request || response.status === 401) return response;
+    // Read whole, so that the exchange is on disk by the time that the caller sees any of it.
+    const text = await response.text();
+    exchanges.push(exchangeOf(request, response, text));
+    try {
+      writeCassette(file, exchanges);
+    } catch (error) {
+      return errorResponse(400, `The cassette ${file} cannot be written: ${messageOf(error)}`);
+    }
+    return new Response(text, response);
+  };
+}
+
+/** The body of a Messages call, without the one secret that a body can hold. */
+function recordableBody({ createsMessage, text }: Incoming): JsonObject | undefined {
+  const body = createsMessage ? parseJson(text) : undefined;
+  if (!isRecord(body)) return undefined;
+  for (const server of [body.mcp_servers].flat()) {
+    if (isRecord(server)) delete server.authorization_token;
+  }
+  return body;
+}
+
+function exchangeOf(request: JsonObject, { status, headers }: Response, text: string): Exchange {
+  if (headers.get('content-type')?.includes('text/event-stream')) {
+    return { request, status, sse: text };
+  }
+  const response = parseJson(text);
+  return response === undefined ? { request, status, text } : { request, status, response };
+}
+
+function play(exchange: Exchange, signal: AbortSignal): Response {
+  const init = { status: exchange.status, headers: QUICK_RETRY };
+  if ('response' in exchange) return Response.json(exchange.response, init);
+  if ('sse' in exchange) return eventStreamResponse(exchange.sse, { signal });
+  return new Response(exchange.text, init);
+}

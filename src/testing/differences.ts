@@ -1,0 +1,33 @@
+import { isRecord } from '../core/json';
+import { quote } from './request-parts';
+
+const CONTEXT_CHARS = 40;
+
+/** Where a sent body departs from the recorded one: path, recorded, sent. Key order is ignored. */
+export function* differences(recorded: unknown, sent: unknown, path = ''): Generator<string> {
+  const pathTo = (key: string | number): string => (path ? `${path}.${key}` : `${key}`);
+  if (Array.isArray(recorded) && Array.isArray(sent)) {
+    for (let index = 0; index < Math.max(recorded.length, sent.length); index++) {
+      yield* differences(recorded[index], sent[index], pathTo(index));
+    }
+  } else if (isRecord(recorded) && isRecord(sent)) {
+    // Maps, so that a key named `constructor` is not found on the prototype.
+    const before = new Map(Object.entries(recorded));
+    const after = new Map(Object.entries(sent));
+    for (const key of new Set([...before.keys(), ...after.keys()])) {
+      yield* differences(before.get(key), after.get(key), pathTo(key));
+    }
+  } else if (recorded !== sent) {
+    const [before, after] = nearTheChange(recorded, sent);
+    yield `${path}: recorded ${quote(before)}, sent ${quote(after)}`;
+  }
+}
+
+/** Drops the shared start of two long strings, which would otherwise look the same once cut. */
+function nearTheChange(recorded: unknown, sent: unknown): unknown[] {
+  if (typeof recorded !== 'string' || typeof sent !== 'string') return [recorded, sent];
+  let shared = 0;
+  while (recorded[shared] === sent[shared]) shared++;
+  const start = shared - CONTEXT_CHARS;
+  return [recorded, sent].map((text) => (start > 0 ? `…${text.slice(start)}` : text));
+}
