@@ -1,0 +1,14 @@
+import type { ToolContext } from '../src/core/context';
+import { methodRecord } from '../src/declarations/records';
+import { misuse, siteOf } from './site';
+import type { ArgumentDecorator } from './types';
+
+/** Marks the argument that gets the {@link ToolContext}. */
+export function Ctx(): ArgumentDecorator<ToolContext<never>> {
+  return (...args: unknown[]): never => {
+    const site = siteOf(args);
+    if (site.kind === 'argument') methodRecord(site.record, site.key).ctxIndexes.push(site.index);
+    else misuse(site, '@Ctx cannot stand here', "Put it on an argument of a tool's method");
+    return undefined as never;
+  };
+}

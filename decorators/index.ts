@@ -1,0 +1,3 @@
+export { Ctx } from './ctx';
+export { Param, ToolParam } from './param';
+export { Tool } from './tool';

@@ -1,0 +1,36 @@
+import type { Class, StandardSchema, ToolOptions } from '../src/core/options';
+import { methodRecord } from '../src/declarations/records';
+import type { AnyToolOptions } from '../src/declarations/records';
+import { misuse, siteOf } from './site';
+import type { InputToolDecorator, ToolDecorator } from './types';
+
+/** Makes a method a tool whose input is an existing DTO or a Standard Schema. */
+export function Tool<I, C = unknown>(
+  options: ToolOptions<I, C> & { input: Class<I> | StandardSchema<I> },
+): InputToolDecorator<I>;
+/** Makes a tool of a method with `@Param` arguments, or of a class with `@Param` fields and `run`. */
+export function Tool<I = Record<string, unknown>, C = unknown>(
+  descriptionOrOptions: string | (ToolOptions<I, C> & { input?: undefined }),
+): ToolDecorator;
+export function Tool(descriptionOrOptions: string | object): (...args: unknown[]) => void {
+  const options: AnyToolOptions =
+    typeof descriptionOrOptions === 'string'
+      ? { description: descriptionOrOptions }
+      : { ...descriptionOrOptions };
+
+  return (...args) => {
+    const site = siteOf(args);
+    if (site.kind !== 'class' && site.kind !== 'method') {
+      return misuse(site, '@Tool cannot stand here', 'Put it on an instance method or a class');
+    }
+    if ('input' in options && options.input === undefined) {
+      misuse(site, 'its input is undefined', 'Look for a circular import');
+    }
+    if ('returns' in options && options.returns === undefined) {
+      misuse(site, 'its returns is undefined', 'Look for a circular import');
+    }
+    const holder = site.kind === 'class' ? site.record : methodRecord(site.record, site.key);
+    if (holder.tool) misuse(site, 'it has @Tool twice', 'Merge the two');
+    holder.tool = options;
+  };
+}

@@ -1,0 +1,86 @@
+import type { ToolContext } from '../src/core/context';
+
+/** A prototype, as opposed to the class itself, which a static member's decorator gets. */
+export type Prototype = object & { prototype?: never };
+
+/** What a standard decorator is told about a public instance member. */
+export type InstanceMember = { static: false; private: false };
+
+/** `@Tool` on a method that takes `(input, ctx)`. */
+export interface InputToolDecorator<I> {
+  (
+    method: (input: I, ctx: ToolContext<never>) => unknown,
+    context: ClassMethodDecoratorContext & InstanceMember,
+  ): void;
+  <M extends (input: I, ctx: ToolContext<never>) => unknown>(
+    target: Prototype,
+    key: string,
+    descriptor: TypedPropertyDescriptor<M>,
+  ): void;
+}
+
+/** `@Tool` on a method, or on a class that has `run`. */
+export interface ToolDecorator {
+  (
+    target: abstract new (...args: never[]) => { run(ctx: ToolContext<never>): unknown },
+    context?: ClassDecoratorContext,
+  ): void;
+  (method: () => unknown, context: ClassMethodDecoratorContext & InstanceMember): void;
+  <M extends (...args: never[]) => unknown>(
+    target: Prototype,
+    key: string,
+    descriptor: TypedPropertyDescriptor<M>,
+  ): void;
+}
+
+/** The values that a `type` option stands for. */
+export type ValueOfType<T> = T extends StringConstructor
+  ? string
+  : T extends NumberConstructor | 'integer'
+    ? number
+    : T extends BooleanConstructor
+      ? boolean
+      : T extends DateConstructor
+        ? Date
+        : T extends ObjectConstructor
+          ? object
+          : T extends readonly [infer Item]
+            ? ValueOfType<Item>[]
+            : T extends abstract new (...args: never[]) => infer Instance
+              ? Instance
+              : T extends () => infer Lazy
+                ? ValueOfType<Lazy>
+                : unknown;
+
+/** The values that `@Param`'s options stand for; `unknown` if they do not say. */
+export type ValueOf<O> = O extends { type: infer T } ? ValueOfType<T> : unknown;
+
+/** Nothing if one type is the other or narrows it. Otherwise an error, which no decorator may return. */
+export type Fits<Value, Declared> = [Value] extends [Declared]
+  ? void
+  : [NonNullable<Declared>] extends [Value extends (infer Item)[] ? readonly Item[] : Value]
+    ? void
+    : { error: 'The decorator does not match the declared type'; gives: Value; declared: Declared };
+
+/** The declared type of a member; `unknown` for a private one, which the compiler does not show. */
+export type MemberType<T, K> = K extends keyof T ? T[K] : unknown;
+
+/** A decorator for a method's argument, checked against the argument's declared type. */
+export type ArgumentDecorator<Value> = <T extends object, K extends string, I extends number>(
+  target: T & { prototype?: never },
+  key: K,
+  index: I,
+) => Fits<Value, MemberType<T, K> extends (...args: infer Args) => unknown ? Args[I] : unknown>;
+
+/** A decorator for a field, legacy or standard, checked against the field's declared type. */
+export interface FieldDecorator<Value> {
+  <This, Declared>(
+    target: undefined,
+    context: ClassFieldDecoratorContext<This, Declared> & InstanceMember,
+  ): Fits<Value, Declared>;
+  <T extends object, K extends string>(
+    target: T & { prototype?: never },
+    key: K,
+    descriptor?: undefined,
+  ): Fits<Value, MemberType<T, K>>;
+}

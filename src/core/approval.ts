@@ -1,0 +1,42 @@
+import { copyJson, isRecord } from './json';
+import { quote } from './text';
+
+/** A call that waits for a person. */
+export interface PendingCall {
+  id: string;
+  name: string;
+  /** The input as the method will get it: repaired, with its defaults. */
+  input: Record<string, unknown>;
+}
+
+/** A person's answer to a pending call. */
+export interface Approval {
+  approved: boolean;
+  /** Who decided. The tool and the ledger see it; Claude does not. */
+  by?: string;
+  /** Why. Claude is told the reason for a refusal. */
+  reason?: string;
+  /** The whole input as edited. It is checked again. */
+  input?: Record<string, unknown>;
+}
+
+/** An {@link Approval}, or just its `approved`. */
+export type Decision = boolean | Approval;
+
+const isText = (value: unknown): boolean => typeof value === 'string';
+const OPTIONAL_FIELDS = new Map(Object.entries({ by: isText, reason: isText, input: isRecord }));
+
+/** A decision in its long form. Throws on anything else: a typo must not approve a call. */
+export function readDecision(decision: unknown): Approval {
+  if (typeof decision === 'boolean') return { approved: decision };
+  if (isRecord(decision)) {
+    const { approved, ...rest } = decision;
+    const restIsValid = Object.entries(rest).every(
+      ([key, value]) => value === undefined || OPTIONAL_FIELDS.get(key)?.(value),
+    );
+    if (typeof approved === 'boolean' && restIsValid) return copyJson({ approved, ...rest });
+  }
+  throw new TypeError(
+    `A decision is true, false or { approved, by?, reason?, input? }, but got ${quote(decision)}.`,
+  );
+}

@@ -1,0 +1,38 @@
+/** A value, or a promise of one. */
+export type Awaitable<T> = T | PromiseLike<T>;
+
+/** Whether `await` would wait for this value. */
+export function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as PromiseLike<unknown> | null | undefined)?.then === 'function';
+}
+
+const listenersBySignal = new WeakMap<AbortSignal, Set<() => void>>();
+
+/**
+ * Calls `listener` when `signal` aborts, and gives back a way to stop listening. All share one
+ * real listener, since Node warns of a leak at eleven and a reply may hold more calls than that.
+ */
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  const listeners = listenersBySignal.get(signal) ?? new Set();
+  listenersBySignal.set(signal, listeners.add(listener));
+  signal.addEventListener('abort', notifyAll);
+  return () => {
+    listeners.delete(listener);
+    if (listeners.size === 0) signal.removeEventListener('abort', notifyAll);
+  };
+}
+
+function notifyAll(this: AbortSignal): void {
+  for (const listener of listenersBySignal.get(this) ?? []) listener();
+}
+
+/** Settles as `work` does, or rejects with the signal's reason as soon as it aborts. */
+export function unlessAborted<T>(work: Awaitable<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return Promise.resolve(work);
+  return new Promise((resolve, reject) => {
+    const giveUp = (): void => reject(signal.reason);
+    if (signal.aborted) giveUp();
+    const stopListening = onAbort(signal, giveUp);
+    void Promise.resolve(work).then(resolve, reject).then(stopListening);
+  });
+}

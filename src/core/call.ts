@@ -1,0 +1,125 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import type { Approval } from './approval';
+
+/** The parts of a `tool_use` block that a host reads. */
+export interface ToolUse {
+  type?: 'tool_use';
+  id: string;
+  name: string;
+  input: unknown;
+  caller?: { type: string; tool_id?: string };
+  toolset_name?: string | null;
+}
+
+/** A `tool_result` block, with `content` and `is_error` always set. */
+export interface ToolResult extends Anthropic.ToolResultBlockParam {
+  content: NonNullable<Anthropic.ToolResultBlockParam['content']>;
+  is_error: boolean;
+}
+
+/** How a call ended. `unknown` means that a crash hid whether it took effect. */
+export type CallOutcome =
+  'ok' | 'error' | 'invalid' | 'unknown_tool' | 'timeout' | 'aborted' | 'rejected' | 'unknown';
+
+/** A slip in Claude's input that had one reading, and was mended. */
+export interface Repair {
+  /** Where, by wire names: `items[0].quantity`. Empty for the whole input. */
+  path: string;
+  kind:
+    | 'parsed_json'
+    | 'wrapped_in_array'
+    | 'parsed_number'
+    | 'parsed_boolean'
+    | 'matched_enum'
+    | 'normalised_date'
+    | 'renamed_key'
+    | 'dropped_empty'
+    | 'unwrapped';
+}
+
+/** One call, as plain JSON, with all that is known about it so far. */
+export interface CallRequest {
+  block: ToolUse;
+  /** The idempotency key, which is also the ledger's. */
+  key: string;
+  /** Without an inline approver, report the need for approval instead of refusing the call. */
+  canWait?: boolean;
+  /** Only find out whether the call needs approval. */
+  probe?: boolean;
+  /** The input that the approver was shown. */
+  shown?: Record<string, unknown>;
+  decision?: Approval;
+  /** It comes from a stored state, which others may be resuming too. */
+  resumed?: boolean;
+  /** It may have begun in a process that then died. */
+  interrupted?: boolean;
+}
+
+/** What let a call go ahead. It is empty if the call needed no approval. */
+export type Clearance = Pick<CallRequest, 'decision' | 'shown'>;
+
+/** A call that has its result. */
+export interface AnsweredCall {
+  status: 'answered';
+  result: ToolResult;
+  outcome: CallOutcome;
+  repairs: Repair[];
+}
+
+/** What became of a {@link CallRequest}. It is `held` if it was only probed, or an abort came first. */
+export type CallReport =
+  AnsweredCall | { status: 'pending'; input: Record<string, unknown> } | { status: 'held' };
+
+/** What the scheduler must know about a tool. */
+export interface ToolTraits {
+  sequential: boolean;
+  readOnly: boolean;
+  /** Some calls of it may need approval. */
+  gated: boolean;
+}
+
+/** The result block that answers `block`. */
+export function toolResult(
+  block: ToolUse,
+  content: ToolResult['content'],
+  isError: boolean,
+): ToolResult {
+  const result: ToolResult = {
+    type: 'tool_result',
+    tool_use_id: block.id,
+    content,
+    is_error: isError,
+  };
+  if (block.toolset_name) result.toolset_name = block.toolset_name;
+  return result;
+}
+
+/** What every error result opens with. */
+export const ERROR_PREFIX = 'Error: ';
+
+/** Answers `block` with an error that Claude can read. */
+export function failedCall(
+  block: ToolUse,
+  outcome: Exclude<CallOutcome, 'ok'>,
+  message: string,
+  repairs: Repair[] = [],
+): AnsweredCall {
+  const result = toolResult(block, ERROR_PREFIX + message.toWellFormed(), true);
+  return { status: 'answered', result, outcome, repairs };
+}
+
+/** Answers a call that an abort reached before it began. */
+export function abortedBeforeStart(block: ToolUse): AnsweredCall {
+  return failedCall(block, 'aborted', 'The call was aborted before it began, and did not run.');
+}
+
+/** Answers a call that a crash caught midway. */
+export function unknownOutcome(block: ToolUse): AnsweredCall {
+  const advice = 'It may have taken effect, so check before you try it again.';
+  return failedCall(block, 'unknown', `The call was interrupted: outcome unknown. ${advice}`);
+}
+
+/** Whether code in Claude's container made the call, rather than Claude itself. */
+export function isProgrammatic(block: ToolUse): boolean {
+  return block.caller?.type.startsWith('code_execution') === true;
+}

@@ -1,0 +1,17 @@
+import type { Approval } from './approval';
+
+/** What a tool knows about the call that it serves. It never appears in a schema. */
+export interface ToolContext<C = unknown> {
+  /** The app's own value, as given to `dispatch`, `run` or `resume`. */
+  readonly context: C;
+  /** Aborts when the call times out or its caller aborts. */
+  readonly signal: AbortSignal;
+  readonly toolName: string;
+  readonly toolUseId: string;
+  /** The same each time that this call is tried. Hand it to a service that takes such a key. */
+  readonly idempotencyKey: string;
+  /** The decision that let this call run, if it needed one. */
+  readonly approval: Approval | undefined;
+  /** Sends a `progress` event to the run's listener. Claude does not see it. */
+  readonly progress: (message: string) => void;
+}

@@ -1,0 +1,37 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import { wellFormedCopy } from './json';
+
+/** A content block of any kind, known or not. */
+export interface Block {
+  type: string;
+}
+
+/** A string, a list of blocks, or a whole message or reply. */
+export type MessageInput =
+  | string
+  | readonly (Anthropic.ContentBlockParam | Block)[]
+  | { content: string | readonly (Anthropic.ContentBlockParam | Block)[] };
+
+/** Whether a block is text with nothing in it, which replies may hold but requests may not. */
+export function isBlankText(block: Block): boolean {
+  return block.type === 'text' && (block as Anthropic.TextBlock).text.trim() === '';
+}
+
+/** The user's message, with every block but blank text. */
+export function userMessage(input: MessageInput): Anthropic.UserMessageParam {
+  return { role: 'user', content: contentOf(input) } as Anthropic.UserMessageParam;
+}
+
+/** Claude's message, with every block but blank text. */
+export function assistantMessage(input: MessageInput): Anthropic.AssistantMessageParam {
+  return { role: 'assistant', content: contentOf(input) } as Anthropic.AssistantMessageParam;
+}
+
+function contentOf(input: MessageInput): string | Block[] {
+  const content: unknown = (input as { content?: unknown } | null)?.content ?? input;
+  if (typeof content === 'string') return content.toWellFormed();
+  if (!Array.isArray(content)) {
+    throw new TypeError('A message is a string, a list of blocks or a whole reply.');
+  }
+  return wellFormedCopy((content as Block[]).filter((block) => !isBlankText(block)));
+}

@@ -1,0 +1,106 @@
+import { TransformationType } from 'class-transformer';
+import type { TypeMetadata } from 'class-transformer';
+import { lineage } from './records';
+import { transformerBuild } from './transformer-build';
+
+/** A property's `@Type`. */
+export type DeclaredType = TypeMetadata;
+
+/** Applies a property's `@Transform`s. `object` is the one that the value was read from. */
+export type Transformer = (value: unknown, object: object) => unknown;
+
+/** What class-transformer's decorators say about one property, in one direction. */
+export interface PropertyView {
+  hidden: boolean;
+  /** It has an `@Expose` for this direction. */
+  exposed: boolean;
+  /** The name from `@Expose({ name })`. */
+  alias: string | undefined;
+  type: DeclaredType | undefined;
+  transform: Transformer | undefined;
+  /** The functions behind `transform`, to tell when two classes share them. */
+  transformFunctions: unknown[];
+}
+
+/** What class-transformer's decorators say about one class, in one direction. */
+export interface ClassView {
+  /** Undecorated properties are kept: no class-level `@Exclude()` is in force. */
+  open: boolean;
+  /** The decorated properties; the exposed ones first, in class-transformer's order. */
+  properties: Map<string, PropertyView>;
+}
+
+type Store = Map<unknown, Map<string | undefined, unknown>>;
+const STORES = ['_exposeMetadatas', '_excludeMetadatas', '_typeMetadatas', '_transformMetadatas'];
+
+/** Asks class-transformer's own executor, once, what it would do with each property of a class. */
+export function classView(
+  target: Function,
+  towards: 'class' | 'plain',
+  groups: readonly string[],
+): ClassView {
+  const { defaultMetadataStorage: storage, TransformOperationExecutor } = transformerBuild();
+  const direction =
+    towards === 'plain' ? TransformationType.CLASS_TO_PLAIN : TransformationType.PLAIN_TO_CLASS;
+  const classes = lineage(target.prototype as object).map((level) => level.constructor);
+
+  // class-transformer forgets a class-level @Exclude() in subclasses, so it is passed down here.
+  const strategy = classes.map((owner) => storage.getStrategy(owner)).findLast((s) => s !== 'none');
+  const options = { strategy, groups: groups.length > 0 ? [...groups] : undefined };
+  const executor = new TransformOperationExecutor(direction, options);
+
+  const exposed = storage.getExposedProperties(target, direction);
+  const excluded = storage.getExcludedProperties(target, direction);
+  const decorated = new Set([...exposed, ...classes.flatMap(ownDecoratedProperties)]);
+  const sample = Object.fromEntries([...decorated].map((key) => [key, true]));
+  const kept = new Set(executor.getKeys(target, sample, false));
+
+  const properties = new Map<string, PropertyView>();
+  for (const key of decorated) {
+    const expose = storage.findExposeMetadata(target, key)?.options;
+    const isExposed = exposed.includes(key);
+    const transforms = storage.findTransformMetadatas(target, key, direction);
+    properties.set(key, {
+      hidden:
+        towards === 'plain'
+          ? !kept.has(key)
+          : // On input the executor lists renamed keys without asking whether they are excluded.
+            excluded.includes(key) ||
+            (isExposed ? !inGroups(expose?.groups, groups) : strategy === 'excludeAll'),
+      exposed: isExposed,
+      alias: isExposed || towards === 'plain' ? expose?.name : undefined,
+      type: storage.findTypeMetadata(target, key),
+      transformFunctions: transforms.map(({ transformFn }) => transformFn),
+      transform:
+        transforms.length > 0
+          ? (value, object) =>
+              executor.applyCustomTransformations(value, target, key, object, direction)
+          : undefined,
+    });
+  }
+  return { open: strategy !== 'excludeAll', properties };
+}
+
+/** The properties that exactly this class decorates for class-transformer. */
+export function ownDecoratedProperties(target: unknown): string[] {
+  const stores = transformerBuild().defaultMetadataStorage as unknown as Record<string, Store>;
+  return STORES.flatMap((name) => [...(stores[name]?.get(target)?.keys() ?? [])]).filter(
+    (key) => key !== undefined,
+  );
+}
+
+/** The `@Type` that exactly this class gives a property. */
+export function ownDeclaredType(target: Function, property: string): DeclaredType | undefined {
+  const type = transformerBuild().defaultMetadataStorage.findTypeMetadata(target, property);
+  return type?.target === target ? type : undefined;
+}
+
+/** The class that a `@Type` names for a property of `object`. */
+export function classOfType(type: DeclaredType, object: object): unknown {
+  const help = { newObject: {}, object, property: type.propertyName };
+  return type.typeFunction ? type.typeFunction(help) : type.reflectedType;
+}
+
+function inGroups(wanted: readonly string[] | undefined, groups: readonly string[]): boolean {
+  return !wanted?.length || wanted.some((group) => groups.includes(group));
+}
