@@ -1,0 +1,31 @@
+import { isRecord } from '../core/json';
+import type { EnumValue } from '../core/options';
+import type { Rule } from '../declarations/validator';
+
+/** The members of a list or a TypeScript enum, without a numeric enum's reverse mapping. */
+export function enumValues(source: unknown): EnumValue[] | undefined {
+  if (!isRecord(source) && !Array.isArray(source)) return undefined;
+  const isReverse = ([key, value]: [string, unknown]): boolean =>
+    isRecord(source) && typeof value === 'string' && source[value] === Number(key);
+  const values = Object.entries(source)
+    .filter(
+      (entry) => !isReverse(entry) && typeof entry[1] !== 'function' && entry[1] !== undefined,
+    )
+    .map(([, value]) => value as unknown);
+  return values.every(isEnumValue) ? [...new Set(values)] : undefined;
+}
+
+/** The only values that a rule allows, if it is that kind of rule. */
+export function valuesOfRule({ entry }: Rule): EnumValue[] | undefined {
+  if (entry.name === 'isEnum' || entry.name === 'isIn') return enumValues(entry.constraints?.[0]);
+  return entry.name === 'equals' ? enumValues(entry.constraints) : undefined;
+}
+
+function isEnumValue(value: unknown): value is EnumValue {
+  return (
+    value === null ||
+    typeof value === 'string' ||
+    typeof value === 'boolean' ||
+    Number.isFinite(value)
+  );
+}

@@ -1,0 +1,182 @@
+import { types } from 'node:util';
+import { isRecord } from '../core/json';
+import type { EnumValue } from '../core/options';
+import { fieldDeclarations } from '../declarations/fields';
+import type { FieldDeclaration } from '../declarations/fields';
+import type { Rule } from '../declarations/validator';
+import { DeclarationError } from './declaration-error';
+import { enumValues, valuesOfRule } from './enum-values';
+import { formOfDeclaredType, formOfType } from './explicit-type';
+import type { ModelOf } from './explicit-type';
+import { RULE_MEANINGS } from './rule-table';
+import { kindOfValues, shapeOf } from './shape';
+import type { Form, Shape } from './shape';
+
+type Kind = Shape['kind'];
+
+/** All that can settle a field's type. */
+export interface TypeEvidence {
+  field: FieldDeclaration;
+  /** The rules of every group: a type holds whichever group is asked for. */
+  rules: Rule[];
+  /** The rules in force. */
+  activeRules: Rule[];
+  /** The default, or the initialiser's value. */
+  sample: unknown;
+  /** With a `@Transform`, the rules describe its result, which may be of another type. */
+  isTransformed: boolean;
+  modelOf: ModelOf;
+}
+
+const VAGUE: unknown[] = [undefined, Object];
+const COLLECTIONS: unknown[] = [Array, Set, Map];
+
+/** A field's shape: from `type`, else `enum`, else rules and `@Type`, else reflection, else its default. */
+export function fieldShape(evidence: TypeEvidence): Shape {
+  const { param } = evidence.field;
+  const explicit = param && 'type' in param ? formOfType(param.type, evidence.modelOf) : undefined;
+  const shape = shapeOf(explicit ?? inferredForm(evidence));
+  const itemShape = itemsOf(shape);
+  for (const rule of evidence.rules)
+    refine(rule.entry.each && itemShape ? itemShape : shape, rule, evidence);
+  restrictValues(shape, evidence);
+  return shape;
+}
+
+/** The shape that rules with `each` apply to, if the field holds several values. */
+export function itemsOf(shape: Shape): Shape | undefined {
+  return shape.kind === 'array' || shape.kind === 'record' ? shape.items : undefined;
+}
+
+/** Whether a rule that implies `ruleKind` can hold for a value of `kind`. */
+export function fitsKind(ruleKind: Kind | undefined, kind: Kind): boolean {
+  if (ruleKind === 'record') return kind === 'record' || kind === 'object' || kind === 'union';
+  if (ruleKind === 'number' || ruleKind === 'integer')
+    return kind === 'number' || kind === 'integer';
+  return ruleKind === undefined || ruleKind === kind;
+}
+
+function kindOfRule({ entry }: Rule): Kind | undefined {
+  return RULE_MEANINGS.get(entry.name ?? '')?.kind;
+}
+
+function inferredForm(evidence: TypeEvidence): Form {
+  const { field, rules, sample } = evidence;
+  const { reflected } = field;
+  const wholeRules = rules.filter((rule) => !rule.entry.each);
+  const itemRules = rules.filter((rule) => rule.entry.each);
+  const wholeKinds = wholeRules.map(kindOfRule).filter((kind) => kind !== undefined);
+  const suggestsList = field.entries.some((entry) => entry.each) || Array.isArray(sample);
+  const isCollection =
+    wholeKinds.includes('array') ||
+    COLLECTIONS.includes(reflected) ||
+    (VAGUE.includes(reflected) && wholeKinds.length === 0 && suggestsList);
+  if (!isCollection) return leafForm(evidence, rules, reflected, sample) ?? unsettled(field, false);
+
+  const items = leafForm(
+    evidence,
+    itemRules,
+    undefined,
+    Array.isArray(sample) ? sample[0] : undefined,
+  );
+  if (reflected === Map) return { kind: 'record', items: items && shapeOf(items), asMap: true };
+  if (!items && (wholeKinds.some((kind) => kind !== 'array') || wholeRules.some(valuesOfRule))) {
+    throw new DeclarationError(
+      'it is an array, but its rules are for a single value',
+      'Add { each: true } to them',
+    );
+  }
+  return {
+    kind: 'array',
+    items: shapeOf(items ?? unsettled(field, true)),
+    asSet: reflected === Set,
+  };
+}
+
+function leafForm(
+  evidence: TypeEvidence,
+  rules: Rule[],
+  reflected: unknown,
+  sample: unknown,
+): Form | undefined {
+  const { field, modelOf } = evidence;
+  const values = enumValues(field.param?.enum) ?? rules.map(valuesOfRule).find((found) => found);
+  if (values) return { kind: kindOfValues(values) };
+
+  const kind = rules.map(kindOfRule).find((found) => found !== undefined);
+  if (kind === 'array') return { kind, items: shapeOf({ kind: 'json' }) };
+  if (kind !== undefined && kind !== 'record') return { kind } as Form;
+
+  const declared = field.type && formOfDeclaredType(field.type, modelOf);
+  if (declared) return declared;
+  const instanceOf: unknown = rules.find((rule) => rule.entry.name === 'isInstance')?.entry
+    .constraints[0];
+  if (instanceOf) return formOfType(instanceOf, modelOf);
+  const isDto = typeof reflected === 'function' && fieldDeclarations(reflected).length > 0;
+  const wantsNestedCheck = field.entries.some((entry) => entry.type === 'nestedValidation');
+  if (kind === 'record' && !isDto) return wantsNestedCheck ? undefined : { kind };
+
+  // swc, vitest, bun and deno reflect an imported enum as the enum itself.
+  const members = isRecord(reflected) ? enumValues(reflected) : undefined;
+  if (members) return { kind: kindOfValues(members), values: members };
+  return VAGUE.includes(reflected) ? formOfSample(sample) : formOfType(reflected, modelOf);
+}
+
+function formOfSample(sample: unknown): Form | undefined {
+  const type = typeof sample;
+  if (type === 'string' || type === 'number' || type === 'boolean') return { kind: type };
+  return types.isDate(sample) ? { kind: 'date' } : undefined;
+}
+
+function unsettled({ reflected }: FieldDeclaration, isItem: boolean): never {
+  const why =
+    reflected === undefined
+      ? 'no type was reflected, as under tsx, esbuild, standard decorators or a circular import'
+      : 'TypeScript reflects too little for an array, a union, an interface or an inferred type';
+  throw new DeclarationError(
+    `${isItem ? 'the type of its items' : 'its type'} is not known (${why})`,
+    `Give @Param a type, such as { type: ${isItem ? '[String]' : 'String'} }, or add @Type or a rule such as @IsString(${isItem ? '{ each: true }' : ''})`,
+  );
+}
+
+function refine(shape: Shape, rule: Rule, { isTransformed }: TypeEvidence): void {
+  const kind = kindOfRule(rule);
+  if (kind === 'integer' && shape.kind === 'number') shape.kind = 'integer';
+  if (shape.kind === 'json' || fitsKind(kind, shape.kind) || isTransformed) return;
+  throw new DeclarationError(
+    `the rule ${rule.name} is for another type than ${shape.kind}, so nothing could pass`,
+    shape.kind === 'array' ? 'Add { each: true } to it' : 'Remove the rule or correct the type',
+  );
+}
+
+function restrictValues(shape: Shape, { field, activeRules }: TypeEvidence): void {
+  if (field.param && 'enum' in field.param) {
+    let leaf = shape;
+    while (leaf.kind === 'array') leaf = leaf.items;
+    restrict(leaf, enumValues(field.param.enum) ?? []);
+  }
+  for (const rule of activeRules) {
+    const values = rule.entry.validateIf ? undefined : valuesOfRule(rule);
+    const target = (rule.entry.each && itemsOf(shape)) || shape;
+    if (values) restrict(target, values);
+  }
+}
+
+function restrict(shape: Shape, values: EnumValue[]): void {
+  const earlier = (shape as { values?: readonly EnumValue[] }).values ?? values;
+  const fitting = values.filter(
+    (value) =>
+      value !== null &&
+      earlier.includes(value) &&
+      (shape.kind === 'json' || fitsKind(kindOfValues([value]), shape.kind)),
+  );
+  if (fitting.length === 0) {
+    throw new DeclarationError(
+      `none of its allowed values is of type ${shape.kind}`,
+      shape.kind === 'array'
+        ? 'Add { each: true } to the rule'
+        : 'List strings, numbers or booleans of that type, and look for a circular import',
+    );
+  }
+  Object.assign(shape, { values: fitting, nullable: values.includes(null) });
+}

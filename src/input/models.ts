@@ -1,0 +1,174 @@
+import type { JsonObject } from '../core/json';
+import type { Problems } from '../core/problems';
+import { messageOf } from '../core/text';
+import { fieldDeclarations } from '../declarations/fields';
+import type { FieldDeclaration } from '../declarations/fields';
+import { findDescriptor } from '../declarations/records';
+import { classView } from '../declarations/transformer';
+import type { ClassView } from '../declarations/transformer';
+import { appliesTo } from '../declarations/validator';
+import { DeclarationError } from './declaration-error';
+import type { ModelOf, Tag } from './explicit-type';
+import { buildField } from './field';
+import { plainField, shapeOf } from './shape';
+import type { Field, Model } from './shape';
+
+const BUILT_INS: unknown[] = [String, Number, Boolean, Date, Object, Array];
+const PARAM_OPTIONS = [
+  'name',
+  'description',
+  'type',
+  'enum',
+  'optional',
+  'nullable',
+  'default',
+  'rules',
+];
+
+/** Builds the models of one tool, each class once, and notes every problem that it meets. */
+export class ModelBuilder {
+  /** Each field that has a default, with where it was declared. */
+  readonly defaults = new Map<Field, string>();
+  private readonly models = new Map<Function, Map<string, Model>>();
+
+  constructor(
+    private readonly groups: readonly string[],
+    private readonly problems: Problems,
+  ) {}
+
+  /** The model of a method's `@Param` arguments: a plain object, keyed by wire name. */
+  ofArguments(where: string, declarations: FieldDeclaration[]): Model {
+    const model: Model = { name: where, fields: new Map(), create: () => ({}) };
+    for (const declaration of declarations) {
+      this.addField(model, `${where}(${declaration.property})`, declaration, undefined, undefined);
+    }
+    return model;
+  }
+
+  /** The model of a tool's `input` class. It may be empty, but not for want of decorators. */
+  ofDto(target: unknown): Model {
+    if (typeof target !== 'function' || !target.prototype || BUILT_INS.includes(target)) {
+      throw new DeclarationError(
+        'its input is neither a DTO class nor a Standard Schema',
+        'Pass one of those',
+      );
+    }
+    const model = this.ofClass(target);
+    if (
+      fieldDeclarations(target).length === 0 &&
+      Object.keys(this.blankInstance(model, true)).length > 0
+    ) {
+      throw new DeclarationError(
+        `${target.name} has no decorated fields`,
+        'Give each a rule or @Param',
+      );
+    }
+    return model;
+  }
+
+  /** The model of a DTO or class tool. `builtElsewhere` excuses a constructor that needs arguments. */
+  ofClass(target: Function, tag?: Tag, builtElsewhere = false): Model {
+    const variants = this.models.get(target) ?? new Map<string, Model>();
+    this.models.set(target, variants);
+    const key = JSON.stringify(tag ?? null);
+    const known = variants.get(key);
+    if (known) return known;
+
+    const create = (): object => new (target as new () => object)();
+    const model: Model = { name: target.name, fields: new Map(), create };
+    variants.set(key, model);
+    const blank = this.blankInstance(model, builtElsewhere);
+    const view = classView(target, 'class', this.groups);
+    const declarations = fieldDeclarations(target);
+    const isTag = ({ property }: FieldDeclaration): boolean => property === tag?.property;
+    if (tag) model.fields.set(tag.property, tagField(tag, declarations.some(isTag)));
+    for (const declaration of declarations) {
+      if (isTag(declaration) || !this.isOffered(target, declaration, view)) continue;
+      const { property } = declaration;
+      const initial: unknown = Object.getOwnPropertyDescriptor(blank, property)?.value;
+      this.addField(model, `${target.name}.${property}`, declaration, view, initial);
+    }
+    return model;
+  }
+
+  private readonly nestedModel: ModelOf = (target, tag) => {
+    if (tag || fieldDeclarations(target).length > 0) return this.ofClass(target, tag);
+    throw new DeclarationError(
+      `its type ${target.name} has no decorated fields`,
+      'Decorate them, or give @Param a type that JSON can hold',
+    );
+  };
+
+  private blankInstance(model: Model, builtElsewhere: boolean): JsonObject {
+    try {
+      return model.create() as JsonObject;
+    } catch (error) {
+      if (!builtElsewhere) {
+        this.problems.add(
+          model.name,
+          `new ${model.name}() throws (${messageOf(error)})`,
+          'Let it be made with no arguments',
+        );
+      }
+      return {};
+    }
+  }
+
+  // What the app's REST endpoint would not take from a client is not offered to Claude either.
+  private isOffered(target: Function, declaration: FieldDeclaration, view: ClassView): boolean {
+    const { property, param, entries, api } = declaration;
+    if (param) return true;
+    const member = findDescriptor(target.prototype as object, property);
+    if (member && !member.set) return false;
+    if ((view.properties.get(property)?.hidden ?? !view.open) || api?.readOnly) return false;
+    const isForOtherGroups = entries.every(
+      (entry) => entry.groups?.length && !appliesTo(entry, this.groups),
+    );
+    return entries.length === 0 || !isForOtherGroups;
+  }
+
+  private addField(
+    model: Model,
+    where: string,
+    declaration: FieldDeclaration,
+    view: ClassView | undefined,
+    initial: unknown,
+  ): void {
+    const { property, param, rulesHolder } = declaration;
+    this.problems.addUnknownOptions(where, param ?? {}, PARAM_OPTIONS);
+    try {
+      if (param?.rules !== undefined && !rulesHolder) {
+        throw new DeclarationError(
+          'its rules are not a list of decorators',
+          'Write rules: [Min(1)]',
+        );
+      }
+      const fromRules =
+        rulesHolder && classView(rulesHolder, 'class', this.groups).properties.get(property);
+      const field = buildField(declaration, {
+        className: model.name,
+        groups: this.groups,
+        view: view?.properties.get(property) ?? fromRules,
+        initial,
+        modelOf: this.nestedModel,
+      });
+      if (model.fields.has(field.name)) {
+        throw new DeclarationError(`two parameters are named "${field.name}"`, 'Rename one');
+      }
+      model.fields.set(field.name, field);
+      if (field.default !== undefined) this.defaults.set(field, where);
+    } catch (error) {
+      const fix = error instanceof DeclarationError ? error.fix : 'Check its type and rules';
+      this.problems.add(where, messageOf(error), fix);
+    }
+  }
+}
+
+function tagField({ property, name, keep }: Tag, isDeclared: boolean): Field {
+  const field = plainField(
+    property,
+    shapeOf({ kind: typeof name === 'string' ? 'string' : 'json', values: [name] }),
+    true,
+  );
+  return keep || isDeclared ? field : { ...field, property: undefined };
+}

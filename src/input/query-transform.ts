@@ -1,0 +1,53 @@
+import type { Transformer } from '../declarations/transformer';
+import { DeclarationError } from './declaration-error';
+import type { Shape } from './shape';
+
+type Probe = [typed: unknown, texts: string[]];
+
+/**
+ * Throws for a `@Transform` that was written for query strings: one that makes a value out of its
+ * text, but flips or refuses the same value when it comes well typed, as Claude sends it.
+ */
+export function refuseQueryTransform(name: string, shape: Shape, transform: Transformer): void {
+  const outcome = (value: unknown): string | undefined => {
+    try {
+      return JSON.stringify(transform(structuredClone(value), { [name]: value }));
+    } catch {
+      return undefined;
+    }
+  };
+  for (const [typed, texts] of probesFor(shape)) {
+    const expected = JSON.stringify(typed);
+    if (outcome(typed) !== expected && texts.some((text) => outcome(text) === expected)) {
+      throw new DeclarationError(
+        `its @Transform expects query-string text, and would change or refuse ${expected}`,
+        "Let typed values through: typeof value === 'string' ? … : value",
+      );
+    }
+  }
+}
+
+function probesFor(shape: Shape): Probe[] {
+  switch (shape.kind) {
+    case 'boolean':
+      return [
+        [true, ['true', '1', 'yes', 'on']],
+        [false, ['false', '0', 'no', 'off']],
+      ];
+    case 'number':
+    case 'integer':
+      return [[1, ['1']]];
+    case 'array': {
+      const items = shape.items.kind === 'string' ? ['1', '2'] : [1, 2];
+      return [
+        [items, [...[',', ';', '|', ' '].map((gap) => items.join(gap)), JSON.stringify(items)]],
+      ];
+    }
+    case 'record':
+    case 'object':
+    case 'union':
+      return [[{}, ['{}']]];
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,72 @@
+/**
+ * The rules on strings that no JSON Schema keyword states exactly, by class-validator's name for
+ * each. `$` is the rule's first argument, and a part in brackets needs that argument to be given.
+ */
+export const STRING_RULE_WORDS: Record<string, string> = {
+  IsFirebasePushId: 'Firebase push id',
+  isBase32: 'base32',
+  isBase58: 'base58',
+  isBase64: 'base64[ $]',
+  isBIC: 'BIC or SWIFT code',
+  isBtcAddress: 'Bitcoin address',
+  isCreditCard: 'card number',
+  isCurrency: 'amount of money[ $]',
+  isDataURI: 'data URI',
+  isDateString: 'ISO 8601 date',
+  isDecimal: 'decimal number[ $]',
+  isEAN: 'EAN',
+  isEthereumAddress: 'Ethereum address',
+  isFqdn: 'domain name',
+  isFullWidth: 'has full-width characters',
+  isHalfWidth: 'has half-width characters',
+  isHash: '$ hash',
+  isHexadecimal: 'hexadecimal',
+  isHexColor: 'hex colour',
+  isHSL: 'HSL colour',
+  isIBAN: 'IBAN',
+  isIdentityCard: 'identity card number[ for $]',
+  isIsbn: 'ISBN[-$]',
+  isIsin: 'ISIN',
+  isISO31661Alpha2: 'ISO 3166-1 alpha-2 country code',
+  isISO31661Alpha3: 'ISO 3166-1 alpha-3 country code',
+  isISO31661Numeric: 'ISO 3166-1 numeric country code',
+  isISO4217CurrencyCode: 'ISO 4217 currency code',
+  isISO6391: 'ISO 639-1 language code',
+  isIso8601: 'ISO 8601 date',
+  isISRC: 'ISRC',
+  isISSN: 'ISSN',
+  isJson: 'JSON text',
+  isJwt: 'JWT',
+  isLatLong: 'latitude,longitude',
+  isLocale: 'locale',
+  isLowercase: 'lower case',
+  isMacAddress: 'MAC address',
+  isMagnetURI: 'magnet URI',
+  isMilitaryTime: 'time as HH:MM',
+  isMimeType: 'MIME type',
+  isMobilePhone: 'mobile number[ for $]',
+  isMongoId: '24 hex digits',
+  isMultibyte: 'has a non-ASCII character',
+  isNumberString: 'a number as text[ $]',
+  isOctal: 'octal',
+  isPassportNumber: 'passport number[ for $]',
+  isPhoneNumber: 'phone number with country code[, or for $]',
+  isPort: 'port number',
+  isPostalCode: 'postal code[ for $]',
+  isRgbColor: 'rgb() or rgba() colour',
+  isSemVer: 'semantic version',
+  isStrongPassword: 'strong password[ $]',
+  isSurrogatePair: 'has a character beyond U+FFFF',
+  isTaxId: 'tax id[ for $]',
+  isTimeZone: 'IANA time zone',
+  isUppercase: 'upper case',
+  isUrl: 'URL[ $]',
+  isVariableWidth: 'has full-width and half-width characters',
+};
+
+/** One of {@link STRING_RULE_WORDS} with the rule's argument filled in. */
+export function fillWords(words: string, argument: unknown): string {
+  const text = typeof argument === 'string' ? argument : (JSON.stringify(argument) ?? '');
+  const isGiven = !['', '{}', 'null', 'any'].includes(text);
+  return words.replace(/\[(.*)\]/, isGiven ? '$1' : '').replace('$', () => text);
+}

@@ -1,0 +1,93 @@
+import type { JsonObject } from '../core/json';
+import type { EnumValue } from '../core/options';
+import type { Transformer } from '../declarations/transformer';
+import type { Check } from './check';
+
+/** The kinds of value that hold no other. `json` is any value at all. */
+export type ScalarKind = 'string' | 'number' | 'integer' | 'boolean' | 'date' | 'json';
+
+/** What kind of value goes in one place, and what it holds. */
+export type Form =
+  | { kind: ScalarKind; values?: readonly EnumValue[] }
+  | { kind: 'array'; items: Shape; asSet?: boolean }
+  | { kind: 'record'; items?: Shape; asMap?: boolean }
+  | { kind: 'object'; model: Model }
+  | { kind: 'union'; tag: string; variants: Map<EnumValue, Model> };
+
+/** A place for a value. Both the schema and the reader come from it, so they cannot drift. */
+export type Shape = Form & {
+  nullable: boolean;
+  /** The JSON Schema keywords of its rules. */
+  keywords: JsonObject;
+  /** Its other rules, in words. */
+  notes: string[];
+};
+
+/** An object with named fields. It is shared by every place that holds one, so it may be recursive. */
+export interface Model {
+  name: string;
+  /** By wire name. */
+  fields: Map<string, Field>;
+  /** Undeclared keys are kept. Only schemas from other libraries allow it. */
+  open?: boolean;
+  create(): object;
+}
+
+/** One key of a {@link Model}. */
+export interface Field {
+  /** The name on the wire. */
+  name: string;
+  /** The name on the instance; none for a discriminator's tag that the class does not keep. */
+  property: string | undefined;
+  shape: Shape;
+  required: boolean;
+  description?: string;
+  /** In wire form. */
+  default?: unknown;
+  /** A default that another library's validator fills in. */
+  foreignDefault?: unknown;
+  /** Whether `""` is a value here, and not a way to leave the field out. */
+  acceptsEmpty: () => boolean;
+  transform?: Transformer;
+  /** The transform expects a date as text, as it would get it from class-transformer. */
+  transformsDateText?: boolean;
+  checks: Check[];
+  /** From `@ValidateIf`: the checks apply only if all of these hold. */
+  conditions: ((object: object, value: unknown) => boolean)[];
+  /** The checks let undefined and null through. */
+  optional: boolean;
+  hasInitialiser?: boolean;
+}
+
+/** A shape with no rules yet. */
+export function shapeOf(form: Form): Shape {
+  return { nullable: false, keywords: {}, notes: [], ...form };
+}
+
+/** A field with no rules. */
+export function plainField(name: string, shape: Shape, required: boolean): Field {
+  return {
+    name,
+    property: name,
+    shape,
+    required,
+    acceptsEmpty: () => admitsEmptyText(shape),
+    checks: [],
+    conditions: [],
+    optional: !required,
+  };
+}
+
+/** The narrowest kind that holds all of `values`. */
+export function kindOfValues(values: readonly unknown[]): ScalarKind {
+  const present = values.filter((value) => value !== null);
+  if (present.every((value) => typeof value === 'string')) return 'string';
+  if (present.every((value) => typeof value === 'boolean')) return 'boolean';
+  if (present.every(Number.isInteger)) return 'integer';
+  return present.every((value) => typeof value === 'number') ? 'number' : 'json';
+}
+
+/** Whether `""` has the type that `shape` asks for. */
+export function admitsEmptyText(shape: Shape): boolean {
+  return (shape.kind === 'string' || shape.kind === 'json') && (shape.values?.includes('') ?? true);
+}

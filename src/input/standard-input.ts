@@ -1,0 +1,133 @@
+import { isThenable } from '../core/async';
+import { canonicalJson, copyJson, isRecord } from '../core/json';
+import type { JsonObject } from '../core/json';
+import type { StandardSchema } from '../core/options';
+import { clip, messageOf } from '../core/text';
+import { DeclarationError } from './declaration-error';
+import { foreignShape } from './foreign-shape';
+import { pathText } from './reading';
+import type { Reading } from './reading';
+import { mapSubschemas, resolveRef } from './schema-walk';
+import type { Shape } from './shape';
+import { conformInput } from './tool-input';
+import type { ToolInput } from './tool-input';
+
+/** One complaint of a Standard Schema's validator. */
+export interface Issue {
+  message: string;
+  path?: readonly (PropertyKey | { key: PropertyKey })[];
+}
+
+interface Verdict {
+  value?: unknown;
+  issues?: readonly Issue[];
+}
+
+type Converter = { input(options: { target: string }): JsonObject };
+
+const MAX_MESSAGE_CHARS = 300;
+
+/** Whether an `input` option is a Standard Schema. ArkType's are functions, like classes. */
+export function isStandardSchema(input: unknown): input is StandardSchema {
+  return (isRecord(input) || typeof input === 'function') && '~standard' in input;
+}
+
+/** The input of a tool that is declared with zod, valibot, ArkType or the like. */
+export function standardInput(source: StandardSchema): ToolInput {
+  const standard = source['~standard'];
+  const schema = jsonSchemaOf(source);
+  const shape = foreignShape(schema);
+  const validate = (reading: Reading): unknown => standard.validate(copyJson(reading.json));
+  const accept = (verdict: Verdict, reading: Reading): void => {
+    if (verdict.issues) return refuseIssues(verdict.issues, reading);
+    reading.value = verdict.value;
+    showDefaults(shape, reading.json, verdict.value);
+  };
+  return {
+    schema,
+    read(sent, reading) {
+      if (!conformInput(shape, sent, reading) || reading.problemCount > 0) return undefined;
+      const verdict = validate(reading);
+      if (!isThenable(verdict)) return accept(verdict as Verdict, reading);
+      return verdict.then((settled) => accept(settled as Verdict, reading));
+    },
+    checkExample(example, reading) {
+      if (!conformInput(shape, example, reading) || reading.problemCount > 0) return;
+      const verdict = validate(reading);
+      if (isThenable(verdict)) verdict.then(undefined, () => undefined);
+      else accept(verdict as Verdict, reading);
+    },
+  };
+}
+
+/** Notes each of a validator's complaints at its path. */
+export function refuseIssues(issues: readonly Issue[], reading: Reading): void {
+  if (issues.length === 0) reading.refuse('is not valid');
+  for (const { message, path = [] } of issues) {
+    const steps = Array.from(path, (step) => (typeof step === 'object' ? step.key : step));
+    const where = pathText(steps.map((step) => (typeof step === 'number' ? step : String(step))));
+    reading.refuse(clip(message, MAX_MESSAGE_CHARS), where);
+  }
+}
+
+function jsonSchemaOf(source: StandardSchema): JsonObject {
+  const { vendor, jsonSchema } = source['~standard'] as { vendor: string; jsonSchema?: Converter };
+  if (!jsonSchema) {
+    throw new DeclarationError(
+      `this ${vendor} schema cannot give its JSON Schema`,
+      'Use a version that implements Standard JSON Schema; wrap a valibot schema in toStandardJsonSchema from @valibot/to-json-schema',
+    );
+  }
+  let written: JsonObject;
+  try {
+    written = copyJson(jsonSchema.input({ target: 'draft-2020-12' }));
+  } catch (error) {
+    throw new DeclarationError(
+      `its input has no JSON Schema (${messageOf(error)})`,
+      'Use only types that JSON can hold',
+    );
+  }
+  const { $schema: _, $ref, ...rest } = written;
+  const schema = tidy({ ...resolveRef(written, $ref), ...rest }, true);
+  if (schema.type !== 'object' || schema.anyOf || schema.oneOf || schema.allOf) {
+    throw new DeclarationError('its input is not one object', 'Wrap the schema in an object');
+  }
+  return schema;
+}
+
+// Closes objects, since a key that a validator strips in silence gives a wrong answer, and drops
+// what costs tokens and says nothing.
+function tidy(source: JsonObject, mayClose: boolean): JsonObject {
+  const isCombined = Boolean(source.allOf ?? (source.properties && (source.anyOf ?? source.oneOf)));
+  const schema = mapSubschemas(source, (child, keyword) =>
+    tidy(child, !isCombined || !keyword.endsWith('Of')),
+  );
+  if (schema.properties && mayClose && !isCombined) schema.additionalProperties ??= false;
+  if (schema.minimum === Number.MIN_SAFE_INTEGER) delete schema.minimum;
+  if (schema.maximum === Number.MAX_SAFE_INTEGER) delete schema.maximum;
+  if (schema.format === 'email' || schema.format === 'uuid') delete schema.pattern;
+  return schema;
+}
+
+// An approver must see defaults. One that the validator made afresh, such as an id, is not pinned.
+function showDefaults(shape: Shape, json: unknown, output: unknown): void {
+  if (shape.kind === 'array' && Array.isArray(json) && Array.isArray(output)) {
+    json.forEach((item, index) => showDefaults(shape.items, item, output[index]));
+  }
+  if (!isRecord(json) || !isRecord(output)) return;
+  const model =
+    shape.kind === 'union'
+      ? shape.variants.get(json[shape.tag] as string)
+      : shape.kind === 'object'
+        ? shape.model
+        : undefined;
+  for (const { name, shape: fieldShape, foreignDefault } of model?.fields.values() ?? []) {
+    if (Object.hasOwn(json, name)) showDefaults(fieldShape, json[name], output[name]);
+    else if (
+      foreignDefault !== undefined &&
+      canonicalJson(foreignDefault) === canonicalJson(output[name])
+    ) {
+      json[name] = copyJson(foreignDefault);
+    }
+  }
+}

@@ -1,0 +1,77 @@
+import { isRecord, withoutUndefined } from '../core/json';
+import type { JsonObject } from '../core/json';
+import type { Problems } from '../core/problems';
+import { describe, keywordInWords } from './keyword-words';
+import { mapSubschemas, resolveRef } from './schema-walk';
+
+const KEPT = new Set(
+  'type properties required additionalProperties items enum const anyOf allOf $ref $defs definitions description title default'.split(
+    ' ',
+  ),
+);
+const FORMATS = 'date-time time date duration email hostname uri ipv4 ipv6 uuid'.split(' ');
+const LOOKAROUND_OR_BACKREFERENCE = /\(\?<?[=!]|\\[1-9]|\\k</;
+
+/** Lowers a schema to what strict tools allow. What it takes out, it says in the description. */
+export function lowerToStrict(schema: JsonObject, where: string, problems: Problems): JsonObject {
+  const refuse = (what: string): void =>
+    problems.add(
+      where,
+      `a strict tool cannot take ${what}`,
+      'Remove strict, or declare a fixed shape',
+    );
+  if (isRecursive(schema, schema, [], new Set())) refuse('a recursive input');
+
+  function lower(node: JsonObject, name: string): JsonObject {
+    const { oneOf, ...rest } = node;
+    const source: JsonObject = oneOf ? { ...rest, anyOf: oneOf } : rest;
+    if (source.anyOf) delete source.type;
+    const isObject = [source.type].flat().includes('object');
+    if (isObject && source.additionalProperties !== false) refuse(`the free-form object "${name}"`);
+    if (!['type', 'enum', 'const', 'anyOf', 'allOf', '$ref'].some((keyword) => keyword in source)) {
+      refuse(`"${name}", which may be any value`);
+    }
+
+    const entries = Object.entries(source);
+    const notes = entries
+      .filter((entry) => !isAllowed(...entry))
+      .map((entry) => keywordInWords(...entry));
+    const kept = Object.fromEntries(entries.filter((entry) => isAllowed(...entry)));
+    const lowered = mapSubschemas(kept, (child, _, childName) => lower(child, childName ?? name));
+    return withoutUndefined({
+      ...lowered,
+      properties: requiredFirst(lowered),
+      description: describe(source.description as string | undefined, notes),
+    });
+  }
+  return lower(schema, 'input');
+}
+
+function isAllowed(keyword: string, value: unknown): boolean {
+  if (keyword === 'format') return FORMATS.includes(value as string);
+  if (keyword === 'pattern') return !LOOKAROUND_OR_BACKREFERENCE.test(value as string);
+  return keyword === 'minItems' ? (value as number) <= 1 : KEPT.has(keyword);
+}
+
+function requiredFirst({ properties, required }: JsonObject): unknown {
+  if (!isRecord(properties) || !Array.isArray(required)) return properties;
+  const rank = ([name]: [string, unknown]): number => (required.includes(name) ? 0 : 1);
+  return Object.fromEntries(Object.entries(properties).sort((a, b) => rank(a) - rank(b)));
+}
+
+function isRecursive(
+  root: JsonObject,
+  node: JsonObject,
+  above: JsonObject[],
+  cleared: Set<JsonObject>,
+): boolean {
+  if (above.includes(node)) return true;
+  if (cleared.has(node)) return false;
+  const children = [resolveRef(root, node.$ref)];
+  mapSubschemas(node, (child) => (children.push(child), child));
+  const found = children.some(
+    (child) => child && isRecursive(root, child, [...above, node], cleared),
+  );
+  cleared.add(node);
+  return found;
+}
