@@ -1,0 +1,78 @@
+import type { ToolResult } from '../core/call';
+import { ToolError } from '../core/errors';
+import { transformerBuild } from '../declarations/transformer-build';
+import { sendableBlocks } from './blocks';
+import { capText } from './cap';
+import { blockOf, isContent } from './content';
+import type { ResultBlock } from './content';
+import { JsonWriter } from './json-writer';
+import { ANYWHERE } from './place';
+import { Plans } from './plans';
+
+/** What one call asks of its result. */
+export interface ResultSettings {
+  maxChars: number;
+  returns: Function | undefined;
+  /** Asked only if there is an object to convert. */
+  groups(): readonly string[];
+  /** Code in Claude's container made the call, and can take only text. */
+  textOnly: boolean;
+}
+
+const NO_OUTPUT = '(no output)';
+const MAX_GROUP_SETS = 100;
+
+/** Turns what methods return into `content`. One per host, since it remembers what it learns of classes. */
+export class Serialiser {
+  private readonly plansByGroups = new Map<string, Plans>();
+
+  constructor() {
+    transformerBuild();
+  }
+
+  /** The `content` for a returned value. Throws what the value's getters and transforms throw. */
+  content(value: unknown, settings: ResultSettings): ToolResult['content'] {
+    if (isContent(value)) return this.blocks([value], settings);
+    return Array.isArray(value) && value.some(isContent)
+      ? this.blocks(value, settings)
+      : this.text(value, settings);
+  }
+
+  private blocks(items: unknown[], settings: ResultSettings): ToolResult['content'] {
+    const blocks = items
+      .filter((item) => item !== undefined)
+      .map((item): ResultBlock =>
+        isContent(item) ? blockOf(item) : { type: 'text', text: this.text(item, settings) },
+      );
+    const sendable = sendableBlocks(blocks, settings.maxChars, settings.textOnly);
+    return sendable.length > 0 ? sendable : NO_OUTPUT;
+  }
+
+  private text(value: unknown, settings: ResultSettings): string {
+    const { maxChars, returns } = settings;
+    if (typeof value === 'string') return capText(value, maxChars);
+    if (value === undefined || typeof value === 'function') return NO_OUTPUT;
+    if (typeof value !== 'object' || value === null)
+      return capText(String(value as number), maxChars);
+    if (
+      Symbol.asyncIterator in value ||
+      (typeof (value as { subscribe?: unknown }).subscribe === 'function' && 'pipe' in value)
+    ) {
+      throw new ToolError('it is a stream, which the tool must read before it returns');
+    }
+    const place = returns ? { classes: [], allowList: returns } : ANYWHERE;
+    return (
+      new JsonWriter(this.plansFor(settings.groups())).write(value, maxChars, place) ?? NO_OUTPUT
+    );
+  }
+
+  private plansFor(groups: readonly string[]): Plans {
+    const key = groups.length === 0 ? '' : JSON.stringify(groups);
+    let plans = this.plansByGroups.get(key);
+    if (!plans) {
+      if (this.plansByGroups.size >= MAX_GROUP_SETS) this.plansByGroups.clear();
+      this.plansByGroups.set(key, (plans = new Plans([...groups])));
+    }
+    return plans;
+  }
+}
