@@ -1,0 +1,73 @@
+import type { Awaitable } from '../core/async';
+import type { Class } from '../core/options';
+import type { Problems } from '../core/problems';
+import { messageOf } from '../core/text';
+import type { HostOptions } from './options';
+
+type Provider = (context: unknown) => Awaitable<object>;
+
+/** The class behind a source, and how to get an instance of it. */
+export interface Owner {
+  target: Function;
+  prototype: object;
+  /** Instances come from the host's `resolve`. */
+  isResolved: boolean;
+  /** Gives the instance whose methods are tools. */
+  shared(problems: Problems): Provider;
+  /** Gives a new instance for each call of a class tool. */
+  fresh(problems: Problems): Provider;
+}
+
+/** The owner of a source that is an instance or a class. */
+export function ownerOf(source: object, prototype: object, resolve: HostOptions['resolve']): Owner {
+  const target = prototype.constructor;
+  const isClass = typeof source === 'function';
+  const construct = (): object => new (source as new () => object)();
+  let instance = isClass ? undefined : source;
+
+  function canConstruct(problems: Problems, fix: string): boolean {
+    const needsArguments = target.length > 0;
+    if (needsArguments) problems.add(target.name, 'its constructor takes arguments', fix);
+    return !needsArguments;
+  }
+
+  return {
+    target,
+    prototype,
+    isResolved: isClass && resolve !== undefined,
+    shared(problems) {
+      if (isClass && resolve) return (context) => resolve(source as Class, context);
+      const fix = 'Pass an instance, or give the host a resolve option';
+      try {
+        if (!instance && canConstruct(problems, fix)) instance = construct();
+      } catch (error) {
+        problems.add(target.name, `new ${target.name}() throws (${messageOf(error)})`, fix);
+      }
+      return () => instance as object;
+    },
+    fresh(problems) {
+      if (!isClass) {
+        problems.add(
+          target.name,
+          'a class tool is filled anew for each call',
+          'Pass the class, not an instance',
+        );
+      }
+      if (resolve) return unshared(target, (context) => resolve(source as Class, context));
+      canConstruct(problems, 'Give the host a resolve option');
+      return construct;
+    },
+  };
+}
+
+// One instance for two calls would mix their inputs, and those of two users.
+function unshared(target: Function, provide: Provider): Provider {
+  const used = new WeakSet<object>();
+  return async (context) => {
+    const instance = await provide(context);
+    if (used.has(instance))
+      throw new Error(`resolve must give a new ${target.name} for each call.`);
+    used.add(instance);
+    return instance;
+  };
+}

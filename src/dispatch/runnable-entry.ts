@@ -1,0 +1,40 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import type { JsonObject } from '../core/json';
+import { parsedInput } from '../input/parsed-input';
+import { contentOfBlock } from '../result/content';
+import type { ResultBlock } from '../result/content';
+import type { ToolEntry } from './entry';
+
+/** One of the SDK's runnable tools, as `betaZodTool`, `mcpTool` and `betaMemoryTool` make them. */
+interface SdkTool {
+  name: string;
+  input_schema?: JsonObject;
+  parse?: (input: unknown) => unknown;
+  run: (input: unknown, context: object) => unknown;
+  close?: unknown;
+}
+
+/** Whether a source is one of the SDK's runnable tools. */
+export function isRunnableTool(source: object): source is SdkTool {
+  const has = (key: string): boolean => Object.hasOwn(source, key);
+  return has('run') && has('name') && (has('input_schema') || has('parse'));
+}
+
+/** The entry of one of the SDK's runnable tools. Its definition goes to the API as it stands. */
+export function runnableEntry(tool: SdkTool): ToolEntry {
+  const { run: _, parse: __, close: ___, ...definition } = tool;
+  return {
+    where: `The tool ${tool.name}`,
+    definition: definition as Anthropic.Tool,
+    options: {},
+    input: parsedInput(tool.input_schema ?? { type: 'object' }, (input) =>
+      tool.parse ? tool.parse(input) : input,
+    ),
+    async invoke(input, { signal }, block) {
+      const toolUse = { ...block, type: 'tool_use', input };
+      const output = await tool.run(input, { toolUse, toolUseBlock: toolUse, signal });
+      if (!Array.isArray(output)) return output;
+      return output.length > 0 ? (output as ResultBlock[]).map(contentOfBlock) : undefined;
+    },
+  };
+}

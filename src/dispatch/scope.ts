@@ -1,0 +1,108 @@
+import type { Approval } from '../core/approval';
+import { onAbort } from '../core/async';
+import type { CallRequest } from '../core/call';
+import type { ToolContext } from '../core/context';
+import type { Caller } from './options';
+
+/** The longest delay that a timer takes; a longer one fires at once. */
+export const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
+/** Why a call stopped waiting for the app's code. */
+export class Interruption {
+  constructor(readonly outcome: 'timeout' | 'aborted') {}
+}
+
+/** The life of one call: its `ctx`, its signal and its deadlines. */
+export class CallScope {
+  readonly ctx: ToolContext & { approval: Approval | undefined };
+  private controller: AbortController | undefined;
+  private stop: { reason: unknown } | undefined;
+  private isClosed = false;
+  private unlisten: (() => void) | undefined;
+
+  constructor(
+    { block, key }: CallRequest,
+    private readonly caller: Caller,
+  ) {
+    // A signal costs more to make than the rest of a call, and most tools never read theirs.
+    const signal = (): AbortSignal => this.signal();
+    this.ctx = {
+      context: caller.context,
+      get signal() {
+        return signal();
+      },
+      toolName: block.name,
+      toolUseId: block.id,
+      idempotencyKey: key,
+      approval: undefined,
+      progress: (message) => {
+        if (!this.isClosed) caller.onProgress?.(message);
+      },
+    };
+  }
+
+  /** Whether the call has ended, timed out or been aborted, so that nothing more may start. */
+  get isOver(): boolean {
+    return this.isClosed || this.stop !== undefined || this.caller.signal?.aborted === true;
+  }
+
+  /** Waits for `work`. Rejects with an {@link Interruption} on an abort, or once `timeoutMs` is up. */
+  wait<T>(work: PromiseLike<T>, timeoutMs: number | undefined): Promise<T> {
+    const { signal } = this.caller;
+    return new Promise((resolve, reject) => {
+      let timer: NodeJS.Timeout | undefined;
+      let unlisten: (() => void) | undefined;
+      let isSettled = false;
+      const settle = (): void => {
+        isSettled = true;
+        clearTimeout(timer);
+        unlisten?.();
+      };
+      const interrupt = (outcome: Interruption['outcome'], reason: unknown): void => {
+        settle();
+        reject(new Interruption(outcome));
+        this.abort(reason);
+      };
+      const giveUp = (): void => interrupt('aborted', signal?.reason);
+      const onTimeout = (): void =>
+        interrupt('timeout', new DOMException('The call timed out.', 'TimeoutError'));
+
+      Promise.resolve(work).then(
+        (value) => (settle(), resolve(value)),
+        (error: unknown) => (
+          settle(),
+          reject(signal?.aborted ? new Interruption('aborted') : error)
+        ),
+      );
+      // Work that is already done needs no timer.
+      void Promise.resolve().then(() => {
+        if (isSettled) return;
+        if (signal?.aborted) return giveUp();
+        unlisten = signal ? onAbort(signal, giveUp) : undefined;
+        if (timeoutMs !== undefined) timer = setTimeout(onTimeout, timeoutMs);
+      });
+    });
+  }
+
+  /** Ends the call. Later progress is dropped. */
+  close(): void {
+    this.isClosed = true;
+    this.unlisten?.();
+  }
+
+  private abort(reason: unknown): void {
+    this.stop ??= { reason };
+    this.controller?.abort(reason);
+  }
+
+  private signal(): AbortSignal {
+    if (this.controller) return this.controller.signal;
+    this.controller = new AbortController();
+    const outer = this.caller.signal;
+    if (this.stop) this.controller.abort(this.stop.reason);
+    else if (outer?.aborted) this.abort(outer.reason);
+    else if (outer && !this.isClosed)
+      this.unlisten = onAbort(outer, () => this.abort(outer.reason));
+    return this.controller.signal;
+  }
+}
