@@ -1,3 +1,4 @@
+export { callTool } from './call-tool';
 export { cassette, type CassetteOptions } from './cassette';
 export { checkRequest } from './check-request';
 export { fakeClaude, type FakeClaude, type ScriptEntry } from './fake-claude';

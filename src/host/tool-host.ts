@@ -1,0 +1,89 @@
+import { randomUUID } from 'node:crypto';
+import type Anthropic from '@anthropic-ai/sdk';
+import type { ClaudeClient } from '../claude/client';
+import type { ToolResult, ToolUse } from '../core/call';
+import type { RunParams, RunResult } from '../core/run';
+import type { RunState } from '../core/state';
+import type { HostOptions } from '../dispatch/options';
+import type { ToolSource } from '../dispatch/sources';
+import { Toolbox } from '../dispatch/toolbox';
+import { drive } from '../loop/drive';
+import { readState } from '../loop/read-state';
+import { resultsFor } from '../loop/respond';
+import type { Respondable } from '../loop/respond';
+import { continuedState } from '../loop/resume';
+import { startState } from '../loop/start';
+import { guardResume, principalOf } from './guards';
+import type { CallOptions, OptionalUnlessContext, ResumeOptions, RunOptions } from './options';
+import { callPorts, runPorts } from './ports';
+import { runnableTools } from './runnable-tools';
+import type { RunnableTool } from './runnable-tools';
+import { TOOLBOX } from './toolbox-of';
+
+/** Lists decorated classes as Claude's tools, and answers its calls. `C` is the app's context. */
+export class ToolHost<C = unknown> {
+  private readonly toolbox: Toolbox;
+
+  /** Throws a `ToolDefinitionError` that lists every mistake in the sources and options. */
+  constructor(sources: readonly ToolSource[], options: HostOptions<C> = {}) {
+    this.toolbox = new Toolbox(sources, options as HostOptions);
+    Object.defineProperty(this, TOOLBOX, { value: this.toolbox });
+  }
+
+  /** The request's `tools` for this context: the same bytes in the same order every time. */
+  tools(...[context]: undefined extends C ? [context?: C] : [context: C]): Anthropic.Tool[] {
+    return this.toolbox.catalogue.definitions(context);
+  }
+
+  /** Answers one `tool_use` block. It never rejects: a failure is a result with `is_error`. */
+  async dispatch(
+    block: ToolUse,
+    ...[options]: OptionalUnlessContext<C, CallOptions<C>>
+  ): Promise<ToolResult> {
+    return (await this.toolbox.answer(block, options ?? {})).result;
+  }
+
+  /** The one user message that answers all of a reply's calls, or null if it has none. */
+  async respond(
+    message: Respondable,
+    ...[options]: OptionalUnlessContext<C, CallOptions<C>>
+  ): Promise<{ role: 'user'; content: ToolResult[] } | null> {
+    const content = await resultsFor(message, callPorts(this.toolbox, options ?? {}));
+    return content.length > 0 ? { role: 'user', content } : null;
+  }
+
+  /** Asks Claude and answers its calls until it is done. An API failure or an abort rejects with `RunError`. */
+  async run(
+    client: ClaudeClient,
+    params: RunParams,
+    ...[options]: OptionalUnlessContext<C, RunOptions<C>>
+  ): Promise<RunResult> {
+    const { toolbox } = this;
+    const principal = principalOf(toolbox.options, options?.context);
+    const state = startState(
+      randomUUID(),
+      principal,
+      params,
+      toolbox.catalogue.definitions(options?.context),
+    );
+    return drive(state, runPorts(toolbox, client, options ?? {}, params));
+  }
+
+  /** Goes on from a stored state, in any process: with the next message, with decisions, or as a retry. */
+  async resume(
+    client: ClaudeClient,
+    state: RunState,
+    ...[given]: OptionalUnlessContext<C, ResumeOptions<C>>
+  ): Promise<RunResult> {
+    const options: ResumeOptions = given ?? {};
+    const stored = readState(state);
+    guardResume(this.toolbox.options, stored, options);
+    const ports = runPorts(this.toolbox, client, options, options.params);
+    return drive(continuedState(stored, options, ports.hasApprover), ports);
+  }
+
+  /** The same tools for the SDK's `toolRunner`, with the same checks, results and approval guard. */
+  runnableTools(...[options]: OptionalUnlessContext<C, CallOptions<C>>): RunnableTool[] {
+    return runnableTools(this.toolbox, options ?? {});
+  }
+}

@@ -1,0 +1,29 @@
+import type { ToolResult } from '../core/call';
+import type { Block } from '../core/messages';
+import { Batch } from './batch';
+import { resultOf } from './history';
+import type { CallPorts } from './ports';
+import { callsIn } from './replay';
+import { answerForStop } from './unrun-calls';
+
+/** A reply, or an assistant message, whose calls are to be answered. */
+export interface Respondable {
+  content: string | readonly Block[];
+  stop_reason?: string | null;
+}
+
+/** The results of one reply's calls, in call order, outside any run. */
+export async function resultsFor(
+  { content, stop_reason: reason = 'tool_use' }: Respondable,
+  ports: CallPorts,
+): Promise<ToolResult[]> {
+  const blocks = typeof content === 'string' ? [] : callsIn(content);
+  const calls = blocks.map((block) => ({
+    block,
+    key: block.id,
+    result: answerForStop(block, reason)?.result,
+  }));
+  const batch = new Batch(calls, ports, {});
+  await batch.run();
+  return batch.calls.map(resultOf);
+}
