@@ -1,11 +1,11 @@
 // jest would take the folder for a test-name filter, so it travels in the environment.
 const { existsSync } = require('node:fs');
-const { join, resolve } = require('node:path');
+const path = require('node:path');
 
 const [folder = ''] = process.argv.slice(2);
-process.env.RECORDINGS = resolve(process.env.INIT_CWD ?? '.', folder);
+process.env.RECORDINGS = path.resolve(process.env.INIT_CWD ?? '.', folder);
 
-if (existsSync(join(process.env.RECORDINGS, 'conversations.jsonl'))) {
+if (existsSync(path.join(process.env.RECORDINGS, 'conversations.jsonl'))) {
   void require('jest').run(['--selectProjects', 'recordings']);
 } else {
   console.error('Usage: npm run test:recordings -- <folder that holds conversations.jsonl>');

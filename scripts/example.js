@@ -1,0 +1,22 @@
+const { spawnSync } = require('node:child_process');
+const { existsSync, readdirSync } = require('node:fs');
+
+const [name, ...args] = process.argv.slice(2);
+const names = readdirSync('examples')
+  .filter((entry) => entry.endsWith('.ts') || existsSync(`examples/${entry}/main.ts`))
+  .map((entry) => entry.replace(/(\.test)?\.ts$/, ''));
+
+function commandFor(example) {
+  const test = `examples/${example}.test.ts`;
+  if (existsSync(test)) return [require.resolve('jest/bin/jest'), '--verbose', test];
+  const isFolder = existsSync(`examples/${example}/main.ts`);
+  return [`build/examples/${example}${isFolder ? '/main' : ''}.js`, ...args];
+}
+
+if (names.includes(name)) {
+  process.exitCode =
+    spawnSync(process.execPath, commandFor(name), { stdio: 'inherit' }).status ?? 1;
+} else {
+  console.error(`Usage: npm run example <name> [-- --live]\nThe examples: ${names.join(', ')}`);
+  process.exitCode = 1;
+}
