@@ -7,6 +7,7 @@ import { capText } from '../result/cap';
 import type { ToolEntry } from './entry';
 import { invalidInputMessage, shownMessage } from './errors';
 import { throughMiddleware } from './middleware';
+import { observed } from './observation';
 import type { Caller } from './options';
 import { CallScope, Interruption, MAX_TIMEOUT_MS } from './scope';
 import type { Toolbox } from './toolbox';
@@ -71,7 +72,13 @@ export class CallSteps {
   }
 
   /** Middleware, the method, then serialise and cap. */
-  run({ value }: Reading): Awaitable<AnsweredCall> {
+  run(reading: Reading): Awaitable<AnsweredCall> {
+    if (!this.toolbox.options.middleware?.length) return this.invoke(reading);
+    const known = { definition: this.entry.definition, json: reading.json };
+    return observed(this.scope.ctx, known, () => this.invoke(reading));
+  }
+
+  private invoke({ value }: Reading): Awaitable<AnsweredCall> {
     const { entry, scope, toolbox } = this;
     const { block } = this.request;
     const { middleware } = toolbox.options;
