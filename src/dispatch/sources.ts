@@ -62,8 +62,8 @@ export function entriesOf(
   return declarations.flatMap((declaration) => declaredEntry(declaration, owner, problems) ?? []);
 }
 
-// A proxy over an empty target shows its class only through `constructor`.
-function prototypeOf(source: object): object | undefined {
+/** Where a source's methods are. A proxy over an empty target shows its class only through `constructor`. */
+export function prototypeOf(source: object): object | undefined {
   if (typeof source === 'function') return source.prototype as object | undefined;
   const prototype = Object.getPrototypeOf(source) as object | null;
   const isPlain = !prototype || Object.getPrototypeOf(prototype) === null;

@@ -18,16 +18,17 @@ import type { CallOptions, OptionalUnlessContext, ResumeOptions, RunOptions } fr
 import { callPorts, runPorts } from './ports';
 import { runnableTools } from './runnable-tools';
 import type { RunnableTool } from './runnable-tools';
-import { TOOLBOX } from './toolbox-of';
+import { TOOLBOX, toolboxOf } from './toolbox-of';
 
 /** Lists decorated classes as Claude's tools, and answers its calls. `C` is the app's context. */
 export class ToolHost<C = unknown> {
-  private readonly toolbox: Toolbox;
-
   /** Throws a `ToolDefinitionError` that lists every mistake in the sources and options. */
   constructor(sources: readonly ToolSource[], options: HostOptions<C> = {}) {
-    this.toolbox = new Toolbox(sources, options as HostOptions);
-    Object.defineProperty(this, TOOLBOX, { value: this.toolbox });
+    Object.defineProperty(this, TOOLBOX, { value: new Toolbox(sources, options as HostOptions) });
+  }
+
+  private get toolbox(): Toolbox {
+    return toolboxOf(this);
   }
 
   /** The request's `tools` for this context: the same bytes in the same order every time. */
