@@ -44,7 +44,7 @@ export type ValueOfType<T> = T extends StringConstructor
         ? Date
         : T extends ObjectConstructor
           ? object
-          : T extends readonly [infer Item]
+          : T extends readonly (infer Item)[]
             ? ValueOfType<Item>[]
             : T extends abstract new (...args: never[]) => infer Instance
               ? Instance
@@ -52,8 +52,26 @@ export type ValueOfType<T> = T extends StringConstructor
                 ? ValueOfType<Lazy>
                 : unknown;
 
-/** The values that `@Param`'s options stand for; `unknown` if they do not say. */
-export type ValueOf<O> = O extends { type: infer T } ? ValueOfType<T> : unknown;
+/** `string` for `'a'`, and so on. */
+export type Widened<V> = V extends string
+  ? string
+  : V extends number
+    ? number
+    : V extends boolean
+      ? boolean
+      : never;
+
+/** The values of a list or a TypeScript enum. */
+export type MemberOf<E> = Widened<E extends readonly (infer V)[] ? V : E[keyof E]>;
+
+/** The values that `@Param`'s options may stand for; `unknown` if they do not say. */
+export type ValueOf<O> = O extends { type: infer T }
+  ? ValueOfType<T>
+  : O extends { enum: infer E }
+    ? MemberOf<E> | readonly MemberOf<E>[]
+    : O extends { default: infer D extends string | number | boolean }
+      ? Widened<D> | (D extends string ? Date : never)
+      : unknown;
 
 /** Nothing if one type is the other or narrows it. Otherwise an error, which no decorator may return. */
 export type Fits<Value, Declared> = [Value] extends [Declared]

@@ -6,11 +6,12 @@ export interface Block {
   type: string;
 }
 
+/** A block as a user writes it: the SDK's kinds are named so that their fields are allowed. */
+export type AnyBlock = Anthropic.ContentBlockParam | Block;
+
 /** A string, a list of blocks, or a whole message or reply. */
 export type MessageInput =
-  | string
-  | readonly (Anthropic.ContentBlockParam | Block)[]
-  | { content: string | readonly (Anthropic.ContentBlockParam | Block)[] };
+  string | readonly AnyBlock[] | { role?: string; content: string | readonly AnyBlock[] };
 
 /** Whether a block is text with nothing in it, which replies may hold but requests may not. */
 export function isBlankText(block: Block): boolean {

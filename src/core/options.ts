@@ -26,7 +26,7 @@ export type ParamType =
   | 'json'
   | Class
   | readonly [ParamType]
-  | (() => ParamType);
+  | (() => ParamType | readonly ParamType[]);
 
 /** A value that an enum can hold. */
 export type EnumValue = string | number | boolean | null;

@@ -2,9 +2,12 @@ import type { Awaitable } from '../core/async';
 import type { Class } from '../core/options';
 import type { Problems } from '../core/problems';
 import { messageOf } from '../core/text';
+import { lineage } from '../declarations/records';
 import type { HostOptions } from './options';
 
 type Provider = (context: unknown) => Awaitable<object>;
+
+const TAKES_ARGUMENTS = 'its constructor takes arguments';
 
 /** The class behind a source, and how to get an instance of it. */
 export interface Owner {
@@ -25,12 +28,6 @@ export function ownerOf(source: object, prototype: object, resolve: HostOptions[
   const construct = (): object => new (source as new () => object)();
   let instance = isClass ? undefined : source;
 
-  function canConstruct(problems: Problems, fix: string): boolean {
-    const needsArguments = target.length > 0;
-    if (needsArguments) problems.add(target.name, 'its constructor takes arguments', fix);
-    return !needsArguments;
-  }
-
   return {
     target,
     prototype,
@@ -39,7 +36,9 @@ export function ownerOf(source: object, prototype: object, resolve: HostOptions[
       if (isClass && resolve) return (context) => resolve(source as Class, context);
       const fix = 'Pass an instance, or give the host a resolve option';
       try {
-        if (!instance && canConstruct(problems, fix)) instance = construct();
+        if (isClass && target.length === 0) instance ??= construct();
+        if (!instance || (isClass && lacksInheritedArguments(instance)))
+          problems.add(target.name, TAKES_ARGUMENTS, fix);
       } catch (error) {
         problems.add(target.name, `new ${target.name}() throws (${messageOf(error)})`, fix);
       }
@@ -54,10 +53,20 @@ export function ownerOf(source: object, prototype: object, resolve: HostOptions[
         );
       }
       if (resolve) return unshared(target, (context) => resolve(source as Class, context));
-      canConstruct(problems, 'Give the host a resolve option');
+      if (target.length > 0)
+        problems.add(target.name, TAKES_ARGUMENTS, 'Give the host a resolve option');
       return construct;
     },
   };
+}
+
+// A subclass with no constructor of its own has a length of 0, and leaves its parent's fields unset.
+function lacksInheritedArguments(instance: object): boolean {
+  const ancestors = lineage(Object.getPrototypeOf(instance) as object);
+  return (
+    ancestors.some((level) => level.constructor.length > 0) &&
+    Object.values(instance).includes(undefined)
+  );
 }
 
 // One instance for two calls would mix their inputs, and those of two users.

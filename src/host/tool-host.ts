@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type Anthropic from '@anthropic-ai/sdk';
 import type { ClaudeClient } from '../claude/client';
 import type { ToolResult, ToolUse } from '../core/call';
+import { copyJson } from '../core/json';
 import type { RunParams, RunResult } from '../core/run';
 import type { RunState } from '../core/state';
 import type { HostOptions } from '../dispatch/options';
@@ -33,7 +34,7 @@ export class ToolHost<C = unknown> {
 
   /** The request's `tools` for this context: the same bytes in the same order every time. */
   tools(...[context]: undefined extends C ? [context?: C] : [context: C]): Anthropic.Tool[] {
-    return this.toolbox.catalogue.definitions(context);
+    return copyJson(this.toolbox.catalogue.definitions(context));
   }
 
   /** Answers one `tool_use` block. It never rejects: a failure is a result with `is_error`. */

@@ -1,5 +1,5 @@
 import type { ToolResult } from '../core/call';
-import type { Block } from '../core/messages';
+import type { AnyBlock } from '../core/messages';
 import { Batch } from './batch';
 import { resultOf } from './history';
 import type { CallPorts } from './ports';
@@ -8,7 +8,8 @@ import { answerForStop } from './unrun-calls';
 
 /** A reply, or an assistant message, whose calls are to be answered. */
 export interface Respondable {
-  content: string | readonly Block[];
+  role?: string;
+  content: string | readonly AnyBlock[];
   stop_reason?: string | null;
 }
 

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isRecord, type JsonObject, parseJson } from '../core/json';
+import { messageOf } from '../core/text';
 import { type Exchange, readCassette, writeCassette } from './cassette-file';
 import { differences } from './differences';
 import {
@@ -8,7 +9,6 @@ import {
   eventStreamResponse,
   type Fetch,
   type Incoming,
-  messageOf,
   QUICK_RETRY,
   readIncoming,
 } from './http';

@@ -1,14 +1,9 @@
 import { Anthropic } from '@anthropic-ai/sdk';
+import { unlessAborted } from '../core/async';
 import { isRecord, type JsonObject, parseJson } from '../core/json';
+import { messageOf } from '../core/text';
 import { checkRequest, MAX_REQUEST_BYTES } from './check-request';
-import {
-  errorResponse,
-  eventStreamResponse,
-  type Fetch,
-  messageOf,
-  readIncoming,
-  unlessAborted,
-} from './http';
+import { errorResponse, eventStreamResponse, type Fetch, readIncoming } from './http';
 import { copyResponse } from './scripted-response';
 import { eventText, streamEvents } from './stream-events';
 import { ThinkingSignatures } from './thinking-signatures';
@@ -59,8 +54,9 @@ export function fakeClaude(script: readonly ScriptEntry[]): FakeClaude {
     }
     const index = played++;
     try {
-      const answer = await unlessAborted(signal, async () =>
+      const answer = await unlessAborted(
         typeof entry === 'function' ? entry(request) : entry,
+        signal,
       );
       if (answer instanceof Response) return copyResponse(answer, signal);
       const response = messageResponse(answer, request, signal);

@@ -78,23 +78,6 @@ export function pulledStream(
   );
 }
 
-/** The outcome of `work`, or the signal's reason if that comes first. */
-export function unlessAborted<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    signal.throwIfAborted();
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener('abort', abort, { once: true });
-    void work()
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener('abort', abort));
-  });
-}
-
-/** The message of anything thrown. Under jest, Node's own errors fail `instanceof Error`. */
-export function messageOf(error: unknown): string {
-  return String((error as Partial<Error> | null | undefined)?.message ?? error);
-}
-
 /** A fixed number of cuts that ignore lines and characters: each chunk costs the reader a turn. */
 function awkwardChunks(bytes: Uint8Array): Uint8Array[] {
   const cuts = new Set<number>();

@@ -1,4 +1,5 @@
-import { pulledStream, unlessAborted } from './http';
+import { unlessAborted } from '../core/async';
+import { pulledStream } from './http';
 
 type ChunkAt = (index: number) => Promise<Uint8Array | undefined>;
 
@@ -11,7 +12,7 @@ export function copyResponse(response: Response, signal: AbortSignal): Response 
   const chunkAt = bodies.get(response) ?? remember(response.body);
   bodies.set(response, chunkAt);
   let index = 0;
-  const body = pulledStream(() => unlessAborted(signal, () => chunkAt(index++)));
+  const body = pulledStream(() => unlessAborted(chunkAt(index++), signal));
   return new Response(body, response);
 }
 
