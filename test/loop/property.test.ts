@@ -15,7 +15,7 @@ type Effects = { id: string; name: string; approved: boolean }[];
 
 async function effect({ context, toolUseId, toolName, approval }: ToolContext<Effects>) {
   context.push({ id: toolUseId, name: toolName, approved: approval?.approved === true });
-  await Promise.resolve();
+  await new Promise((resolve) => setImmediate(resolve));
   return `result of ${toolUseId}`;
 }
 
@@ -93,6 +93,7 @@ class Conversation {
     const controller = new AbortController();
     const told = new Set<string>();
     let [events, saves] = [0, 0];
+    let lastStored = this.state;
     let crash!: (state: RunState) => void;
     const crashed = new Promise<RunState>((resolve) => (crash = resolve));
     const options = {
@@ -106,11 +107,13 @@ class Conversation {
         if (step.mishap === 'abort' && ++events === step.mishapAt * 2) controller.abort();
       },
       onState(state: RunState) {
-        if (++saves !== step.mishapAt) return undefined;
-        if (step.mishap === 'store fails') throw new Error('Store is down');
-        return step.mishap === 'crash'
-          ? (crash(stored(state)), new Promise(() => undefined))
-          : undefined;
+        const isMishap = ++saves === step.mishapAt;
+        if (isMishap && step.mishap === 'store fails') throw new Error('Store is down');
+        if (!isMishap || step.mishap !== 'crash before storing' || !lastStored)
+          lastStored = stored(state);
+        if (!isMishap || !step.mishap?.startsWith('crash')) return undefined;
+        crash(lastStored);
+        return new Promise(() => undefined);
       },
     };
     const next = step.message ? { message: 'And then?', pending: 'decline' as const } : {};

@@ -55,11 +55,12 @@ const step = fc.record({
   mishap: weighted<string | undefined>(
     [4, undefined],
     [2, 'abort'],
-    [1, 'crash'],
-    [1, 'store fails'],
+    [1, 'crash after storing'],
+    [2, 'crash before storing'],
+    [2, 'store fails'],
   ),
   /** Which event the abort comes at, or which `onState` the crash or failure. */
-  mishapAt: fc.integer({ min: 1, max: 5 }),
+  mishapAt: weighted([2, 1], [4, 2], [2, 3], [1, 4], [1, 5]),
 });
 
 /** What Claude replies, and what the app and its machine do, over one conversation. */
