@@ -1,0 +1,89 @@
+import { randomUUID } from 'node:crypto';
+import { inputRequired, ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
+import type {
+  CallToolResult,
+  InputRequiredResult,
+  ServerContext,
+} from '@modelcontextprotocol/server';
+import { abortedBeforeStart, failedCall } from '../../core/call';
+import type { CallReport, CallRequest } from '../../core/call';
+import { messageOf } from '../../core/text';
+import { unknownToolMessage } from '../../dispatch/nearest';
+import type { Toolbox } from '../../dispatch/toolbox';
+import { principalOf } from '../../host/guards';
+import type { ApprovalTickets } from './approval-tickets';
+import { approvalQuestion, decisionIn } from './elicitation';
+import { hasSchema, listTools } from './list-tools';
+import { mcpResult } from './result';
+
+/** One `tools/call`, and who sent it. */
+export interface McpCall {
+  name: string;
+  input: unknown;
+  context: unknown;
+  /** The client can put a question to its user. */
+  canAsk: boolean;
+  request: ServerContext;
+}
+
+/** Answers a `tools/call`, or has the client ask its user for approval and send the call again. */
+export async function callTool(
+  toolbox: Toolbox,
+  tickets: ApprovalTickets,
+  call: McpCall,
+): Promise<CallToolResult | InputRequiredResult> {
+  const { name, input, context, request } = call;
+  const entry = toolbox.catalogue.find(name, context);
+  if (!entry || !hasSchema(entry)) {
+    const names = listTools(toolbox, context).map((tool) => tool.name);
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, unknownToolMessage(name, names));
+  }
+
+  const subject = (): unknown => ({
+    name,
+    input,
+    principal: principalOf(toolbox.options, context),
+    client: request.http?.authInfo?.clientId,
+  });
+  const state = request.mcpReq.requestState<string>();
+  const decision = decisionIn(request);
+  // An answer counts only beside the ticket of its question. Without one, the user is asked.
+  const ticket =
+    decision && state !== undefined ? await tickets.redeem(state, subject()) : undefined;
+  // The id is the ledger's key, and JSON-RPC ids repeat from one client to the next.
+  const id = ticket?.id ?? `mcp_${randomUUID()}`;
+  const block = { id, name, input };
+  const answer = ticket && { shown: ticket.shown, decision };
+
+  const report = await send(toolbox, { block, key: id, canWait: call.canAsk, ...answer }, call);
+  if (report.status === 'pending') {
+    return inputRequired({
+      inputRequests: approvalQuestion(name, report.input),
+      requestState: await tickets.issue({ id, shown: report.input }, subject()),
+    });
+  }
+  return mcpResult((report.status === 'answered' ? report : abortedBeforeStart(block)).result);
+}
+
+async function send(
+  toolbox: Toolbox,
+  callRequest: CallRequest,
+  { name, context, request }: McpCall,
+): Promise<CallReport> {
+  const { signal, notify, _meta: meta } = request.mcpReq;
+  const progressToken = meta?.progressToken;
+  let progress = 0;
+  const onProgress = (message: string): void => {
+    if (progressToken === undefined) return;
+    const params = { progressToken, progress: ++progress, message };
+    // A client that has gone must not fail the tool.
+    notify({ method: 'notifications/progress', params }).catch(() => undefined);
+  };
+  try {
+    return await toolbox.call(callRequest, { context, signal, onProgress });
+  } catch (error) {
+    process.emitWarning(`The call of ${name} could not be approved: ${messageOf(error)}`);
+    const message = 'The approval of this call could not be recorded, so it did not run.';
+    return failedCall(callRequest.block, 'error', message);
+  }
+}

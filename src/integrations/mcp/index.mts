@@ -1,0 +1,15 @@
+// The server package declares its classes once for `import` and once for `require`, and the compiler
+// takes them for different types. This is the same function, typed for those who import.
+import type { Server } from '@modelcontextprotocol/server';
+import type { OptionalUnlessContext } from '../../host/options.js';
+import type { ToolHost } from '../../host/tool-host.js';
+import type { McpOptions } from './options.js';
+import { createMcpServer as create } from './server.js';
+
+export type { McpOptions };
+
+/** An MCP server with a host's tools. Call it in the factory of `serveStdio` or `createMcpHandler`. */
+export const createMcpServer = create as unknown as <C>(
+  host: ToolHost<C>,
+  ...options: OptionalUnlessContext<C, McpOptions<NoInfer<C>>>
+) => Server;

@@ -1,0 +1,2 @@
+export type { McpOptions } from './options';
+export { createMcpServer } from './server';

@@ -1,0 +1,25 @@
+import type { ServerContext } from '@modelcontextprotocol/server';
+import type { Awaitable } from '../../core/async';
+
+interface Settings {
+  /** The name that clients show. Default: `toolhost`. */
+  name?: string;
+  /** Your server's version. Default: `0.0.0`. */
+  version?: string;
+  /** How to use the tools. A client may put it in the model's prompt. */
+  instructions?: string;
+  /**
+   * At least 32 bytes, the same in each process, so that one can take the answer to an approval that
+   * another asked for. It needs a `ledger` that they share. Default: a random key for this process.
+   */
+  approvalSecret?: string | Uint8Array;
+}
+
+interface ContextSource<C> {
+  /** Gives the app's context for each listing and each call. Throw a `ToolError` to refuse the request. */
+  context: (request: ServerContext) => Awaitable<C>;
+}
+
+/** The options of `createMcpServer`. `context` is required unless `C` admits undefined. */
+export type McpOptions<C = unknown> = Settings &
+  (undefined extends C ? Partial<ContextSource<C>> : ContextSource<C>);

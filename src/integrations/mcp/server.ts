@@ -1,0 +1,78 @@
+import { ProtocolError, ProtocolErrorCode, Server } from '@modelcontextprotocol/server';
+import type { ServerContext } from '@modelcontextprotocol/server';
+import { isToolError } from '../../core/errors';
+import { Problems } from '../../core/problems';
+import { messageOf } from '../../core/text';
+import type { OptionalUnlessContext } from '../../host/options';
+import type { ToolHost } from '../../host/tool-host';
+import { toolboxOf } from '../../host/toolbox-of';
+import { ApprovalTickets } from './approval-tickets';
+import { callTool } from './call-tool';
+import { canAsk } from './elicitation';
+import { listTools } from './list-tools';
+import type { McpOptions } from './options';
+
+const OPTIONS: (keyof McpOptions)[] = [
+  'name',
+  'version',
+  'instructions',
+  'context',
+  'approvalSecret',
+];
+
+/** An MCP server with a host's tools. Call it in the factory of `serveStdio` or `createMcpHandler`. */
+export function createMcpServer<C>(
+  host: ToolHost<C>,
+  ...[given]: OptionalUnlessContext<C, McpOptions<NoInfer<C>>>
+): Server {
+  const toolbox = toolboxOf(host);
+  const options: McpOptions = given ?? {};
+  checkOptions(options, toolbox.options.ledger !== undefined);
+  const { name = 'toolhost', version = '0.0.0', instructions, approvalSecret } = options;
+  const tickets = new ApprovalTickets(toolbox, approvalSecret);
+
+  // Not McpServer, whose tool list is fixed, and which would check the input before it is repaired.
+  const server = new Server({ name, version }, { capabilities: { tools: {} }, instructions });
+  server.setRequestHandler('tools/list', async (_, request) => ({
+    tools: listTools(toolbox, await contextOf(request, options)),
+  }));
+  server.setRequestHandler('tools/call', async ({ params }, request) =>
+    callTool(toolbox, tickets, {
+      name: params.name,
+      input: params.arguments ?? {},
+      context: await contextOf(request, options),
+      canAsk: canAsk(server, request),
+      request,
+    }),
+  );
+  return server;
+}
+
+function checkOptions(options: McpOptions, hasLedger: boolean): void {
+  const where = 'createMcpServer';
+  const problems = new Problems();
+  problems.addUnknownOptions(where, options, OPTIONS);
+  if (options.context !== undefined && typeof options.context !== 'function') {
+    problems.add(where, 'context is not a function', 'Write context: (request) => value');
+  }
+  if (options.approvalSecret !== undefined && !hasLedger) {
+    problems.add(
+      where,
+      'with approvalSecret and no ledger, each process could run the same approved call',
+      'Give the host ledger: postgresLedger(pool)',
+    );
+  }
+  problems.throwIfAny();
+}
+
+async function contextOf(request: ServerContext, { context }: McpOptions): Promise<unknown> {
+  try {
+    return await context?.(request);
+  } catch (error) {
+    if (isToolError(error))
+      throw new ProtocolError(ProtocolErrorCode.InvalidRequest, error.message);
+    // The client is not yet known to be anyone, so it learns nothing of the app's insides.
+    process.emitWarning(`The context of an MCP request could not be made: ${messageOf(error)}`);
+    throw new ProtocolError(ProtocolErrorCode.InternalError, 'The request could not be served.');
+  }
+}
