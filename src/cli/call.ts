@@ -1,0 +1,56 @@
+import { randomUUID } from 'node:crypto';
+import { count } from '../core/text';
+import type { ToolHost } from '../host/tool-host';
+import { toolboxOf } from '../host/toolbox-of';
+import type { ResultBlock } from '../result/content';
+import type { Terminal } from './terminal';
+
+interface CallArguments {
+  name: string;
+  input: unknown;
+  context: unknown;
+  json: boolean;
+  approve: boolean;
+}
+
+/** `toolhost call`: one call, with the result that Claude would get. Gives the exit code. */
+export async function call(
+  host: ToolHost,
+  { name, input, context, json, approve }: CallArguments,
+  terminal: Terminal,
+): Promise<number> {
+  const toolbox = toolboxOf(host);
+  const interrupt = new AbortController();
+  process.once('SIGINT', () => interrupt.abort());
+  const { result, outcome, repairs } = await toolbox.answer(
+    { id: `cli_${randomUUID()}`, name, input },
+    {
+      context,
+      signal: interrupt.signal,
+      approve: approve ? () => true : undefined,
+      onProgress: (message) => terminal.note(message),
+    },
+  );
+
+  for (const { path, kind } of repairs) terminal.note(`Repaired ${path || 'the input'}: ${kind}`);
+  const { content } = result;
+  const text = typeof content === 'string' ? content : content.map(describe).join('\n');
+  if (json) terminal.print(JSON.stringify(result, null, 2));
+  else if (result.is_error) terminal.note(text);
+  else terminal.print(text);
+
+  if (outcome === 'rejected') terminal.note('To approve it, add --approve.');
+  if (outcome === 'unknown_tool' && toolbox.catalogue.entries.has(name)) {
+    terminal.note(`${name} exists, but its isEnabled refused. Pass a --context that it accepts.`);
+  }
+  return result.is_error ? 1 : 0;
+}
+
+function describe(block: ResultBlock): string {
+  if (block.type === 'text') return block.text;
+  if ((block.type === 'image' || block.type === 'document') && block.source.type === 'base64') {
+    const size = count(Buffer.byteLength(block.source.data, 'base64'), 'byte');
+    return `[${block.source.media_type}, ${size}; --json prints the data]`;
+  }
+  return JSON.stringify(block);
+}

@@ -1,0 +1,24 @@
+/** What `--help` prints. */
+export const HELP = `Usage: toolhost <command> <module> [options]
+
+<module> is a compiled JavaScript file. Its default export is a ToolHost, or a
+function that returns one.
+
+Commands
+  list <module>                 Show each tool, its parameters and its size
+  check <module>                Report definition errors and warnings
+  call <module> <tool> [input]  Call one tool. The input is JSON, @file, or - for
+                                standard input. Default: {}
+  mcp <module>                  Serve the tools over MCP, on stdio
+
+Options
+  --context <json | @file>  The context that tools get (list, call, mcp)
+  --json                    Print what the API would get (list, call)
+  --approve                 Approve the call, if it needs approval (call)
+  -h, --help                Show this text
+
+The exit code is 0 for success, 1 for a failed call or a faulty module, and 2 for
+a mistake in the command.
+
+Example
+  toolhost call dist/tools.js find_order '{"order_id": "A-1"}'`;
