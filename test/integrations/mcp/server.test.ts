@@ -1,7 +1,7 @@
 import { betaMemoryTool } from '@anthropic-ai/sdk/helpers/beta/memory';
 import { Content, Ctx, Tool, ToolError, ToolHost, type ToolContext } from 'toolhost';
 import { createMcpServer } from 'toolhost/mcp';
-import { runExample } from '../../support/processes';
+import { runExample, succeed } from '../../support/processes';
 import { closeAll, connect, CURRENT, http, PREVIOUS, serveHttp, textOf } from './connections';
 import { PDF } from './shop';
 
@@ -149,6 +149,26 @@ test('a wrong option is refused with its fix', () => {
     /context: \(request\)/,
   );
   expect(() => createMcpServer(host, { Context: () => 1 } as never)).toThrow(/Use context/);
+});
+
+test("an ES module can serve it with its own build of the server package's handler", async () => {
+  const script = `
+    import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+    import { createMcpHandler } from '@modelcontextprotocol/server';
+    import { ToolHost } from 'toolhost';
+    import { createMcpServer } from 'toolhost/mcp';
+    const host = new ToolHost([{ name: 'ping', input_schema: { type: 'object' }, run: () => 'pong' }]);
+    const handler = createMcpHandler(() => createMcpServer(host));
+    const fetch = (url, init) => handler.fetch(new Request(url, init));
+    for (const mode of ['auto', 'legacy']) {
+      const client = new Client({ name: 'test', version: '1' }, { versionNegotiation: { mode } });
+      await client.connect(new StreamableHTTPClientTransport(new URL('http://127.0.0.1/'), { fetch }));
+      const { content } = await client.callTool({ name: (await client.listTools()).tools[0].name });
+      console.log(client.getNegotiatedProtocolVersion(), content[0].text);
+      await client.close();
+    }`;
+  const output = await succeed(process.execPath, ['--input-type=module', '-e', script]);
+  expect(output).toBe(`${CURRENT} pong\n${PREVIOUS} pong\n`);
 });
 
 test('the example runs', async () => {
