@@ -22,6 +22,7 @@ const WORDS: Record<string, string> = {
 export function keywordInWords(keyword: string, value: unknown): string {
   const excluded = keyword === 'not' && (value as JsonObject).enum;
   if (excluded) return `none of ${JSON.stringify(excluded)}`;
+  if (keyword === 'minLength' && value === 1) return 'not empty';
   const text = typeof value === 'string' ? value : JSON.stringify(value);
   return (WORDS[keyword] ?? `${keyword}: $`).replace('$', () => text);
 }

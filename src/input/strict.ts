@@ -9,6 +9,7 @@ const KEPT = new Set(
     ' ',
   ),
 );
+const TYPING = ['type', 'enum', 'const', 'anyOf', 'allOf', '$ref'];
 const FORMATS = 'date-time time date duration email hostname uri ipv4 ipv6 uuid'.split(' ');
 const LOOKAROUND_OR_BACKREFERENCE = /\(\?<?[=!]|\\[1-9]|\\k</;
 
@@ -22,13 +23,12 @@ export function lowerToStrict(schema: JsonObject, where: string, problems: Probl
     );
   if (isRecursive(schema, schema, [], new Set())) refuse('a recursive input');
 
-  function lower(node: JsonObject, name: string): JsonObject {
-    const { oneOf, ...rest } = node;
-    const source: JsonObject = oneOf ? { ...rest, anyOf: oneOf } : rest;
-    if (source.anyOf) delete source.type;
+  // A part of an `allOf` may hold a lone constraint, and leave the type to its parent.
+  function lower(node: JsonObject, name: string, isPart = false): JsonObject {
+    const source = tupleAsList(typeInBranches(node));
     const isObject = [source.type].flat().includes('object');
     if (isObject && source.additionalProperties !== false) refuse(`the free-form object "${name}"`);
-    if (!['type', 'enum', 'const', 'anyOf', 'allOf', '$ref'].some((keyword) => keyword in source)) {
+    if (!isPart && !TYPING.some((keyword) => keyword in source)) {
       refuse(`"${name}", which may be any value`);
     }
 
@@ -37,7 +37,9 @@ export function lowerToStrict(schema: JsonObject, where: string, problems: Probl
       .filter((entry) => !isAllowed(...entry))
       .map((entry) => keywordInWords(...entry));
     const kept = Object.fromEntries(entries.filter((entry) => isAllowed(...entry)));
-    const lowered = mapSubschemas(kept, (child, _, childName) => lower(child, childName ?? name));
+    const lowered = mapSubschemas(kept, (child, keyword, childName) =>
+      lower(child, childName ?? name, keyword === 'allOf'),
+    );
     return withoutUndefined({
       ...lowered,
       properties: requiredFirst(lowered),
@@ -45,6 +47,27 @@ export function lowerToStrict(schema: JsonObject, where: string, problems: Probl
     });
   }
   return lower(schema, 'input');
+}
+
+// Neither `oneOf`, nor `anyOf` beside `type`, is allowed.
+function typeInBranches(schema: JsonObject): JsonObject {
+  const { oneOf, anyOf = oneOf, type, ...rest } = schema;
+  if (!Array.isArray(anyOf)) return schema;
+  return {
+    anyOf: anyOf.map((branch: JsonObject) => withoutUndefined({ type, ...branch })),
+    ...rest,
+  };
+}
+
+// Once `prefixItems` is only words, `items` speaks for every position.
+function tupleAsList(schema: JsonObject): JsonObject {
+  const { prefixItems, items } = schema;
+  if (!Array.isArray(prefixItems)) return schema;
+  const kinds = new Map(
+    [...prefixItems, items].filter(isRecord).map((one) => [JSON.stringify(one), one]),
+  );
+  const anyOf = [...kinds.values()];
+  return { ...schema, items: anyOf.length > 1 ? { anyOf } : anyOf[0] };
 }
 
 function isAllowed(keyword: string, value: unknown): boolean {
