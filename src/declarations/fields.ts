@@ -11,6 +11,11 @@ export interface ApiProperty {
   description?: string;
   required?: boolean;
   readOnly?: boolean;
+  nullable?: boolean;
+  type?: unknown;
+  isArray?: boolean;
+  enum?: unknown;
+  items?: ApiProperty;
 }
 
 /** All that decorators of any library said about one property or argument. */

@@ -1,3 +1,4 @@
+import * as classValidator from 'class-validator';
 import { getMetadataStorage } from 'class-validator';
 import type { ValidationArguments, ValidatorConstraintInterface } from 'class-validator';
 import type { FieldOptions } from '../core/options';
@@ -17,11 +18,20 @@ export type Constraint = ValidatorConstraintInterface;
 export interface Rule {
   name: string;
   entry: ValidatorEntry;
+  /** One of class-validator's own: pure and synchronous, so safe to run at any time. */
+  builtIn: boolean;
   /** Asks class-validator's container, so that `useContainer` holds. */
   constraint(): Constraint;
 }
 
 const PARAM = 'toolhostParam';
+
+// By rule name in lower case, which is the decorator's name for all but `Length`.
+const DECORATORS = new Map<string, unknown>([
+  ...Object.entries(classValidator).map(([name, value]) => [name.toLowerCase(), value] as const),
+  ['islength', classValidator.Length],
+]);
+const originals = new Map<string, ValidatorEntry | undefined>();
 
 /** Stores a field's `@Param` beside its rules: that storage is all that `PartialType` and its kin copy. */
 export function storeFieldParam(
@@ -53,6 +63,7 @@ export function rulesIn(entry: ValidatorEntry): Rule[] {
     .map((metadata) => ({
       name: entry.name || metadata.name || entry.constraintCls.name,
       entry,
+      builtIn: isBuiltIn(entry),
       constraint: () => metadata.instance,
     }));
 }
@@ -61,4 +72,42 @@ export function rulesIn(entry: ValidatorEntry): Rule[] {
 export function appliesTo(entry: ValidatorEntry, groups: readonly string[]): boolean {
   if (entry.always || groups.length === 0) return true;
   return entry.groups?.some((group) => groups.includes(group)) ?? false;
+}
+
+/** Whether an entry is `@IsOptional` or `@ValidateIf`, which only say when the rules apply. */
+export function isConditional(entry: ValidatorEntry): boolean {
+  return entry.type === 'conditionalValidation';
+}
+
+// Apps give their own rules names such as `isPhoneNumber`, so the default message must match too.
+function isBuiltIn(entry: ValidatorEntry): boolean {
+  const args = {
+    targetName: '',
+    property: '',
+    object: {},
+    value: '',
+    constraints: entry.constraints,
+  };
+  const messageOf = ({ constraintCls }: ValidatorEntry): string | undefined =>
+    (constraintCls.prototype as Constraint).defaultMessage?.(args).replace('each value in ', '');
+  try {
+    const original = originalOf(entry);
+    return original !== undefined && messageOf(original) === messageOf(entry);
+  } catch {
+    return false;
+  }
+}
+
+function originalOf({ name = '' }: ValidatorEntry): ValidatorEntry | undefined {
+  const decorator = DECORATORS.get(name.toLowerCase()) as Function | undefined;
+  if (decorator && !originals.has(name)) {
+    class Probe {}
+    // Any argument will do, since a default message reads the constraints that it is given.
+    decorator([])(Probe.prototype, 'probe');
+    originals.set(
+      name,
+      ownValidatorEntries(Probe).find((entry) => entry.name === name),
+    );
+  }
+  return originals.get(name);
 }

@@ -1,14 +1,13 @@
 import { setOwn } from '../core/json';
 import type { JsonObject } from '../core/json';
 import { looseName } from '../core/text';
-import { listOf } from './conform-scalar';
 import type { Reading } from './reading';
 import type { Model } from './shape';
 
 const WRAPPERS = ['$PARAMETER_NAME', 'input', 'arguments', 'parameters'];
 
 /** Whether a value says "nothing" the way that models do. */
-export function isEmpty(value: unknown): boolean {
+export function isEmpty(value: unknown): value is '' | null {
   return value === null || value === '';
 }
 
@@ -43,7 +42,7 @@ export function conformKeys(model: Model, sent: JsonObject, reading: Reading): J
   const absent = new Map(
     names.filter((n) => !Object.hasOwn(kept, n)).map((n) => [looseName(n), n]),
   );
-  let hint = names.length > 0 ? `; the keys are ${listOf(names)}` : '; this takes no keys';
+  let isFirst = true;
   for (const key of undeclared) {
     const loose = looseName(key);
     const rivals = (claims.get(loose) ?? 0) - (isEmpty(sent[key]) ? 0 : 1);
@@ -52,12 +51,16 @@ export function conformKeys(model: Model, sent: JsonObject, reading: Reading): J
     if (meant !== undefined && reading.repair('renamed_key')) {
       kept[meant] = sent[key];
     } else if (!isEmpty(sent[key]) || !reading.repair('dropped_empty')) {
-      reading.refuse(`unknown key${hint}`);
-      hint = '';
+      reading.refuse(isFirst ? () => `unknown key; ${keysHint(names, reading)}` : 'unknown key');
+      isFirst = false;
     }
     reading.path.pop();
   }
   return kept;
+}
+
+function keysHint(names: readonly string[], reading: Reading): string {
+  return names.length > 0 ? `the keys are ${reading.list(names)}` : 'this takes no keys';
 }
 
 function countByLooseName(names: readonly string[]): Map<string, number> {

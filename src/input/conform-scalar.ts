@@ -1,5 +1,5 @@
 import type { EnumValue } from '../core/options';
-import { clip } from '../core/text';
+import { quote } from '../core/text';
 import { DATE_FORM, normaliseDateTime } from './dates';
 import type { Reading } from './reading';
 import type { ScalarKind } from './shape';
@@ -7,7 +7,6 @@ import type { ScalarKind } from './shape';
 // No leading zeros, which may mean octal or an id, and no separators, which depend on the locale.
 const NUMBER_TEXT = /^[+-]?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 const INTEGER_TEXT = /^[+-]?(?:0|[1-9]\d*)(?:\.0{1,2})?$/;
-const MAX_LIST_CHARS = 1000;
 
 /** A scalar as its kind needs it, repaired where there is one reading; undefined if refused. */
 export function conformScalar(
@@ -43,12 +42,13 @@ export function conformEnum(
     );
     if (matches.length === 1 && reading.repair('matched_enum')) return matches[0];
   }
-  return reading.mismatch(`one of ${listOf(values)}`, value);
+  return reading.refuse(() => `expected one of ${reading.list(values)}, got ${quote(value)}`);
 }
 
-/** Values as a list for a message, cut if it is long. */
-export function listOf(values: Iterable<unknown>): string {
-  return clip(Array.from(values, (value) => JSON.stringify(value)).join(', '), MAX_LIST_CHARS);
+/** Text that another library checks as a date and time: only a space for the `T` is mended. */
+export function conformDateTimeText(text: string, reading: Reading): string {
+  const mended = text[10] === ' ' ? normaliseDateTime(text) : undefined;
+  return mended && reading.repair('normalised_date') ? mended : text;
 }
 
 function repairInteger(value: unknown, reading: Reading): number | undefined {

@@ -1,11 +1,11 @@
 import { copyJson, isRecord, setOwn } from '../core/json';
 import type { JsonObject } from '../core/json';
 import { looseName } from '../core/text';
-import { conformKeys, hasUndeclaredKey, wrapperKey } from './conform-keys';
-import { conformEnum, conformScalar, listOf } from './conform-scalar';
+import { conformKeys, hasUndeclaredKey, isEmpty, wrapperKey } from './conform-keys';
+import { conformDateTimeText, conformEnum, conformScalar } from './conform-scalar';
 import { swallowedParameter } from './markup';
 import type { Reading } from './reading';
-import type { Field, Model, Shape } from './shape';
+import type { Model, Shape } from './shape';
 
 type Of<K extends Shape['kind']> = Extract<Shape, { kind: K }>;
 
@@ -24,6 +24,8 @@ export function conform(shape: Shape, value: unknown, reading: Reading): unknown
       return conformAnyObject(shape, value, reading);
     default:
       if (shape.values) return conformEnum(shape.values, value, reading);
+      if (shape.holdsDateTime && typeof value === 'string')
+        return conformDateTimeText(value, reading);
       return shape.kind === 'json' ? copyJson(value) : conformScalar(shape.kind, value, reading);
   }
 }
@@ -108,24 +110,26 @@ function conformUnion(shape: Of<'union'>, sent: JsonObject, reading: Reading): u
   const tagKey = Object.hasOwn(sent, tag)
     ? tag
     : Object.keys(sent).find((key) => looseName(key) === looseName(tag));
-  const unwrapped = tagKey === undefined && unwrap(shape, sent, [tag], reading);
+  const unwrapped =
+    tagKey === undefined && unwrap(shape, sent, keysOfAny(variants.values()), reading);
   if (unwrapped) return unwrapped;
 
   reading.path.push(tag);
   const name =
     tagKey === undefined
-      ? reading.refuse(`is required: one of ${listOf(variants.keys())}`)
+      ? reading.refuse(() => `is required: one of ${reading.list(variants.keys())}`)
       : conformEnum([...variants.keys()], sent[tagKey], reading);
   reading.path.pop();
   const model = name === undefined ? undefined : variants.get(name);
-  return (
-    model &&
-    conformAnyObject(
-      { ...shape, kind: 'object', model },
-      { ...sent, [tagKey ?? tag]: name },
-      reading,
-    )
-  );
+  if (!model) return undefined;
+  const tagged = { ...sent, [tagKey ?? tag]: name };
+  const json = conformAnyObject({ ...shape, kind: 'object', model }, tagged, reading);
+  // The second pass finds the class by the tag, even if the tag's key was refused.
+  return Object.assign(json as JsonObject, { [tag]: name });
+}
+
+function keysOfAny(models: Iterable<Model>): string[] {
+  return [...models].flatMap((model) => [...model.fields.keys()]);
 }
 
 function conformFields(
@@ -138,7 +142,8 @@ function conformFields(
   for (const field of model.fields.values()) {
     reading.path.push(field.name);
     let value = Object.hasOwn(sent, field.name) ? sent[field.name] : undefined;
-    if (meansAbsent(field, value) && reading.repair('dropped_empty')) value = undefined;
+    const meansAbsent = !field.required && isEmpty(value) && !field.accepts(value);
+    if (meansAbsent && reading.repair('dropped_empty')) value = undefined;
     if (value === undefined) {
       (absent ??= []).push(field.name);
       if (field.required) reading.refuse('is required');
@@ -150,11 +155,6 @@ function conformFields(
   }
   if (absent) refuseSwallowed(json, absent, reading);
   return json;
-}
-
-function meansAbsent(field: Field, value: unknown): boolean {
-  if (field.required) return false;
-  return value === null ? !field.shape.nullable : value === '' && !field.acceptsEmpty();
 }
 
 function refuseSwallowed(json: JsonObject, absent: string[], reading: Reading): void {

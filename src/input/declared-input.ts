@@ -19,7 +19,7 @@ export function declaredInput(model: Model, builder: ModelBuilder, problems: Pro
       if (!conformInput(shape, sent, reading)) return undefined;
       const pass = new Instantiation(reading, reading.problemCount > 0);
       reading.value = pass.object(model, reading.json, target);
-      return pass.waiting.length > 0 ? Promise.all(pass.waiting) : undefined;
+      return pass.rules.finish();
     },
     checkExample(example, reading) {
       if (conformInput(shape, example, reading))

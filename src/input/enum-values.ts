@@ -16,9 +16,16 @@ export function enumValues(source: unknown): EnumValue[] | undefined {
 }
 
 /** The only values that a rule allows, if it is that kind of rule. */
-export function valuesOfRule({ entry }: Rule): EnumValue[] | undefined {
-  if (entry.name === 'isEnum' || entry.name === 'isIn') return enumValues(entry.constraints?.[0]);
-  return entry.name === 'equals' ? enumValues(entry.constraints) : undefined;
+export function valuesOfRule({ builtIn, name, entry }: Rule): EnumValue[] | undefined {
+  if (!builtIn) return undefined;
+  const first: unknown = entry.constraints?.[0];
+  if (name === 'isEnum' || name === 'isIn') return enumValues(first);
+  return name === 'equals' && first !== undefined ? enumValues([first]) : undefined;
+}
+
+/** Whether a rule's values are the field's type, and not a check that only sometimes applies. */
+export function fixesValues({ name, entry }: Rule, hasConditions: boolean): boolean {
+  return !entry.validateIf && (!hasConditions || name === 'isEnum');
 }
 
 function isEnumValue(value: unknown): value is EnumValue {

@@ -1,6 +1,5 @@
 import { types } from 'node:util';
 import { isRecord } from '../core/json';
-import type { EnumValue } from '../core/options';
 import { fieldDeclarations } from '../declarations/fields';
 import type { FieldDeclaration } from '../declarations/fields';
 import type { Rule } from '../declarations/validator';
@@ -8,19 +7,22 @@ import { DeclarationError } from './declaration-error';
 import { enumValues, valuesOfRule } from './enum-values';
 import { formOfDeclaredType, formOfType } from './explicit-type';
 import type { ModelOf } from './explicit-type';
-import { RULE_MEANINGS } from './rule-table';
-import { kindOfValues, shapeOf } from './shape';
+import { restrictValues } from './restrict-values';
+import { meaningOf } from './rule-table';
+import { fitsKind, itemsOf, kindOfValues, shapeOf } from './shape';
 import type { Form, Shape } from './shape';
+import { formOfApiProperty } from './swagger-type';
 
 type Kind = Shape['kind'];
 
 /** All that can settle a field's type. */
 export interface TypeEvidence {
   field: FieldDeclaration;
-  /** The rules of every group: a type holds whichever group is asked for. */
+  /** The rules of every group, those in force first: a type holds whichever group is asked for. */
   rules: Rule[];
   /** The rules in force. */
   activeRules: Rule[];
+  hasConditions: boolean;
   /** The default, or the initialiser's value. */
   sample: unknown;
   /** With a `@Transform`, the rules describe its result, which may be of another type. */
@@ -39,25 +41,12 @@ export function fieldShape(evidence: TypeEvidence): Shape {
   const itemShape = itemsOf(shape);
   for (const rule of evidence.rules)
     refine(rule.entry.each && itemShape ? itemShape : shape, rule, evidence);
-  restrictValues(shape, evidence);
+  restrictValues(shape, param, evidence.activeRules, evidence.hasConditions);
   return shape;
 }
 
-/** The shape that rules with `each` apply to, if the field holds several values. */
-export function itemsOf(shape: Shape): Shape | undefined {
-  return shape.kind === 'array' || shape.kind === 'record' ? shape.items : undefined;
-}
-
-/** Whether a rule that implies `ruleKind` can hold for a value of `kind`. */
-export function fitsKind(ruleKind: Kind | undefined, kind: Kind): boolean {
-  if (ruleKind === 'record') return kind === 'record' || kind === 'object' || kind === 'union';
-  if (ruleKind === 'number' || ruleKind === 'integer')
-    return kind === 'number' || kind === 'integer';
-  return ruleKind === undefined || ruleKind === kind;
-}
-
-function kindOfRule({ entry }: Rule): Kind | undefined {
-  return RULE_MEANINGS.get(entry.name ?? '')?.kind;
+function kindOfRule(rule: Rule): Kind | undefined {
+  return meaningOf(rule)?.kind;
 }
 
 function inferredForm(evidence: TypeEvidence): Form {
@@ -71,7 +60,10 @@ function inferredForm(evidence: TypeEvidence): Form {
     wholeKinds.includes('array') ||
     COLLECTIONS.includes(reflected) ||
     (VAGUE.includes(reflected) && wholeKinds.length === 0 && suggestsList);
-  if (!isCollection) return leafForm(evidence, rules, reflected, sample) ?? unsettled(field, false);
+  const documented = (): Form | undefined =>
+    field.api && formOfApiProperty(field.api, evidence.modelOf);
+  if (!isCollection)
+    return leafForm(evidence, rules, reflected, sample) ?? documented() ?? unsettled(field, false);
 
   const items = leafForm(
     evidence,
@@ -88,9 +80,13 @@ function inferredForm(evidence: TypeEvidence): Form {
   }
   return {
     kind: 'array',
-    items: shapeOf(items ?? unsettled(field, true)),
+    items: shapeOf(items ?? itemForm(documented()) ?? unsettled(field, true)),
     asSet: reflected === Set,
   };
+}
+
+function itemForm(form: Form | undefined): Form | undefined {
+  return form?.kind === 'array' ? form.items : form;
 }
 
 function leafForm(
@@ -139,44 +135,13 @@ function unsettled({ reflected }: FieldDeclaration, isItem: boolean): never {
   );
 }
 
-function refine(shape: Shape, rule: Rule, { isTransformed }: TypeEvidence): void {
+function refine(shape: Shape, rule: Rule, { isTransformed, activeRules }: TypeEvidence): void {
   const kind = kindOfRule(rule);
   if (kind === 'integer' && shape.kind === 'number') shape.kind = 'integer';
   if (shape.kind === 'json' || fitsKind(kind, shape.kind) || isTransformed) return;
+  if (!activeRules.includes(rule)) return;
   throw new DeclarationError(
     `the rule ${rule.name} is for another type than ${shape.kind}, so nothing could pass`,
     shape.kind === 'array' ? 'Add { each: true } to it' : 'Remove the rule or correct the type',
   );
-}
-
-function restrictValues(shape: Shape, { field, activeRules }: TypeEvidence): void {
-  if (field.param && 'enum' in field.param) {
-    let leaf = shape;
-    while (leaf.kind === 'array') leaf = leaf.items;
-    restrict(leaf, enumValues(field.param.enum) ?? []);
-  }
-  for (const rule of activeRules) {
-    const values = rule.entry.validateIf ? undefined : valuesOfRule(rule);
-    const target = (rule.entry.each && itemsOf(shape)) || shape;
-    if (values) restrict(target, values);
-  }
-}
-
-function restrict(shape: Shape, values: EnumValue[]): void {
-  const earlier = (shape as { values?: readonly EnumValue[] }).values ?? values;
-  const fitting = values.filter(
-    (value) =>
-      value !== null &&
-      earlier.includes(value) &&
-      (shape.kind === 'json' || fitsKind(kindOfValues([value]), shape.kind)),
-  );
-  if (fitting.length === 0) {
-    throw new DeclarationError(
-      `none of its allowed values is of type ${shape.kind}`,
-      shape.kind === 'array'
-        ? 'Add { each: true } to the rule'
-        : 'List strings, numbers or booleans of that type, and look for a circular import',
-    );
-  }
-  Object.assign(shape, { values: fitting, nullable: values.includes(null) });
 }

@@ -2,121 +2,94 @@ import { copyJson } from '../core/json';
 import type { FieldDeclaration } from '../declarations/fields';
 import type { PropertyView } from '../declarations/transformer';
 import { appliesTo, rulesIn } from '../declarations/validator';
-import type { ValidatorEntry } from '../declarations/validator';
-import { Check } from './check';
-import { DeclarationError } from './declaration-error';
 import type { ModelOf } from './explicit-type';
+import { conditionsHold, fieldRules, forbidsValue, isAlwaysRefused } from './field-rules';
 import { fieldShape } from './field-type';
 import { refuseQueryTransform } from './query-transform';
-import { RULE_MEANINGS } from './rule-table';
-import { admitsEmptyText } from './shape';
-import type { Field } from './shape';
+import { admits } from './shape';
+import type { Field, FieldRules } from './shape';
 import { stateRules } from './state-rules';
+import { checkWireName } from './wire-name';
 
 /** What a field's class and tool contribute to it. */
 export interface FieldSetting {
   className: string;
   groups: readonly string[];
-  view: PropertyView | undefined;
+  view: Partial<Pick<PropertyView, 'alias' | 'transform'>>;
   /** The initialiser's value. */
   initial: unknown;
   modelOf: ModelOf;
 }
 
-const WIRE_NAME = /^[a-zA-Z0-9_.-]{1,64}$/;
-const SIZE_RULES = ['maxLength', 'isLength', 'arrayMaxSize'];
-
 /** Turns a declaration into a field. Throws a `DeclarationError` if it cannot be one. */
 export function buildField(declaration: FieldDeclaration, setting: FieldSetting): Field {
   const { property, param, api, entries } = declaration;
-  const { view, initial, modelOf } = setting;
-  const name = wireName(declaration, view);
-  const active = entries.filter((entry) => appliesTo(entry, setting.groups));
-  const activeRules = active.flatMap(rulesIn);
-  const transform = view?.transform;
+  const { view, initial, modelOf, groups } = setting;
+  const { transform } = view;
+  const name = param?.name ?? view.alias ?? property;
+  checkWireName(name, 'Give @Param a name');
+  const rules = fieldRules(declaration, groups, name, setting.className);
+  const activeRules = entries.filter((entry) => appliesTo(entry, groups)).flatMap(rulesIn);
+  const hasConditions = rules.conditions.length > 0;
   const shape = fieldShape({
     field: declaration,
-    rules: entries.flatMap(rulesIn),
+    rules: [
+      ...activeRules,
+      ...entries.filter((entry) => !appliesTo(entry, groups)).flatMap(rulesIn),
+    ],
     activeRules,
+    hasConditions,
     sample: param?.default ?? initial,
     isTransformed: transform !== undefined,
     modelOf,
   });
   if (transform) refuseQueryTransform(name, shape, transform);
 
-  const conditions = active
-    .filter(isCondition)
-    .map((entry) => entry.constraints[0] as Field['conditions'][0]);
+  const appliesWhenAbsent = conditionsHold(rules, property, undefined);
+  // `@ValidateIf((_, value) => value !== null)` is how class-validator's users say "nullable".
+  const skipsNull = conditionsHold(rules, property, null) === false;
   shape.nullable ||=
-    param?.nullable === true || param?.default === null || skipsOnlyNull(conditions, property);
-  stateRules(shape, activeRules, conditions.length > 0);
+    param?.nullable === true ||
+    param?.default === null ||
+    (skipsNull && appliesWhenAbsent !== false) ||
+    (api?.nullable === true && (rules.optional || skipsNull || activeRules.length === 0));
+  stateRules(shape, activeRules, hasConditions);
 
-  const optional = param?.optional === true || active.some((entry) => entry.name === 'isOptional');
-  const isDemanded = param
-    ? true
-    : entries.length > 0
-      ? active.some(demandsValue)
-      : api !== undefined && api.required !== false;
-  const hasFallback = param?.default !== undefined || initial !== undefined;
-  const checks = activeRules
-    .map(
-      (rule) => new Check(rule, RULE_MEANINGS.has(rule.entry.name ?? ''), name, setting.className),
-    )
-    .sort((a, b) => cost(a) - cost(b));
+  const isDemanded = demandsValue(declaration, rules, groups);
+  const hasFallback = param?.default !== undefined || isUsable(initial, rules);
   return {
+    ...rules,
     name,
     property,
     shape,
-    required: isDemanded && !optional && !hasFallback && conditions.length === 0,
+    required: isDemanded && !rules.optional && !hasFallback && appliesWhenAbsent === true,
     description: param?.description ?? api?.description,
     default: param?.default === undefined ? undefined : copyJson(param.default),
-    acceptsEmpty: () =>
-      admitsEmptyText(shape) && (conditions.length > 0 || checks.every(passesEmptyText)),
+    accepts: (empty) => admits(shape, empty) && (empty === null || !isAlwaysRefused(rules, empty)),
     transform,
     transformsDateText: transform && shape.kind === 'date' && !declaration.type && !param?.type,
-    checks,
-    conditions,
-    optional: optional || (!isDemanded && checks.length === 0),
+    optional: rules.optional || (!isDemanded && rules.checks.length === 0),
     hasInitialiser: initial !== undefined,
   };
 }
 
-function wireName({ property, param }: FieldDeclaration, view: PropertyView | undefined): string {
-  const name = param?.name ?? view?.alias ?? property;
-  if (WIRE_NAME.test(name) && name !== '__proto__') return name;
-  throw new DeclarationError(
-    `the API does not take the name "${name}"`,
-    'Give @Param a name of 1 to 64 letters, digits, "_", "." or "-"',
-  );
-}
-
-function isCondition(entry: ValidatorEntry): boolean {
-  return entry.type === 'conditionalValidation' && entry.name !== 'isOptional';
-}
-
-function demandsValue(entry: ValidatorEntry): boolean {
-  const onlyMarks = entry.type === 'whitelistValidation' || entry.type === 'conditionalValidation';
-  return !onlyMarks && !entry.validateIf && entry.name !== 'isEmpty';
-}
-
-// `@ValidateIf((_, value) => value !== null)` is how class-validator's users say "nullable".
-function skipsOnlyNull(conditions: Field['conditions'], property: string): boolean {
-  const appliesFor = (value: unknown): boolean =>
-    conditions.every((condition) => condition({ [property]: value }, value));
-  try {
-    return !appliesFor(null) && appliesFor(undefined);
-  } catch {
-    return false;
-  }
-}
-
-function cost(check: Check): number {
-  if (!check.builtIn) return 2;
-  return SIZE_RULES.includes(check.rule.name) ? 0 : 1;
-}
-
-function passesEmptyText(check: Check): boolean {
+function demandsValue(
+  { param, entries, api }: FieldDeclaration,
+  { checks }: FieldRules,
+  groups: readonly string[],
+): boolean {
+  if (param) return true;
+  if (entries.length === 0) return api !== undefined && api.required !== false;
   return (
-    !check.builtIn || check.rule.entry.validateIf !== undefined || check.passes('', {}) === true
+    checks.some((check) => !check.rule.entry.validateIf && !forbidsValue(check)) ||
+    entries.some((entry) => entry.type === 'nestedValidation' && appliesTo(entry, groups))
   );
+}
+
+// `@IsNotEmpty() name = ''` only quiets the compiler: a call without the field could never pass.
+function isUsable(initial: unknown, rules: FieldRules): boolean {
+  if (initial === undefined) return false;
+  // A date is not judged: it may come from the clock, and the schema must be the same every time.
+  if (typeof initial === 'object' && !Array.isArray(initial)) return true;
+  return !isAlwaysRefused(rules, initial);
 }

@@ -3,7 +3,7 @@ import type { JsonObject } from '../core/json';
 import type { EnumValue } from '../core/options';
 import { enumValues } from './enum-values';
 import { resolveRef } from './schema-walk';
-import { admitsEmptyText, kindOfValues, plainField, shapeOf } from './shape';
+import { kindOfValues, plainField, shapeOf } from './shape';
 import type { Field, Form, Model, Shape } from './shape';
 
 const ANY: Form = { kind: 'json' };
@@ -42,7 +42,7 @@ export function foreignShape(root: JsonObject): Shape {
     if (type === 'object') return objectForm(schema);
     const isScalar =
       type === 'string' || type === 'number' || type === 'integer' || type === 'boolean';
-    return isScalar ? { kind: type } : ANY;
+    return isScalar ? { kind: type, holdsDateTime: schema.format === 'date-time' } : ANY;
   }
 
   function objectForm(schema: JsonObject): Form {
@@ -62,11 +62,11 @@ export function foreignShape(root: JsonObject): Shape {
   }
 
   function field(name: string, schema: JsonObject, isListed: boolean): Field {
-    const fieldShape = shape(schema);
+    const [acceptsNull, acceptsText] = [null, ''].map((empty) => mayAccept(schema, empty, root));
     return {
-      ...plainField(name, fieldShape, isListed && schema.default === undefined),
+      ...plainField(name, shape(schema), isListed && schema.default === undefined),
       foreignDefault: schema.default,
-      acceptsEmpty: () => admitsEmptyText(fieldShape) && !schema.minLength && !schema.format,
+      accepts: (empty) => Boolean(empty === null ? acceptsNull : acceptsText),
     };
   }
 
@@ -88,6 +88,36 @@ export function foreignShape(root: JsonObject): Shape {
   }
 
   return shape(root);
+}
+
+// Where in doubt it says yes, and the library's own validator decides.
+function mayAccept(
+  node: unknown,
+  empty: string | null,
+  root: JsonObject,
+  above: unknown[] = [],
+): boolean {
+  if (!isRecord(node) || above.includes(node)) return node === true;
+  const accepts = (child: unknown): boolean => mayAccept(child, empty, root, [...above, node]);
+  const { type, allOf, pattern } = node;
+  const branches = node.anyOf ?? node.oneOf;
+  if (!accepts(resolveRef(root, node.$ref) ?? true)) return false;
+  if (Array.isArray(branches) && !branches.some(accepts)) return false;
+  if (Array.isArray(allOf) && !allOf.every(accepts)) return false;
+  if (valuesIn(node)?.includes(empty) === false) return false;
+  if (type && ![type].flat().includes(empty === null ? 'null' : 'string')) return false;
+  if (empty === null) return true;
+  return (
+    !node.minLength && (typeof pattern === 'string' ? matchesEmptyText(pattern) : !node.format)
+  );
+}
+
+function matchesEmptyText(pattern: string): boolean {
+  try {
+    return new RegExp(pattern).test('');
+  } catch {
+    return true;
+  }
 }
 
 function anyValue(): Shape {

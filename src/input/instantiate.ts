@@ -1,26 +1,25 @@
 import type { JsonObject } from '../core/json';
 import type { EnumValue } from '../core/options';
-import type { Check } from './check';
 import type { Reading } from './reading';
+import { RuleRun } from './rule-run';
 import type { Field, Model, Shape } from './shape';
-
-const LONG = 1000;
 
 /** The second pass, JSON to instances: builds the classes, applies `@Transform`, and runs the rules. */
 export class Instantiation {
-  /** The verdicts of async rules. */
-  readonly waiting: PromiseLike<unknown>[] = [];
+  readonly rules: RuleRun;
 
+  /** For `cautious`, see {@link RuleRun}. */
   constructor(
     private readonly reading: Reading,
-    /** Run built-in rules only: the input is incomplete, or the app's services may not be up yet. */
-    private readonly cautious: boolean,
-  ) {}
+    cautious: boolean,
+  ) {
+    this.rules = new RuleRun(reading, cautious);
+  }
 
-  /** Fills `instance` from conformed JSON, then checks it, so that each rule sees the whole object. */
-  object(model: Model, json: JsonObject, instance: object = model.create()): object {
+  /** Fills `object` from conformed JSON, then checks it, so that each rule sees the whole of it. */
+  object(model: Model, json: JsonObject, object: object = model.create()): object {
     const { path } = this.reading;
-    const target = instance as JsonObject;
+    const target = object as JsonObject;
     let failed: Field[] | undefined;
     for (const field of model.fields.values()) {
       if (field.property === undefined || !Object.hasOwn(json, field.name)) continue;
@@ -30,23 +29,24 @@ export class Instantiation {
     }
     for (const field of model.fields.values()) {
       if (field.property === undefined || failed?.includes(field)) continue;
-      const isSent = Object.hasOwn(json, field.name);
-      if (!isSent && this.cautious) continue;
-      const depth = path.push(field.name);
-      try {
-        this.check(
-          field,
-          isSent || field.hasInitialiser ? target[field.property] : undefined,
-          instance,
-          isSent,
-        );
-      } catch (error) {
-        path.length = depth;
-        this.threw(error);
-      }
+      path.push(field.name);
+      this.check(field, field.property, json, target);
       path.pop();
     }
-    return instance;
+    for (const [property, rules] of model.getters ?? []) {
+      path.push(property);
+      this.rules.getter(rules, object, property);
+      path.pop();
+    }
+    return object;
+  }
+
+  private check(field: Field, property: string, json: JsonObject, object: JsonObject): void {
+    const sent = Object.hasOwn(json, field.name) ? json[field.name] : undefined;
+    if (sent === undefined && this.rules.cautious) return;
+    const value = sent !== undefined || field.hasInitialiser ? object[property] : undefined;
+    if (value === null && (field.shape.nullable || sent === undefined)) return;
+    this.rules.field(field, { object, value, sent });
   }
 
   private assign(field: Field, property: string, json: JsonObject, target: JsonObject): boolean {
@@ -58,13 +58,9 @@ export class Instantiation {
       target[property] = isStillText ? this.value(field.shape, transformed) : transformed;
       return true;
     } catch (error) {
-      this.threw(error);
+      this.rules.threw(error);
       return false;
     }
-  }
-
-  private threw(error: unknown): void {
-    if (!this.cautious) this.reading.refuse('could not be checked', undefined, { error });
   }
 
   private value(shape: Shape, json: unknown): unknown {
@@ -103,51 +99,4 @@ export class Instantiation {
     this.reading.path.pop();
     return value;
   }
-
-  private check(field: Field, value: unknown, instance: object, isSent: boolean): void {
-    const isMissing = value === undefined || value === null;
-    if (
-      isMissing &&
-      (field.optional ||
-        (value === null && field.shape.nullable) ||
-        (!isSent && field.hasInitialiser))
-    )
-      return;
-    for (const condition of field.conditions) {
-      if (this.cautious || !condition(instance, value)) return;
-    }
-    if (value === undefined && field.conditions.length > 0)
-      return this.reading.refuse('is required');
-    if (this.cautious && Array.isArray(value) && value.includes(undefined)) return;
-
-    const problemsBefore = this.reading.problemCount;
-    for (const check of field.checks) {
-      const hasFailed = this.reading.problemCount > problemsBefore;
-      // Size rules come first and the app's own last, so costly rules never see a refused value.
-      if (hasFailed && (isMissing || !check.builtIn || isLong(value))) return;
-      const { validateIf } = check.rule.entry;
-      if (this.cautious && (!check.builtIn || validateIf)) continue;
-      if (!validateIf || validateIf(instance, value)) this.run(check, value, instance);
-    }
-  }
-
-  private run(check: Check, value: unknown, instance: object): void {
-    const { reading, waiting } = this;
-    const items = check.rule.entry.each ? entriesOf(value) : undefined;
-    if (!items) return check.run(value, value, instance, reading, waiting);
-    for (const [step, item] of items) {
-      reading.path.push(step);
-      check.run(item, value, instance, reading, waiting);
-      reading.path.pop();
-    }
-  }
-}
-
-function entriesOf(value: unknown): Iterable<[string | number, unknown]> | undefined {
-  if (Array.isArray(value) || value instanceof Map) return value.entries();
-  return value instanceof Set ? [...value].entries() : undefined;
-}
-
-function isLong(value: unknown): boolean {
-  return (typeof value === 'string' || Array.isArray(value)) && value.length > LONG;
 }

@@ -6,10 +6,11 @@ import type { FieldDeclaration } from '../declarations/fields';
 import { findDescriptor } from '../declarations/records';
 import { classView } from '../declarations/transformer';
 import type { ClassView } from '../declarations/transformer';
-import { appliesTo } from '../declarations/validator';
 import { DeclarationError } from './declaration-error';
 import type { ModelOf, Tag } from './explicit-type';
 import { buildField } from './field';
+import { fieldRules } from './field-rules';
+import { isOffered } from './offered';
 import { plainField, shapeOf } from './shape';
 import type { Field, Model } from './shape';
 
@@ -83,8 +84,13 @@ export class ModelBuilder {
     const isTag = ({ property }: FieldDeclaration): boolean => property === tag?.property;
     if (tag) model.fields.set(tag.property, tagField(tag, declarations.some(isTag)));
     for (const declaration of declarations) {
-      if (isTag(declaration) || !this.isOffered(target, declaration, view)) continue;
       const { property } = declaration;
+      const member = findDescriptor(target.prototype as object, property);
+      if (member && !member.set && !declaration.param) {
+        if (member.get) this.addGetter(model, declaration);
+        continue;
+      }
+      if (isTag(declaration) || !isOffered(declaration, view, this.groups)) continue;
       const initial: unknown = Object.getOwnPropertyDescriptor(blank, property)?.value;
       this.addField(model, `${target.name}.${property}`, declaration, view, initial);
     }
@@ -114,17 +120,9 @@ export class ModelBuilder {
     }
   }
 
-  // What the app's REST endpoint would not take from a client is not offered to Claude either.
-  private isOffered(target: Function, declaration: FieldDeclaration, view: ClassView): boolean {
-    const { property, param, entries, api } = declaration;
-    if (param) return true;
-    const member = findDescriptor(target.prototype as object, property);
-    if (member && !member.set) return false;
-    if ((view.properties.get(property)?.hidden ?? !view.open) || api?.readOnly) return false;
-    const isForOtherGroups = entries.every(
-      (entry) => entry.groups?.length && !appliesTo(entry, this.groups),
-    );
-    return entries.length === 0 || !isForOtherGroups;
+  private addGetter(model: Model, declaration: FieldDeclaration): void {
+    const rules = fieldRules(declaration, this.groups, declaration.property, model.name);
+    if (rules.checks.length > 0) (model.getters ??= new Map()).set(declaration.property, rules);
   }
 
   private addField(
@@ -145,10 +143,11 @@ export class ModelBuilder {
       }
       const fromRules =
         rulesHolder && classView(rulesHolder, 'class', this.groups).properties.get(property);
+      const own = view?.properties.get(property);
       const field = buildField(declaration, {
         className: model.name,
         groups: this.groups,
-        view: view?.properties.get(property) ?? fromRules,
+        view: { alias: own?.alias, transform: fromRules?.transform ?? own?.transform },
         initial,
         modelOf: this.nestedModel,
       });

@@ -6,6 +6,8 @@ import { InputBudget } from './limits';
 
 const MAX_PROBLEMS = 20;
 const MAX_PATH_CHARS = 200;
+const MAX_LIST_CHARS = 1000;
+const MAX_REPEATED_LIST_CHARS = 100;
 
 /** One thing that is wrong with an input. */
 export interface InputProblem {
@@ -71,6 +73,18 @@ export class Reading {
   /** Refuses a value that is not what was expected. */
   mismatch(expected: string, value: unknown): undefined {
     return this.refuse(() => `expected ${expected}, got ${quote(value)}`);
+  }
+
+  /** Values as a list for a message. A long list is cut, and is written only once. */
+  list(values: Iterable<unknown>): string {
+    const text = clip(
+      Array.from(values, (value) => JSON.stringify(value)).join(', '),
+      MAX_LIST_CHARS,
+    );
+    const isRepeat =
+      text.length > MAX_REPEATED_LIST_CHARS &&
+      this.problems.some(({ message }) => message.includes(text));
+    return isRepeat ? 'those listed above' : text;
   }
 
   /** What `attempt` gives if it finds no problem; otherwise undefined, and no trace of it stays. */

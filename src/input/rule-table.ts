@@ -1,4 +1,5 @@
 import type { JsonObject } from '../core/json';
+import type { Rule } from '../declarations/validator';
 import { fillWords, STRING_RULE_WORDS } from './rule-words';
 import type { Shape } from './shape';
 
@@ -79,9 +80,9 @@ const STRUCTURED_RULES: Record<string, RuleMeaning> = {
   // These are settled with the type: as its values, its class, or its being required.
   isEnum: rule(undefined),
   isIn: rule(undefined),
-  equals: rule(undefined),
+  equals: rule<unknown>(undefined, ([value]) => (value === undefined ? ['leave empty'] : [])),
   isInstance: rule(undefined),
-  isDefined: rule(undefined),
+  isDefined: rule(undefined, (_, { kind }) => (kind === 'json' ? ['not null'] : [])),
 
   isEmpty: rule(undefined, () => ['leave empty']),
   isNotEmpty: rule(undefined, (_, { kind }) => {
@@ -154,11 +155,15 @@ const STRUCTURED_RULES: Record<string, RuleMeaning> = {
   isNotEmptyObject: rule('record', () => [{ minProperties: 1 }]),
 };
 
-/** Every built-in rule of class-validator, by the name that it registers. */
-export const RULE_MEANINGS: ReadonlyMap<string, RuleMeaning> = new Map([
+const RULE_MEANINGS: ReadonlyMap<string, RuleMeaning> = new Map([
   ...Object.entries(STRUCTURED_RULES),
   ...Object.entries(STRING_RULE_WORDS).map(
     ([name, words]) =>
       [name, rule<unknown>('string', ([argument]) => [fillWords(words, argument)])] as const,
   ),
 ]);
+
+/** What a rule means for a schema. Undefined for one of the app's own. */
+export function meaningOf({ builtIn, name }: Rule): RuleMeaning | undefined {
+  return builtIn ? RULE_MEANINGS.get(name) : undefined;
+}

@@ -8,7 +8,7 @@ export type ScalarKind = 'string' | 'number' | 'integer' | 'boolean' | 'date' | 
 
 /** What kind of value goes in one place, and what it holds. */
 export type Form =
-  | { kind: ScalarKind; values?: readonly EnumValue[] }
+  | { kind: ScalarKind; values?: readonly EnumValue[]; holdsDateTime?: boolean }
   | { kind: 'array'; items: Shape; asSet?: boolean }
   | { kind: 'record'; items?: Shape; asMap?: boolean }
   | { kind: 'object'; model: Model }
@@ -30,11 +30,22 @@ export interface Model {
   fields: Map<string, Field>;
   /** Undeclared keys are kept. Only schemas from other libraries allow it. */
   open?: boolean;
+  /** The rules on getters, by property. Nothing is sent for these. */
+  getters?: Map<string, FieldRules>;
   create(): object;
 }
 
+/** The rules on one property, and when they apply. */
+export interface FieldRules {
+  checks: Check[];
+  /** From `@ValidateIf`: the checks apply only if all of these hold. */
+  conditions: ((object: object, value: unknown) => boolean)[];
+  /** The checks let undefined and null through. */
+  optional: boolean;
+}
+
 /** One key of a {@link Model}. */
-export interface Field {
+export interface Field extends FieldRules {
   /** The name on the wire. */
   name: string;
   /** The name on the instance; none for a discriminator's tag that the class does not keep. */
@@ -46,16 +57,11 @@ export interface Field {
   default?: unknown;
   /** A default that another library's validator fills in. */
   foreignDefault?: unknown;
-  /** Whether `""` is a value here, and not a way to leave the field out. */
-  acceptsEmpty: () => boolean;
+  /** Whether `""` or null is a value here, and not a way to leave the field out. */
+  accepts(empty: '' | null): boolean;
   transform?: Transformer;
   /** The transform expects a date as text, as it would get it from class-transformer. */
   transformsDateText?: boolean;
-  checks: Check[];
-  /** From `@ValidateIf`: the checks apply only if all of these hold. */
-  conditions: ((object: object, value: unknown) => boolean)[];
-  /** The checks let undefined and null through. */
-  optional: boolean;
   hasInitialiser?: boolean;
 }
 
@@ -71,7 +77,7 @@ export function plainField(name: string, shape: Shape, required: boolean): Field
     property: name,
     shape,
     required,
-    acceptsEmpty: () => admitsEmptyText(shape),
+    accepts: (empty) => admits(shape, empty),
     checks: [],
     conditions: [],
     optional: !required,
@@ -87,7 +93,22 @@ export function kindOfValues(values: readonly unknown[]): ScalarKind {
   return present.every((value) => typeof value === 'number') ? 'number' : 'json';
 }
 
-/** Whether `""` has the type that `shape` asks for. */
-export function admitsEmptyText(shape: Shape): boolean {
-  return (shape.kind === 'string' || shape.kind === 'json') && (shape.values?.includes('') ?? true);
+/** Whether `""` or null has the type that `shape` asks for. */
+export function admits(shape: Shape, empty: '' | null): boolean {
+  if (empty === null && shape.nullable) return true;
+  const fits = shape.kind === 'json' || (shape.kind === 'string' && empty === '');
+  return fits && (shape.values?.includes(empty) ?? true);
+}
+
+/** The shape that rules with `each` apply to, if the field holds several values. */
+export function itemsOf(shape: Shape): Shape | undefined {
+  return shape.kind === 'array' || shape.kind === 'record' ? shape.items : undefined;
+}
+
+/** Whether a rule that implies `ruleKind` can hold for a value of `kind`. */
+export function fitsKind(ruleKind: Form['kind'] | undefined, kind: Form['kind']): boolean {
+  if (ruleKind === 'record') return kind === 'record' || kind === 'object' || kind === 'union';
+  if (ruleKind === 'number' || ruleKind === 'integer')
+    return kind === 'number' || kind === 'integer';
+  return ruleKind === undefined || ruleKind === kind;
 }

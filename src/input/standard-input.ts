@@ -2,12 +2,11 @@ import { isThenable } from '../core/async';
 import { canonicalJson, copyJson, isRecord } from '../core/json';
 import type { JsonObject } from '../core/json';
 import type { StandardSchema } from '../core/options';
-import { clip, messageOf } from '../core/text';
-import { DeclarationError } from './declaration-error';
+import { jsonSchemaOf } from './foreign-schema';
 import { foreignShape } from './foreign-shape';
 import { pathText } from './reading';
 import type { Reading } from './reading';
-import { mapSubschemas, resolveRef } from './schema-walk';
+import { complaint } from './rule-message';
 import type { Shape } from './shape';
 import { conformInput } from './tool-input';
 import type { ToolInput } from './tool-input';
@@ -22,10 +21,6 @@ interface Verdict {
   value?: unknown;
   issues?: readonly Issue[];
 }
-
-type Converter = { input(options: { target: string }): JsonObject };
-
-const MAX_MESSAGE_CHARS = 300;
 
 /** Whether an `input` option is a Standard Schema. ArkType's are functions, like classes. */
 export function isStandardSchema(input: unknown): input is StandardSchema {
@@ -53,9 +48,13 @@ export function standardInput(source: StandardSchema): ToolInput {
     },
     checkExample(example, reading) {
       if (!conformInput(shape, example, reading) || reading.problemCount > 0) return;
-      const verdict = validate(reading);
-      if (isThenable(verdict)) verdict.then(undefined, () => undefined);
-      else accept(verdict as Verdict, reading);
+      try {
+        const verdict = validate(reading);
+        if (isThenable(verdict)) verdict.then(undefined, () => undefined);
+        else accept(verdict as Verdict, reading);
+      } catch {
+        // A refinement may need a service that is not up yet.
+      }
     },
   };
 }
@@ -66,47 +65,17 @@ export function refuseIssues(issues: readonly Issue[], reading: Reading): void {
   for (const { message, path = [] } of issues) {
     const steps = Array.from(path, (step) => (typeof step === 'object' ? step.key : step));
     const where = pathText(steps.map((step) => (typeof step === 'number' ? step : String(step))));
-    reading.refuse(clip(message, MAX_MESSAGE_CHARS), where);
+    reading.refuse(() => complaint(message, scalarAt(reading.json, steps)), where);
   }
 }
 
-function jsonSchemaOf(source: StandardSchema): JsonObject {
-  const { vendor, jsonSchema } = source['~standard'] as { vendor: string; jsonSchema?: Converter };
-  if (!jsonSchema) {
-    throw new DeclarationError(
-      `this ${vendor} schema cannot give its JSON Schema`,
-      'Use a version that implements Standard JSON Schema; wrap a valibot schema in toStandardJsonSchema from @valibot/to-json-schema',
-    );
-  }
-  let written: JsonObject;
-  try {
-    written = copyJson(jsonSchema.input({ target: 'draft-2020-12' }));
-  } catch (error) {
-    throw new DeclarationError(
-      `its input has no JSON Schema (${messageOf(error)})`,
-      'Use only types that JSON can hold',
-    );
-  }
-  const { $schema: _, $ref, ...rest } = written;
-  const schema = tidy({ ...resolveRef(written, $ref), ...rest }, true);
-  if (schema.type !== 'object' || schema.anyOf || schema.oneOf || schema.allOf) {
-    throw new DeclarationError('its input is not one object', 'Wrap the schema in an object');
-  }
-  return schema;
-}
-
-// Closes objects, since a key that a validator strips in silence gives a wrong answer, and drops
-// what costs tokens and says nothing.
-function tidy(source: JsonObject, mayClose: boolean): JsonObject {
-  const isCombined = Boolean(source.allOf ?? (source.properties && (source.anyOf ?? source.oneOf)));
-  const schema = mapSubschemas(source, (child, keyword) =>
-    tidy(child, !isCombined || !keyword.endsWith('Of')),
+// A complaint about a whole object is not helped by its first few keys.
+function scalarAt(json: JsonObject, steps: readonly PropertyKey[]): unknown {
+  const value = steps.reduce<unknown>(
+    (node, step) => (node as JsonObject | null)?.[step as string],
+    json,
   );
-  if (schema.properties && mayClose && !isCombined) schema.additionalProperties ??= false;
-  if (schema.minimum === Number.MIN_SAFE_INTEGER) delete schema.minimum;
-  if (schema.maximum === Number.MAX_SAFE_INTEGER) delete schema.maximum;
-  if (schema.format === 'email' || schema.format === 'uuid') delete schema.pattern;
-  return schema;
+  return typeof value === 'object' || typeof value === 'function' ? undefined : value;
 }
 
 // An approver must see defaults. One that the validator made afresh, such as an id, is not pinned.

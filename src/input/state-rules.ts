@@ -1,34 +1,39 @@
 import type { JsonObject } from '../core/json';
 import { copyJson } from '../core/json';
+import { clip } from '../core/text';
 import type { Constraint, Rule } from '../declarations/validator';
-import { fillMessage } from './check';
-import { valuesOfRule } from './enum-values';
-import { fitsKind, itemsOf } from './field-type';
+import { fixesValues, valuesOfRule } from './enum-values';
 import { keywordInWords } from './keyword-words';
-import { RULE_MEANINGS } from './rule-table';
+import { fillMessage } from './rule-message';
+import { meaningOf } from './rule-table';
 import type { Statement } from './rule-table';
+import { fitsKind, itemsOf } from './shape';
 import type { Shape } from './shape';
 
-const VALUE_MARK = '\0';
+// Stands for the value in a rule's message. It is found again after escaping or a change of case.
+const VALUE_MARK = '7305918264';
+const MAX_WORDS_CHARS = 200;
 
 /** Writes a field's rules onto its shape: as keywords where those are exact, otherwise in words. */
-export function stateRules(shape: Shape, rules: readonly Rule[], isConditional: boolean): void {
+export function stateRules(shape: Shape, rules: readonly Rule[], hasConditions: boolean): void {
   for (const rule of rules) {
     const target = (rule.entry.each && itemsOf(shape)) || shape;
-    const alwaysHolds = !isConditional && !rule.entry.validateIf;
-    for (const part of statement(rule, target)) {
+    const alwaysHolds = !hasConditions && !rule.entry.validateIf;
+    for (const part of statement(rule, target, hasConditions)) {
       if (typeof part === 'string') target.notes.push(part);
       else addKeywords(target, part, alwaysHolds);
     }
   }
 }
 
-function statement(rule: Rule, shape: Shape): Statement {
-  const meaning = RULE_MEANINGS.get(rule.entry.name ?? '');
+function statement(rule: Rule, shape: Shape, hasConditions: boolean): Statement {
+  const meaning = meaningOf(rule);
   if (!meaning) return [customWords(rule)];
-  const values = rule.entry.validateIf && valuesOfRule(rule);
+  const values = !fixesValues(rule, hasConditions) && valuesOfRule(rule);
   if (values) return [{ enum: values }];
-  const parts = meaning.state((rule.entry.constraints ?? []) as never, shape);
+  // Older code skips an argument with null, as in `@IsEmail(null, { message })`.
+  const constraints = (rule.entry.constraints ?? []).map((given: unknown) => given ?? undefined);
+  const parts = meaning.state(constraints as never, shape);
   if (shape.kind === 'json' && meaning.kind) return [meaning.kind, ...parts];
   return fitsKind(meaning.kind, shape.kind) ? parts : [];
 }
@@ -51,7 +56,7 @@ function addKeywords(shape: Shape, keywords: JsonObject, alwaysHolds: boolean): 
 function customWords({ name, entry }: Rule): string {
   const args = {
     targetName: '',
-    property: entry.propertyName,
+    property: '$property',
     object: {},
     value: VALUE_MARK,
     constraints: entry.constraints,
@@ -61,8 +66,12 @@ function customWords({ name, entry }: Rule): string {
     const template =
       (typeof message === 'function' ? message(args) : message) ||
       (entry.constraintCls.prototype as Constraint).defaultMessage?.(args);
-    const words = fillMessage(template ?? '', args);
-    if (words && !words.includes(VALUE_MARK) && !words.includes('undefined')) return words;
+    const words = fillMessage(template ?? '', { ...args, property: 'it' });
+    if (words && !words.includes(VALUE_MARK) && !words.includes('undefined')) {
+      // "Email is taken" would read as a fact about the field.
+      const isDemand = /^(must|should) /.test(words);
+      return clip(isDemand ? words : `may be refused: ${words}`, MAX_WORDS_CHARS);
+    }
   } catch {
     // Its name will have to do.
   }

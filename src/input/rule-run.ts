@@ -1,0 +1,130 @@
+import { isThenable } from '../core/async';
+import type { JsonObject } from '../core/json';
+import type { Check } from './check';
+import type { Reading } from './reading';
+import type { FieldRules } from './shape';
+
+/** One field of one instance, as its rules see it. */
+interface Subject {
+  object: object;
+  value: unknown;
+  /** The value as JSON; undefined if none was sent. */
+  sent: unknown;
+}
+
+/** Runs the rules of one input: the built-in ones at once, and the app's own if all else passes. */
+export class RuleRun {
+  private readonly deferred: { path: Reading['path']; step: () => void }[] = [];
+  private readonly waiting: PromiseLike<unknown>[] = [];
+
+  constructor(
+    private readonly reading: Reading,
+    /** Run unconditional built-in rules only: the input is incomplete, or the host is being built. */
+    readonly cautious: boolean,
+  ) {}
+
+  /** Checks the field at the reading's current path. */
+  field(rules: FieldRules, subject: Subject): void {
+    try {
+      if (this.applies(rules, subject)) this.runChecks(rules, subject);
+    } catch (error) {
+      this.threw(error);
+    }
+  }
+
+  /** Checks a getter, which may rely on every other field being valid. */
+  getter(rules: FieldRules, object: object, property: string): void {
+    this.defer(() => {
+      const value = (object as JsonObject)[property];
+      this.field(rules, { object, value, sent: undefined });
+    });
+  }
+
+  /** Notes what the app's own code threw at the current path. */
+  threw(error: unknown): void {
+    if (!this.cautious) this.reading.refuse('could not be checked', undefined, { error });
+  }
+
+  /** Runs the app's own rules. Gives a promise if any of them is async. */
+  finish(): Promise<unknown> | undefined {
+    const { reading } = this;
+    if (reading.problemCount > 0) return undefined;
+    for (const { path, step } of this.deferred) {
+      reading.path.push(...path);
+      try {
+        step();
+      } catch (error) {
+        this.threw(error);
+      }
+      reading.path.length = 0;
+    }
+    return this.waiting.length > 0 ? Promise.all(this.waiting) : undefined;
+  }
+
+  private defer(step: () => void): void {
+    if (!this.cautious) this.deferred.push({ path: [...this.reading.path], step });
+  }
+
+  private applies({ optional, conditions }: FieldRules, { object, value }: Subject): boolean {
+    if (optional && (value === undefined || value === null)) return false;
+    for (const condition of conditions) {
+      if (this.cautious || !condition(object, value)) return false;
+    }
+    return true;
+  }
+
+  private runChecks({ checks }: FieldRules, subject: Subject): void {
+    const { reading } = this;
+    const isAbsent = subject.value === undefined;
+    if (isAbsent && checks.length === 0) return reading.refuse('is required');
+    for (const check of checks) {
+      const { builtIn, entry } = check.rule;
+      if (entry.validateIf && (this.cautious || !entry.validateIf(subject.object, subject.value)))
+        continue;
+      const problemsBefore = reading.problemCount;
+      if (builtIn) this.run(check, subject);
+      else this.defer(() => this.run(check, subject));
+      if (reading.problemCount > problemsBefore && (isAbsent || check.boundsSize)) return;
+    }
+  }
+
+  private run(check: Check, subject: Subject): void {
+    const { value, sent } = subject;
+    const items = check.rule.entry.each ? entriesOf(value) : undefined;
+    if (!items) return this.judge(check, value, sent, subject);
+    for (const [step, item] of items) {
+      // The first pass has already refused it.
+      if (item === undefined && this.cautious) continue;
+      this.reading.path.push(step);
+      try {
+        this.judge(check, item, (sent as JsonObject | undefined)?.[step], subject);
+      } finally {
+        this.reading.path.pop();
+      }
+    }
+  }
+
+  private judge(check: Check, value: unknown, sent: unknown, subject: Subject): void {
+    const { reading } = this;
+    const { value: whole, object } = subject;
+    // An instance has a key for each field of its class, whether or not anything was sent.
+    const countsKeys = check.rule.builtIn && check.rule.name === 'isNotEmptyObject';
+    const verdict = check.passes(countsKeys ? (sent ?? value) : value, whole, object);
+    if (verdict === true) return;
+    const refusal = (): string => check.refusal(value, whole, object, sent);
+    if (isThenable(verdict)) {
+      const path = reading.where;
+      const judged = Promise.resolve(verdict)
+        .then((passed) => passed || reading.refuse(refusal, path))
+        .catch((error: unknown) => reading.refuse('could not be checked', path, { error }));
+      this.waiting.push(judged);
+    } else if (!verdict) {
+      reading.refuse(refusal);
+    }
+  }
+}
+
+function entriesOf(value: unknown): Iterable<[string | number, unknown]> | undefined {
+  if (Array.isArray(value) || value instanceof Map) return value.entries();
+  return value instanceof Set ? [...value].entries() : undefined;
+}
