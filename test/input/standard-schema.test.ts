@@ -1,0 +1,115 @@
+import { toStandardJsonSchema } from '@valibot/to-json-schema';
+import * as v from 'valibot';
+import { z } from 'zod';
+import { definitionProblems, probe } from './harness';
+
+const LIBRARIES = {
+  zod: z.object({
+    userId: z.string().transform((id) => id.toUpperCase()),
+    limit: z.int().min(1).default(10),
+    email: z.email().optional(),
+    item: z.object({ state: z.enum(['OPEN']) }).optional(),
+  }),
+  valibot: toStandardJsonSchema(
+    v.object({
+      userId: v.pipe(
+        v.string(),
+        v.transform((id) => id.toUpperCase()),
+      ),
+      limit: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1)), 10),
+      email: v.optional(v.pipe(v.string(), v.email())),
+      item: v.optional(v.object({ state: v.picklist(['OPEN']) })),
+    }),
+  ),
+};
+
+describe.each(Object.entries(LIBRARIES))('%s', (_, input) => {
+  const tool = probe(input);
+
+  test('gives a small, closed schema', () => {
+    expect(tool.faults).toEqual([]);
+    expect(probe(input, { strict: true }).faults).toEqual([]);
+    expect(tool.schema).toMatchObject({ required: ['userId'], additionalProperties: false });
+    expect(tool.schema).not.toHaveProperty('$schema');
+    expect(tool.schema.properties.limit).toEqual({ type: 'integer', minimum: 1, default: 10 });
+    expect(tool.schema.properties.email).toEqual({ type: 'string', format: 'email' });
+  });
+
+  test("repairs, then gives the method the library's output", async () => {
+    expect(
+      await tool.value({ user_id: 'u', limit: null, email: '', item: '{"state":"open"}' }),
+    ).toEqual({
+      userId: 'U',
+      limit: 10,
+      item: { state: 'OPEN' },
+    });
+  });
+
+  test('refuses a key that the library would strip', async () => {
+    expect(await tool.problems({ userId: 'u', item: { state: 'OPEN', x: 1 } })).toEqual([
+      'item.x: unknown key; the keys are "state"',
+    ]);
+  });
+
+  test("gives the library's complaints with path and value, briefly", async () => {
+    const [limit, email] = await tool.problems({ userId: 'u', limit: -7, email: 'x'.repeat(500) });
+    expect(limit).toMatch(/^limit: .*(got|received) -7$/);
+    expect(email).toMatch(/^email: .*[^x]x{78,80}…/);
+  });
+});
+
+test.each([
+  ['a pattern', z.string().regex(/^a/), '', undefined],
+  ['a pattern that allows it', z.string().regex(/^a*$/), '', ''],
+  ['a nullable text', z.string().min(1).nullable(), '', undefined],
+  ['a union that allows it', z.union([z.literal(''), z.email()]), '', ''],
+  ['a union of other types', z.union([z.number(), z.boolean()]), '', undefined],
+  ['a union without null', z.union([z.number(), z.string()]), null, undefined],
+])('an empty value is dropped only where it is not valid: %s', async (_, field, sent, value) => {
+  expect(await probe(z.object({ a: field.optional() })).value({ a: sent })).toEqual({ a: value });
+});
+
+test('an async refinement is awaited', async () => {
+  const tool = probe(
+    z.object({ name: z.string().refine(async (name) => name !== 'ada', 'is taken') }),
+  );
+  expect(await tool.problems({ name: 'ada' })).toEqual(['name: is taken, got "ada"']);
+  expect(await tool.problems({ name: 'bo' })).toEqual([]);
+});
+
+test('an object that asks for other keys keeps them', async () => {
+  const input = { a: 1, b: { c: 2 } };
+  expect(await probe(z.looseObject({ a: z.number() })).value(input)).toEqual(input);
+});
+
+test('recursive schemas and tagged unions are repaired at depth', async () => {
+  const shape = z.discriminatedUnion('kind', [
+    z.object({ kind: z.literal('dot') }),
+    z.object({ kind: z.literal('box'), side: z.number() }),
+  ]);
+  const Node: z.ZodType = z.object({ shape, next: z.lazy(() => Node).optional() });
+  const tool = probe(Node);
+  expect(tool.faults).toEqual([]);
+  const { next } = await tool.value({
+    shape: { kind: 'dot' },
+    next: { shape: { kind: 'BOX', side: '2' } },
+  });
+  expect(next).toEqual({ shape: { kind: 'box', side: 2 } });
+});
+
+test.each([
+  [z.string(), /its input is not one object\. Wrap the schema in an object\.$/],
+  [
+    z.object({ at: z.date() }),
+    /its input has no JSON Schema \(.*\)\. Use only types that JSON can hold\.$/,
+  ],
+  [
+    z.object({ a: z.object({ 'b c': z.string() }) }),
+    /the API does not take the name "b c"\. Give the key a name of/,
+  ],
+  [v.object({}), /this valibot schema cannot give its JSON Schema\. .*toStandardJsonSchema/],
+])('a schema that the API could not take is a definition error (%#)', (input, problem) => {
+  expect(definitionProblems(input)).toEqual([
+    expect.stringMatching(`^Tools\\.probe: ${problem.source}`),
+  ]);
+});
