@@ -43,12 +43,12 @@ export class Toolbox {
   readonly maxResultChars: number;
   readonly repair: boolean;
 
-  /** Throws one `ToolDefinitionError` that lists every problem. */
+  /** Throws one `ToolDefinitionError` that lists every problem, after any already in `problems`. */
   constructor(
     sources: unknown,
     readonly options: HostOptions,
+    problems = new Problems(),
   ) {
-    const problems = new Problems();
     checkOptions(options, HOST_OPTIONS, 'ToolHost', problems);
     this.catalogue = new Catalogue(sources, options, problems);
     problems.throwIfAny();
