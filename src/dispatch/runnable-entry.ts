@@ -1,4 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
+import { copyJson } from '../core/json';
 import type { JsonObject } from '../core/json';
 import { parsedInput } from '../input/parsed-input';
 import { contentOfBlock } from '../result/content';
@@ -31,7 +32,8 @@ export function runnableEntry(tool: SdkTool): ToolEntry {
       tool.parse ? tool.parse(input) : input,
     ),
     async invoke(input, { signal }, block) {
-      const toolUse = { ...block, type: 'tool_use', input };
+      // A copy, since the block is part of a history that must not change.
+      const toolUse = { ...copyJson(block), type: 'tool_use' };
       const output = await tool.run(input, { toolUse, toolUseBlock: toolUse, signal });
       if (!Array.isArray(output)) return output;
       return output.length > 0 ? (output as ResultBlock[]).map(contentOfBlock) : undefined;

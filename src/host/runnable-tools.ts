@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type Anthropic from '@anthropic-ai/sdk';
 import { ERROR_PREFIX } from '../core/call';
-import type { ToolResult, ToolUse } from '../core/call';
+import type { AnsweredCall, ToolResult, ToolUse } from '../core/call';
+import type { Caller } from '../dispatch/options';
 import type { Toolbox } from '../dispatch/toolbox';
 import type { CallOptions } from './options';
 
@@ -19,7 +20,7 @@ export function runnableTools(
   toolbox: Toolbox,
   { context, signal, approve }: CallOptions,
 ): RunnableTool[] {
-  const inTurn = takingTurns();
+  const answerInTurn = takingTurns(toolbox);
   return toolbox.catalogue.definitions(context).map((definition) => ({
     ...definition,
     // The runner does not await parse, so the checks are made in run.
@@ -37,9 +38,7 @@ export function runnableTools(
         approve,
         signal: signals.length > 1 ? AbortSignal.any(signals) : signals[0],
       };
-      const { result } = await inTurn(toolbox.traits(block.name).sequential, () =>
-        toolbox.answer(block, caller),
-      );
+      const { result } = await answerInTurn(block, caller);
       // The runner puts the prefix back, and knows its own ToolError only within one module system.
       if (result.is_error) throw new Error((result.content as string).slice(ERROR_PREFIX.length));
       return result.content;
@@ -47,16 +46,26 @@ export function runnableTools(
   }));
 }
 
-// The runner starts a reply's calls all at once, in order, so `sequential` is kept here.
-function takingTurns(): <T>(isAlone: boolean, work: () => Promise<T>) => Promise<T> {
+// The runner starts a reply's calls all at once, in order. So `sequential`, `concurrency` and
+// asking for one approval at a time are kept here.
+function takingTurns(toolbox: Toolbox): (block: ToolUse, caller: Caller) => Promise<AnsweredCall> {
   const running = new Set<Promise<unknown>>();
-  let lastAlone: Promise<unknown> = Promise.resolve();
-  return (isAlone, work) => {
-    const task = (isAlone ? Promise.all(running) : lastAlone)
-      .then(work)
-      .finally(() => running.delete(task));
-    running.add(task);
-    if (isAlone) lastAlone = task;
-    return task;
+  let queue = Promise.resolve();
+  return async (block, caller) => {
+    const { sequential, gated } = toolbox.traits(block.name);
+    const turn = queue;
+    let admitNext!: () => void;
+    queue = new Promise((resolve) => (admitNext = resolve));
+
+    await turn;
+    while (running.size >= (sequential ? 1 : toolbox.concurrency)) await Promise.race(running);
+    const onCleared = sequential ? undefined : admitNext;
+    const call = toolbox.answer(block, { ...caller, onCleared }).finally(() => {
+      running.delete(call);
+      admitNext();
+    });
+    running.add(call);
+    if (!sequential && !gated) admitNext();
+    return call;
   };
 }
