@@ -1,0 +1,2 @@
+export { ToolHostModule } from './module';
+export type { ToolHostModuleAsyncOptions, ToolHostModuleOptions } from './options';

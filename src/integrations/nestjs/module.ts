@@ -1,0 +1,39 @@
+import type { DynamicModule } from '@nestjs/common';
+import type { DiscoveryService, ModuleRef } from '@nestjs/core';
+import { ToolHost } from '../../host/tool-host';
+import { LateHost } from './late-host';
+import { nestCore } from './nest';
+import type { ToolHostModuleAsyncOptions, ToolHostModuleOptions } from './options';
+
+const OPTIONS = Symbol('ToolHostModuleOptions');
+
+/** Finds the app's providers that have tools, and lets every module inject a `ToolHost` over them. */
+export class ToolHostModule {
+  /** Import it once, in the root module. `C` is the app's context. */
+  static forRoot<C = unknown>(options: ToolHostModuleOptions<C> = {}): DynamicModule {
+    return ToolHostModule.forRootAsync({ useFactory: () => options });
+  }
+
+  /** Like `forRoot`, with options that come from other providers. */
+  static forRootAsync<C = unknown>(options: ToolHostModuleAsyncOptions<C>): DynamicModule {
+    const { imports = [], inject, useFactory } = options;
+    const core = nestCore();
+    return {
+      module: ToolHostModule,
+      global: true,
+      imports: [core.DiscoveryModule, ...imports],
+      providers: [
+        { provide: OPTIONS, inject, useFactory: (...args) => useFactory(...(args as never[])) },
+        {
+          provide: LateHost,
+          inject: [core.DiscoveryService, core.ModuleRef],
+          // The options are looked up late, since they may come from a provider that injects the host.
+          useFactory: (discovery: DiscoveryService, moduleRef: ModuleRef) =>
+            new LateHost(discovery, () => moduleRef.get(OPTIONS)),
+        },
+        { provide: ToolHost, inject: [LateHost], useFactory: ({ host }: LateHost) => host },
+      ],
+      exports: [ToolHost],
+    };
+  }
+}

@@ -1,0 +1,16 @@
+import type { FactoryProvider, ModuleMetadata } from '@nestjs/common';
+import type { Awaitable } from '../../core/async';
+import type { HostOptions } from '../../dispatch/options';
+
+/** A host's options, but for `resolve`, which is Nest's job. Here `maskErrors` defaults to true. */
+export type ToolHostModuleOptions<C = unknown> = Omit<HostOptions<C>, 'resolve'>;
+
+/** The options of `ToolHostModule.forRootAsync`. */
+export interface ToolHostModuleAsyncOptions<C = unknown> {
+  /** The modules that export what `inject` names. */
+  imports?: ModuleMetadata['imports'];
+  /** The tokens of the factory's arguments. */
+  inject?: FactoryProvider['inject'];
+  /** Gives the host's options, once, at start-up. */
+  useFactory: (...injected: never[]) => Awaitable<ToolHostModuleOptions<C>>;
+}

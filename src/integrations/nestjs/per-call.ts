@@ -1,0 +1,33 @@
+import type { Type } from '@nestjs/common';
+import type { ModuleRef } from '@nestjs/core';
+import type { Class } from '../../core/options';
+import { prototypeOf } from '../../dispatch/sources';
+import { nestCore } from './nest';
+import type { Wrapper } from './nest';
+
+/** A scoped provider's instance for one call, in a scope whose `REQUEST` is the call's context. */
+export async function resolveInScope(
+  wrapper: Wrapper,
+  target: Class,
+  context: unknown,
+): Promise<object> {
+  const moduleRef = moduleRefOf(wrapper);
+  const contextId = nestCore().ContextIdFactory.create();
+  moduleRef.registerRequestByContextId(context, contextId);
+  const instance: object = await moduleRef.resolve(wrapper.token, contextId, { strict: true });
+  // The host read its rules from the token, and would miss a subclass's own needsApproval or guards.
+  if (wrapper.isFactory && prototypeOf(instance) !== target.prototype) {
+    throw new Error(`The scoped factory of ${target.name} must return exactly that class.`);
+  }
+  return instance;
+}
+
+/** A new instance of a provider that Nest holds as a singleton, with the same dependencies. */
+export function createAnew(wrapper: Wrapper): Promise<object> {
+  return moduleRefOf(wrapper).create(wrapper.metatype as Type<object>);
+}
+
+// The provider's own module, which sees dependencies that are not exported.
+function moduleRefOf({ host }: Wrapper): ModuleRef {
+  return host!.getProviderByKey<ModuleRef>(nestCore().ModuleRef).instance;
+}

@@ -1,0 +1,38 @@
+import { BadRequestException, HttpException, NotFoundException } from '@nestjs/common';
+import { InternalServerErrorException } from '@nestjs/common';
+import { Param, Tool, ToolError } from 'toolhost';
+import { ToolHostModule, type ToolHostModuleOptions } from 'toolhost/nestjs';
+import { start } from './support.js';
+
+const thrown: Record<string, Error> = {
+  notFound: new NotFoundException('No such order.'),
+  list: new BadRequestException(['a is too long', 'b is missing']),
+  body: new HttpException({ code: 'LOCKED' }, 423),
+  toolError: new ToolError('Try later.'),
+  serverError: new InternalServerErrorException('secret one'),
+  plain: new Error('secret two'),
+};
+
+class Thrower {
+  @Tool('Throws.') fail(@Param('kind') kind: string) {
+    throw thrown[kind];
+  }
+}
+
+async function failEachWay(options?: ToolHostModuleOptions) {
+  const imports = [ToolHostModule.forRoot(options)];
+  const { call, logged } = await start({ imports, providers: [Thrower] });
+  const shown: Record<string, unknown> = {};
+  for (const kind of Object.keys(thrown)) shown[kind] = await call('fail', { kind });
+  return { shown, logged };
+}
+
+export async function errors() {
+  const onError = (error: unknown) =>
+    (error === thrown.plain || error === thrown.list) && new ToolError('In our words.');
+  return {
+    byDefault: await failEachWay(),
+    withHook: await failEachWay({ onError }),
+    unmasked: await failEachWay({ maskErrors: false }),
+  };
+}

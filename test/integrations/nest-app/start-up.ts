@@ -1,0 +1,149 @@
+import { Controller, Global, Injectable, Module, Scope, UseGuards } from '@nestjs/common';
+import { forwardRef, Inject } from '@nestjs/common';
+import { APP_GUARD } from '@nestjs/core';
+import { Param, Tool, ToolHost } from 'toolhost';
+import { ToolHostModule } from 'toolhost/nestjs';
+import { failure, moduleOf, names, start } from './support.js';
+
+const deny = { canActivate: () => false };
+
+class Slow {
+  @Tool('Comes late.') slow() {
+    return 'x'.repeat(500);
+  }
+}
+const slow = {
+  provide: Slow,
+  useFactory: () => new Promise((resolve) => setImmediate(() => resolve(new Slow()))),
+};
+
+export async function hostInProviders() {
+  const seen: Record<string, string[]> = {};
+  @Injectable()
+  class Lister {
+    constructor(private readonly host: ToolHost) {}
+    onModuleInit() {
+      seen.ordinary = names(this.host);
+    }
+    @Tool('Lists the tools.') list() {
+      return names(this.host).join();
+    }
+  }
+  // Imported first, and global, so that its hook runs before ToolHostModule's.
+  @Global()
+  @Module({})
+  class Earliest {
+    constructor(private readonly host: ToolHost) {}
+    onModuleInit() {
+      seen.earliest = names(this.host);
+    }
+  }
+  @Injectable({ scope: Scope.REQUEST })
+  class PerRequest {}
+  @Injectable()
+  class NeverMadeAtStart {
+    constructor(readonly dependency: PerRequest) {}
+  }
+  @Injectable()
+  class Hen {
+    constructor(@Inject(forwardRef(() => Egg)) readonly egg: object) {}
+  }
+  @Injectable()
+  class Egg {
+    constructor(@Inject(forwardRef(() => Hen)) readonly hen: object) {}
+  }
+  const { host, call } = await start({
+    imports: [Earliest, ToolHostModule.forRoot(), moduleOf({ providers: [Hen, Egg] })],
+    providers: [Lister, slow, PerRequest, NeverMadeAtStart, { provide: 'a', useExisting: Lister }],
+  });
+  return { ...seen, called: await call('list'), isHost: host instanceof ToolHost };
+}
+
+export function hostInConstructor() {
+  @Injectable()
+  class Hasty {
+    constructor(host: ToolHost) {
+      host.tools();
+    }
+  }
+  return failure({ providers: [Hasty, slow] });
+}
+
+export async function asyncOptions() {
+  @Injectable()
+  class Config {
+    maxResultChars = 100;
+    constructor(readonly host: ToolHost) {}
+  }
+  const root = ToolHostModule.forRootAsync({
+    imports: [moduleOf({ providers: [Config], exports: [Config] })],
+    inject: [Config],
+    useFactory: async ({ maxResultChars }: Config) => ({ maxResultChars }),
+  });
+  const { call } = await start({ imports: [root], providers: [slow] });
+  return call('slow');
+}
+
+export function definitionErrors() {
+  class OnMethod {
+    @UseGuards(deny) @Tool('A.') a() {}
+    @Tool('Is not guarded.') open() {}
+    @UseGuards(deny) notATool() {}
+  }
+  @UseGuards(deny)
+  class OnClass {
+    @Tool('B.') b() {}
+  }
+  @UseGuards(deny)
+  class GuardedParent {}
+  @Injectable({ scope: Scope.REQUEST })
+  class Heir extends GuardedParent {
+    @Tool('C.') c() {}
+  }
+  class Parent {
+    @Tool('D.') @UseGuards(deny) d() {}
+  }
+  class Overrider extends Parent {
+    override d() {}
+  }
+  @Tool('E.')
+  class ClassTool {
+    @UseGuards(deny) run() {}
+  }
+  class Vague {
+    @Tool('F.') f(@Param('list') list: string[]) {
+      return list;
+    }
+  }
+  @Controller()
+  class Routes {
+    @Tool('G.') g() {}
+  }
+  return failure({
+    providers: [OnMethod, OnClass, Heir, Overrider, ClassTool, Vague],
+    controllers: [Routes],
+  });
+}
+
+export async function providedTwice() {
+  @Injectable()
+  class Single {
+    @Tool('A.') a() {}
+  }
+  @Injectable({ scope: Scope.REQUEST })
+  class Scoped {
+    @Tool('B.') b() {}
+  }
+  const providers = [Single, Scoped];
+  return failure({ imports: [ToolHostModule.forRoot(), moduleOf({ providers })], providers });
+}
+
+export async function globalGuard() {
+  class Open {
+    @Tool('Runs.') open() {
+      return 'ran';
+    }
+  }
+  const { call } = await start({ providers: [Open, { provide: APP_GUARD, useValue: deny }] });
+  return call('open');
+}
