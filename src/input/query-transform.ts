@@ -1,3 +1,4 @@
+import { isThenable } from '../core/async';
 import type { Transformer } from '../declarations/transformer';
 import { DeclarationError } from './declaration-error';
 import type { Shape } from './shape';
@@ -11,14 +12,23 @@ type Probe = [typed: unknown, texts: string[]];
 export function refuseQueryTransform(name: string, shape: Shape, transform: Transformer): void {
   const outcome = (value: unknown): string | undefined => {
     try {
-      return JSON.stringify(transform(structuredClone(value), { [name]: value }));
+      const result = transform(structuredClone(value), { [name]: value });
+      if (!isThenable(result)) return JSON.stringify(result);
+      // Left alone, a rejection would end the process.
+      result.then(undefined, () => undefined);
+      return undefined;
     } catch {
       return undefined;
     }
   };
   for (const [typed, texts] of probesFor(shape)) {
     const expected = JSON.stringify(typed);
-    if (outcome(typed) !== expected && texts.some((text) => outcome(text) === expected)) {
+    // `split(',')` leaves numbers as text, for `@Type` to convert.
+    const wanted: unknown[] = [
+      expected,
+      ...(Array.isArray(typed) ? [JSON.stringify(typed.map(String))] : []),
+    ];
+    if (!wanted.includes(outcome(typed)) && texts.some((text) => wanted.includes(outcome(text)))) {
       throw new DeclarationError(
         `its @Transform expects query-string text, and would change or refuse ${expected}`,
         "Let typed values through: typeof value === 'string' ? … : value",
@@ -38,6 +48,8 @@ function probesFor(shape: Shape): Probe[] {
     case 'integer':
       return [[1, ['1']]];
     case 'array': {
+      // A transform may rightly fail on items of the wrong type, so it is given none.
+      if (!['string', 'number', 'integer'].includes(shape.items.kind)) return [[[], ['[]']]];
       const items = shape.items.kind === 'string' ? ['1', '2'] : [1, 2];
       return [
         [items, [...[',', ';', '|', ' '].map((gap) => items.join(gap)), JSON.stringify(items)]],

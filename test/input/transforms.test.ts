@@ -48,6 +48,7 @@ test.each([
   ["value !== 'false'", by((value) => value !== 'false'), cv.IsBoolean(), 'false'],
   ['obj[key]', Transform(({ obj, key }) => obj[key] === '1'), cv.IsBoolean(), 'true'],
   ["split(',')", by((value) => value.split(',')), strings, '["1","2"]'],
+  ['a split of numbers', by((value) => value.split(',')), cv.IsInt({ each: true }), '[1,2]'],
   ['JSON.parse', by(JSON.parse), cv.IsObject(), '{}'],
   ['trim', by((value) => Number(value.trim())), cv.IsInt(), '1'],
 ])('one for query strings, with %s, is a definition error', (_, transform, rule, typed) => {
@@ -65,4 +66,22 @@ test.each([
   [Type(() => Boolean), cv.IsBoolean(), false],
 ])('one that lets typed values through is kept (%#)', async (transform, rule, v) => {
   expect(await probe(dto({ v: [transform, rule] })).value({ v })).toEqual({ v });
+});
+
+test('one that maps a list of objects is not tried on other items', async () => {
+  const Tag = dto({ name: [cv.IsString()] });
+  const named = by((value) =>
+    typeof value === 'string' ? JSON.parse(value) : value.filter((tag: any) => tag.name.trim()),
+  );
+  const tool = probe(dto({ tags: [named, cv.IsArray(), Type(() => Tag)] }));
+  expect(await tool.value({ tags: [{ name: ' ' }, { name: 'a' }] })).toEqual({
+    tags: [{ name: 'a' }],
+  });
+});
+
+test('an async one that fails on a sample leaves no unhandled rejection', () => {
+  const failure = Promise.reject(new Error('No service yet'));
+  const then = jest.spyOn(failure, 'then');
+  expect(definitionProblems(dto({ v: [by(() => failure), cv.IsInt()] }))).toEqual([]);
+  expect(then).toHaveBeenCalledWith(undefined, expect.any(Function));
 });
