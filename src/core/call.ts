@@ -68,7 +68,9 @@ export interface AnsweredCall {
 
 /** What became of a {@link CallRequest}. It is `held` if it was only probed, or an abort came first. */
 export type CallReport =
-  AnsweredCall | { status: 'pending'; input: Record<string, unknown> } | { status: 'held' };
+  | AnsweredCall
+  | { status: 'pending'; input: Record<string, unknown> }
+  | { status: 'held'; claimedElsewhere?: true };
 
 /** What the scheduler must know about a tool. */
 export interface ToolTraits {

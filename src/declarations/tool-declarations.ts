@@ -43,7 +43,9 @@ export function toolDeclarations(prototype: object, problems: Problems): ToolDec
     for (const [key, method] of methods) {
       const parent = tools.get(key);
       if (method.tool || (parent && method.params.length === 0)) {
-        tools.set(key, declare(level, key, method, parent));
+        const tool = declare(level, key, method, parent);
+        if (parent) checkInheritedGuard(parent, tool, `${className}.${key}`, problems);
+        tools.set(key, tool);
       } else {
         const fix = parent ? 'Add @Tool({}) to give the override its own parameters' : 'Add @Tool';
         problems.add(`${className}.${key}`, 'it has @Param or @Ctx but no @Tool', fix);
@@ -51,6 +53,26 @@ export function toolDeclarations(prototype: object, problems: Problems): ToolDec
     }
   }
   return [...tools.values()];
+}
+
+// A guard that reads a parameter which is gone would see undefined, and let every call through.
+function checkInheritedGuard(
+  parent: ToolDeclaration,
+  tool: ToolDeclaration,
+  where: string,
+  problems: Problems,
+): void {
+  const guard = tool.options.needsApproval;
+  if (typeof guard !== 'function' || guard.length === 0 || guard !== parent.options.needsApproval)
+    return;
+  const gone = parent.params.find(({ name }) => !tool.params.some((param) => param.name === name));
+  if (gone) {
+    problems.add(
+      where,
+      `it drops the parameter "${gone.name}", which its inherited needsApproval may read`,
+      'Give it a needsApproval of its own',
+    );
+  }
 }
 
 // These two describe a body, and an override has another body.

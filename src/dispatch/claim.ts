@@ -10,24 +10,20 @@ export function leaseFor(timeoutMs: number): number {
   return Math.ceil(timeoutMs + Math.min(Math.max(timeoutMs / 2, 1000), 30_000));
 }
 
-/** Claims `key`, waiting while someone else holds it. Undefined if `signal` aborts that wait. */
+/** Claims `key`, waiting while someone else holds it. It gives `running` only if `signal` aborts that wait. */
 export async function claimWhenFree(
   ledger: Ledger,
   key: string,
   decision: Approval,
   leaseMs: number,
   signal: AbortSignal | undefined,
-): Promise<Exclude<LedgerClaim, { status: 'running' }> | undefined> {
-  for (
-    let pause = FIRST_PAUSE_MS;
-    !signal?.aborted;
-    pause = Math.min(pause * 2, LONGEST_PAUSE_MS)
-  ) {
+): Promise<LedgerClaim> {
+  for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
     const claim = await ledger.claim(key, decision, leaseMs);
     if (claim.status !== 'running') return claim;
     await unlessAborted(new Promise((resolve) => setTimeout(resolve, pause)), signal).catch(
       () => undefined,
     );
+    if (signal?.aborted) return claim;
   }
-  return undefined;
 }

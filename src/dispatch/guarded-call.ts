@@ -1,6 +1,6 @@
 import { readDecision } from '../core/approval';
 import type { Approval } from '../core/approval';
-import { failedCall, unknownOutcome } from '../core/call';
+import { ERROR_PREFIX, failedCall, unknownOutcome } from '../core/call';
 import type { AnsweredCall, CallReport, CallRequest } from '../core/call';
 import { canonicalJson, copyJson } from '../core/json';
 import type { JsonObject } from '../core/json';
@@ -85,8 +85,8 @@ export class GuardedCall {
       );
     }
     if (!steps) return this.missing();
-    if (decision?.input || !shown)
-      return steps.check(decision?.input ?? request.block.input, toolbox.repair);
+    if (decision?.input) return this.checkEdit(steps, decision.input);
+    if (!shown) return steps.check(request.block.input, toolbox.repair);
 
     const checked = await steps.check(shown, false);
     if (!(checked instanceof Reading) || canonicalJson(checked.json) === canonicalJson(shown))
@@ -97,6 +97,17 @@ export class GuardedCall {
     );
   }
 
+  private async checkEdit(steps: CallSteps, input: JsonObject): Promise<Checked> {
+    const checked = await steps.check(input, this.toolbox.repair);
+    if (checked instanceof Reading || checked.outcome !== 'invalid') return checked;
+    const problems = (checked.result.content as string).slice(ERROR_PREFIX.length);
+    return failedCall(
+      this.request.block,
+      'invalid',
+      `The approver edited the call, and it did not run. ${problems}`,
+    );
+  }
+
   private isLost(wasInterrupted: boolean | undefined): boolean {
     return wasInterrupted === true && this.steps?.entry.options.idempotent !== true;
   }
@@ -104,8 +115,10 @@ export class GuardedCall {
   private async once(checked: Checked, decision: Approval | undefined): Promise<CallReport> {
     const { request, caller, toolbox } = this;
     // An abort says nothing about the call, so it must not use up the call's one claim.
-    if (caller.signal?.aborted) return { status: 'held' };
-    if (checked instanceof Reading) await caller.onCleared?.({ decision, shown: this.shown });
+    const isAborted = (): boolean => caller.signal?.aborted === true;
+    if (checked instanceof Reading && !isAborted())
+      await caller.onCleared?.({ decision, shown: this.shown });
+    if (isAborted()) return { status: 'held' };
     const { ledger } = toolbox.options;
     if (ledger && (decision || request.resumed)) return this.claimed(ledger, checked, decision);
     return this.act(checked, decision, request.interrupted);
@@ -127,7 +140,7 @@ export class GuardedCall {
       leaseMs,
       this.caller.signal ?? undefined,
     );
-    if (!claim) return { status: 'held' };
+    if (claim.status === 'running') return { status: 'held', claimedElsewhere: true };
     if (claim.status === 'finished') return { status: 'answered', ...claim.result, repairs: [] };
 
     let answer: AnsweredCall;

@@ -1,4 +1,4 @@
-import { abortedBeforeStart, failedCall } from '../core/call';
+import { abortedBeforeStart, failedCall, unknownOutcome } from '../core/call';
 import type { AnsweredCall, CallReport, CallRequest, ToolTraits, ToolUse } from '../core/call';
 import { isRecord } from '../core/json';
 import { Problems } from '../core/problems';
@@ -76,7 +76,10 @@ export class Toolbox {
   /** One call outside a run, where nothing can wait or be resumed. It never rejects. */
   answer(block: ToolUse, caller: Caller): Promise<AnsweredCall> {
     return runCall(this, { block, key: block.id }, caller).then(
-      (report) => (report.status === 'answered' ? report : abortedBeforeStart(block)),
+      (report) => {
+        if (report.status === 'answered') return report;
+        return 'claimedElsewhere' in report ? unknownOutcome(block) : abortedBeforeStart(block);
+      },
       (error: unknown) => {
         process.emitWarning(`The call of ${block.name} could not be approved: ${messageOf(error)}`);
         return failedCall(

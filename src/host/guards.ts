@@ -1,6 +1,6 @@
-import type { StoredState } from '../core/state';
+import type { OpenCall, StoredState } from '../core/state';
 import type { HostOptions } from '../dispatch/options';
-import { pendingCalls } from '../loop/history';
+import type { Toolbox } from '../dispatch/toolbox';
 import type { ResumeOptions } from './options';
 
 /** Who owns the conversations of `context`; undefined if the host has no `principal`. */
@@ -11,15 +11,28 @@ export function principalOf({ principal }: HostOptions, context: unknown): strin
   throw new TypeError('principal must return a string or a number that names the owner.');
 }
 
-/** Throws unless `context` may resume `state` in the way that it asks to. */
-export function guardResume(host: HostOptions, state: StoredState, options: ResumeOptions): void {
-  if (host.principal && state.principal !== principalOf(host, options.context)) {
+/** Throws unless `context` owns `state`. */
+export function guardOwner(host: HostOptions, state: StoredState, context: unknown): void {
+  if (host.principal && state.principal !== principalOf(host, context)) {
     throw new Error('This run state belongs to another principal.');
   }
-  const decides =
-    Object.keys(options.decisions ?? {}).length > 0 ||
-    (options.approve && !options.pending && pendingCalls(state).length > 0);
-  if (decides && !host.ledger) {
+}
+
+/** Throws if going on from `state` could run an approved call with no ledger to stop a second resume. */
+export function guardDecisions(
+  toolbox: Toolbox,
+  state: StoredState,
+  { decisions = {}, approve }: ResumeOptions,
+): void {
+  const mayBeApproved = ({ block, shown, decision, started, result }: OpenCall): boolean => {
+    if (result || (started && !shown)) return false;
+    if (decision) return decision.approved && !started;
+    return approve !== undefined && (shown !== undefined || toolbox.traits(block.name).gated);
+  };
+  if (
+    !toolbox.options.ledger &&
+    (Object.keys(decisions).length > 0 || state.calls.some(mayBeApproved))
+  ) {
     throw new Error(
       'Deciding in resume needs a ledger, so that a call cannot run twice. Give the host ledger: memoryLedger() for one process, or postgresLedger(pool) for several.',
     );

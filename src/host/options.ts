@@ -13,7 +13,7 @@ export type OptionalUnlessContext<C, T> = undefined extends C ? [options?: T] : 
 /** The options of `dispatch`, `respond` and `runnableTools`. */
 export type CallOptions<C = unknown> = ContextOption<C> & {
   signal?: AbortSignal;
-  /** Is asked about each call that needs approval, one at a time. */
+  /** Is asked about each call that needs approval. */
   approve?: (call: PendingCall) => Awaitable<Decision>;
 };
 

@@ -14,7 +14,7 @@ import { resultsFor } from '../loop/respond';
 import type { Respondable } from '../loop/respond';
 import { continuedState } from '../loop/resume';
 import { startState } from '../loop/start';
-import { guardResume, principalOf } from './guards';
+import { guardDecisions, guardOwner, principalOf } from './guards';
 import type { CallOptions, OptionalUnlessContext, ResumeOptions, RunOptions } from './options';
 import { callPorts, runPorts } from './ports';
 import { runnableTools } from './runnable-tools';
@@ -79,9 +79,11 @@ export class ToolHost<C = unknown> {
   ): Promise<RunResult> {
     const options: ResumeOptions = given ?? {};
     const stored = readState(state);
-    guardResume(this.toolbox.options, stored, options);
+    guardOwner(this.toolbox.options, stored, options.context);
     const ports = runPorts(this.toolbox, client, options, options.params);
-    return drive(continuedState(stored, options, ports.hasApprover), ports);
+    const continued = continuedState(stored, options, ports.hasApprover);
+    guardDecisions(this.toolbox, continued, options);
+    return drive(continued, ports);
   }
 
   /** The same tools for the SDK's `toolRunner`, with the same checks, results and approval guard. */

@@ -25,13 +25,17 @@ export class Batch {
   /** An earlier call is waiting for approval; `inOrder` if a sequential call is waiting. */
   private blocked: false | 'waiting' | 'inOrder' = false;
   private announcedUpTo = -1;
+  private hasUnsavedResult = false;
+  /** By position, whether a call may have begun in another process. */
+  private readonly startedElsewhere: (true | undefined)[];
 
   constructor(
-    private readonly before: readonly OpenCall[],
+    calls: readonly OpenCall[],
     private readonly ports: CallPorts,
     private readonly setting: BatchSetting,
   ) {
-    this.calls = [...before];
+    this.calls = [...calls];
+    this.startedElsewhere = calls.map(({ started }) => started);
   }
 
   /** Runs what can run. If a port fails, the calls under way finish first, and their results are kept. */
@@ -44,7 +48,7 @@ export class Batch {
     await Promise.all(this.running);
     // A call that began has a result, so the others are known not to have begun here.
     this.calls.forEach(
-      (call, at) => call.result || this.update(at, { started: this.before[at]?.started }),
+      (call, at) => call.result || this.update(at, { started: this.startedElsewhere[at] }),
     );
     if (this.failure) throw this.failure.cause;
   }
@@ -57,6 +61,7 @@ export class Batch {
   ): void {
     const { id, name, input } = this.call(at).block;
     this.update(at, { result });
+    this.hasUnsavedResult = true;
     this.records[at] = { id, name, input, repairs, outcome, durationMs };
     this.ports.emit?.({ type: 'tool_result', id, name, outcome, result });
   }
@@ -114,8 +119,8 @@ export class Batch {
 
   // Whether later calls may start is known only once this one is cleared, answered or pending.
   private async startGated(at: number, traits: ToolTraits): Promise<void> {
-    // A person may take long to answer, and the reply should be stored by then.
-    if (this.ports.hasApprover && this.announcedUpTo < 0) await this.checkpoint(at);
+    // A person may take long to answer, and a crash meanwhile must not lose what is done.
+    if (this.ports.hasApprover && this.hasUnsavedResult) await this.checkpoint(at);
     const wasCleared = await new Promise<boolean>((proceed) => {
       const onCleared = async (clearance: Clearance): Promise<void> => {
         this.update(at, { ...clearance, started: true });
@@ -129,6 +134,7 @@ export class Batch {
 
   private async checkpoint(upTo: number): Promise<void> {
     this.announcedUpTo = upTo;
+    this.hasUnsavedResult = false;
     await this.setting.checkpoint?.([...this.calls]);
   }
 
@@ -167,7 +173,7 @@ export class Batch {
         probe,
         canWait,
         resumed,
-        interrupted: this.before[at]?.started,
+        interrupted: this.startedElsewhere[at],
       },
       {
         onCleared,
@@ -176,6 +182,7 @@ export class Batch {
       },
     );
     if (report.status === 'answered') this.answer(at, report, ports.now() - begun);
+    if (report.status === 'held' && report.claimedElsewhere) this.startedElsewhere[at] = true;
     if (report.status !== 'pending') return;
     if (probe) this.mention(at);
     this.update(at, { shown: report.input });

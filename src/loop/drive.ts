@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { RunError } from '../core/errors';
-import { withoutUndefined } from '../core/json';
+import { copyJson } from '../core/json';
 import type { CallRecord, RunResult } from '../core/run';
 import type { OpenCall, RunStatus, StoredState } from '../core/state';
 import { applyReply } from './apply-reply';
@@ -94,12 +94,15 @@ class Driver {
 
   private async save(state: StoredState): Promise<void> {
     this.state = state;
-    if (this.ports.save) await this.ports.save(this.handOut());
+    if (!this.ports.save) return;
+    // The revision counts only once it is stored, or the loser of a lock could overwrite the winner.
+    await this.ports.save(this.handOut());
+    this.state = { ...state, revision: state.revision + 1 };
   }
 
+  // A copy, so that nothing that the app does to it, or to `messages`, reaches the other.
   private handOut(): StoredState {
-    this.state = { ...this.state, revision: this.state.revision + 1 };
-    return withoutUndefined(this.state);
+    return copyJson({ ...this.state, revision: this.state.revision + 1 });
   }
 
   private throwIfAborted(): void {

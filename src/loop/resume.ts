@@ -18,11 +18,12 @@ export interface Continuation {
   decisions?: Record<string, Decision>;
   /** Declines the calls that are still pending, so that `message` can go ahead. */
   pending?: 'decline';
-  /** Overrides the stored parameters, but not `system`, `tools`, `messages` or the container. */
+  /** Overrides the stored parameters (undefined removes one), but not `system`, `tools`, `messages` or the container. */
   params?: Partial<RunParams>;
 }
 
-const DECLINED: Approval = { approved: false, reason: 'The user moved on without deciding.' };
+const REQUIRED_PARAMS = ['model', 'max_tokens'];
+const DECLINED: Approval = { approved: false, reason: 'The user moved on before it could run.' };
 
 /** The state to go on from. Throws, and changes nothing, if the continuation does not fit it. */
 export function continuedState(
@@ -33,8 +34,15 @@ export function continuedState(
   const { message, decisions = {}, pending, params } = continuation;
   if (pending !== undefined && pending !== 'decline')
     throw new TypeError(`pending can only be 'decline', but got ${quote(pending)}.`);
-  const state = { ...withParams(stored, params), calls: decidedCalls(stored, decisions) };
-  if (pending) state.calls = state.calls.map(decline);
+  const byId = readDecisions(stored, decisions);
+  const isDeciding = stored.calls.some(({ block, result }) => !result && byId.has(block.id));
+  // A message on its own moves on from calls that a crash or an abort kept from starting.
+  const movesOn = message !== undefined && !isDeciding && pendingCalls(stored).length === 0;
+  const calls = stored.calls.map((call) => {
+    const declines = pending !== undefined || (movesOn && !call.decision);
+    return decided(call, byId.get(call.block.id) ?? (declines ? DECLINED : undefined));
+  });
+  const state = { ...withParams(stored, params), calls };
   if (message === undefined) return isRetry(state) ? { ...state, ended: undefined } : state;
 
   const undecided = hasApprover ? [] : pendingCalls(state);
@@ -53,21 +61,21 @@ export function continuedState(
 
 function withParams(state: StoredState, params: Continuation['params']): StoredState {
   if (!params) return state;
-  const {
-    system: _,
-    tools: __,
-    messages: ___,
-    container,
-    ...overrides
-  } = wellFormedCopy(params as JsonObject);
-  const merged = { ...state, params: { ...state.params, ...storable(overrides) } };
+  const { system: _, tools: __, messages: ___, container, ...overrides } = params as JsonObject;
+  const removed = Object.keys(overrides).filter(
+    (key) => overrides[key] === undefined && !REQUIRED_PARAMS.includes(key),
+  );
+  const kept = Object.fromEntries(
+    Object.entries(state.params).filter(([key]) => !removed.includes(key)),
+  );
+  const merged = { ...state, params: { ...kept, ...storable(wellFormedCopy(overrides)) } };
   // The way out for a conversation whose container has expired.
   return container === null
     ? { ...merged, container: undefined, params: { ...merged.params, container } }
     : merged;
 }
 
-function decidedCalls({ calls, callIds }: StoredState, decisions: unknown): OpenCall[] {
+function readDecisions({ calls, callIds }: StoredState, decisions: unknown): Map<string, Approval> {
   if (Object.prototype.toString.call(decisions) !== '[object Object]' || !isRecord(decisions)) {
     throw new TypeError('decisions must be a plain object that maps call ids to decisions.');
   }
@@ -82,17 +90,15 @@ function decidedCalls({ calls, callIds }: StoredState, decisions: unknown): Open
       : callIds.includes(id);
     if (!isKnown) throw new Error(`No call with the id ${quote(id)} waits for a decision.`);
   }
-  return calls.map((call) => {
-    const decision = byId.get(call.block.id);
-    const isSettled = call.result ?? (call.started && (call.decision ?? !call.shown));
-    return decision && !isSettled ? { ...call, decision } : call;
-  });
+  return byId;
 }
 
-// The calls that waited behind a declined one are declined with it.
-function decline(call: OpenCall): OpenCall {
-  const { result, decision, started, shown } = call;
-  return result || decision || (started && !shown) ? call : { ...call, decision: DECLINED };
+// The first decision stands, except that an approval can be withdrawn until its call begins.
+function decided(call: OpenCall, decision: Approval | undefined): OpenCall {
+  const { result, started, shown, decision: earlier } = call;
+  if (!decision || result) return call;
+  const isOpen = earlier ? earlier.approved && !decision.approved && !started : !started || shown;
+  return isOpen ? { ...call, decision } : call;
 }
 
 // Nothing of the last reply was kept, so the same request can be tried again, on another model say.

@@ -117,3 +117,14 @@ test('a class tool is extended with fields, and renamed only by its own @Tool', 
   ]);
   expect((await callTool(host, 'add_more', { a: 1, b: 10 })).content).toBe('12');
 });
+
+test('an override may not drop a parameter from under an inherited guard', () => {
+  class Payments {
+    @Tool({ description: 'Pays.', needsApproval: ({ cents }: { cents: number }) => cents > 100 })
+    pay(@Param('cents') cents: number) {}
+  }
+  class Renamed extends Payments {
+    @Tool({}) override pay(@Param('amount') amount: number) {}
+  }
+  expect(() => definitionsOf(Renamed)).toThrow('Renamed.pay: it drops the parameter "cents"');
+});

@@ -42,7 +42,7 @@ describe('inline', () => {
     [{ approved: true, input: { cents: 200 } }, 'refunded 200 EUR'],
     [
       { approved: true, input: { cents: 'many' } },
-      'Error: Invalid input\ncents: expected an integer, got "many"',
+      'Error: The approver edited the call, and it did not run. Invalid input\ncents: expected an integer, got "many"',
     ],
   ])('the decision %j gives %j, inline or deferred', async (decision, content) => {
     expect(

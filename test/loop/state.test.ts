@@ -40,6 +40,56 @@ test.each(['', ' \n', []])('the blank message %j is refused', async (message) =>
   ).rejects.toThrow('blank');
 });
 
+test("under a lock on revision, the loser runs nothing and cannot overwrite the winner's state", async () => {
+  const { host, ran } = shop();
+  let row = (await host.run(fakeClaude([reply('Hi.')]).client, ask())).state;
+  const save = async (state: RunState) => {
+    if (row.revision !== state.revision - 1) throw new Error('Conflict');
+    row = stored(state);
+    await sleep(1);
+  };
+  const turn = (text: string) =>
+    host
+      .resume(fakeClaude([reply(note(text)), reply('Ok.')]).client, row, {
+        message: text,
+        onState: save,
+      })
+      .then(
+        ({ state }) => save(state),
+        ({ state }) => save(state),
+      );
+  const outcomes = await Promise.allSettled([turn('one'), turn('two')]);
+  expect([outcomes.map(({ status }) => status), ran]).toEqual([
+    ['fulfilled', 'rejected'],
+    ['note one'],
+  ]);
+  expect(JSON.stringify(row)).not.toContain('"two"');
+});
+
+test('an app that edits the states and messages that it is given does not touch the conversation', async () => {
+  const { host } = shop();
+  const { client } = fakeClaude([reply(thinking('Hm'), note('a')), reply('Ok.'), reply('More.')]);
+  const result = await host.run(client, ask(), {
+    onState: (state: any) => (state.messages[0].content = 'Redacted'),
+  });
+  (result.messages[1]!.content as unknown[]).length = 0;
+  expect((await host.resume(client, result.state, { message: 'More' })).text).toBe('More.');
+});
+
+test('undefined removes a stored parameter, but not one that a request needs', async () => {
+  const { host } = shop();
+  const claude = fakeClaude([reply('Hi.'), reply('Ok.')]);
+  const { state } = await host.run(claude.client, { ...ask(), stop_sequences: ['END'] });
+  await host.resume(claude.client, state, {
+    message: 'More',
+    params: { stop_sequences: undefined, model: undefined },
+  });
+  expect([claude.requests[1]!.stop_sequences, claude.requests[1]!.model]).toEqual([
+    undefined,
+    ask().model,
+  ]);
+});
+
 describe('onState', () => {
   test('is awaited before and after each batch, and each state has the next revision', async () => {
     const { host, ran } = shop();
