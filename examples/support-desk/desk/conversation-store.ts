@@ -1,0 +1,51 @@
+import type { PendingCall, RunState } from 'toolhost';
+import { Raw, type QueryDeepPartialEntity, type Repository } from 'typeorm';
+import { ShopError } from '../shop/shop-error';
+import type { Conversation } from './conversation';
+
+/** Keeps conversations between requests, and lets one request at a time continue each. */
+export class ConversationStore {
+  constructor(private readonly conversations: Repository<Conversation>) {}
+
+  async create(customerId: number): Promise<number> {
+    const { identifiers } = await this.conversations.insert({ customerId });
+    return identifiers[0]?.id as number;
+  }
+
+  async get(where: { id: number; customerId?: number }): Promise<Conversation> {
+    const conversation = await this.conversations.findOneBy(where);
+    if (!conversation) throw new ShopError(`There is no conversation ${where.id}.`);
+    return conversation;
+  }
+
+  waiting(): Promise<Conversation[]> {
+    const pending = Raw((column) => `${column} <> '[]'`);
+    return this.conversations.find({ where: { pending }, order: { id: 'ASC' } });
+  }
+
+  /** Stores `state`, unless another request has stored one since `conversation` was read. */
+  async save(
+    conversation: Conversation,
+    state: RunState,
+    pending: PendingCall[] = conversation.pending.filter(({ id }) => !isAnswered(id, state)),
+  ): Promise<void> {
+    const { id, revision } = conversation;
+    // The lock is the revision last seen. With `state.revision - 1`, a request that lost once could
+    // match the winner's row at its next try.
+    const changes = { state: JSON.stringify(state), revision: state.revision, pending };
+    const { affected } = await this.conversations.update(
+      { id, revision },
+      changes as QueryDeepPartialEntity<Conversation>,
+    );
+    if (!affected) throw new ShopError('Another request has continued this conversation.');
+    Object.assign(conversation, changes);
+  }
+}
+
+function isAnswered(callId: string, { messages }: RunState): boolean {
+  return messages.some(
+    ({ content }) =>
+      Array.isArray(content) &&
+      content.some((block) => block.type === 'tool_result' && block.tool_use_id === callId),
+  );
+}

@@ -1,0 +1,126 @@
+import { RunError, userMessage } from 'toolhost';
+import type {
+  ClaudeClient,
+  PendingCall,
+  RunEvent,
+  RunOptions,
+  RunResult,
+  RunState,
+  ToolHost,
+} from 'toolhost';
+import { settings } from '../../shared/claude';
+import { ShopError } from '../shop/shop-error';
+import type { Conversation } from './conversation';
+import type { ConversationStore } from './conversation-store';
+import type { Session } from './session';
+
+const SYSTEM =
+  "You are a shop's support desk, and talk to one signed-in customer. Amounts are in US cents. " +
+  'Before you ask for a refund, tell the customer that a manager must approve it.';
+
+/** An employee, as the app's sign-in describes them. */
+export interface Staff {
+  email: string;
+  role: 'agent' | 'manager';
+}
+
+/** A call in the managers' queue. */
+export interface WaitingCall extends PendingCall {
+  conversationId: number;
+  customerId: number;
+}
+
+type Listener = (event: RunEvent) => void;
+
+/** What the app's routes would call: customers chat, and managers decide. */
+export class SupportDesk {
+  constructor(
+    private readonly client: ClaudeClient,
+    private readonly host: ToolHost<Session>,
+    private readonly store: ConversationStore,
+    private readonly sessionFor: (customerId: number) => Session,
+  ) {}
+
+  /** Starts a conversation, and gives its id. */
+  open(customerId: number): Promise<number> {
+    return this.store.create(customerId);
+  }
+
+  /** Sends a customer's message, and streams the answer to `onEvent`. */
+  async say(
+    customerId: number,
+    conversationId: number,
+    message: string,
+    onEvent?: Listener,
+  ): Promise<RunResult> {
+    const conversation = await this.store.get({ id: conversationId, customerId });
+    if (conversation.pending.length > 0) {
+      throw new ShopError('This conversation is waiting for a manager.');
+    }
+    return this.advance(conversation, onEvent, (options) => {
+      if (conversation.state) {
+        return this.host.resume(this.client, stateOf(conversation), { ...options, message });
+      }
+      const messages = [userMessage(message)];
+      return this.host.run(
+        this.client,
+        { ...settings, system: SYSTEM, stream: true, messages },
+        options,
+      );
+    });
+  }
+
+  /** Lists the calls that wait for a manager. */
+  async queue(staff: Staff): Promise<WaitingCall[]> {
+    requireManager(staff);
+    return (await this.store.waiting()).flatMap(({ id, customerId, pending }) =>
+      pending.map((call) => ({ ...call, conversationId: id, customerId })),
+    );
+  }
+
+  /** Approves or declines a waiting call, and lets Claude tell the customer. */
+  async decide(
+    staff: Staff,
+    call: Pick<WaitingCall, 'id' | 'conversationId'>,
+    { approved, reason }: { approved: boolean; reason?: string },
+    onEvent?: Listener,
+  ): Promise<RunResult> {
+    requireManager(staff);
+    const conversation = await this.store.get({ id: call.conversationId });
+    if (!conversation.pending.some(({ id }) => id === call.id)) {
+      throw new ShopError('That request is not waiting for a decision.');
+    }
+    const decisions = { [call.id]: { approved, reason, by: staff.email } };
+    return this.advance(conversation, onEvent, (options) =>
+      this.host.resume(this.client, stateOf(conversation), { ...options, decisions }),
+    );
+  }
+
+  /** Runs a step as the conversation's owner, and stores its state however it ends. */
+  private async advance(
+    conversation: Conversation,
+    onEvent: Listener | undefined,
+    step: (options: RunOptions<Session>) => Promise<RunResult>,
+  ): Promise<RunResult> {
+    try {
+      const result = await step({
+        context: this.sessionFor(conversation.customerId),
+        onEvent,
+        onState: (state) => this.store.save(conversation, state),
+      });
+      await this.store.save(conversation, result.state, result.pending);
+      return result;
+    } catch (error) {
+      if (error instanceof RunError) await this.store.save(conversation, error.state);
+      throw error;
+    }
+  }
+}
+
+function stateOf({ state }: Conversation): RunState {
+  return JSON.parse(state ?? 'null') as RunState;
+}
+
+function requireManager({ role }: Staff): void {
+  if (role !== 'manager') throw new ShopError('Only a manager may do that.');
+}
