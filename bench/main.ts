@@ -1,0 +1,45 @@
+import { cpus, loadavg } from 'node:os';
+import { markdown } from './report';
+import type { Section } from './report';
+import { bytes } from './sections/bytes';
+import { heap } from './sections/heap';
+import { importTime } from './sections/import-time';
+import { limits } from './sections/limits';
+import { manyTools } from './sections/many-tools';
+import { peers } from './sections/peers';
+import { tenTimes } from './sections/ten-times';
+
+const QUICK = '--quick';
+const SECTIONS: Record<string, Section> = {
+  peers,
+  tools: manyTools,
+  size: tenTimes,
+  heap,
+  import: importTime,
+  bytes,
+  limits,
+};
+
+async function main(names: string[], isQuick: boolean): Promise<void> {
+  const load = loadavg()[0]!.toFixed(2);
+  console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}, load ${load}`);
+  for (const section of names.map((name) => SECTIONS[name]!)) {
+    await section.check();
+    if (isQuick) {
+      console.log(`checked: ${section.title}`);
+    } else {
+      console.log(`\n## ${section.title}\n`);
+      console.log((await section.measure()).map(markdown).join('\n\n'));
+    }
+  }
+}
+
+const args = process.argv.slice(2);
+const asked = args.filter((arg) => arg !== QUICK);
+const known = Object.keys(SECTIONS);
+if (asked.every((name) => known.includes(name))) {
+  void main(asked.length > 0 ? asked : known, args.includes(QUICK));
+} else {
+  console.error(`Usage: npm run bench -- [${QUICK}] [${known.join('] [')}]`);
+  process.exitCode = 2;
+}
