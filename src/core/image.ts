@@ -14,6 +14,11 @@ export const MAX_IMAGE_BASE64_CHARS = 10 * 1024 * 1024;
 /** The longest side that the API takes. */
 export const MAX_IMAGE_PIXELS = 8000;
 
+/** The longest side that the API takes in a request with this many images. */
+export function maxPixelsAmong(imageCount: number): number {
+  return imageCount > 20 ? 2000 : MAX_IMAGE_PIXELS;
+}
+
 type Size = [width: number, height: number];
 
 const JPEG_FRAME_MARKERS = [0xc0, 0xc1, 0xc2, 0xc3, 0xc5, 0xc6, 0xc7, 0xc9, 0xca, 0xcb];

@@ -85,7 +85,7 @@ export function classView(
 export function ownDecoratedProperties(target: unknown): string[] {
   const stores = transformerBuild().defaultMetadataStorage as unknown as Record<string, Store>;
   return STORES.flatMap((name) => [...(stores[name]?.get(target)?.keys() ?? [])]).filter(
-    (key) => key !== undefined,
+    (key) => typeof key === 'string',
   );
 }
 

@@ -5,26 +5,52 @@ import { isBlankText } from '../core/messages';
 import { count } from '../core/text';
 import { capText } from './cap';
 import type { ResultBlock } from './content';
+import { checkMediaTogether } from './media';
+
+/** A value that was listed beside `Content`. It becomes a text block, if there is room to write it. */
+interface Data {
+  type: 'data';
+  value: unknown;
+  /** Its text, once written: getters should not run twice, and an iterator cannot. */
+  text?: string;
+}
+
+/** One item of a list of `Content`. */
+export type Part = ResultBlock | Data;
+
+type WriteData = (value: unknown, maxChars: number) => string;
 
 const STAND_ALONE = ['search_result', 'tool_reference'];
-const NOTE_ROOM = 40;
+const NOTE_CHARS = 36;
+const MIN_CUT_TEXT = 48;
 
 /** Blocks that the API will take, their text within `maxChars` in all. Throws if there is no such form. */
 export function sendableBlocks(
-  blocks: readonly ResultBlock[],
-  maxChars: number,
-  textOnly: boolean,
+  parts: readonly Part[],
+  write: WriteData,
+  { maxChars, textOnly }: { maxChars: number; textOnly: boolean },
 ): ResultBlock[] {
-  const present = blocks.map(withoutBlankText).filter((block) => block !== undefined);
-  const kinds = new Set<string>(present.map((block) => block.type));
+  const present = parts.map(withoutBlankText).filter((part) => part !== undefined);
+  const kinds = new Set<string>(present.map(({ type }) => (type === 'data' ? 'text' : type)));
   const lone = STAND_ALONE.find((kind) => kinds.has(kind));
   if (lone && kinds.size > 1)
     throw new ToolError(`${lone} blocks cannot be mixed with other kinds`);
-  if (textOnly && present.some((block) => block.type !== 'text')) {
+  if (textOnly && [...kinds].some((kind) => kind !== 'text'))
     throw new ToolError('a call from code execution can only get text');
-  }
-  const total = present.flatMap(textsOf).reduce((sum, { text }) => sum + text.length, 0);
-  return wellFormedCopy(total <= maxChars ? present : cut(present, maxChars));
+  const blocks = whole(present, write, maxChars) ?? cut(present, write, maxChars);
+  checkMediaTogether(blocks);
+  return wellFormedCopy(blocks);
+}
+
+function withoutBlankText(part: Part): Part | undefined {
+  if (part.type === 'text') return isBlankText(part) ? undefined : part;
+  if (part.type !== 'search_result') return part;
+  const content = part.content.filter((text) => !isBlankText(text));
+  return content.length > 0 ? { ...part, content } : undefined;
+}
+
+function textBlock(text: string): Anthropic.TextBlockParam {
+  return { type: 'text', text };
 }
 
 function textsOf(block: ResultBlock): Anthropic.TextBlockParam[] {
@@ -32,37 +58,48 @@ function textsOf(block: ResultBlock): Anthropic.TextBlockParam[] {
   return block.type === 'text' ? [block] : [];
 }
 
-function withoutBlankText(block: ResultBlock): ResultBlock | undefined {
-  if (block.type !== 'search_result') return isBlankText(block) ? undefined : block;
-  const content = block.content.filter((text) => !isBlankText(text));
-  return content.length > 0 ? { ...block, content } : undefined;
+/** All the blocks, or undefined as soon as their text passes the cap. */
+function whole(parts: Part[], write: WriteData, maxChars: number): ResultBlock[] | undefined {
+  const blocks: ResultBlock[] = [];
+  let room = maxChars;
+  for (const part of parts) {
+    const block =
+      part.type === 'data' ? textBlock((part.text = write(part.value, maxChars))) : part;
+    for (const { text } of textsOf(block)) room -= text.length;
+    if (room < 0) return undefined;
+    blocks.push(block);
+  }
+  return blocks;
 }
 
-// The text that meets the cap is cut, and says how many blocks after it are dropped.
-function cut(blocks: ResultBlock[], maxChars: number): ResultBlock[] {
-  const texts = blocks.flatMap(textsOf);
-  const kept = new Map<Anthropic.TextBlockParam, string>();
-  let room = maxChars;
-  for (const [index, block] of texts.entries()) {
-    if (block.text.length <= room - NOTE_ROOM * 2) {
-      kept.set(block, block.text);
-      room -= block.text.length;
-      continue;
+/** The text that meets the cap is cut, and a last note counts the texts after it. Files all stay. */
+function cut(parts: Part[], write: WriteData, maxChars: number): ResultBlock[] {
+  let room = maxChars - NOTE_CHARS;
+  let isFirst = true;
+  let leftOut = 0;
+  const fit = (part: Anthropic.TextBlockParam | Data): Anthropic.TextBlockParam[] => {
+    if (room < (isFirst ? '"[cut]"'.length : MIN_CUT_TEXT)) {
+      leftOut += 1;
+      return [];
     }
-    const later = texts.length - index - 1;
-    const note = later > 0 && room > NOTE_ROOM ? ` [${count(later, 'more block')} left out]` : '';
-    kept.set(block, capText(block.text, room - note.length) + note);
-    break;
-  }
-  const rewrite = (block: Anthropic.TextBlockParam): Anthropic.TextBlockParam => ({
-    ...block,
-    text: kept.get(block) ?? '',
+    const block =
+      part.type === 'text'
+        ? { ...part, text: capText(part.text, room) }
+        : textBlock(part.text && part.text.length <= room ? part.text : write(part.value, room));
+    room -= block.text.length;
+    isFirst = false;
+    return [block];
+  };
+  const blocks = parts.flatMap((part): ResultBlock[] => {
+    if (part.type === 'text' || part.type === 'data') return fit(part);
+    if (part.type !== 'search_result') return [part];
+    const content = part.content.flatMap(fit);
+    return content.length > 0 ? [{ ...part, content }] : [];
   });
-  return blocks
-    .map((block) => {
-      if (block.type === 'search_result') return { ...block, content: block.content.map(rewrite) };
-      return block.type === 'text' ? rewrite(block) : block;
-    })
-    .map(withoutBlankText)
-    .filter((block) => block !== undefined);
+  if (leftOut === 0) return blocks;
+  const note = textBlock(capText(`[${count(leftOut, 'more block')} left out]`, maxChars));
+  const last = blocks.at(-1);
+  if (last?.type === 'search_result') last.content.push(note);
+  else blocks.push(note);
+  return blocks;
 }

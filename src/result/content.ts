@@ -1,4 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
+import { ToolError } from '../core/errors';
 import type { ImageMediaType } from '../core/image';
 import { imageBlock, pdfBlock } from './media';
 import type { MediaSource } from './media';
@@ -20,7 +21,7 @@ export class Content {
 
   /** A text block. */
   static text(text: string): Content {
-    return new Content(() => ({ type: 'text', text }));
+    return new Content(() => ({ type: 'text', text: asText(text, 'text') }));
   }
 
   /** An image, from its bytes, base64, a data URL or an http(s) URL. The bytes decide its type, not the label. */
@@ -30,7 +31,7 @@ export class Content {
 
   /** A PDF, from its bytes, base64, a data URL or an http(s) URL. */
   static pdf(source: MediaSource, options: { title?: string } = {}): Content {
-    return new Content(() => pdfBlock(source, options.title));
+    return new Content(() => pdfBlock(source, asText(options.title ?? '', 'title')));
   }
 
   /** A search result that Claude can cite. The API does not take these beside other kinds of block. */
@@ -43,9 +44,9 @@ export class Content {
     const { source, title, content, citations = true } = result;
     return new Content(() => ({
       type: 'search_result',
-      source,
-      title,
-      content: [content].flat().map((text) => ({ type: 'text', text })),
+      source: asText(source, 'source'),
+      title: asText(title, 'title'),
+      content: [content].flat().map((text) => ({ type: 'text', text: asText(text, 'content') })),
       citations: { enabled: citations },
     }));
   }
@@ -73,4 +74,10 @@ export function contentOfBlock(block: ResultBlock): Content {
       ? { ...block, ...imageBlock(block.source.data) }
       : block;
   return Object.defineProperty({}, BLOCK, { value: make }) as Content;
+}
+
+// An untyped row can put anything here, and an object would go out with its hidden fields.
+function asText(value: unknown, what: string): string {
+  if (typeof value === 'string') return value;
+  throw new ToolError(`a block's ${what} must be a string`);
 }

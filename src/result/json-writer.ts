@@ -1,212 +1,161 @@
 import { isThenable } from '../core/async';
-import { count } from '../core/text';
-import { capText } from './cap';
-import { Container } from './container';
-import { ANYWHERE, asScalarType, narrowed, placeOf } from './place';
+import type { JsonObject } from '../core/json';
+import { itemPlaces, originalValue, placeBeside, placeOfCopy } from './copies';
+import { JsonText, quoted } from './json-text';
+import { countWritten, keysOf, propertyAt } from './keys';
+import { ANYWHERE, narrowed, placeOf } from './place';
 import type { Place } from './place';
-import { plainProperty } from './plan';
-import type { Plans, Species } from './plans';
-import { propertiesOf, readProperty } from './properties';
+import type { Plans } from './plans';
+import { isWritable, readProperty } from './read';
 import { UNDECLARED } from './returns';
+import { asScalarType } from './scalar-type';
+import { speciesOf, standInFor } from './species';
+import type { Species } from './species';
 
 const MAX_DEPTH = 500;
-const MIN_CUT_TEXT = 48;
-// oxlint-disable-next-line no-control-regex
-const NEEDS_ESCAPE = /["\\\x00-\x1f\ud800-\udfff]/;
 
-/**
- * Writes one value as JSON, and stops walking it when the room is used up. Each method gives whole
- * text within `room`; or sets `isCut`, and gives valid JSON within `cutRoom` or else nothing.
- */
-export class JsonWriter {
-  private isCut = false;
+/** A value as JSON within `maxChars`, walked only that far. Undefined if JSON has no form for it. */
+export function writeJson(
+  value: unknown,
+  place: Place,
+  plans: Plans,
+  maxChars: number,
+): string | undefined {
+  const out = new JsonText(maxChars);
+  return new JsonWriter(out, plans).value(value, place) ? out.finish() : undefined;
+}
+
+/** The walk. A method that gives false has written nothing, since JSON has no form for the value. */
+class JsonWriter {
   private readonly ancestors: object[] = [];
 
-  constructor(private readonly plans: Plans) {}
+  constructor(
+    private readonly out: JsonText,
+    private readonly plans: Plans,
+  ) {}
 
-  /** The value as JSON within `maxChars`. Undefined if JSON has no form for it. */
-  write(value: unknown, maxChars: number, place: Place): string | undefined {
-    const text = this.value(value, maxChars, maxChars, place);
-    return text === '' ? '"[cut]"' : text;
+  value(given: unknown, place: Place): boolean {
+    const value = place.scalarType ? asScalarType(given, place.scalarType) : given;
+    if (typeof value === 'string') this.out.string(value);
+    else if (typeof value === 'number')
+      this.out.literal(Number.isFinite(value) ? `${value}` : 'null');
+    else if (typeof value === 'boolean' || value === null) this.out.literal(`${value}`);
+    else if (typeof value === 'bigint') this.out.string(`${value}`);
+    else return typeof value === 'object' && !isThenable(value) && this.reference(value, place);
+    return true;
   }
 
-  private value(value: unknown, room: number, cutRoom: number, place: Place): string | undefined {
-    const typed = place.scalarType ? asScalarType(value, place.scalarType) : value;
-    switch (typeof typed) {
-      case 'string':
-        return this.string(typed, room, cutRoom);
-      case 'number':
-        return this.atom(Number.isFinite(typed) ? `${typed}` : 'null', room);
-      case 'boolean':
-        return this.atom(typed ? 'true' : 'false', room);
-      case 'bigint':
-        return this.string(`${typed}`, room, cutRoom);
-      case 'object':
-        return typed === null
-          ? this.atom('null', room)
-          : this.reference(typed, room, cutRoom, place);
-      default:
-        return undefined;
-    }
+  private note(text: string): true {
+    this.out.literal(`"[${text}]"`);
+    return true;
   }
 
-  private atom(text: string, room: number): string {
-    if (text.length <= room) return text;
-    this.isCut = true;
-    return '';
-  }
-
-  private string(text: string, room: number, cutRoom: number): string {
-    if (text.length <= room) {
-      const quoted = NEEDS_ESCAPE.test(text) ? JSON.stringify(text.toWellFormed()) : `"${text}"`;
-      if (quoted.length <= room) return quoted;
-    }
-    this.isCut = true;
-    // Escapes make the text longer, by an amount that is known only once it is written.
-    for (let chars = Math.min(cutRoom - 2, text.length - 1); chars >= MIN_CUT_TEXT;) {
-      const quoted = JSON.stringify(capText(text, chars));
-      if (quoted.length <= cutRoom) return quoted;
-      chars = Math.floor((chars * cutRoom) / quoted.length) - 1;
-    }
-    return '';
-  }
-
-  private reference(
-    value: object,
-    room: number,
-    cutRoom: number,
-    place: Place,
-  ): string | undefined {
-    if (isThenable(value)) return undefined;
-    if (this.ancestors.includes(value)) return this.atom('"[Circular]"', room);
-    if (this.ancestors.length >= MAX_DEPTH) return this.atom('"[deeper levels left out]"', room);
-    if (room < 2) return this.atom('[]', room);
+  private reference(value: object, place: Place): boolean {
+    if (this.ancestors.includes(value)) return this.note('Circular');
+    if (this.ancestors.length >= MAX_DEPTH) return this.note('deeper levels left out');
     this.ancestors.push(value);
-    const text = Array.isArray(value)
-      ? this.list(value, value.length, room, cutRoom, place)
-      : this.instance(value, room, cutRoom, place);
+    const isWritten = this.instance(value, speciesOf(value), place);
     this.ancestors.pop();
-    return text;
+    return isWritten;
   }
 
-  private instance(value: object, room: number, cutRoom: number, place: Place): string | undefined {
-    const species = this.plans.speciesOf(value);
-    switch (species.kind) {
-      case 'date':
-        return this.value((value as Date).toJSON(), room, cutRoom, ANYWHERE);
-      case 'set':
-      case 'iterator': {
-        const { size, length } = value as { size?: number; length?: number };
-        return this.list(value as Iterable<unknown>, size ?? length, room, cutRoom, place);
-      }
-      case 'map':
-        return this.map(value as Map<unknown, unknown>, room, cutRoom, place);
-      case 'error': {
-        const { name, message } = value as Error;
-        return this.value({ name, message }, room, cutRoom, ANYWHERE);
-      }
-      case 'bytes': {
-        const size = count((value as ArrayBuffer).byteLength, 'byte');
-        return this.atom(`"[${size}; return Content.image or Content.pdf to send them]"`, room);
-      }
-      case 'boxed':
-        return this.value(value.valueOf(), room, cutRoom, ANYWHERE);
-      case 'pattern':
-        return this.string((value as RegExp).toString(), room, cutRoom);
-      case 'other':
-        if (!place.isMap) return this.object(value, species, room, cutRoom, place);
-        return this.map(new Map(Object.entries(value)), room, cutRoom, place);
+  private instance(value: object, species: Species, place: Place): boolean {
+    const standIn = standInFor(value, species.kind);
+    if (standIn !== value) return this.value(standIn, ANYWHERE);
+    const json = ownJson(value, place);
+    if (json !== value) {
+      const isCopy = typeof json === 'object';
+      return this.value(json, isCopy ? placeOfCopy(place, value, this.plans) : place);
     }
+    if (Array.isArray(value) || species.kind === 'iterable')
+      this.list(value as Iterable<unknown>, place);
+    else if (species.kind === 'map') this.map(value as Map<unknown, unknown>, place);
+    else if (place.isMap && !species.realClass) this.entries(entriesOf(value), place);
+    else this.object(value, species, this.placeOfObject(value, species, place));
+    return true;
   }
 
-  private list(
-    items: Iterable<unknown>,
-    size: number | undefined,
-    room: number,
-    cutRoom: number,
-    place: Place,
-  ): string {
-    const out = new Container(true, room, cutRoom);
+  private list(items: Iterable<unknown> & { length?: number; size?: number }, place: Place): void {
+    const { out } = this;
+    const size = items.length ?? items.size;
+    const placeOfItem = itemPlaces(place, size);
     let seen = 0;
+    out.open(true);
     for (const item of items) {
-      seen += 1;
-      const itemRoom = out.roomAfter('');
-      const text =
-        this.value(item, itemRoom, out.cutRoomAfter(''), place) ?? this.atom('null', itemRoom);
-      if (this.isCut) return out.closeCut('', text, size === undefined ? undefined : size - seen);
-      out.add('', text);
+      out.startMember('');
+      if (!this.value(item, placeOfItem(item, seen++))) out.literal('null');
+      if (!out.endMember()) return out.closeCut(size === undefined ? undefined : size - seen);
     }
-    return out.close();
+    out.close();
   }
 
-  private map(map: Map<unknown, unknown>, room: number, cutRoom: number, place: Place): string {
-    const itemPlace = place.isMap ? { ...place, isMap: false } : place;
-    if (!hasTextKeys(map, room)) return this.list(map, map.size, room, cutRoom, itemPlace);
-    const out = new Container(false, room, cutRoom);
-    let seen = 0;
-    for (const [key, item] of map) {
-      seen += 1;
-      const { label } = plainProperty(String(key));
-      const text = this.value(item, out.roomAfter(label), out.cutRoomAfter(label), itemPlace);
-      if (this.isCut) return out.closeCut(label, text ?? '', map.size - seen);
-      if (text !== undefined) out.add(label, text);
-    }
-    return out.close();
+  private map(map: Map<unknown, unknown>, place: Place): void {
+    // An object has no text to be a key with, so such a map is written as a list of pairs.
+    for (const key of map.keys()) if (Object(key) === key) return this.list(map, place);
+    this.entries(map.entries(), place);
   }
 
-  private object(
-    object: object,
-    species: Species,
-    room: number,
-    cutRoom: number,
-    outer: Place,
-  ): string | undefined {
-    const { discriminator, origin } = outer;
-    const [place, tag] = discriminator ? narrowed(outer, discriminator, origin ?? object) : [outer];
-    const dto = place.allowList === UNDECLARED ? undefined : place.allowList;
-    const plan = this.plans.planOf(species, place.classes, dto);
-
-    const { toJSON } = object as { toJSON?: unknown };
-    if (
-      typeof toJSON === 'function' &&
-      toJSON !== (origin as { toJSON?: unknown } | undefined)?.toJSON
-    ) {
-      const json: unknown = toJSON.call(object);
-      const classes = species.realClass ? [species.realClass, ...place.classes] : place.classes;
-      const stripped = new Set([...(place.stripped ?? []), ...plan.hidden]);
-      if (json !== object)
-        return this.value(json, room, cutRoom, { ...place, classes, stripped, origin: object });
+  private entries(entries: IterableIterator<[unknown, unknown]>, place: Place): void {
+    const placeOfItem = itemPlaces(place, undefined);
+    const isKept = (key: unknown): boolean => !place.stripped?.has(key as string);
+    this.out.open(false);
+    for (const [key, item] of entries) {
+      if (!isKept(key) || this.member(`${quoted(String(key))}:`, item, placeOfItem(item, key)))
+        continue;
+      let unvisited = 0;
+      for (const [laterKey, later] of entries)
+        if (isKept(laterKey) && isWritable(later)) unvisited++;
+      return this.out.closeCut(unvisited);
     }
-    if (place.allowList === UNDECLARED)
-      return this.atom('"[left out: its class is not declared with @Type]"', room);
+    this.out.close();
+  }
 
-    const out = new Container(false, room, cutRoom);
-    const properties = propertiesOf(object, plan, place);
-    const tagKey =
-      tag !== undefined && plan.open && !plan.hidden.has(discriminator!.property)
-        ? discriminator!.property
-        : undefined;
-    if (tagKey !== undefined && !properties.some(({ key }) => key === tagKey))
-      properties.push(plainProperty(tagKey));
-    for (let at = 0; at < properties.length; at++) {
-      const property = properties[at]!;
-      const { label } = property;
-      const value = property.key === tagKey ? tag : readProperty(object, property, origin);
-      const inner = placeOf(property, origin ?? object, place.stripped);
-      const text = this.value(value, out.roomAfter(label), out.cutRoomAfter(label), inner);
-      if (this.isCut) return out.closeCut(label, text ?? '', properties.length - at - 1);
-      if (text !== undefined) out.add(label, text);
+  private placeOfObject(object: object, { realClass }: Species, outer: Place): Place {
+    let place = outer;
+    // An instance is no copy: its values are still to be transformed, and its getters to be read.
+    if (outer.original && realClass) place = { ...outer, original: undefined };
+    else if (outer.original) place = placeOfCopy(outer, outer.original, this.plans);
+    return place.discriminator ? narrowed(place, place.original ?? object) : place;
+  }
+
+  private object(object: object, species: Species, place: Place): void {
+    const { allowList, original, tag } = place;
+    if (allowList === UNDECLARED)
+      return void this.note('left out: its class is not declared with @Type');
+    const plan = this.plans.planOf(species, place.classes, allowList);
+    const keys = keysOf(object, plan, place);
+    this.out.open(false);
+    for (let at = 0; at < keys.length; at++) {
+      const property = propertyAt(object, keys[at]!, plan, place);
+      if (!property) continue;
+      const value =
+        property.key === tag?.key ? tag.value : readProperty(object, property, original);
+      if (value === undefined) continue;
+      let inner = placeOf(property, object, place);
+      if (original && typeof value === 'object')
+        inner = placeBeside(inner, value, originalValue(original, property));
+      if (!this.member(property.label, value, inner))
+        return this.out.closeCut(countWritten(object, keys.slice(at + 1), plan, place));
     }
-    return out.close();
+    this.out.close();
+  }
+
+  /** Writes one property. False if it passed the cap. */
+  private member(label: string, value: unknown, place: Place): boolean {
+    this.out.startMember(label);
+    if (this.value(value, place)) return this.out.endMember();
+    this.out.dropMember();
+    return true;
   }
 }
 
-// Objects as keys have no text of their own, so such a map is written as a list of pairs.
-function hasTextKeys(map: Map<unknown, unknown>, mostToCheck: number): boolean {
-  let checked = 0;
-  for (const key of map.keys()) {
-    if (Object(key) === key) return false;
-    if (++checked > mostToCheck) break;
-  }
-  return true;
+/** What an object's `toJSON` gives; the object itself if it has none, or is what that just gave. */
+function ownJson(object: object, { original }: Place): unknown {
+  const { toJSON } = object as JsonObject;
+  const isDue = typeof toJSON === 'function' && toJSON !== (original as JsonObject)?.toJSON;
+  return isDue ? toJSON.call(object) : object;
+}
+
+function* entriesOf(object: object): IterableIterator<[string, unknown]> {
+  for (const key of Object.keys(object)) yield [key, (object as JsonObject)[key]];
 }

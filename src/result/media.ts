@@ -1,13 +1,19 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { ToolError } from '../core/errors';
-import { inspectImage, MAX_IMAGE_BASE64_CHARS, MAX_IMAGE_PIXELS } from '../core/image';
+import {
+  inspectImage,
+  MAX_IMAGE_BASE64_CHARS,
+  MAX_IMAGE_PIXELS,
+  maxPixelsAmong,
+} from '../core/image';
 import { count } from '../core/text';
+import type { ResultBlock } from './content';
 
 /** Bytes, base64, a data URL, or an http(s) URL for the API to fetch. */
 export type MediaSource = Uint8Array | ArrayBuffer | string | URL;
 
 // A request may hold 32 MB in all, and the history needs some of that.
-const MAX_PDF_BASE64_CHARS = 30_000_000;
+const MAX_BASE64_CHARS = 30_000_000;
 
 /** An image block with the type that its bytes have. Throws if the API would refuse the image. */
 export function imageBlock(source: MediaSource): Anthropic.ImageBlockParam {
@@ -28,11 +34,8 @@ export function imageBlock(source: MediaSource): Anthropic.ImageBlockParam {
 }
 
 /** A document block. Throws if the API would refuse the file. */
-export function pdfBlock(
-  source: MediaSource,
-  title: string | undefined,
-): Anthropic.DocumentBlockParam {
-  const bytes = read(source, 'PDF', MAX_PDF_BASE64_CHARS);
+export function pdfBlock(source: MediaSource, title: string): Anthropic.DocumentBlockParam {
+  const bytes = read(source, 'PDF', MAX_BASE64_CHARS);
   const document = { type: 'document', ...(title ? { title } : {}) } as const;
   if (typeof bytes === 'string') return { ...document, source: { type: 'url', url: bytes } };
   if (!bytes.subarray(0, 1024).includes('%PDF')) throw new ToolError('the file is not a PDF');
@@ -40,6 +43,30 @@ export function pdfBlock(
     ...document,
     source: { type: 'base64', media_type: 'application/pdf', data: bytes.toString('base64') },
   };
+}
+
+/** Throws if files that could each be sent alone are too much for one request together. */
+export function checkMediaTogether(blocks: readonly ResultBlock[]): void {
+  const images = blocks.filter((block) => block.type === 'image');
+  if (blocks.reduce((sum, block) => sum + base64Of(block).length, 0) > MAX_BASE64_CHARS) {
+    const limit = count((MAX_BASE64_CHARS / 4) * 3, 'byte');
+    throw new ToolError(`its files together are over the limit of ${limit}`);
+  }
+  const maxPixels = maxPixelsAmong(images.length);
+  if (maxPixels === MAX_IMAGE_PIXELS) return;
+  for (const image of images) {
+    const { width = 0, height = 0 } = inspectImage(Buffer.from(base64Of(image), 'base64')) ?? {};
+    if (Math.max(width, height) > maxPixels) {
+      throw new ToolError(
+        `among ${count(images.length, 'image')}, none may be over ${count(maxPixels, 'pixel')} a side`,
+      );
+    }
+  }
+}
+
+function base64Of(block: ResultBlock): string {
+  const isFile = block.type === 'image' || block.type === 'document';
+  return isFile && block.source.type === 'base64' ? block.source.data : '';
 }
 
 /** The bytes of a source, or its URL. */

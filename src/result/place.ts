@@ -1,8 +1,10 @@
+import type { JsonObject } from '../core/json';
 import { classOfType } from '../declarations/transformer';
 import type { DeclaredType } from '../declarations/transformer';
 import type { PropertyPlan } from './plan';
-import { allowListOfType, isScalarType } from './returns';
+import { allowListOfType, UNDECLARED } from './returns';
 import type { AllowList } from './returns';
+import { isScalarType } from './scalar-type';
 
 type Discriminator = NonNullable<DeclaredType['options']['discriminator']>;
 
@@ -13,11 +15,15 @@ export interface Place {
   /** `String`, `Number`, `Boolean` or `Date`, if `@Type` names that. */
   scalarType?: unknown;
   discriminator?: Discriminator;
+  /** The discriminator is the `returns` DTO's, so its subtypes say what may pass. */
+  allowsSubtypes?: boolean;
+  /** The discriminator's property and value, once the subtype is known. */
+  tag?: { key: string; value: string };
   allowList?: AllowList;
   /** The property is declared as a Map, so a plain object there is one too. */
   isMap?: boolean;
-  /** The object whose `toJSON` gave this value. */
-  origin?: object;
+  /** The object of which a `toJSON` made this value a copy. */
+  original?: object;
   /** Names to leave out at any depth, since a `toJSON` may have moved them. */
   stripped?: ReadonlySet<string>;
 }
@@ -25,62 +31,44 @@ export interface Place {
 /** A place that nothing is said about. */
 export const ANYWHERE: Place = { classes: [] };
 
-/** The place of one property's value. */
-export function placeOf(
-  property: PropertyPlan,
-  object: object,
-  stripped: Place['stripped'],
-): Place {
+/** The place of one property's value, in an object that is at `outer`. */
+export function placeOf(property: PropertyPlan, object: object, outer: Place): Place {
   const { types, allowList, allowType } = property;
-  if (!types) return allowList || stripped ? { classes: [], allowList, stripped } : ANYWHERE;
-  const named = types.map((type) => classOfType(type, object));
+  const { stripped, original = object } = outer;
+  if (!types)
+    return allowList || stripped ? { classes: ANYWHERE.classes, allowList, stripped } : ANYWHERE;
+  const named = types.map((type) => classOfType(type, original));
+  const allowsSubtypes = allowType?.options?.discriminator !== undefined;
+  const allowed = allowType ? allowListOfType(classOfType(allowType, original)) : allowList;
   return {
     classes: named.filter(
       (type): type is Function => typeof type === 'function' && !isScalarType(type),
     ),
     scalarType: named.find(isScalarType),
     discriminator: types.findLast((type) => type.options?.discriminator)?.options.discriminator,
-    allowList: allowType ? allowListOfType(classOfType(allowType, object)) : allowList,
+    allowsSubtypes,
+    // Beside a discriminator, `Object` means "no common base", not "anything".
+    allowList: allowsSubtypes ? (allowed ?? UNDECLARED) : allowed,
     isMap: types.some((type) => type.reflectedType === Map),
     stripped,
   };
 }
 
-/** Narrows a place with a discriminator to the subtype of `object`, and gives that subtype's tag. */
-export function narrowed(
-  place: Place,
-  discriminator: Discriminator,
-  object: object,
-): [Place, string?] {
-  const { property, subTypes } = discriminator;
+/** Narrows a place that has a discriminator to the subtype of `object`. */
+export function narrowed(place: Place, object: object): Place {
+  const { property, subTypes } = place.discriminator!;
   const subType =
     subTypes.find(({ value }) => Object.getPrototypeOf(object) === value.prototype) ??
-    subTypes.find(({ name }) => name === (object as Record<string, unknown>)[property]) ??
+    subTypes.find(({ name }) => name === (object as JsonObject)[property]) ??
     subTypes.find(({ value }) => object instanceof value);
   // A row of no known subtype may be any of them, so it loses what any of them hides.
   if (!subType)
-    return [{ ...place, classes: [...place.classes, ...subTypes.map(({ value }) => value)] }];
-  const isSubclassOf = (base: Function): boolean => subType.value.prototype instanceof base;
-  const classes = [...place.classes.filter((base) => !isSubclassOf(base)), subType.value];
-  const allowList = place.allowList && allowListOfType(subType.value);
-  return [{ ...place, classes, allowList }, subType.name];
-}
-
-/** Converts a value as `@Type(() => Number)` and its kin ask, unless that would lose it. */
-export function asScalarType(value: unknown, type: unknown): unknown {
-  const isScalar =
-    typeof value === 'object'
-      ? value !== null && 'toJSON' in value && !ArrayBuffer.isView(value)
-      : value !== undefined;
-  if (!isScalar || typeof value === 'function' || typeof value === 'symbol') return value;
-  if (type === Boolean) return Boolean(value);
-  if (type === String)
-    return (value as object).toString === Object.prototype.toString
-      ? value
-      : String(value as string);
-  const converted =
-    type === Number
-      ? Number(value)
-      : new Date(typeof value === 'bigint' ? Number(value) : (value as string));
-  return Number.isNaN(Number(converted)) ? value : converted;
+    return { ...place, classes: [...place.classes, ...subTypes.map(({ value }) => value)] };
+  const isInherited = (base: Function): boolean => subType.value.prototype instanceof base;
+  return {
+    ...place,
+    classes: [...place.classes.filter((base) => !isInherited(base)), subType.value],
+    allowList: place.allowsSubtypes ? allowListOfType(subType.value) : place.allowList,
+    tag: { key: property, value: subType.name },
+  };
 }

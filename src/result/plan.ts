@@ -1,22 +1,28 @@
 import { fieldDeclarations } from '../declarations/fields';
+import type { FieldDeclaration } from '../declarations/fields';
 import { findDescriptor } from '../declarations/records';
 import { classView } from '../declarations/transformer';
 import type { DeclaredType, PropertyView, Transformer } from '../declarations/transformer';
-import { accessorPairs, isLazyRelation, lazyKeys } from './lazy-relations';
+import { quoted } from './json-text';
+import { loadedKeyOf } from './lazy-relations';
 import { allowListOf } from './returns';
 import type { AllowList } from './returns';
+import type { Species } from './species';
 
 /** How one property of an object is written. */
 export interface PropertyPlan {
-  /** The key to read. */
+  /** The property as its class declares it. */
+  declared: string;
+  /** The key to read: another than `declared` for an alias or a loaded lazy relation. */
   key: string;
+  loadedKey: string;
   /** The name to write. */
   name: string;
   /** `"name":`, ready to append. */
   label: string;
+  /** It has an `@Expose`, so its transform may make a value where the object has none. */
+  isExposed: boolean;
   transform?: Transformer;
-  /** Its transform may make a value where the object has none. */
-  isComputed?: boolean;
   types?: DeclaredType[];
   /** What `returns` lets through of the value: said outright, or by the DTO's `@Type`. */
   allowList?: AllowList;
@@ -29,98 +35,105 @@ export interface PropertyPlan {
 
 /** How the objects of one class, under given `@Type` classes, are written. */
 export interface ObjectPlan {
-  /** By the key on the object. Null for a key that is left out. */
-  properties: Map<string, PropertyPlan | null>;
+  /** The properties that decorators name. Null for one that is left out. */
+  decorated: ReadonlyMap<string, PropertyPlan | null>;
+  /** Those, and other keys that were met lately. */
+  known: Map<string, PropertyPlan | null>;
   /** By `@Expose({ name })`, for a raw row or a `toJSON` result that already uses that name. */
-  renamed: Map<string, PropertyPlan>;
+  renamed: ReadonlyMap<string, PropertyPlan>;
   /** Keys that no decorator names are kept. */
   open: boolean;
+  /** A class-level `@Exclude()` on an entity, as opposed to the `returns` DTO, hides such keys. */
+  hidesUndecorated: boolean;
   /** Written even if the object has no such own key: getters, and all of a `returns` DTO. */
   exposed: PropertyPlan[];
   /** The names that decorators hide. */
-  hidden: Set<string>;
+  hidden: ReadonlySet<string>;
 }
 
 /** The plan of a property that no decorator names. */
 export function plainProperty(key: string, name = key): PropertyPlan {
-  return { key, name, label: `${JSON.stringify(name.toWellFormed())}:` };
+  const label = `${quoted(name)}:`;
+  return { declared: key, key, loadedKey: loadedKeyOf(key), name, label, isExposed: false };
 }
 
 /**
- * Merges what class-transformer would do for each of `classes`: the object's real class, then its
- * `@Type` classes, then the `returns` DTO. A property is kept only if all of them keep it.
+ * Merges what class-transformer would do for the object's real class, its `@Type` classes and the
+ * `returns` DTO. A property is kept only if all of them keep it.
  */
 export function objectPlan(
-  prototype: object | null,
-  classes: readonly Function[],
+  { realClass, prototype }: Species,
+  declared: readonly Function[],
   dto: Function | undefined,
   groups: readonly string[],
 ): ObjectPlan {
+  const ownClasses = [realClass, ...declared].filter((one) => one !== undefined);
+  const classes = [...new Set(dto ? [...ownClasses, dto] : ownClasses)];
   const views = classes.map((target) => classView(target, 'plain', groups));
-  const declared = dto && new Map(fieldDeclarations(dto).map((field) => [field.property, field]));
-  const open = !dto && views.every((view) => view.open);
-  const plan: ObjectPlan = {
-    properties: new Map(),
-    renamed: new Map(),
-    open,
-    exposed: [],
-    hidden: new Set(),
-  };
-  const decorated = [
-    ...(declared?.keys() ?? []),
-    ...views.flatMap((view) => [...view.properties.keys()]),
-  ];
-  const lazy = prototype
-    ? accessorPairs(prototype).filter((key) => isLazyRelation(prototype, key))
-    : [];
+  const fields = new Map((dto ? fieldDeclarations(dto) : []).map((one) => [one.property, one]));
+  const keys = new Set([...fields.keys(), ...views.flatMap((view) => [...view.properties.keys()])]);
 
-  for (const key of new Set([...decorated, ...lazy])) {
-    const field = declared?.get(key);
+  const hidden = new Set<string>();
+  const kept: PropertyPlan[] = [];
+  for (const key of keys) {
     const said = views.flatMap((view) => view.properties.get(key) ?? []);
-    const name = said.findLast((view) => view.alias)?.alias ?? key;
-    // A spread copy of an entity keeps these keys too, though it has no lazy getter.
-    const { loaded, internal } = lazyKeys(key);
-    for (const one of [key, loaded, ...internal]) plan.properties.set(one, null);
+    const property = decoratedProperty(key, said, fields.get(key));
     if (views.some((view) => view.properties.get(key)?.hidden ?? !view.open)) {
-      for (const one of [key, loaded, name]) plan.hidden.add(one);
-      continue;
+      hidden.add(key).add(property.loadedKey).add(property.name);
+    } else if (!dto || fields.has(key)) {
+      const member = prototype ? findDescriptor(prototype, key) : undefined;
+      property.isMethod = property.isExposed && typeof member?.value === 'function';
+      property.getter = dto && findDescriptor(dto.prototype as object, key)?.get;
+      kept.push(property);
     }
-    if (declared && !field) continue;
-
-    const isExposed = said.some((view) => view.exposed);
-    const member = prototype ? findDescriptor(prototype, key) : undefined;
-    const types = said.flatMap((view) => view.type ?? []);
-    const property: PropertyPlan = {
-      ...plainProperty(lazy.includes(key) ? loaded : key, name),
-      transform: mergedTransform(said),
-      isComputed: isExposed && !lazy.includes(key),
-      types: types.length > 0 ? types : undefined,
-      allowList: field && allowListOf(field),
-      allowType: field?.type,
-      isMethod: isExposed && typeof member?.value === 'function',
-      getter: dto && !member ? findDescriptor(dto.prototype as object, key)?.get : undefined,
-    };
-    plan.properties.set(loaded, { ...property, key: loaded }).set(property.key, property);
-    if (name !== key) plan.renamed.set(name, { ...property, key: name });
-    if (isExposed || field) plan.exposed.push(property);
   }
-  for (const name of plan.hidden) if (!plan.properties.has(name)) plan.properties.set(name, null);
-  return plan;
+
+  const aliased = kept.filter(({ key, name }) => name !== key);
+  const renamed = new Map(aliased.map((one) => [one.name, { ...one, key: one.name }]));
+  // JSON holds a name once, and the property that asked for it gets it.
+  const written = kept.filter(({ key, name }) => (renamed.get(name)?.declared ?? key) === key);
+  const decorated = new Map<string, PropertyPlan | null>([
+    ...[...keys, ...hidden].map((key) => [key, null] as const),
+    ...written.map((property) => [property.key, property] as const),
+  ]);
+  return {
+    decorated,
+    known: new Map(decorated),
+    renamed,
+    open: !dto && views.every((view) => view.open),
+    hidesUndecorated: views.some(
+      (view, at) => !view.open && (classes[at] !== dto || dto === realClass),
+    ),
+    exposed: written.filter((property) => dto !== undefined || property.isExposed),
+    hidden,
+  };
+}
+
+function decoratedProperty(
+  key: string,
+  said: readonly PropertyView[],
+  field: FieldDeclaration | undefined,
+): PropertyPlan {
+  const types = said.flatMap((view) => view.type ?? []);
+  return {
+    ...plainProperty(key, said.findLast((view) => view.alias)?.alias),
+    isExposed: said.some((view) => view.exposed),
+    transform: mergedTransform(said),
+    types: types.length > 0 ? types : undefined,
+    allowList: field && allowListOf(field),
+    allowType: field?.type,
+  };
 }
 
 // Any of them may be a mask, so all apply; but not twice where classes share them by inheritance.
 function mergedTransform(said: readonly PropertyView[]): Transformer | undefined {
   const covers = (a: PropertyView, b: PropertyView): boolean =>
     b.transformFunctions.every((one) => a.transformFunctions.includes(one));
-  const [first, ...rest] = said
-    .filter(
-      (view, at) =>
-        !said.some(
-          (other, otherAt) => covers(other, view) && (otherAt < at || !covers(view, other)),
-        ),
-    )
+  const isRedundant = (view: PropertyView, at: number): boolean =>
+    said.some((other, otherAt) => covers(other, view) && (otherAt < at || !covers(view, other)));
+  const transforms = said
+    .filter((view, at) => !isRedundant(view, at))
     .flatMap((view) => view.transform ?? []);
-  if (!first || rest.length === 0) return first;
-  return (value, object) =>
-    rest.reduce((result, next) => next(result, object), first(value, object));
+  if (transforms.length <= 1) return transforms[0];
+  return (value, object) => transforms.reduce((result, next) => next(result, object), value);
 }

@@ -27,18 +27,15 @@ export function isDto(type: unknown): type is Function {
 /** What `returns` lets through of a value whose `@Type` names `type`. */
 export function allowListOfType(type: unknown): AllowList {
   if (type === Object) return undefined;
-  return isScalarType(type) || !isDto(type) ? UNDECLARED : type;
-}
-
-/** Whether a `@Type` names a conversion rather than a class. */
-export function isScalarType(type: unknown): boolean {
-  return type === String || type === Number || type === Boolean || type === Date;
+  return isDto(type) ? type : UNDECLARED;
 }
 
 /** What `returns` lets through of one property's value, where no `@Type` says. */
-export function allowListOf({ param, reflected, entries }: FieldDeclaration): AllowList {
+export function allowListOf({ param, reflected, entries, api }: FieldDeclaration): AllowList {
   const type = namedType(param?.type) ?? reflected;
-  if (isDto(type)) return type;
+  const documented = namedType((api as { type?: unknown } | undefined)?.type);
+  const dto = [type, documented].find(isDto);
+  if (dto) return dto;
   const isFreeForm =
     (param?.type !== undefined && (type === Object || type === 'json')) ||
     (entries.some((entry) => FREE_FORM_RULES.includes(entry.name ?? '')) &&

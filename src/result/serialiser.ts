@@ -2,10 +2,10 @@ import type { ToolResult } from '../core/call';
 import { ToolError } from '../core/errors';
 import { transformerBuild } from '../declarations/transformer-build';
 import { sendableBlocks } from './blocks';
+import type { Part } from './blocks';
 import { capText } from './cap';
 import { blockOf, isContent } from './content';
-import type { ResultBlock } from './content';
-import { JsonWriter } from './json-writer';
+import { writeJson } from './json-writer';
 import { ANYWHERE } from './place';
 import { Plans } from './plans';
 
@@ -39,31 +39,28 @@ export class Serialiser {
   }
 
   private blocks(items: unknown[], settings: ResultSettings): ToolResult['content'] {
-    const blocks = items
+    const parts = items
       .filter((item) => item !== undefined)
-      .map((item): ResultBlock =>
-        isContent(item) ? blockOf(item) : { type: 'text', text: this.text(item, settings) },
-      );
-    const sendable = sendableBlocks(blocks, settings.maxChars, settings.textOnly);
+      .map((item): Part => {
+        if (isContent(item)) return blockOf(item);
+        if (typeof item === 'string') return { type: 'text', text: item };
+        return { type: 'data', value: item };
+      });
+    const write = (value: unknown, maxChars: number): string =>
+      this.text(value, { ...settings, maxChars });
+    const sendable = sendableBlocks(parts, write, settings);
     return sendable.length > 0 ? sendable : NO_OUTPUT;
   }
 
   private text(value: unknown, settings: ResultSettings): string {
     const { maxChars, returns } = settings;
-    if (typeof value === 'string') return capText(value, maxChars);
     if (value === undefined || typeof value === 'function') return NO_OUTPUT;
     if (typeof value !== 'object' || value === null)
-      return capText(String(value as number), maxChars);
-    if (
-      Symbol.asyncIterator in value ||
-      (typeof (value as { subscribe?: unknown }).subscribe === 'function' && 'pipe' in value)
-    ) {
+      return capText(String(value as string), maxChars);
+    if (isStream(value))
       throw new ToolError('it is a stream, which the tool must read before it returns');
-    }
-    const place = returns ? { classes: [], allowList: returns } : ANYWHERE;
-    return (
-      new JsonWriter(this.plansFor(settings.groups())).write(value, maxChars, place) ?? NO_OUTPUT
-    );
+    const place = returns ? { ...ANYWHERE, allowList: returns } : ANYWHERE;
+    return writeJson(value, place, this.plansFor(settings.groups()), maxChars) ?? NO_OUTPUT;
   }
 
   private plansFor(groups: readonly string[]): Plans {
@@ -75,4 +72,10 @@ export class Serialiser {
     }
     return plans;
   }
+}
+
+function isStream(value: object): boolean {
+  const isObservable =
+    'pipe' in value && 'subscribe' in value && typeof value.subscribe === 'function';
+  return isObservable || Symbol.asyncIterator in value;
 }

@@ -1,0 +1,23 @@
+/** Whether a `@Type` names a conversion rather than a class. */
+export function isScalarType(type: unknown): boolean {
+  return type === String || type === Number || type === Boolean || type === Date;
+}
+
+/** Converts a value as `@Type(() => Number)` and its kin ask, unless that would lose it. */
+export function asScalarType(value: unknown, type: unknown): unknown {
+  const isScalar =
+    typeof value === 'object'
+      ? value !== null && 'toJSON' in value && !ArrayBuffer.isView(value)
+      : value !== undefined;
+  if (!isScalar || typeof value === 'function' || typeof value === 'symbol') return value;
+  if (type === Boolean) return Boolean(value);
+  if (type === String)
+    return (value as object).toString === Object.prototype.toString
+      ? value
+      : String(value as string);
+  const converted =
+    type === Number
+      ? Number(value)
+      : new Date(typeof value === 'bigint' ? Number(value) : (value as string));
+  return Number.isNaN(Number(converted)) ? value : converted;
+}
