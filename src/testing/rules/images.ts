@@ -1,14 +1,11 @@
-import { inspectImage, MAX_IMAGE_BASE64_CHARS, MAX_IMAGE_PIXELS } from '../../core/image';
+import { inspectImage, MAX_IMAGE_BASE64_CHARS, maxPixelsAmong } from '../../core/image';
 import { isRecord, type JsonObject } from '../../core/json';
 import { allBlocks, quote } from '../request-parts';
-
-const MANY_IMAGES = 20;
-const MAX_PIXELS_AMONG_MANY = 2000;
 
 /** Each inline image is what it claims to be, and small enough. */
 export function* checkImages(body: JsonObject): Iterable<string> {
   const images = allBlocks(body).filter(({ value }) => value.type === 'image');
-  const maxPixels = images.length > MANY_IMAGES ? MAX_PIXELS_AMONG_MANY : MAX_IMAGE_PIXELS;
+  const maxPixels = maxPixelsAmong(images.length);
   for (const { path, value } of images) {
     if (!isRecord(value.source)) yield `${path}.source: must be an object`;
     else if (value.source.type === 'base64') {
