@@ -4,6 +4,7 @@ import { isRecord, type JsonObject, parseJson } from '../core/json';
 import { messageOf } from '../core/text';
 import { checkRequest, MAX_REQUEST_BYTES } from './check-request';
 import { errorResponse, eventStreamResponse, type Fetch, readIncoming } from './http';
+import { OFFLINE } from './offline';
 import { copyResponse } from './scripted-response';
 import { eventText, streamEvents } from './stream-events';
 import { ThinkingSignatures } from './thinking-signatures';
@@ -69,7 +70,7 @@ export function fakeClaude(script: readonly ScriptEntry[]): FakeClaude {
     }
   };
 
-  return { client: offlineClient(fetch), fetch, requests };
+  return { client: new Anthropic({ ...OFFLINE, fetch }), fetch, requests };
 }
 
 function messageResponse(
@@ -82,16 +83,4 @@ function messageResponse(
   }
   if (!stream) return Response.json(message);
   return eventStreamResponse(streamEvents(message).map(eventText).join(''), { signal });
-}
-
-/** Each option stands where the SDK would otherwise read the environment or the home folder. */
-function offlineClient(fetch: Fetch): Anthropic {
-  return new Anthropic({
-    apiKey: 'fake-key',
-    baseURL: 'http://127.0.0.1',
-    webhookKey: null,
-    openTelemetry: false,
-    logLevel: 'warn',
-    fetch,
-  });
 }

@@ -14,11 +14,13 @@ class Maths {
   }
 }
 
-const { fetch } = fakeClaude([
+const { fetch, client: scripted } = fakeClaude([
   reply(toolUse('add', { a: 1, b: 2 })),
   (request) => reply(JSON.stringify(request.messages.at(-1)?.content)),
 ]);
 const client = new Anthropic({ apiKey: 'dummy', baseURL: 'http://127.0.0.1', fetch });
+const ofTheSameBuild: Anthropic = scripted;
+if (!(ofTheSameBuild instanceof Anthropic)) throw new Error('The scripted client is of the other build');
 const host = new ToolHost([new Maths()]);
 const tools: Anthropic.Tool[] = host.tools();
 
@@ -77,5 +79,11 @@ describe.each([
 
   test.each(['main.mjs', 'main.cjs'])('%s runs the round trip', async (file) => {
     expect(await app.run(process.execPath, [file])).toBe('1 4 3\n');
+  });
+
+  test('toolhost/testing has the same exports for import and require', async () => {
+    const script = `import('toolhost/testing').then((esm) => console.log(JSON.stringify([esm, require('toolhost/testing')].map((one) => Object.keys(one).sort()))))`;
+    const [imported, required] = JSON.parse(await app.run(process.execPath, ['-e', script]));
+    expect(imported).toEqual(required);
   });
 });
