@@ -53,3 +53,11 @@ export class RunError extends Error {
   }
 }
 brand(RunError, 'RunError');
+
+/** Why `resume` refused, for a route to turn into a status. */
+export type RefusalCode = 'NOT_OWNER' | 'CALLS_PENDING' | 'NO_SUCH_CALL';
+
+/** An error with a `code`, in the manner of Node's own. */
+export function refusal(code: RefusalCode, message: string): Error {
+  return Object.assign(new Error(message), { code });
+}

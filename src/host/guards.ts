@@ -1,3 +1,4 @@
+import { refusal } from '../core/errors';
 import type { OpenCall, StoredState } from '../core/state';
 import type { HostOptions } from '../dispatch/options';
 import type { Toolbox } from '../dispatch/toolbox';
@@ -14,7 +15,7 @@ export function principalOf({ principal }: HostOptions, context: unknown): strin
 /** Throws unless `context` owns `state`. */
 export function guardOwner(host: HostOptions, state: StoredState, context: unknown): void {
   if (host.principal && state.principal !== principalOf(host, context)) {
-    throw new Error('This run state belongs to another principal.');
+    throw refusal('NOT_OWNER', 'This run state belongs to another principal.');
   }
 }
 

@@ -1,5 +1,6 @@
 import { readDecision } from '../core/approval';
 import type { Approval, Decision } from '../core/approval';
+import { refusal } from '../core/errors';
 import { isRecord, wellFormedCopy } from '../core/json';
 import type { JsonObject } from '../core/json';
 import { userMessage } from '../core/messages';
@@ -48,7 +49,8 @@ export function continuedState(
   const undecided = hasApprover ? [] : pendingCalls(state);
   if (undecided.length > 0) {
     const ids = undecided.map(({ id }) => id).join(', ');
-    throw new Error(
+    throw refusal(
+      'CALLS_PENDING',
       `Calls are still pending (${ids}). Give decisions for them, or send the message with pending: 'decline'.`,
     );
   }
@@ -88,7 +90,8 @@ function readDecisions({ calls, callIds }: StoredState, decisions: unknown): Map
     const isKnown = call
       ? Boolean(call.shown ?? call.result ?? call.started)
       : callIds.includes(id);
-    if (!isKnown) throw new Error(`No call with the id ${quote(id)} waits for a decision.`);
+    if (!isKnown)
+      throw refusal('NO_SUCH_CALL', `No call with the id ${quote(id)} waits for a decision.`);
   }
   return byId;
 }

@@ -249,3 +249,12 @@ describe('deferred', () => {
     });
   });
 });
+
+test.each([
+  ['NOT_OWNER', { context: 'other' }],
+  ['CALLS_PENDING', { message: 'Hello?' }],
+  ['NO_SUCH_CALL', { decisions: { typo: true } }],
+])('a refusal of resume has the code %s', async (code, options) => {
+  const { resume } = await paused(undefined, { principal: (user) => user });
+  expect((await rejection(resume(options))).code).toBe(code);
+});

@@ -30,8 +30,7 @@ export class ConversationStore {
     pending: PendingCall[] = conversation.pending.filter(({ id }) => !isAnswered(id, state)),
   ): Promise<void> {
     const { id, revision } = conversation;
-    // The lock is the revision last seen. With `state.revision - 1`, a request that lost once could
-    // match the winner's row at its next try.
+    // The lock: the row must still hold the revision that this request last saw.
     const changes = { state: JSON.stringify(state), revision: state.revision, pending };
     const { affected } = await this.conversations.update(
       { id, revision },
