@@ -26,9 +26,12 @@ export interface Rule {
 
 const PARAM = 'toolhostParam';
 
-// By rule name in lower case, which is the decorator's name for all but `Length`.
+// By rule name in lower case, which is the decorator's name for all but `Length`. `min` and `MIN`
+// are exported beside `Min`, in an order that depends on the build.
 const DECORATORS = new Map<string, unknown>([
-  ...Object.entries(classValidator).map(([name, value]) => [name.toLowerCase(), value] as const),
+  ...Object.entries(classValidator)
+    .filter(([name, value]) => /^[A-Z]/.test(name) && typeof value === 'function')
+    .map(([name, value]) => [name.toLowerCase(), value] as const),
   ['islength', classValidator.Length],
 ]);
 const originals = new Map<string, ValidatorEntry | undefined>();
