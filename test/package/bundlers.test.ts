@@ -35,7 +35,8 @@ class Tools {
 async function main() {
   const host = new ToolHost([new Tools()]);
   const call = { type: 'tool_use', id: 'toolu_1', name: 'find_team', input: { pages: [{ size: 1 }] } } as const;
-  return (await host.dispatch(call)).content;
+  const isRuleInSchema = JSON.stringify(host.tools()).includes('"integer"');
+  return [(await host.dispatch(call)).content, isRuleInSchema].join(' ');
 }
 main().then(console.log, (error) => console.log(error.name, error.message));
 `;
@@ -55,7 +56,7 @@ const TSCONFIG = {
   files: ['app.ts'],
 };
 
-const SHOWN = '{"rows":[{"name":"Bob"}],"byId":{"a":{"name":"Ada"}},"hasTypedInput":true}\n';
+const SHOWN = '{"rows":[{"name":"Bob"}],"byId":{"a":{"name":"Ada"}},"hasTypedInput":true} true\n';
 const REFUSED = /^ToolDefinitionError .*its metadata cannot be seen/s;
 
 let app: App;
