@@ -1,0 +1,21 @@
+-- The table of toolhost's ledger, version 1. Safe to run again, and from many connections at once.
+DO $$
+BEGIN
+  -- Checked first, so that a role that may not create tables can run this once the table exists.
+  IF to_regclass('toolhost_ledger') IS NULL THEN
+    -- IF NOT EXISTS alone fails when two connections race.
+    PERFORM pg_advisory_xact_lock(hashtext('toolhost_ledger'));
+    CREATE TABLE IF NOT EXISTS toolhost_ledger (
+      key text PRIMARY KEY,
+      version smallint NOT NULL,
+      -- json, since jsonb refuses NUL characters and reorders keys.
+      decision json NOT NULL,
+      result json,
+      claims integer NOT NULL DEFAULT 1,
+      decided_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+      lease_ends_at timestamptz NOT NULL,
+      finished_at timestamptz
+    );
+  END IF;
+END
+$$;

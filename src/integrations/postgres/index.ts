@@ -1,0 +1,1 @@
+export { postgresLedger, type PostgresLedger } from './ledger';
