@@ -1,0 +1,44 @@
+import { activityInfo } from '@temporalio/activity';
+import { ApplicationFailure } from '@temporalio/common';
+import { failedCall } from '../../core/call';
+import type { CallReport, ToolUse } from '../../core/call';
+import { clip, messageOf } from '../../core/text';
+import type { Toolbox } from '../../dispatch/toolbox';
+import { isCancelledByWorkflow, withHeartbeat } from './heartbeat';
+import { oversize } from './payload';
+import type { Activities } from './protocol';
+
+const MAX_REASON_CHARS = 2000;
+
+/** The activity that takes one call down the host's own path. */
+export function callActivity(toolbox: Toolbox): Activities['toolhostCall'] {
+  return async ({ request, context }) => {
+    // The host then checks that the tool is idempotent in the code that this worker runs.
+    const again = activityInfo().attempt > 1 ? { resumed: true, interrupted: true } : {};
+    let report: CallReport;
+    try {
+      report = await withHeartbeat((signal) =>
+        toolbox.call({ ...request, ...again }, { context, signal }),
+      );
+    } catch (error) {
+      return { status: 'not_run', reason: clip(messageOf(error), MAX_REASON_CHARS) };
+    }
+
+    if (!request.probe && !isCancelledByWorkflow()) {
+      if (report.status === 'held') return { status: 'not_run', reason: 'The worker stopped.' };
+      const isIdempotent = toolbox.catalogue.entries.get(request.block.name)?.options.idempotent;
+      if (report.status === 'answered' && report.outcome === 'aborted' && isIdempotent) {
+        throw ApplicationFailure.retryable('The worker stopped during the call.');
+      }
+    }
+    return withinPayload(report, request.block);
+  };
+}
+
+function withinPayload(report: CallReport, block: ToolUse): CallReport {
+  const excess = oversize(report);
+  if (!excess) return report;
+  return report.status === 'answered'
+    ? failedCall(block, 'error', `The tool did run, but its result ${excess}.`)
+    : failedCall(block, 'invalid', `The call did not run: its input ${excess}.`);
+}

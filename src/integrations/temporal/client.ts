@@ -1,0 +1,53 @@
+import { randomUUID } from 'node:crypto';
+import type { Client } from '@temporalio/client';
+import type { RunParams } from '../../core/run';
+import { startState } from '../../loop/start';
+import { checkOptions } from './check-options';
+import { checkSendable } from './check-sendable';
+import { conversationOf, isOpen, poll } from './handle';
+import type { Conversation } from './handle';
+import { QUERY, WORKFLOW } from './protocol';
+import type { Owner } from './protocol';
+import type { ConversationInput, ConversationOptions } from './types';
+
+/** Starts a conversation on the workers of `taskQueue`. `workflowId` is random unless it is given. */
+export async function startConversation<C>(
+  temporal: Client,
+  params: RunParams,
+  options: ConversationOptions<C> & { taskQueue: string; workflowId?: string },
+): Promise<Conversation> {
+  const { taskQueue, workflowId = randomUUID(), ...settings } = options;
+  const input: ConversationInput = { ...settings, params };
+  // The workflow makes these checks too, but there a mistake shows only as a failed run.
+  checkOptions(input);
+  startState(workflowId, undefined, params, []);
+  checkSendable(input);
+  const started = await temporal.workflow.start(WORKFLOW, { taskQueue, workflowId, args: [input] });
+  return conversationOf(temporal.workflow.getHandle(workflowId, started.firstExecutionRunId));
+}
+
+/**
+ * Finds a conversation, from any process. If its host has a `principal`, this rejects unless
+ * `options.principal` names the owner.
+ */
+export async function openConversation(
+  temporal: Client,
+  workflowId: string,
+  options: { principal?: string | number } = {},
+): Promise<Conversation> {
+  // Tied to one run, since another owner may use the id again once this one has closed.
+  const { runId } = await temporal.workflow.getHandle(workflowId).describe();
+  const workflow = temporal.workflow.getHandle(workflowId, runId);
+  const owner = await poll(async (): Promise<Owner | undefined> => {
+    const wasOpen = await isOpen(workflow);
+    return (await workflow.query<Owner | null>(QUERY.owner)) ?? (wasOpen ? undefined : {});
+  });
+  if (owner.principal !== options.principal?.toString()) {
+    throw new Error(
+      options.principal === undefined
+        ? 'This conversation has an owner. Name them with { principal }.'
+        : 'This conversation does not belong to that principal.',
+    );
+  }
+  return conversationOf(workflow);
+}

@@ -1,0 +1,1 @@
+export { toolhostConversation } from './conversation';

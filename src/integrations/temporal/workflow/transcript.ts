@@ -1,0 +1,38 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import type { Request } from '../../../loop/ports';
+import { pageOf } from '../pages';
+import type { Cursor, Page } from '../pages';
+import type { Mark } from '../protocol';
+
+/** What workers and clients read by pages: the request's parameters, then each message. */
+export class Transcript {
+  private edition = 0;
+  private entries: readonly unknown[] = [{}];
+
+  /** Names all that it holds now. */
+  get mark(): Mark {
+    return { edition: this.edition, length: this.entries.length };
+  }
+
+  /** Holds the next request. */
+  setRequest({ messages, ...params }: Request): void {
+    const [before] = this.entries;
+    this.set([JSON.stringify(before) === JSON.stringify(params) ? before : params, ...messages]);
+  }
+
+  /** Holds the messages at a pause. */
+  setMessages(messages: readonly Anthropic.MessageParam[]): void {
+    this.set([this.entries[0], ...messages]);
+  }
+
+  /** Null if the cursor is into an earlier edition. */
+  page(cursor: Cursor): Page | null {
+    return cursor.edition === this.edition ? pageOf(this.entries, cursor) : null;
+  }
+
+  // The loop never changes a message in place, so a rewritten tail shows as new objects.
+  private set(entries: readonly unknown[]): void {
+    if (this.entries.some((entry, index) => entry !== entries[index])) this.edition += 1;
+    this.entries = entries;
+  }
+}
