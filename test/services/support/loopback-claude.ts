@@ -1,0 +1,56 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+import type Anthropic from '@anthropic-ai/sdk';
+import { apiError, checkRequest } from 'toolhost/testing';
+
+type Answer = Anthropic.Message | Response;
+type Entry = Answer | ((request: any) => Answer | Promise<Answer>);
+
+/** A scripted Claude that outlives the workers that call it. Any invalid request fails the test. */
+export function useLoopbackClaude() {
+  const problems: string[] = [];
+  let script: Entry[] = [];
+  const claude = {
+    url: '',
+    requests: [] as any[],
+    play(entries: Entry[]) {
+      script = [...entries];
+    },
+  };
+
+  async function answer(request: any) {
+    claude.requests.push(request);
+    const entry = script.shift();
+    const faults = entry ? checkRequest(request) : ['The script is spent.'];
+    problems.push(...faults);
+    if (!entry || faults.length > 0) return apiError(400);
+    const given = typeof entry === 'function' ? await entry(request) : entry;
+    return given instanceof Response ? given : Response.json(given);
+  }
+
+  const server = createServer(async (incoming, outgoing) => {
+    const response = await answer(await json(incoming));
+    outgoing.writeHead(response.status, Object.fromEntries(response.headers));
+    outgoing.end(await response.text());
+  });
+
+  beforeAll(async () => {
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    claude.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  });
+  afterEach(() => {
+    claude.requests = [];
+    expect(problems.splice(0)).toEqual([]);
+  });
+  afterAll(() => {
+    server.close().closeAllConnections();
+  });
+  return claude;
+}
+
+/** The tool results that a request ends with. */
+export function resultsIn(request: any): string[] {
+  return request.messages.at(-1).content.map((block: any) => block.content);
+}

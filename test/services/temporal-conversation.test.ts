@@ -1,0 +1,214 @@
+import { openConversation } from 'toolhost/temporal';
+import { apiError, reply, toolUse } from 'toolhost/testing';
+import { ask, rejection } from '../support/conversation';
+import { until } from './support/children';
+import { resultsIn } from './support/loopback-claude';
+import { useTemporal } from './support/temporal';
+
+jest.setTimeout(180_000);
+const temporal = useTemporal();
+const { claude, effects } = temporal;
+const use = (tool: string, order: string) => toolUse(tool, { order }, `toolu_${order}`);
+const keepOpenMs = 3_600_000;
+
+test('an update that does not fit is refused, and leaves nothing in the history', async () => {
+  claude.play([reply(use('refund', 'A'), use('refund', 'B')), reply('Done.')]);
+  await temporal.worker('main');
+  const conversation = await temporal.start();
+  expect((await conversation.wait()).pending).toHaveLength(2);
+  const refused = (continuation: any) => expect(conversation.resume(continuation)).rejects;
+
+  await refused({ decisions: { toolu_A: 'yes' } }).toThrow('A decision is true, false or');
+  await refused({ decisions: { toolu_Z: true } }).toThrow('No call with the id "toolu_Z"');
+  await refused({ decision: { toolu_A: true } }).toThrow('resume takes');
+  await refused({ message: 'Never mind.' }).toThrow('Calls are still pending');
+  expect(await temporal.stored(conversation)).not.toContain('toolhost.resume');
+
+  await conversation.resume({ decisions: { toolu_A: { approved: true, input: { order: 'A2' } } } });
+  await refused({ decisions: { toolu_A: false } }).toThrow('already settled');
+  await conversation.wait();
+  await conversation.resume({ message: 'Never mind.', pending: 'decline' });
+
+  expect(await conversation.wait()).toMatchObject({ status: 'done', pending: [] });
+  expect(await temporal.stored(conversation)).toContain('toolhost.resume');
+  expect(effects.read()).toEqual(['main refund A2']);
+  expect(claude.requests[1].messages.at(-1).content).toBe('Never mind.');
+});
+
+test('while one approved call runs, another decision is taken, but no message', async () => {
+  claude.play([reply(use('close', 'A'), use('refund', 'B')), reply('Done.')]);
+  const first = await temporal.worker('first', { hang: ['close'] });
+  const conversation = await temporal.start();
+  await conversation.wait();
+  await conversation.resume({ decisions: { toolu_A: true } });
+  await until(() => effects.read().length > 0);
+
+  expect(await conversation.status()).toMatchObject({
+    status: 'running',
+    pending: [{ id: 'toolu_B' }],
+  });
+  await expect(conversation.resume({ message: 'Hello?' })).rejects.toThrow('is running');
+  await conversation.resume({ decisions: { toolu_B: true } });
+  await first.stop('SIGTERM');
+  await temporal.worker('second');
+
+  expect(await conversation.result()).toMatchObject({ status: 'done' });
+  expect(resultsIn(claude.requests[1])).toEqual(['close A by second', 'refund B by second']);
+});
+
+test('a chat stays open for messages, and for more turns after max_turns', async () => {
+  claude.play([reply('Hi.'), reply(use('ship', 'A')), reply('Shipped.')]);
+  await temporal.worker('main');
+  const conversation = await temporal.start({ keepOpenMs, maxTurns: 1 });
+  expect(await conversation.wait()).toMatchObject({ status: 'done', text: 'Hi.' });
+  await expect(conversation.resume({ message: ' ' })).rejects.toThrow('blank');
+
+  await conversation.resume({ message: 'Ship A.' });
+  expect(await conversation.wait()).toMatchObject({ status: 'max_turns' });
+  await conversation.resume();
+
+  expect(await conversation.wait()).toMatchObject({
+    status: 'done',
+    text: 'Shipped.',
+    usage: { input_tokens: 30, output_tokens: 15 },
+  });
+  expect((await conversation.messages()).slice(0, -1)).toEqual(claude.requests[2].messages);
+});
+
+test('a chat closes once nothing has come for keepOpenMs', async () => {
+  claude.play([reply('Hi.')]);
+  await temporal.worker('main');
+  const conversation = await temporal.start({ keepOpenMs: 1 });
+  expect(await conversation.result()).toMatchObject({ status: 'done', text: 'Hi.' });
+  await expect(conversation.resume({ message: 'Still there?' })).rejects.toThrow('completed');
+});
+
+test('an outage is retried, and a refused request can be resumed with other params', async () => {
+  claude.play([reply(use('ship', 'A')), apiError(529), apiError(404), reply('Done.')]);
+  await temporal.worker('main');
+  const conversation = await temporal.start({ keepOpenMs });
+  expect(await conversation.wait()).toMatchObject({
+    status: 'failed',
+    error: expect.stringContaining('404'),
+  });
+
+  await conversation.resume({ params: { model: 'claude-opus-5-6' } });
+
+  expect(await conversation.wait()).toMatchObject({ status: 'done' });
+  expect(claude.requests[3]).toEqual({ ...claude.requests[2], model: 'claude-opus-5-6' });
+  expect(effects.read()).toEqual(['main ship A']);
+});
+
+test('wait reports a cancellation, and rejects if the workflow was terminated', async () => {
+  claude.play([reply(use('refund', 'A')), () => new Promise(() => undefined)]);
+  await temporal.worker('main');
+  const waiting = await temporal.start();
+  await waiting.wait();
+  await waiting.cancel();
+  await rejection(waiting.result());
+  expect(await waiting.wait()).toMatchObject({ status: 'cancelled', pending: [] });
+
+  const asking = await temporal.start();
+  await until(() => claude.requests.length === 2);
+  await temporal.client.workflow.getHandle(asking.workflowId).terminate();
+  expect((await rejection(asking.wait())).cause.name).toBe('TerminatedFailure');
+});
+
+test("tools get the owner's context, and only the owner can open the conversation", async () => {
+  claude.play([reply(toolUse('whoami', {}, 'toolu_1')), reply('Done.')]);
+  await temporal.worker('main', { hasPrincipal: true });
+  const { workflowId } = await temporal.start({ context: { userId: 'u1' } });
+  const open = (principal?: string) => openConversation(temporal.client, workflowId, { principal });
+
+  await expect(open('u2')).rejects.toThrow('does not belong to that principal');
+  await expect(open()).rejects.toThrow('has an owner');
+  const conversation = await open('u1');
+  await conversation.wait();
+  await conversation.resume({ decisions: { toolu_1: { approved: true, by: 'u9' } } });
+  await conversation.result();
+
+  expect(JSON.parse(resultsIn(claude.requests[1])[0]!)).toEqual({
+    context: { userId: 'u1' },
+    approval: { approved: true, by: 'u9' },
+  });
+});
+
+test('MCP tokens reach Claude and stay out of the history', async () => {
+  claude.play([reply('Done.')]);
+  await temporal.worker('main');
+  const server = { type: 'url', name: 'docs', url: 'https://docs.example.com/mcp' };
+  await expect(
+    temporal.start({}, { mcp_servers: [{ ...server, authorization_token: 'secret' }] }),
+  ).rejects.toThrow('give toolhostActivities an mcpToken');
+
+  const conversation = await temporal.start(
+    { context: { userId: 'u1' } },
+    { mcp_servers: [server] },
+  );
+  await conversation.result();
+
+  expect(claude.requests[0].mcp_servers).toEqual([
+    { ...server, authorization_token: 'token-of-u1-for-docs' },
+  ]);
+  const history = await temporal.stored(conversation);
+  expect(history).toContain(server.url);
+  expect(history).not.toContain('token-of');
+});
+
+test("calls run side by side, within the host's concurrency", async () => {
+  claude.play([reply(...'ABCDEF'.split('').map((order) => use('ship', order))), reply('Done.')]);
+  await temporal.worker('main', { concurrency: 2 });
+  const conversation = await temporal.start();
+  await conversation.result();
+
+  let open = 0;
+  const scheduled = (await temporal.history(conversation)).events!.map((event) => {
+    if (event.activityTaskScheduledEventAttributes) open += 1;
+    if (event.activityTaskCompletedEventAttributes) open -= 1;
+    return open;
+  });
+  expect(Math.max(...scheduled)).toBe(2);
+});
+
+test('a host with a ledger works, and a call waits while that is down', async () => {
+  claude.play([reply(use('refund', 'A')), reply('Done.')]);
+  await temporal.worker('main', { ledgerFailures: 2 });
+  const conversation = await temporal.start();
+  await conversation.wait();
+  await conversation.resume({ decisions: { toolu_A: true } });
+  await conversation.result();
+
+  expect(await temporal.stored(conversation)).toContain('The ledger is down.');
+  expect(effects.read()).toEqual(['main refund A']);
+  expect(resultsIn(claude.requests[1])).toEqual(['refund A by main']);
+});
+
+test("a developer's mistake is named, at the start if it can be", async () => {
+  await expect(temporal.start({ maxTurns: 0 })).rejects.toThrow('maxTurns must be');
+  await expect(temporal.start({ keepOpenMs: Infinity })).rejects.toThrow('keepOpenMs must be');
+  await expect(temporal.start({}, { messages: undefined })).rejects.toThrow("the SDK's params");
+
+  await temporal.worker('main');
+  const misrouted = await temporal.start({ toolQueues: { shipp: 'pool' } });
+  expect((await misrouted.wait()).error).toContain('toolQueues names "shipp"');
+  expect((await rejection(misrouted.result())).cause.message).toContain('toolQueues names');
+
+  const direct = temporal.client.workflow.execute('toolhostConversation', {
+    workflowId: 'direct',
+    taskQueue: temporal.taskQueue,
+    args: [ask()],
+  });
+  expect((await rejection(direct)).cause.message).toContain("the SDK's params");
+});
+
+test("an app's own workflow can start a conversation as its child", async () => {
+  claude.play([reply(use('ship', 'A')), reply('Shipped.')]);
+  await temporal.worker('main');
+  const options = {
+    workflowId: 'parent',
+    taskQueue: temporal.taskQueue,
+    args: [{ params: ask() }],
+  };
+  expect(await temporal.client.workflow.execute('parent', options)).toBe('Shipped.');
+  expect(effects.read()).toEqual(['main ship A']);
+});
