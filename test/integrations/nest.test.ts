@@ -153,6 +153,20 @@ describe.each([11, 12])('Nest %i', (major) => {
       expect(await scenario('globalGuard')).toBe('ran');
     });
 
+    test("an entity in a 4xx HttpException's body keeps its hidden fields", async () => {
+      expect(await scenario('errorBodies')).toEqual({
+        shown: {
+          whole: 'Error: {"id":"1"}',
+          nested: 'Error: {"existing":{"id":"1"}}',
+          listed: 'Error: {"target":{"id":"1"}}',
+          wrapped: 'Error: Not a date.',
+          unreadable: MASKED,
+        },
+        toStaff: 'Error: {"id":"1","note":"late payer"}',
+        logged: [expect.stringContaining('secret getter')],
+      });
+    });
+
     test('shows a 4xx HttpException, and masks and logs any other error', async () => {
       const shown = {
         notFound: 'Error: No such order.',

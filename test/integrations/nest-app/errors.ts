@@ -1,5 +1,6 @@
 import { BadRequestException, HttpException, NotFoundException } from '@nestjs/common';
 import { InternalServerErrorException } from '@nestjs/common';
+import { Exclude, Expose } from 'class-transformer';
 import { Param, Tool, ToolError } from 'toolhost';
 import { ToolHostModule, type ToolHostModuleOptions } from 'toolhost/nestjs';
 import { start } from './support.js';
@@ -25,6 +26,36 @@ async function failEachWay(options?: ToolHostModuleOptions) {
   const shown: Record<string, unknown> = {};
   for (const kind of Object.keys(thrown)) shown[kind] = await call('fail', { kind });
   return { shown, logged };
+}
+
+export async function errorBodies() {
+  class Account {
+    id = 1n;
+    @Exclude() hash = 'secret';
+    @Expose({ groups: ['staff'] }) note = 'late payer';
+  }
+  class Unreadable {
+    @Expose() get total(): number {
+      throw new Error('secret getter');
+    }
+  }
+  const bodies: Record<string, object> = {
+    whole: new Account(),
+    nested: { existing: new Account() },
+    listed: [{ target: new Account() }],
+    wrapped: new Error('Not a date.'),
+    unreadable: new Unreadable(),
+  };
+  class Refuser {
+    @Tool('Refuses.') refuse(@Param('kind') kind: string) {
+      throw new BadRequestException(bodies[kind]);
+    }
+  }
+  const root = ToolHostModule.forRoot<string>({ resultGroups: (role) => [role] });
+  const { call, logged } = await start({ imports: [root], providers: [Refuser] });
+  const shown: Record<string, unknown> = {};
+  for (const kind of Object.keys(bodies)) shown[kind] = await call('refuse', { kind }, 'guest');
+  return { shown, toStaff: await call('refuse', { kind: 'whole' }, 'staff'), logged };
 }
 
 export async function errors() {
