@@ -14,6 +14,7 @@ import { principalOf } from '../../host/guards';
 import type { ApprovalTickets } from './approval-tickets';
 import { approvalQuestion, decisionIn } from './elicitation';
 import { hasSchema, listTools } from './list-tools';
+import { orRefuse } from './refusal';
 import { mcpResult } from './result';
 
 /** One `tools/call`, and who sent it. */
@@ -39,17 +40,17 @@ export async function callTool(
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, unknownToolMessage(name, names));
   }
 
-  const subject = (): unknown => ({
+  const subject = async (): Promise<unknown> => ({
     name,
     input,
-    principal: principalOf(toolbox.options, context),
+    principal: await orRefuse('principal', () => principalOf(toolbox.options, context)),
     client: request.http?.authInfo?.clientId,
   });
   const state = request.mcpReq.requestState<string>();
   const decision = decisionIn(request);
   // An answer counts only beside the ticket of its question. Without one, the user is asked.
   const ticket =
-    decision && state !== undefined ? await tickets.redeem(state, subject()) : undefined;
+    decision && state !== undefined ? await tickets.redeem(state, await subject()) : undefined;
   // The id is the ledger's key, and JSON-RPC ids repeat from one client to the next.
   const id = ticket?.id ?? `mcp_${randomUUID()}`;
   const block = { id, name, input };
@@ -59,7 +60,7 @@ export async function callTool(
   if (report.status === 'pending') {
     return inputRequired({
       inputRequests: approvalQuestion(name, report.input),
-      requestState: await tickets.issue({ id, shown: report.input }, subject()),
+      requestState: await tickets.issue({ id, shown: report.input }, await subject()),
     });
   }
   return mcpResult((report.status === 'answered' ? report : abortedBeforeStart(block)).result);

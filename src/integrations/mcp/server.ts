@@ -1,8 +1,7 @@
-import { ProtocolError, ProtocolErrorCode, Server } from '@modelcontextprotocol/server';
+import { isUint8Array } from 'node:util/types';
+import { Server } from '@modelcontextprotocol/server';
 import type { ServerContext } from '@modelcontextprotocol/server';
-import { isToolError } from '../../core/errors';
 import { Problems } from '../../core/problems';
-import { messageOf } from '../../core/text';
 import type { OptionalUnlessContext } from '../../host/options';
 import type { ToolHost } from '../../host/tool-host';
 import { toolboxOf } from '../../host/toolbox-of';
@@ -11,7 +10,9 @@ import { callTool } from './call-tool';
 import { canAsk } from './elicitation';
 import { listTools } from './list-tools';
 import type { McpOptions } from './options';
+import { orRefuse } from './refusal';
 
+const MIN_SECRET_BYTES = 32;
 const OPTIONS: (keyof McpOptions)[] = [
   'name',
   'version',
@@ -55,6 +56,13 @@ function checkOptions(options: McpOptions, hasLedger: boolean): void {
   if (options.context !== undefined && typeof options.context !== 'function') {
     problems.add(where, 'context is not a function', 'Write context: (request) => value');
   }
+  if (options.approvalSecret !== undefined && !isLongEnough(options.approvalSecret)) {
+    problems.add(
+      where,
+      `approvalSecret is not a string or a Uint8Array of at least ${MIN_SECRET_BYTES} bytes`,
+      `Make one with: openssl rand -base64 ${MIN_SECRET_BYTES}`,
+    );
+  }
   if (options.approvalSecret !== undefined && !hasLedger) {
     problems.add(
       where,
@@ -65,14 +73,11 @@ function checkOptions(options: McpOptions, hasLedger: boolean): void {
   problems.throwIfAny();
 }
 
-async function contextOf(request: ServerContext, { context }: McpOptions): Promise<unknown> {
-  try {
-    return await context?.(request);
-  } catch (error) {
-    if (isToolError(error))
-      throw new ProtocolError(ProtocolErrorCode.InvalidRequest, error.message);
-    // The client is not yet known to be anyone, so it learns nothing of the app's insides.
-    process.emitWarning(`The context of an MCP request could not be made: ${messageOf(error)}`);
-    throw new ProtocolError(ProtocolErrorCode.InternalError, 'The request could not be served.');
-  }
+function isLongEnough(secret: unknown): boolean {
+  const hasBytes = typeof secret === 'string' || isUint8Array(secret);
+  return hasBytes && Buffer.byteLength(secret) >= MIN_SECRET_BYTES;
+}
+
+function contextOf(request: ServerContext, { context }: McpOptions): Promise<unknown> {
+  return orRefuse('context', () => context?.(request));
 }

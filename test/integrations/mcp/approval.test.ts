@@ -133,6 +133,25 @@ test('a secret with no ledger is a definition error', () => {
   );
 });
 
+test.each(['', 'short', new Uint8Array(31), 5])('the secret %p is a definition error', (secret) => {
+  const host = new ToolHost([new Shop()], { ledger: memoryLedger() });
+  expect(() => createMcpServer(host, { approvalSecret: secret as string })).toThrow(
+    /approvalSecret is not .* at least 32 bytes\. Make one with/,
+  );
+});
+
+test('when principal throws, nothing runs and its error stays on the server', async () => {
+  const warn = jest.spyOn(process, 'emitWarning').mockImplementation();
+  const { shop, client } = await setUp({
+    principal() {
+      throw new Error('no row in tenants');
+    },
+  });
+  await expect(round(client)).rejects.toThrow(/^The request could not be served\.$/);
+  expect(warn).toHaveBeenCalledWith(expect.stringContaining('no row in tenants'));
+  expect(shop.refunds).toEqual([]);
+});
+
 test('when the ledger is down, nothing runs and its error stays on the server', async () => {
   const warn = jest.spyOn(process, 'emitWarning').mockImplementation();
   const ledger = { ...memoryLedger(), claim: () => Promise.reject(new Error('no connection')) };
