@@ -64,7 +64,8 @@ function parse(args: string[]): Parsed {
   try {
     return parseArgs({ args, options: OPTIONS, allowPositionals: true });
   } catch (error) {
-    throw mistake(messageOf(error));
+    // Node's advice on an unknown option is for operands that start with a dash, and none here does.
+    throw mistake(messageOf(error).replace(/ To specify a positional .*/s, ''));
   }
 }
 

@@ -29,7 +29,14 @@ function locate(modulePath: string): string {
       `${modulePath} is TypeScript, whose decorators Node cannot run. ${COMPILE}`,
     );
   }
-  const absolute = path.resolve(modulePath);
+  const file = resolve(path.resolve(modulePath));
+  if (!['.js', '.cjs', '.mjs', ''].includes(path.extname(file))) {
+    throw new UsageError(`${file} is not a JavaScript module. ${COMPILE}`);
+  }
+  return file;
+}
+
+function resolve(absolute: string): string {
   try {
     return require.resolve(absolute);
   } catch {
