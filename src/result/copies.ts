@@ -30,7 +30,7 @@ export function placeBeside(place: Place, value: unknown, source: unknown): Plac
 }
 
 /** The places of the items of a list or map, which has `size` of them if that is known. */
-export function itemPlaces(place: Place, size: number | undefined): ItemPlaces {
+export function itemPlaces(place: Place, size: number | undefined, plans: Plans): ItemPlaces {
   const { original, isMap } = place;
   if (!original && !isMap) return () => place;
   const inner = { ...place, original: undefined, isMap: false };
@@ -38,12 +38,23 @@ export function itemPlaces(place: Place, size: number | undefined): ItemPlaces {
   if (kind === 'map') {
     const sources = original as Map<unknown, unknown>;
     if (size === undefined) return (item, key) => placeBeside(inner, item, sources.get(key));
-    return itemPlaces({ ...inner, original: [...sources.values()] }, size);
+    return itemPlaces({ ...inner, original: [...sources.values()] }, size, plans);
   }
   // An iterator is not read a second time.
   if (kind !== 'iterable' || 'next' in original!) return () => inner;
   const sources = [...(original as Iterable<unknown>)];
-  if (sources.length === size) return (item, at) => placeBeside(inner, item, sources[at as number]);
+  if (sources.length === size) {
+    // The copies may be in another order, so any of them may hold what another item hides.
+    const oneOfEach = new Map(
+      sources.filter(isObject).map((source) => [speciesOf(source), source]),
+    );
+    const { stripped } = [...oneOfEach.values()].reduce<Place>(
+      (sofar, source) => placeOfCopy({ ...inner, stripped: sofar.stripped }, source, plans),
+      inner,
+    );
+    return (item, at) =>
+      placeBeside(isPlain(item) ? { ...inner, stripped } : inner, item, sources[at as number]);
+  }
   // Nothing says which item a copy was made from, so it loses what any of them hides.
   const unmatched = withClassesOf(inner, sources);
   return (item) => (isPlain(item) ? unmatched : inner);

@@ -78,7 +78,7 @@ class JsonWriter {
   private list(items: Iterable<unknown> & { length?: number; size?: number }, place: Place): void {
     const { out } = this;
     const size = items.length ?? items.size;
-    const placeOfItem = itemPlaces(place, size);
+    const placeOfItem = itemPlaces(place, size, this.plans);
     let seen = 0;
     out.open(true);
     for (const item of items) {
@@ -96,7 +96,7 @@ class JsonWriter {
   }
 
   private entries(entries: IterableIterator<[unknown, unknown]>, place: Place): void {
-    const placeOfItem = itemPlaces(place, undefined);
+    const placeOfItem = itemPlaces(place, undefined, this.plans);
     const isKept = (key: unknown): boolean => !place.stripped?.has(key as string);
     this.out.open(false);
     for (const [key, item] of entries) {

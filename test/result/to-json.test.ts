@@ -124,3 +124,24 @@ describe("behind a parent's toJSON", () => {
     expect(await jsonOf(parent)).toEqual({ child: { parent: '[Circular]' } });
   });
 });
+
+test('copies that a toJSON puts in another order still lose what their own class hides', async () => {
+  class Guest {
+    name = 'guest';
+    pin = 'public';
+  }
+  class Member {
+    name = 'member';
+    @Exclude() pin = 'SECRET';
+  }
+  const room = (order: (copies: object[]) => object[]) =>
+    withToJSON({ people: [new Guest(), new Member()] }, ({ people }) => ({
+      people: order(people.map((person) => Object.assign({}, person))),
+    }));
+  expect(await jsonOf(room((copies) => copies.toReversed()))).toEqual({
+    people: [{ name: 'member' }, { name: 'guest' }],
+  });
+  expect(await jsonOf(room((copies) => copies))).toEqual({
+    people: [{ name: 'guest', pin: 'public' }, { name: 'member' }],
+  });
+});
