@@ -12,9 +12,17 @@ const ROUND_MS = 20;
 const MAX_BATCH = 32;
 
 /** Does a task once, and gives its output. */
-export function once<T>(task: Task<T>): Promise<T> {
+export async function once<T>(task: Task<T>): Promise<T> {
   task.prepare?.(1);
-  return task.perform(0);
+  const output = await task.perform(0);
+  read(output);
+  return output;
+}
+
+// V8 joins text that was built with `+` only when it is first read. That is part of the work.
+function read(output: unknown): void {
+  const { content } = output as { content?: unknown };
+  if (typeof content === 'string' && !content.charCodeAt(0)) throw new Error('A result is empty.');
 }
 
 /** The middle value. */
@@ -49,7 +57,7 @@ async function meanMs(task: Task, batch: number, forMs: number): Promise<number>
   do {
     task.prepare?.(batch);
     const begun = performance.now();
-    for (let at = 0; at < batch; at++) await task.perform(at);
+    for (let at = 0; at < batch; at++) read(await task.perform(at));
     spentMs += performance.now() - begun;
     count += batch;
   } while (performance.now() < deadline);

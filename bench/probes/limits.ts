@@ -4,6 +4,7 @@ import { toolUse } from 'toolhost/testing';
 import { serveProbe } from '../probe';
 import type { Result } from '../sides/side';
 import { hostOf } from '../sides/toolhost';
+import { once } from '../timing';
 import { listTool, orderOf, orderTool } from '../tools';
 import type { BenchTool } from '../tools';
 
@@ -49,7 +50,7 @@ serveProbe(async (name) => {
   const host = hostOf([oversized.tool]);
   const call = toolUse(oversized.tool.name, oversized.input);
   const begun = performance.now();
-  const result = await host.dispatch(call);
+  const result = await once({ perform: () => host.dispatch(call) });
   const ms = performance.now() - begun;
   oversized.check(result);
   return ms;

@@ -3,13 +3,13 @@ import { toolUse } from 'toolhost/testing';
 import { assertSameResults } from '../equal-output';
 import { serveProbe } from '../probe';
 import { naive } from '../sides/loops';
-import { sdkRunner } from '../sides/sdk';
+import { sdkBare, sdkRunner } from '../sides/sdk';
 import { toolhost } from '../sides/toolhost';
 import { interleaved } from '../timing';
 import { SEARCH, searchTools } from '../tools';
 
 serveProbe(async (toolCount, calledCount, rounds) => {
-  const sides = [toolhost, sdkRunner, naive];
+  const sides = [toolhost, sdkRunner, sdkBare, naive];
   const tools = searchTools(Number(toolCount));
   const stride = tools.length / Number(calledCount);
   const calls = tools.filter((_, at) => at % stride === 0).map(({ name }) => toolUse(name, SEARCH));

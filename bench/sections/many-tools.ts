@@ -30,12 +30,12 @@ export const manyTools: Section = {
       return [
         whole(tools),
         whole(called),
-        ...[0, 1, 2].map((side) => duration(ms(row, side))),
+        ...[0, 1, 2, 3].map((side) => duration(ms(row, side))),
         growth.toFixed(2),
         row > 0 ? verdict(FLAT, growth <= FLAT) : '',
       ];
     });
-    const head = ['Tools', 'Called in turn', 'toolhost', 'SDK runner', 'Naive'];
+    const head = ['Tools', 'Called in turn', 'toolhost', 'SDK runner', 'SDK bare', 'Naive'];
     return [[[...head, 'Our growth', 'At most'], ...rows]];
   },
 };
