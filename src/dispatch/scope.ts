@@ -7,6 +7,18 @@ import type { Caller } from './options';
 /** The longest delay that a timer takes; a longer one fires at once. */
 export const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
+const SCOPE = Symbol('scope');
+
+// A signal costs more to make than the rest of a call, and most tools never read theirs. All calls
+// share the getter: one made for each would keep its call alive until a full garbage collection.
+const LAZY_SIGNAL: PropertyDescriptor = {
+  enumerable: true,
+  configurable: true,
+  get(this: { [SCOPE]: CallScope }): AbortSignal {
+    return this[SCOPE].signal();
+  },
+};
+
 /** Why a call stopped waiting for the app's code. */
 export class Interruption {
   constructor(readonly outcome: 'timeout' | 'aborted') {}
@@ -24,13 +36,8 @@ export class CallScope {
     { block, key }: CallRequest,
     private readonly caller: Caller,
   ) {
-    // A signal costs more to make than the rest of a call, and most tools never read theirs.
-    const signal = (): AbortSignal => this.signal();
-    this.ctx = {
+    const ctx: Omit<CallScope['ctx'], 'signal'> = {
       context: caller.context,
-      get signal() {
-        return signal();
-      },
       toolName: block.name,
       toolUseId: block.id,
       idempotencyKey: key,
@@ -39,6 +46,8 @@ export class CallScope {
         if (!this.isClosed) caller.onProgress?.(message);
       },
     };
+    Object.defineProperty(ctx, SCOPE, { value: this });
+    this.ctx = Object.defineProperty(ctx, 'signal', LAZY_SIGNAL) as CallScope['ctx'];
   }
 
   /** Whether the call has ended, timed out or been aborted, so that nothing more may start. */
@@ -95,7 +104,8 @@ export class CallScope {
     this.controller?.abort(reason);
   }
 
-  private signal(): AbortSignal {
+  /** The call's own signal, made when it is first asked for. */
+  signal(): AbortSignal {
     if (this.controller) return this.controller.signal;
     this.controller = new AbortController();
     const outer = this.caller.signal;
