@@ -1,5 +1,6 @@
 import type { Constraint, Rule, RuleArguments } from '../declarations/validator';
 import { IndexedArray } from './indexed-array';
+import { plainlyPasses } from './plain-pass';
 import { complaint, fillMessage } from './rule-message';
 
 const SIZE_RULES = ['maxLength', 'isLength', 'isByteLength', 'arrayMaxSize'];
@@ -8,6 +9,8 @@ const SIZE_RULES = ['maxLength', 'isLength', 'isByteLength', 'arrayMaxSize'];
 export class Check {
   /** It bounds a size, so it runs first and spares the other rules a value that is too long. */
   readonly boundsSize: boolean;
+  // Looked up once: each use of a rule has a class of its own, which defeats the engine's caches.
+  private readonly builtInTest: Constraint['validate'] | undefined;
 
   constructor(
     readonly rule: Rule,
@@ -15,6 +18,7 @@ export class Check {
     private readonly className: string,
   ) {
     this.boundsSize = rule.builtIn && SIZE_RULES.includes(rule.name);
+    if (rule.builtIn) this.builtInTest = this.constraint().validate.bind(this.constraint());
   }
 
   /**
@@ -22,12 +26,13 @@ export class Check {
    * `each`, `whole` is the collection that holds the value.
    */
   passes(value: unknown, whole: unknown, object: object): boolean | PromiseLike<boolean> {
-    const { builtIn, name, entry } = this.rule;
+    const { name, entry } = this.rule;
+    if (this.builtInTest && plainlyPasses(name, entry.constraints?.[0], value)) return true;
     const args = this.argumentsFor(whole, object, entry.propertyName);
-    if (!builtIn) return this.constraint().validate(value, args);
+    if (!this.builtInTest) return this.constraint().validate(value, args);
     try {
       const isListed = name === 'arrayUnique' && Array.isArray(value);
-      return this.constraint().validate(isListed ? IndexedArray.from(value) : value, args);
+      return this.builtInTest(isListed ? IndexedArray.from(value) : value, args);
     } catch {
       // validator.js throws on some text that it cannot read, such as a lone surrogate.
       return false;

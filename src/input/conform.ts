@@ -5,9 +5,7 @@ import { conformKeys, hasUndeclaredKey, isEmpty, wrapperKey } from './conform-ke
 import { conformDateTimeText, conformEnum, conformScalar } from './conform-scalar';
 import { swallowedParameter } from './markup';
 import type { Reading } from './reading';
-import type { Model, Shape } from './shape';
-
-type Of<K extends Shape['kind']> = Extract<Shape, { kind: K }>;
+import type { Model, Shape, ShapeOf } from './shape';
 
 /**
  * The first pass, JSON to JSON: checks types, repairs slips and fills defaults, on a copy. What it
@@ -37,7 +35,11 @@ function conformAt(step: string | number, shape: Shape, value: unknown, reading:
   return conformed;
 }
 
-function conformArray(shape: Of<'array'>, value: unknown, reading: Reading): unknown[] | undefined {
+function conformArray(
+  shape: ShapeOf<'array'>,
+  value: unknown,
+  reading: Reading,
+): unknown[] | undefined {
   const items = Array.isArray(value) ? value : repairArray(shape.items, value, reading);
   if (!items) return reading.mismatch('an array', value);
   return items.map((item, index) => conformAt(index, shape.items, item, reading));
@@ -59,7 +61,7 @@ function repairArray(items: Shape, value: unknown, reading: Reading): unknown[] 
 }
 
 function conformAnyObject(
-  shape: Of<'record' | 'object' | 'union'>,
+  shape: ShapeOf<'record' | 'object' | 'union'>,
   value: unknown,
   reading: Reading,
 ): unknown {
@@ -105,7 +107,7 @@ function conformRecord(items: Shape | undefined, sent: JsonObject, reading: Read
   return record;
 }
 
-function conformUnion(shape: Of<'union'>, sent: JsonObject, reading: Reading): unknown {
+function conformUnion(shape: ShapeOf<'union'>, sent: JsonObject, reading: Reading): unknown {
   const { tag, variants } = shape;
   const tagKey = Object.hasOwn(sent, tag)
     ? tag

@@ -57,8 +57,10 @@ export function buildField(declaration: FieldDeclaration, setting: FieldSetting)
 
   const isDemanded = demandsValue(declaration, rules, groups);
   const hasFallback = param?.default !== undefined || isUsable(initial, rules);
+  // No spread: one at the start gives each field a hidden class of its own, and slows every call.
   return {
-    ...rules,
+    checks: rules.checks,
+    conditions: rules.conditions,
     name,
     property,
     shape,

@@ -2,7 +2,7 @@ import type { JsonObject } from '../core/json';
 import type { EnumValue } from '../core/options';
 import type { Reading } from './reading';
 import { RuleRun } from './rule-run';
-import type { Field, Model, Shape } from './shape';
+import type { Field, Model, Shape, ShapeOf } from './shape';
 
 /** The second pass, JSON to instances: builds the classes, applies `@Transform`, and runs the rules. */
 export class Instantiation {
@@ -74,23 +74,26 @@ export class Instantiation {
         const tag = (json as JsonObject)[shape.tag] as EnumValue;
         return this.object(shape.variants.get(tag) as Model, json as JsonObject);
       }
-      case 'array': {
-        const items = (json as unknown[]).map((item, index) =>
-          this.valueAt(index, shape.items, item),
-        );
-        return shape.asSet ? new Set(items) : items;
-      }
-      case 'record': {
-        const { items } = shape;
-        if (!items) return shape.asMap ? new Map(Object.entries(json)) : json;
-        const entries = Object.entries(json).map(
-          ([key, item]) => [key, this.valueAt(key, items, item)] as const,
-        );
-        return shape.asMap ? new Map(entries) : Object.fromEntries(entries);
-      }
+      case 'array':
+        return this.list(shape, json as unknown[]);
+      case 'record':
+        return this.record(shape, json as JsonObject);
       default:
         return json;
     }
+  }
+
+  private list({ items, asSet }: ShapeOf<'array'>, json: unknown[]): object {
+    const values = json.map((item, index) => this.valueAt(index, items, item));
+    return asSet ? new Set(values) : values;
+  }
+
+  private record({ items, asMap }: ShapeOf<'record'>, json: JsonObject): object {
+    if (!items) return asMap ? new Map(Object.entries(json)) : json;
+    const entries = Object.entries(json).map(
+      ([key, item]) => [key, this.valueAt(key, items, item)] as const,
+    );
+    return asMap ? new Map(entries) : Object.fromEntries(entries);
   }
 
   private valueAt(step: string | number, shape: Shape, json: unknown): unknown {

@@ -83,9 +83,14 @@ export class RuleRun {
         continue;
       const problemsBefore = reading.problemCount;
       if (builtIn) this.run(check, subject);
-      else this.defer(() => this.run(check, subject));
+      else this.runLater(check, subject);
       if (reading.problemCount > problemsBefore && (isAbsent || check.boundsSize)) return;
     }
+  }
+
+  // Apart, as is `weigh`: a method that holds a closure allocates for it at every call, used or not.
+  private runLater(check: Check, subject: Subject): void {
+    this.defer(() => this.run(check, subject));
   }
 
   private run(check: Check, subject: Subject): void {
@@ -105,12 +110,21 @@ export class RuleRun {
   }
 
   private judge(check: Check, value: unknown, sent: unknown, subject: Subject): void {
-    const { reading } = this;
     const { value: whole, object } = subject;
     // An instance has a key for each field of its class, whether or not anything was sent.
     const countsKeys = check.rule.builtIn && check.rule.name === 'isNotEmptyObject';
     const verdict = check.passes(countsKeys ? (sent ?? value) : value, whole, object);
-    if (verdict === true) return;
+    if (verdict !== true) this.weigh(verdict, check, subject, { value, sent });
+  }
+
+  /** Refuses the value unless the verdict is truthy, or comes to be. */
+  private weigh(
+    verdict: unknown,
+    check: Check,
+    { value: whole, object }: Subject,
+    { value, sent }: Omit<Subject, 'object'>,
+  ): void {
+    const { reading } = this;
     const refusal = (): string => check.refusal(value, whole, object, sent);
     if (isThenable(verdict)) {
       const path = reading.where;

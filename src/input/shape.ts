@@ -23,6 +23,9 @@ export type Shape = Form & {
   notes: string[];
 };
 
+/** The shapes of one kind. */
+export type ShapeOf<K extends Shape['kind']> = Extract<Shape, { kind: K }>;
+
 /** An object with named fields. It is shared by every place that holds one, so it may be recursive. */
 export interface Model {
   name: string;
