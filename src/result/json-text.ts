@@ -1,5 +1,6 @@
 import { count } from '../core/text';
 import { capText } from './cap';
+import { TextBuffer } from './text-buffer';
 
 /** The most that a note of what is left out takes, with its punctuation. */
 const NOTE_CHARS = 48;
@@ -14,16 +15,21 @@ interface Level {
   /** Where its first member starts. */
   start: number;
   members: number;
-  /** The text before the member that is being written. */
-  beforeMember: string;
-  /** The longest text that ends after a member and leaves room for a note at every open level. */
-  safeText: string;
+  /** Where the member that is being written starts. */
+  memberStart: number;
+  /** The last end of a member that leaves room for a note at every open level. */
+  safeEnd: number;
   safeMembers: number;
 }
 
 /** A string as well-formed JSON. */
-export function quoted(text: string): string {
+function quoted(text: string): string {
   return NEEDS_ESCAPE.test(text) ? JSON.stringify(text.toWellFormed()) : `"${text}"`;
+}
+
+/** What goes before a property's value. It has the comma, which all but the first member need. */
+export function labelOf(name: string): string {
+  return `,${quoted(name)}:`;
 }
 
 /**
@@ -31,7 +37,7 @@ export function quoted(text: string): string {
  * whatever fits stays whole. After that, each level steps back to where its note has room.
  */
 export class JsonText {
-  private text = '';
+  private readonly text = new TextBuffer();
   private isCut = false;
   private depth = 0;
   private level: Level | undefined;
@@ -40,51 +46,51 @@ export class JsonText {
 
   /** The text, once every level is closed. */
   finish(): string {
-    return this.text.length <= this.maxChars ? this.text : '"[cut]"';
+    return this.text.length <= this.maxChars ? this.text.toString() : '"[cut]"';
   }
 
   /** Writes a value that is JSON already. */
   literal(json: string): void {
-    this.text += json;
+    this.text.add(json);
   }
 
   /** Writes a string, or as much of it as there is room for. */
   string(value: string): void {
-    const room = this.maxChars - this.text.length - this.depth;
+    const { text } = this;
+    const start = text.length;
+    const room = this.maxChars - start - this.depth;
     const whole = value.length <= room ? quoted(value) : undefined;
-    if (whole !== undefined && whole.length <= room) {
-      this.text += whole;
-      return;
-    }
+    if (whole !== undefined && whole.length <= room) return text.add(whole);
     this.isCut = true;
-    this.text += shortened(value, this.safeLength() - this.text.length);
+    text.add(shortened(value, this.safeLength() - start));
   }
 
   /** Starts an array or an object. */
   open(isArray: boolean): void {
-    const text = (this.text += isArray ? '[' : '{');
+    this.text.add(isArray ? '[' : '{');
+    const start = this.text.length;
     this.depth += 1;
     this.level = {
       outer: this.level,
       isArray,
-      start: text.length,
+      start,
       members: 0,
-      beforeMember: text,
-      safeText: text,
+      memberStart: start,
+      safeEnd: start,
       safeMembers: 0,
     };
   }
 
-  /** Starts an item, or with a label such as `"name":` a property. */
-  startMember(label: string): void {
+  /** Starts an item, or with a label from {@link labelOf} a property. */
+  startMember(label = ','): void {
     const level = this.level!;
-    level.beforeMember = this.text;
-    this.text += level.members > 0 ? `,${label}` : label;
+    level.memberStart = this.text.length;
+    this.text.add(level.members > 0 ? label : label.slice(1));
   }
 
   /** Takes back a member that turned out to have no value. */
   dropMember(): void {
-    this.text = this.level!.beforeMember;
+    this.text.cutTo(this.level!.memberStart);
   }
 
   /** Ends a member. False if it passed the cap: the level must then end with `closeCut`. */
@@ -93,7 +99,7 @@ export class JsonText {
     level.members += 1;
     const { length } = this.text;
     if (length <= this.safeLength() && !(this.isCut && isHalfARow(level, length))) {
-      level.safeText = this.text;
+      level.safeEnd = length;
       level.safeMembers = level.members;
     }
     if (length + this.depth > this.maxChars) this.isCut = true;
@@ -103,19 +109,20 @@ export class JsonText {
   /** Ends the array or object. */
   close(): void {
     const { isArray, outer } = this.level!;
-    this.text += isArray ? ']' : '}';
+    this.text.add(isArray ? ']' : '}');
     this.level = outer;
     this.depth -= 1;
   }
 
   /** Ends it with a note of what is left out. `unvisited` is undefined if nobody knows how many. */
   closeCut(unvisited: number | undefined): void {
-    const { isArray, members, safeText, safeMembers } = this.level!;
+    const { isArray, members, safeEnd, safeMembers } = this.level!;
     const left = unvisited === undefined ? undefined : unvisited + members - safeMembers;
     const amount =
       left === undefined ? 'the rest' : count(left, `more ${isArray ? 'item' : 'key'}`);
     const note = `${safeMembers > 0 ? ',' : ''}${isArray ? '' : '"…":'}"[${amount} left out]"`;
-    this.text = left === 0 ? safeText : safeText + note;
+    this.text.cutTo(safeEnd);
+    if (left !== 0) this.text.add(note);
     this.close();
   }
 
@@ -125,8 +132,8 @@ export class JsonText {
 }
 
 // After whole rows, part of one more would only mislead; unless that part is most of the list.
-function isHalfARow({ isArray, start, beforeMember }: Level, end: number): boolean {
-  return isArray && end - beforeMember.length <= beforeMember.length - start;
+function isHalfARow({ isArray, start, memberStart }: Level, end: number): boolean {
+  return isArray && end - memberStart <= memberStart - start;
 }
 
 /** The start of a string as JSON within `room`; else filler that overruns it, and so is dropped. */

@@ -1,7 +1,7 @@
 import { isThenable } from '../core/async';
 import type { JsonObject } from '../core/json';
 import { itemPlaces, originalValue, placeBeside, placeOfCopy } from './copies';
-import { JsonText, quoted } from './json-text';
+import { JsonText, labelOf } from './json-text';
 import { countWritten, keysOf, propertyAt } from './keys';
 import { ANYWHERE, narrowed, placeOf } from './place';
 import type { Place } from './place';
@@ -39,7 +39,8 @@ class JsonWriter {
     if (typeof value === 'string') this.out.string(value);
     else if (typeof value === 'number')
       this.out.literal(Number.isFinite(value) ? `${value}` : 'null');
-    else if (typeof value === 'boolean' || value === null) this.out.literal(`${value}`);
+    else if (typeof value === 'boolean') this.out.literal(value ? 'true' : 'false');
+    else if (value === null) this.out.literal('null');
     else if (typeof value === 'bigint') this.out.string(`${value}`);
     else return typeof value === 'object' && !isThenable(value) && this.reference(value, place);
     return true;
@@ -82,7 +83,7 @@ class JsonWriter {
     let seen = 0;
     out.open(true);
     for (const item of items) {
-      out.startMember('');
+      out.startMember();
       if (!this.value(item, placeOfItem(item, seen++))) out.literal('null');
       if (!out.endMember()) return out.closeCut(size === undefined ? undefined : size - seen);
     }
@@ -100,8 +101,7 @@ class JsonWriter {
     const isKept = (key: unknown): boolean => !place.stripped?.has(key as string);
     this.out.open(false);
     for (const [key, item] of entries) {
-      if (!isKept(key) || this.member(`${quoted(String(key))}:`, item, placeOfItem(item, key)))
-        continue;
+      if (!isKept(key) || this.member(labelOf(String(key)), item, placeOfItem(item, key))) continue;
       let unvisited = 0;
       for (const [laterKey, later] of entries)
         if (isKept(laterKey) && isWritable(later)) unvisited++;
@@ -126,10 +126,10 @@ class JsonWriter {
     const keys = keysOf(object, plan, place);
     this.out.open(false);
     for (let at = 0; at < keys.length; at++) {
-      const property = propertyAt(object, keys[at]!, plan, place);
+      const property = propertyAt(object, keys[at]!, at, plan, place);
       if (!property) continue;
       const value =
-        property.key === tag?.key ? tag.value : readProperty(object, property, original);
+        tag && property.key === tag.key ? tag.value : readProperty(object, property, original);
       if (value === undefined) continue;
       let inner = placeOf(property, object, place);
       if (original && typeof value === 'object')

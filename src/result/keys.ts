@@ -28,16 +28,23 @@ export function keysOf(
   return keys;
 }
 
-/** How one key of `object` is written, or null if it is left out. */
+/** How one key of `object` is written, or null if it is left out. Its position, `at`, is only a hint. */
 export function propertyAt(
   object: object,
   key: string,
+  at: number,
   plan: ObjectPlan,
   place: Place,
 ): PropertyPlan | null {
   if (place.stripped && isMoved(object, key, place)) return null;
+  // Rows have the same keys in the same order, and a comparison costs far less than a look-up.
+  const usual = plan.usual[at];
+  if (usual && usual.key === key) return usual.property;
   const known = plan.known.get(key);
-  if (known !== undefined) return known;
+  if (known !== undefined) {
+    if (at < MAX_REMEMBERED_KEYS) plan.usual[at] ??= { key, property: known };
+    return known;
+  }
   if (plan.renamed.has(key)) return renamedProperty(object, key, plan, place);
   if (key.startsWith('__')) return storedProperty(object, key, plan, place);
   if (!plan.open) return null;
@@ -55,10 +62,10 @@ export function countWritten(
   plan: ObjectPlan,
   place: Place,
 ): number {
-  return keys.filter((key) => {
+  return keys.filter((key, at) => {
     const isOrdinary = !place.stripped && !key.startsWith('__') && !plan.decorated.has(key);
     if (!isOrdinary || !plan.open || plan.renamed.has(key)) {
-      const property = propertyAt(object, key, plan, place);
+      const property = propertyAt(object, key, at, plan, place);
       if (!property) return false;
       if (isComputed(object, property) || property.getter || key === place.tag?.key) return true;
     }

@@ -3,7 +3,7 @@ import type { FieldDeclaration } from '../declarations/fields';
 import { findDescriptor } from '../declarations/records';
 import { classView } from '../declarations/transformer';
 import type { DeclaredType, PropertyView, Transformer } from '../declarations/transformer';
-import { quoted } from './json-text';
+import { labelOf } from './json-text';
 import { loadedKeyOf } from './lazy-relations';
 import { allowListOf } from './returns';
 import type { AllowList } from './returns';
@@ -18,7 +18,7 @@ export interface PropertyPlan {
   loadedKey: string;
   /** The name to write. */
   name: string;
-  /** `"name":`, ready to append. */
+  /** `,"name":`, ready to append. */
   label: string;
   /** It has an `@Expose`, so its transform may make a value where the object has none. */
   isExposed: boolean;
@@ -39,6 +39,8 @@ export interface ObjectPlan {
   decorated: ReadonlyMap<string, PropertyPlan | null>;
   /** Those, and other keys that were met lately. */
   known: Map<string, PropertyPlan | null>;
+  /** The first known key that was met at each position. */
+  usual: { key: string; property: PropertyPlan | null }[];
   /** By `@Expose({ name })`, for a raw row or a `toJSON` result that already uses that name. */
   renamed: ReadonlyMap<string, PropertyPlan>;
   /** Keys that no decorator names are kept. */
@@ -53,7 +55,7 @@ export interface ObjectPlan {
 
 /** The plan of a property that no decorator names. */
 export function plainProperty(key: string, name = key): PropertyPlan {
-  const label = `${quoted(name)}:`;
+  const label = labelOf(name);
   return { declared: key, key, loadedKey: loadedKeyOf(key), name, label, isExposed: false };
 }
 
@@ -99,6 +101,7 @@ export function objectPlan(
   return {
     decorated,
     known: new Map(decorated),
+    usual: [],
     renamed,
     open: !dto && views.every((view) => view.open),
     hidesUndecorated: views.some(
