@@ -73,6 +73,8 @@ test('a chat stays open for messages, and for more turns after max_turns', async
     usage: { input_tokens: 30, output_tokens: 15 },
   });
   expect((await conversation.messages()).slice(0, -1)).toEqual(claude.requests[2].messages);
+  // A pause must not make a worker fetch the whole transcript again.
+  expect(new Set((await temporal.stored(conversation)).match(/"edition":\d+/g)).size).toBe(1);
 });
 
 test('a chat closes once nothing has come for keepOpenMs', async () => {
@@ -86,16 +88,18 @@ test('a chat closes once nothing has come for keepOpenMs', async () => {
 test('an outage is retried, and a refused request can be resumed with other params', async () => {
   claude.play([reply(use('ship', 'A')), apiError(529), apiError(404), reply('Done.')]);
   await temporal.worker('main');
-  const conversation = await temporal.start({ keepOpenMs });
+  const conversation = await temporal.start({ keepOpenMs }, { stop_sequences: ['END'] });
   expect(await conversation.wait()).toMatchObject({
     status: 'failed',
     error: expect.stringContaining('404'),
   });
 
-  await conversation.resume({ params: { model: 'claude-opus-5-6' } });
+  await conversation.resume({ params: { model: 'claude-opus-5-6', stop_sequences: undefined } });
 
   expect(await conversation.wait()).toMatchObject({ status: 'done' });
-  expect(claude.requests[3]).toEqual({ ...claude.requests[2], model: 'claude-opus-5-6' });
+  const { stop_sequences: removed, ...kept } = claude.requests[2];
+  expect(removed).toEqual(['END']);
+  expect(claude.requests[3]).toEqual({ ...kept, model: 'claude-opus-5-6' });
   expect(effects.read()).toEqual(['main ship A']);
 });
 

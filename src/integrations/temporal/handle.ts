@@ -8,6 +8,7 @@ import { checkSendable } from './check-sendable';
 import { readLines } from './pages';
 import { QUERY, RESUME_UPDATE } from './protocol';
 import type { Mark } from './protocol';
+import { updateOf } from './resume-update';
 import type { ConversationStatus } from './types';
 
 const FIRST_PAUSE_MS = 50;
@@ -49,7 +50,7 @@ export function conversationOf(workflow: WorkflowHandle): Conversation {
     async resume(continuation = {}) {
       checkSendable(continuation);
       try {
-        await workflow.executeUpdate(RESUME_UPDATE, { args: [continuation] });
+        await workflow.executeUpdate(RESUME_UPDATE, { args: [updateOf(continuation)] });
       } catch (error) {
         // Temporal's own message is only "Workflow Update failed".
         if (!(error instanceof WorkflowUpdateFailedError)) throw error;

@@ -7,13 +7,14 @@ import {
   setHandler,
   uuid4,
 } from '@temporalio/workflow';
-import type { Continuation } from '../../../loop/resume';
 import { startState } from '../../../loop/start';
 import { noUsage } from '../../../loop/usage';
 import { checkOptions } from '../check-options';
 import type { Cursor, Page } from '../pages';
 import { QUERY, RESUME_UPDATE } from '../protocol';
 import type { Activities, Mark, Owner } from '../protocol';
+import { continuationOf } from '../resume-update';
+import type { ResumeUpdate } from '../resume-update';
 import type { ConversationInput, ConversationStatus } from '../types';
 import { ActivityPorts } from './activity-ports';
 import { DurableRun, reasonOf } from './durable-run';
@@ -32,10 +33,11 @@ export async function toolhostConversation(input: ConversationInput): Promise<Co
   setHandler(defineQuery<Owner | null>(QUERY.owner), () => owner);
   setHandler(defineQuery<Mark>(QUERY.mark), () => transcript.mark);
   setHandler(defineQuery<Page | null, [Cursor]>(QUERY.page), (at) => transcript.page(at));
-  setHandler(defineUpdate<void, [Continuation]>(RESUME_UPDATE), (next) => run?.resume(next), {
+  const resume = defineUpdate<void, [ResumeUpdate]>(RESUME_UPDATE);
+  setHandler(resume, (next) => run?.resume(continuationOf(next)), {
     validator(next) {
       if (!run) throw new Error('The conversation has not begun. Wait for it first.');
-      run.check(next);
+      run.check(continuationOf(next));
     },
   });
 

@@ -16,8 +16,7 @@ export class Transcript {
 
   /** Holds the next request. */
   setRequest({ messages, ...params }: Request): void {
-    const [before] = this.entries;
-    this.set([JSON.stringify(before) === JSON.stringify(params) ? before : params, ...messages]);
+    this.set([params, ...messages]);
   }
 
   /** Holds the messages at a pause. */
@@ -30,9 +29,13 @@ export class Transcript {
     return cursor.edition === this.edition ? pageOf(this.entries, cursor) : null;
   }
 
-  // The loop never changes a message in place, so a rewritten tail shows as new objects.
   private set(entries: readonly unknown[]): void {
-    if (this.entries.some((entry, index) => entry !== entries[index])) this.edition += 1;
+    if (this.entries.some((entry, index) => !isSame(entry, entries[index]))) this.edition += 1;
     this.entries = entries;
   }
+}
+
+// The loop never changes a message in place, and copies them only at a pause, so most are one object.
+function isSame(a: unknown, b: unknown): boolean {
+  return a === b || JSON.stringify(a) === JSON.stringify(b);
 }

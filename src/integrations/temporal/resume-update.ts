@@ -1,0 +1,23 @@
+import { isRecord } from '../../core/json';
+import type { Continuation } from '../../loop/resume';
+
+/** A continuation as JSON, which cannot hold the undefined that removes a parameter. */
+export interface ResumeUpdate extends Continuation {
+  removedParams?: string[];
+}
+
+/** What a client sends. */
+export function updateOf(continuation: Continuation): ResumeUpdate {
+  const removedParams = Object.entries(continuation.params ?? {}).flatMap(([name, value]) =>
+    value === undefined ? [name] : [],
+  );
+  return removedParams.length > 0 ? { ...continuation, removedParams } : continuation;
+}
+
+/** What the client meant. Anything malformed is left for the validator. */
+export function continuationOf(update: ResumeUpdate): Continuation {
+  if (!isRecord(update) || !Array.isArray(update.removedParams)) return update;
+  const { removedParams = [], params, ...rest }: ResumeUpdate = update;
+  const removed = Object.fromEntries(removedParams.map((name) => [name, undefined]));
+  return { ...rest, params: { ...params, ...removed } };
+}
