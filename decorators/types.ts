@@ -1,10 +1,10 @@
 import type { ToolContext } from '../src/core/context';
 
 /** A prototype, as opposed to the class itself, which a static member's decorator gets. */
-export type Prototype = object & { prototype?: never };
+type Prototype = object & { prototype?: never };
 
 /** What a standard decorator is told about a public instance member. */
-export type InstanceMember = { static: false; private: false };
+type InstanceMember = { static: false; private: false };
 
 /** `@Tool` on a method that takes `(input, ctx)`. */
 export interface InputToolDecorator<I> {
@@ -34,7 +34,7 @@ export interface ToolDecorator {
 }
 
 /** The values that a `type` option stands for. */
-export type ValueOfType<T> = T extends StringConstructor
+type ValueOfType<T> = T extends StringConstructor
   ? string
   : T extends NumberConstructor | 'integer'
     ? number
@@ -53,7 +53,7 @@ export type ValueOfType<T> = T extends StringConstructor
                 : unknown;
 
 /** `string` for `'a'`, and so on. */
-export type Widened<V> = V extends string
+type Widened<V> = V extends string
   ? string
   : V extends number
     ? number
@@ -62,7 +62,7 @@ export type Widened<V> = V extends string
       : never;
 
 /** The values of a list or a TypeScript enum. */
-export type MemberOf<E> = Widened<E extends readonly (infer V)[] ? V : E[keyof E]>;
+type MemberOf<E> = Widened<E extends readonly (infer V)[] ? V : E[keyof E]>;
 
 /** The values that `@Param`'s options may stand for; `unknown` if they do not say. */
 export type ValueOf<O> = O extends { type: infer T }
@@ -74,14 +74,14 @@ export type ValueOf<O> = O extends { type: infer T }
       : unknown;
 
 /** Nothing if one type is the other or narrows it. Otherwise an error, which no decorator may return. */
-export type Fits<Value, Declared> = [Value] extends [Declared]
+type Fits<Value, Declared> = [Value] extends [Declared]
   ? void
   : [NonNullable<Declared>] extends [Value extends (infer Item)[] ? readonly Item[] : Value]
     ? void
     : { error: 'The decorator does not match the declared type'; gives: Value; declared: Declared };
 
 /** The declared type of a member; `unknown` for a private one, which the compiler does not show. */
-export type MemberType<T, K> = K extends keyof T ? T[K] : unknown;
+type MemberType<T, K> = K extends keyof T ? T[K] : unknown;
 
 /** A decorator for a method's argument, checked against the argument's declared type. */
 export type ArgumentDecorator<Value> = <T extends object, K extends string, I extends number>(

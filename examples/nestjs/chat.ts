@@ -29,7 +29,7 @@ class SignedIn implements CanActivate {
   }
 }
 
-// The guard says who may chat. Each tool's isEnabled says what that user's Claude may call.
+/** The guard says who may chat. Each tool's isEnabled says what that user's Claude may call. */
 @Controller()
 @UseGuards(SignedIn)
 export class ChatController {

@@ -2,6 +2,7 @@ import { Inject, Injectable, Module, NotFoundException } from '@nestjs/common';
 import { REQUEST } from '@nestjs/core';
 import { Ctx, Tool, ToolParam, type ToolContext } from 'toolhost';
 
+/** The signed-in user, who is the context of each call. */
 export interface User {
   name: string;
   isStaff: boolean;
@@ -40,5 +41,6 @@ class Reports {
   }
 }
 
+/** An ordinary module: its providers' tools are found without being listed again. */
 @Module({ providers: [OwnOrders, Reports] })
 export class OrdersModule {}

@@ -8,7 +8,7 @@ import type { Block } from '../core/messages';
 const MAX_STORABLE_DEPTH = 500;
 
 /** Whether a block is a call for the client to answer. */
-export function isToolUse(block: Block): block is ToolUse & Block {
+function isToolUse(block: Block): block is ToolUse & Block {
   return block.type === 'tool_use';
 }
 

@@ -9,7 +9,7 @@ interface LinkedBlock extends Block {
 }
 
 /** Whether a block is a thinking block, whose signature binds all that came before it. */
-export function isThinking(block: Block): boolean {
+function isThinking(block: Block): boolean {
   return block.type === 'thinking' || block.type === 'redacted_thinking';
 }
 
