@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type Anthropic from '@anthropic-ai/sdk';
 import { ERROR_PREFIX } from '../core/call';
 import type { AnsweredCall, ToolResult, ToolUse } from '../core/call';
@@ -28,7 +27,7 @@ export function runnableTools(
     async run(input, from) {
       const block: ToolUse = {
         ...(from?.toolUse as object),
-        id: from?.toolUse?.id ?? randomUUID(),
+        id: from?.toolUse?.id ?? crypto.randomUUID(),
         name: definition.name,
         input,
       };

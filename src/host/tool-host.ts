@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type Anthropic from '@anthropic-ai/sdk';
 import type { ClaudeClient } from '../claude/client';
 import type { ToolResult, ToolUse } from '../core/call';
@@ -62,8 +61,9 @@ export class ToolHost<C = unknown> {
   ): Promise<RunResult> {
     const { toolbox } = this;
     const principal = principalOf(toolbox.options, options?.context);
+    // The global `crypto` loads at its first use. Importing the module would slow every start.
     const state = startState(
-      randomUUID(),
+      crypto.randomUUID(),
       principal,
       params,
       toolbox.catalogue.definitions(options?.context),
