@@ -7,7 +7,10 @@ const RUNS = 10_000;
 // Less than the smallest object, so that no run can have left one behind.
 const MAX_BYTES_A_RUN = 16;
 
-const heapsAfter = (...runs: number[]): number[] => probe('heap', runs, ['--expose-gc']);
+// V8 otherwise drops the code of idle functions, and that could hide a small leak.
+const NODE_FLAGS = ['--expose-gc', '--no-flush-bytecode'];
+
+const heapsAfter = (...runs: number[]): number[] => probe('heap', runs, NODE_FLAGS);
 
 /** Whether runs leave anything behind. */
 export const heap: Section = {
