@@ -1,4 +1,4 @@
-const CHUNK_CHARS = 4096;
+const CHUNK_CHARS = 16_384;
 const ANY_CHARACTER = /./;
 
 /**

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { TextBuffer } from '../../src/result/text-buffer';
 
 test('it holds what a plain string would, through additions and cuts across its chunks', () => {
-  const addition = fc.tuple(fc.string(), fc.nat(900)).map(([part, times]) => part.repeat(times));
+  const addition = fc.tuple(fc.string(), fc.nat(3000)).map(([part, times]) => part.repeat(times));
   const fractionKept = fc.nat(100).map((percent) => percent / 100);
   const steps = fc.array(fc.oneof(addition, addition, fractionKept), { minLength: 5 });
   const holds = fc.property(steps, (all) => {
