@@ -112,6 +112,25 @@ test('while the database is down a call does not run, and its state can be resum
   expect(effects.read()).toEqual(['here refund A']);
 });
 
+test("leases and pruning go by the database's clock, not by this machine's", async () => {
+  const ledger = postgresLedger((await postgres.database()).pool);
+  await ledger.setup();
+  await ledger.claim('live', yes, 600_000);
+  jest.useFakeTimers({
+    now: Date.now() + 86_400_000,
+    advanceTimers: true,
+    doNotFake: ['nextTick'],
+  });
+  try {
+    expect(await ledger.claim('live', yes, 600_000)).toEqual({ status: 'running' });
+    expect(await ledger.prune({ olderThanMs: 0 })).toBe(0);
+    await ledger.claim('lapsed', yes, 0);
+  } finally {
+    jest.useRealTimers();
+  }
+  expect(await ledger.claim('lapsed', yes, 0)).toMatchObject({ status: 'lapsed' });
+});
+
 describe('the table', () => {
   test('setup runs the published SQL', async () => {
     const { pool } = await postgres.database();
