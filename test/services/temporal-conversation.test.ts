@@ -10,6 +10,10 @@ const temporal = useTemporal();
 const { claude, effects } = temporal;
 const use = (tool: string, order: string) => toolUse(tool, { order }, `toolu_${order}`);
 const keepOpenMs = 3_600_000;
+const refusal = (code: string, words: string) => ({
+  code,
+  message: expect.stringContaining(words),
+});
 
 test('an update that does not fit is refused, and leaves nothing in the history', async () => {
   claude.play([reply(use('refund', 'A'), use('refund', 'B')), reply('Done.')]);
@@ -19,13 +23,27 @@ test('an update that does not fit is refused, and leaves nothing in the history'
   const refused = (continuation: any) => expect(conversation.resume(continuation)).rejects;
 
   await refused({ decisions: { toolu_A: 'yes' } }).toThrow('A decision is true, false or');
-  await refused({ decisions: { toolu_Z: true } }).toThrow('No call with the id "toolu_Z"');
+  await refused({ decisions: { toolu_A: undefined } }).toThrow('A decision is true, false or');
+  await refused({ decisions: new Map([['toolu_A', true]]) }).toThrow('must be a plain object');
+  await refused({ decisions: { toolu_Z: true } }).toMatchObject(
+    refusal('NO_SUCH_CALL', 'No call with the id "toolu_Z"'),
+  );
   await refused({ decision: { toolu_A: true } }).toThrow('resume takes');
-  await refused({ message: 'Never mind.' }).toThrow('Calls are still pending');
+  await refused({ pending: 'approve' }).toThrow(TypeError);
+  await refused({ message: 'Never mind.' }).toMatchObject(
+    refusal('CALLS_PENDING', 'Calls are still pending'),
+  );
+  // Whoever goes round the handle meets the same checks.
+  const direct = temporal.client.workflow
+    .getHandle(conversation.workflowId)
+    .executeUpdate('toolhost.resume', { args: [{ decisions: { toolu_A: 'yes' } }] });
+  expect((await rejection(direct)).cause.message).toContain('A decision is true, false or');
   expect(await temporal.stored(conversation)).not.toContain('toolhost.resume');
 
   await conversation.resume({ decisions: { toolu_A: { approved: true, input: { order: 'A2' } } } });
-  await refused({ decisions: { toolu_A: false } }).toThrow('already settled');
+  await refused({ decisions: { toolu_A: false } }).toMatchObject(
+    refusal('NO_SUCH_CALL', 'already settled'),
+  );
   await conversation.wait();
   await conversation.resume({ message: 'Never mind.', pending: 'decline' });
 
@@ -35,7 +53,7 @@ test('an update that does not fit is refused, and leaves nothing in the history'
   expect(claude.requests[1].messages.at(-1).content).toBe('Never mind.');
 });
 
-test('while one approved call runs, another decision is taken, but no message', async () => {
+test('while one approved call runs, another decision is taken, but nothing else', async () => {
   claude.play([reply(use('close', 'A'), use('refund', 'B')), reply('Done.')]);
   const first = await temporal.worker('first', { hang: ['close'] });
   const conversation = await temporal.start();
@@ -47,7 +65,10 @@ test('while one approved call runs, another decision is taken, but no message', 
     status: 'running',
     pending: [{ id: 'toolu_B' }],
   });
-  await expect(conversation.resume({ message: 'Hello?' })).rejects.toThrow('is running');
+  for (const continuation of [{ message: 'Hello?' }, { decisions: {} }, {}])
+    await expect(conversation.resume(continuation)).rejects.toMatchObject(
+      refusal('RUNNING', 'is running'),
+    );
   await conversation.resume({ decisions: { toolu_B: true } });
   await first.stop('SIGTERM');
   await temporal.worker('second');
@@ -82,7 +103,9 @@ test('a chat closes once nothing has come for keepOpenMs', async () => {
   await temporal.worker('main');
   const conversation = await temporal.start({ keepOpenMs: 1 });
   expect(await conversation.result()).toMatchObject({ status: 'done', text: 'Hi.' });
-  await expect(conversation.resume({ message: 'Still there?' })).rejects.toThrow('completed');
+  await expect(conversation.resume({ message: 'Still there?' })).rejects.toMatchObject(
+    refusal('CLOSED', 'has closed'),
+  );
 });
 
 test('an outage is retried, and a refused request can be resumed with other params', async () => {
@@ -103,19 +126,54 @@ test('an outage is retried, and a refused request can be resumed with other para
   expect(effects.read()).toEqual(['main ship A']);
 });
 
-test('wait reports a cancellation, and rejects if the workflow was terminated', async () => {
-  claude.play([reply(use('refund', 'A')), () => new Promise(() => undefined)]);
-  await temporal.worker('main');
-  const waiting = await temporal.start();
-  await waiting.wait();
-  await waiting.cancel();
-  await rejection(waiting.result());
-  expect(await waiting.wait()).toMatchObject({ status: 'cancelled', pending: [] });
+test('a request that runs out of attempts loses no work, while open or once closed', async () => {
+  const outage = () => Array.from({ length: 20 }, () => apiError(529));
+  claude.play([reply(use('ship', 'A')), ...outage(), reply('Shipped A.')]);
+  await temporal.worker('main', { hurried: true });
+  const failed = { status: 'failed', error: expect.stringContaining('529') };
+  const open = await temporal.start({ keepOpenMs });
+  expect(await open.wait()).toMatchObject(failed);
+  expect(claude.requests).toHaveLength(21);
+  await open.resume();
+  expect(await open.wait()).toMatchObject({ status: 'done', text: 'Shipped A.' });
+  expect(claude.requests.at(-1)).toEqual(claude.requests[1]);
 
-  const asking = await temporal.start();
-  await until(() => claude.requests.length === 2);
-  await temporal.client.workflow.getHandle(asking.workflowId).terminate();
-  expect((await rejection(asking.wait())).cause.name).toBe('TerminatedFailure');
+  claude.play([reply(use('ship', 'B')), ...outage(), reply('Shipped B.')]);
+  const closed = await temporal.start();
+  await rejection(closed.result());
+  expect(await closed.status()).toMatchObject(failed);
+  const next = await temporal.start({}, { messages: await closed.messages() });
+  expect(await next.result()).toMatchObject({ status: 'done', text: 'Shipped B.' });
+  expect(claude.requests.at(-1)).toEqual(claude.requests.at(-2));
+  expect(effects.read()).toEqual(['main ship A', 'main ship B']);
+});
+
+test('a conversation that was cancelled or terminated says so, with nothing pending', async () => {
+  const terminate = ({ workflowId }: { workflowId: string }) =>
+    temporal.client.workflow.getHandle(workflowId).terminate('Stuck.');
+  const terminated = {
+    status: 'failed',
+    pending: [],
+    error: 'Temporal ended the workflow: Stuck.',
+  };
+  const unserved = await temporal.start();
+  await terminate(unserved);
+  expect(await unserved.wait()).toMatchObject(terminated);
+
+  claude.play([reply(use('refund', 'A')), reply(use('refund', 'B'))]);
+  await temporal.worker('main');
+  const cancelled = await temporal.start();
+  await cancelled.wait();
+  await cancelled.cancel();
+  await rejection(cancelled.result());
+  expect(await cancelled.wait()).toMatchObject({ status: 'cancelled', pending: [] });
+
+  const waiting = await temporal.start();
+  const { usage } = await waiting.wait();
+  await terminate(waiting);
+  expect(await waiting.status()).toMatchObject({ ...terminated, usage });
+  expect(await waiting.wait()).toMatchObject(terminated);
+  expect((await rejection(waiting.result())).cause.name).toBe('TerminatedFailure');
 });
 
 test("tools get the owner's context, and only the owner can open the conversation", async () => {
@@ -124,8 +182,10 @@ test("tools get the owner's context, and only the owner can open the conversatio
   const { workflowId } = await temporal.start({ context: { userId: 'u1' } });
   const open = (principal?: string) => openConversation(temporal.client, workflowId, { principal });
 
-  await expect(open('u2')).rejects.toThrow('does not belong to that principal');
-  await expect(open()).rejects.toThrow('has an owner');
+  await expect(open('u2')).rejects.toMatchObject(
+    refusal('NOT_OWNER', 'does not belong to that principal'),
+  );
+  await expect(open()).rejects.toMatchObject(refusal('NOT_OWNER', 'has an owner'));
   const conversation = await open('u1');
   await conversation.wait();
   await conversation.resume({ decisions: { toolu_1: { approved: true, by: 'u9' } } });

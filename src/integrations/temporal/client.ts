@@ -4,10 +4,12 @@ import type { RunParams } from '../../core/run';
 import { startState } from '../../loop/start';
 import { checkOptions } from './check-options';
 import { checkSendable } from './check-sendable';
-import { conversationOf, isOpen, poll } from './handle';
+import { conversationOf } from './handle';
 import type { Conversation } from './handle';
+import { poll } from './poll';
 import { QUERY, WORKFLOW } from './protocol';
 import type { Owner } from './protocol';
+import { refused } from './refusals';
 import type { ConversationInput, ConversationOptions } from './types';
 
 /** Starts a conversation on the workers of `taskQueue`. `workflowId` is random unless it is given. */
@@ -22,13 +24,19 @@ export async function startConversation<C>(
   checkOptions(input);
   startState(workflowId, undefined, params, []);
   checkSendable(input);
-  const started = await temporal.workflow.start(WORKFLOW, { taskQueue, workflowId, args: [input] });
+  const started = await temporal.workflow.start(WORKFLOW, {
+    taskQueue,
+    workflowId,
+    args: [input],
+    // A worker that takes over must replay the whole history in one task. The default is 10 seconds.
+    workflowTaskTimeout: '2 minutes',
+  });
   return conversationOf(temporal.workflow.getHandle(workflowId, started.firstExecutionRunId));
 }
 
 /**
- * Finds a conversation, from any process. If its host has a `principal`, this rejects unless
- * `options.principal` names the owner.
+ * Finds a conversation, from any process. If its host has a `principal`, this rejects with the
+ * code `NOT_OWNER` unless `options.principal` names the owner.
  */
 export async function openConversation(
   temporal: Client,
@@ -39,11 +47,12 @@ export async function openConversation(
   const { runId } = await temporal.workflow.getHandle(workflowId).describe();
   const workflow = temporal.workflow.getHandle(workflowId, runId);
   const owner = await poll(async (): Promise<Owner | undefined> => {
-    const wasOpen = await isOpen(workflow);
+    const wasOpen = (await workflow.describe()).closeTime === undefined;
     return (await workflow.query<Owner | null>(QUERY.owner)) ?? (wasOpen ? undefined : {});
   });
   if (owner.principal !== options.principal?.toString()) {
-    throw new Error(
+    throw refused(
+      'NOT_OWNER',
       options.principal === undefined
         ? 'This conversation has an owner. Name them with { principal }.'
         : 'This conversation does not belong to that principal.',

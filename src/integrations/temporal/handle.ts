@@ -1,27 +1,25 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type Anthropic from '@anthropic-ai/sdk';
-import { WorkflowUpdateFailedError } from '@temporalio/client';
 import type { WorkflowHandle } from '@temporalio/client';
-import { messageOf } from '../../core/text';
 import type { Continuation } from '../../loop/resume';
-import { checkSendable } from './check-sendable';
 import { readLines } from './pages';
-import { QUERY, RESUME_UPDATE } from './protocol';
+import { poll } from './poll';
+import { QUERY } from './protocol';
 import type { Mark } from './protocol';
-import { updateOf } from './resume-update';
+import { readStatus, waitForStatus } from './read-status';
+import { sendResume } from './send-resume';
 import type { ConversationStatus } from './types';
 
-const FIRST_PAUSE_MS = 50;
-const LONGEST_PAUSE_MS = 1000;
-
-/** A conversation that runs on Temporal. All but `result` and `cancel` need a worker to be up. */
+/** A conversation that runs on Temporal. `status`, `resume` and `messages` need a worker to be up. */
 export interface Conversation {
   readonly workflowId: string;
   /** Where it stands now, with the calls that wait for a decision. */
   status(): Promise<ConversationStatus>;
-  /** Its status, once that is no longer `running`. Rejects if the workflow was terminated. */
+  /** Its status, once that is no longer `running`. It goes on waiting while no worker is up. */
   wait(options?: { signal?: AbortSignal }): Promise<ConversationStatus>;
-  /** Hands in decisions or the next message, as `host.resume` takes them. Resolves once they are stored. */
+  /**
+   * Hands in decisions or the next message, as `host.resume` takes them, and resolves once they are
+   * stored. A refusal has a `code`: `CALLS_PENDING`, `NO_SUCH_CALL`, `RUNNING` or `CLOSED`.
+   */
   resume(continuation?: Continuation): Promise<void>;
   /** The messages up to the last request or pause, however long they are. */
   messages(): Promise<Anthropic.MessageParam[]>;
@@ -33,30 +31,12 @@ export interface Conversation {
 
 /** The conversation that a workflow holds. */
 export function conversationOf(workflow: WorkflowHandle): Conversation {
-  const status = (): Promise<ConversationStatus> => workflow.query(QUERY.status);
-  const result = (): Promise<ConversationStatus> => workflow.result();
   return {
     workflowId: workflow.workflowId,
-    status,
-    result,
-    wait: ({ signal } = {}) =>
-      poll(async () => {
-        const wasOpen = await isOpen(workflow);
-        const now = await status();
-        // A workflow that was terminated had no chance to say so, and its result tells why.
-        if (!wasOpen && ['running', 'needs_approval'].includes(now.status)) return result();
-        return now.status === 'running' ? undefined : now;
-      }, signal),
-    async resume(continuation = {}) {
-      checkSendable(continuation);
-      try {
-        await workflow.executeUpdate(RESUME_UPDATE, { args: [updateOf(continuation)] });
-      } catch (error) {
-        // Temporal's own message is only "Workflow Update failed".
-        if (!(error instanceof WorkflowUpdateFailedError)) throw error;
-        throw new Error(messageOf(error.cause), { cause: error });
-      }
-    },
+    status: () => readStatus(workflow),
+    wait: ({ signal } = {}) => waitForStatus(workflow, signal),
+    resume: (continuation = {}) => sendResume(workflow, continuation),
+    result: () => workflow.result(),
     messages: () =>
       poll(async () => {
         const mark = await workflow.query<Mark>(QUERY.mark);
@@ -67,18 +47,4 @@ export function conversationOf(workflow: WorkflowHandle): Conversation {
       await workflow.cancel();
     },
   };
-}
-
-/** Whether a workflow has yet to close. */
-export async function isOpen(workflow: WorkflowHandle): Promise<boolean> {
-  return (await workflow.describe()).closeTime === undefined;
-}
-
-/** Asks until there is an answer. Unlike an update that waits, it adds nothing to the history. */
-export async function poll<T>(ask: () => Promise<T | undefined>, signal?: AbortSignal): Promise<T> {
-  for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
-    const answer = await ask();
-    if (answer !== undefined) return answer;
-    await sleep(pause, undefined, { signal });
-  }
 }

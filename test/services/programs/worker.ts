@@ -1,6 +1,10 @@
 import Anthropic from '@anthropic-ai/sdk';
+import { ApplicationFailure } from '@temporalio/common';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import type { ActivityInboundCallsInterceptor } from '@temporalio/worker';
+import { Pool } from 'pg';
 import { memoryLedger, ToolHost, type Ledger } from 'toolhost';
+import { postgresLedger } from 'toolhost/postgres';
 import { toolhostActivities } from 'toolhost/temporal';
 import { Shop, type ShopSettings } from './shop';
 
@@ -13,6 +17,11 @@ export interface WorkerSettings extends ShopSettings {
   hasPrincipal?: boolean;
   /** Gives the host a ledger, whose first so many claims fail. */
   ledgerFailures?: number;
+  /** Gives the host a ledger in this database. */
+  databaseUrl?: string;
+  timeoutMs?: number;
+  /** Takes the pauses out of Temporal's retries. */
+  hurried?: boolean;
 }
 
 const settings: WorkerSettings = JSON.parse(process.argv[2]!);
@@ -26,12 +35,25 @@ function unsteadyLedger(failures: number): Ledger {
   };
 }
 
+function ledgerOf({ databaseUrl, ledgerFailures }: WorkerSettings) {
+  if (databaseUrl) return postgresLedger(new Pool({ connectionString: databaseUrl }));
+  return ledgerFailures === undefined ? undefined : unsteadyLedger(ledgerFailures);
+}
+
+const hurry: ActivityInboundCallsInterceptor = {
+  execute: (input, next) =>
+    next(input).catch(({ message, nonRetryable }: ApplicationFailure) => {
+      throw ApplicationFailure.create({ message, nonRetryable, nextRetryDelay: 1 });
+    }),
+};
+
 async function main() {
-  const { name, address, taskQueue, toolsOnly, concurrency, ledgerFailures } = settings;
+  const { name, address, taskQueue, toolsOnly, concurrency, timeoutMs } = settings;
   const host = new ToolHost<{ userId: string }>([new Shop(settings)], {
     concurrency,
     principal: settings.hasPrincipal ? ({ userId }) => userId : undefined,
-    ledger: ledgerFailures === undefined ? undefined : unsteadyLedger(ledgerFailures),
+    timeoutMs,
+    ledger: ledgerOf(settings),
   });
   const client = new Anthropic({
     apiKey: 'dummy',
@@ -49,6 +71,7 @@ async function main() {
     activities: toolhostActivities(host, toolsOnly ? undefined : client, {
       mcpToken: (server, { userId }) => `token-of-${userId}-for-${server.name}`,
     }),
+    interceptors: { activity: settings.hurried ? [() => ({ inbound: hurry })] : [] },
     maxHeartbeatThrottleInterval: 500,
     stickyQueueScheduleToStartTimeout: 2000,
   });

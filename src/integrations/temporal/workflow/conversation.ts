@@ -7,12 +7,14 @@ import {
   setHandler,
   uuid4,
 } from '@temporalio/workflow';
+import { messageOf } from '../../../core/text';
 import { startState } from '../../../loop/start';
 import { noUsage } from '../../../loop/usage';
 import { checkOptions } from '../check-options';
 import type { Cursor, Page } from '../pages';
 import { QUERY, RESUME_UPDATE } from '../protocol';
 import type { Activities, Mark, Owner } from '../protocol';
+import { isRefusalCode, refused } from '../refusals';
 import { continuationOf } from '../resume-update';
 import type { ResumeUpdate } from '../resume-update';
 import type { ConversationInput, ConversationStatus } from '../types';
@@ -36,8 +38,14 @@ export async function toolhostConversation(input: ConversationInput): Promise<Co
   const resume = defineUpdate<void, [ResumeUpdate]>(RESUME_UPDATE);
   setHandler(resume, (next) => run?.resume(continuationOf(next)), {
     validator(next) {
-      if (!run) throw new Error('The conversation has not begun. Wait for it first.');
-      run.check(continuationOf(next));
+      try {
+        if (!run) throw refused('RUNNING', 'The conversation has not begun. Wait for it first.');
+        run.check(continuationOf(next));
+      } catch (error) {
+        // Of an error's own fields, only a failure's `type` reaches the client.
+        const { code } = error as { code?: unknown };
+        throw isRefusalCode(code) ? ApplicationFailure.nonRetryable(messageOf(error), code) : error;
+      }
     },
   });
 

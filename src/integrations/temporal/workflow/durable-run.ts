@@ -7,6 +7,7 @@ import { drive } from '../../../loop/drive';
 import { pendingCalls } from '../../../loop/history';
 import { continuedState } from '../../../loop/resume';
 import type { Continuation } from '../../../loop/resume';
+import { refused } from '../refusals';
 import type { ConversationStatus } from '../types';
 import type { ActivityPorts } from './activity-ports';
 import type { Transcript } from './transcript';
@@ -40,15 +41,19 @@ export class DurableRun {
     if (!keys.every((key) => CONTINUATION_KEYS.includes(key))) {
       throw new TypeError('resume takes { message?, decisions?, pending?, params? }.');
     }
-    if (this.isRunning && keys.some((key) => key !== 'decisions')) {
-      throw new Error('The conversation is running, and takes only decisions. Wait for it first.');
+    const ids = Object.keys(continuation.decisions ?? {});
+    // An empty one would be kept for later, and then carry the run past `maxTurns` or a failure.
+    if (this.isRunning && (ids.length === 0 || keys.length > 1)) {
+      throw refused(
+        'RUNNING',
+        'The conversation is running, and takes only decisions. Wait for it first.',
+      );
     }
     continuedState(this.state, continuation, false);
     const { pending } = this.status;
-    const settled = Object.keys(continuation.decisions ?? {}).find(
-      (id) => !pending.some((call) => call.id === id),
-    );
-    if (settled !== undefined) throw new Error(`The call ${quote(settled)} is already settled.`);
+    const settled = ids.find((id) => !pending.some((call) => call.id === id));
+    if (settled !== undefined)
+      throw refused('NO_SUCH_CALL', `The call ${quote(settled)} is already settled.`);
   }
 
   /** Takes decisions, a message or a retry. */
