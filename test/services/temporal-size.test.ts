@@ -23,11 +23,13 @@ test('a run of 300 turns with 10 KB results completes, with each result stored o
   );
   expect((await conversation.messages()).slice(0, -1)).toEqual(messages);
 
-  const { historySize, historyLength } = await temporal.client.workflow
+  const { historySize, historyLength, raw } = await temporal.client.workflow
     .getHandle(conversation.workflowId)
     .describe();
   process.stdout.write(`300 turns: a history of ${historySize} bytes, ${historyLength} events\n`);
   expect(historySize).toBeLessThan(2 * 300 * 10_240);
+  // Time for another worker to replay a history many times as long.
+  expect(Number(raw.executionConfig!.defaultWorkflowTaskTimeout!.seconds)).toBe(120);
 });
 
 test('a new worker reads a transcript that is larger than a payload', async () => {
@@ -50,6 +52,43 @@ test('a new worker reads a transcript that is larger than a payload', async () =
   expect(JSON.stringify(after.messages.slice(0, -2)) === JSON.stringify(before.messages)).toBe(
     true,
   );
+});
+
+test('workers that take turns at the requests each send the whole transcript', async () => {
+  const texts = Array.from({ length: 40 }, (_, turn) => `turn ${turn}`);
+  claude.play([...texts.map((text) => repeat(text, 1)), reply('Done.')]);
+  await Promise.all([temporal.worker('first'), temporal.worker('second')]);
+  const conversation = await temporal.start({ maxTurns: 41 });
+  await conversation.result();
+
+  const messages = await conversation.messages();
+  expect(messages).toHaveLength(82);
+  expect(claude.requests.map((request) => request.messages)).toEqual(
+    Array.from({ length: 41 }, (_, turn) => messages.slice(0, 2 * turn + 1)),
+  );
+  const events = (await temporal.history(conversation)).events!;
+  const askers = events.flatMap(({ activityTaskStartedEventAttributes: started }) => {
+    const scheduled = started && events[Number(started.scheduledEventId) - 1]!;
+    const type = scheduled?.activityTaskScheduledEventAttributes!.activityType!.name;
+    return type === 'toolhostAsk' ? [started!.identity] : [];
+  });
+  // Two changes of hands, so that some worker came back to a copy that had fallen behind.
+  expect(askers.filter((name, at) => at > 0 && name !== askers[at - 1]).length).toBeGreaterThan(1);
+});
+
+test('a conversation stops between turns before Temporal would terminate it, and another goes on', async () => {
+  claude.play(Array.from({ length: 30 }, (_, turn) => repeat(`${turn}`, 1)));
+  await temporal.worker('main');
+  // Each activity stores the context, so this fills a history in a few turns.
+  const full = await temporal.start({ maxTurns: 30, context: 'x'.repeat(1_500_000) });
+
+  const { cause } = await rejection(full.result());
+  expect(cause.message).toMatch(/^The workflow's history is full, with 4\d,\d{3},\d{3} bytes/);
+  const messages = await full.messages();
+  expect(resultsIn({ messages })).toEqual([`${claude.requests.length - 1}`]);
+
+  claude.play([reply('Done.')]);
+  expect(await (await temporal.start({}, { messages })).result()).toMatchObject({ text: 'Done.' });
 });
 
 test("a worker's copy is replaced when the loop rewrites the tail", async () => {

@@ -14,6 +14,7 @@ import { addUsage, noUsage } from '../../../loop/usage';
 import { oversize } from '../payload';
 import type { Activities, CallResponse, ToolPlan } from '../protocol';
 import type { ConversationOptions } from '../types';
+import { checkHistoryRoom } from './history-limit';
 import type { Transcript } from './transcript';
 
 const DEFAULT_HEARTBEAT_TIMEOUT_MS = 30_000;
@@ -21,6 +22,8 @@ const LONGEST_PAUSE_MS = 60_000;
 // With pauses that double from a second, about a quarter of an hour.
 const OUTAGE_ATTEMPTS = 20;
 const IDEMPOTENT_ATTEMPTS = 5;
+// Longer than any timeout that a host can have.
+const ROUTED_BACKSTOP = '30 days';
 
 /** The loop's ports, with each request and each call as an activity. */
 export class ActivityPorts implements Ports {
@@ -58,6 +61,7 @@ export class ActivityPorts implements Ports {
   }
 
   async ask(request: Request): Promise<Reply> {
+    checkHistoryRoom();
     this.transcript.setRequest(request);
     const { reply, plans, concurrency } = await this.activities({
       startToCloseTimeout: '2 hours',
@@ -84,12 +88,14 @@ export class ActivityPorts implements Ports {
     const excess = oversize(input);
     if (excess) return failedCall(block, 'invalid', `The call did not run: its input ${excess}.`);
     const { idempotent, timeoutMs } = this.traits(block.name);
+    const taskQueue = this.queues.get(block.name);
     try {
       return await this.activities({
         summary: block.name,
-        taskQueue: this.queues.get(block.name),
+        taskQueue,
         // A backstop. The host itself times the check, the guard and the method, and may wait out a lease.
-        startToCloseTimeout: Math.ceil(5 * timeoutMs) + 60_000,
+        // Another queue's host has a `timeoutMs` of its own, which is not known here.
+        startToCloseTimeout: taskQueue ? ROUTED_BACKSTOP : Math.ceil(5 * timeoutMs) + 60_000,
         retry: { maximumAttempts: idempotent ? IDEMPOTENT_ATTEMPTS : 1 },
         // So that the result of a call that ends despite a cancellation is not lost.
         cancellationType: 'WAIT_CANCELLATION_COMPLETED',
