@@ -1,13 +1,17 @@
-import { openConversation } from 'toolhost/temporal';
+import { Client } from '@temporalio/client';
+import { postgresLedger } from 'toolhost/postgres';
+import { openConversation, startConversation } from 'toolhost/temporal';
 import { reply, toolUse } from 'toolhost/testing';
-import { rejection } from '../support/conversation';
+import { ask, rejection } from '../support/conversation';
 import { runExample } from '../support/processes';
 import { until } from './support/children';
 import { resultsIn } from './support/loopback-claude';
+import { usePostgres } from './support/postgres';
 import { useTemporal } from './support/temporal';
 
 jest.setTimeout(300_000);
 const temporal = useTemporal();
+const postgres = usePostgres();
 const { claude, effects } = temporal;
 const use = (tool: string, order: string) => toolUse(tool, { order }, `toolu_${order}`);
 const happened = (effect: string) => until(() => effects.read().includes(effect));
@@ -81,6 +85,72 @@ test('a worker that shuts down aborts its tools, and only the idempotent one run
   ]);
 });
 
+test('an approved idempotent call also runs again after a shutdown if the workers share a ledger', async () => {
+  const { url, pool } = await postgres.database();
+  await postgresLedger(pool).setup();
+  claude.play([reply(use('close', 'A')), reply('Done.')]);
+  const settings = { databaseUrl: url, timeoutMs: 10_000 };
+  const first = await temporal.worker('first', { ...settings, hang: ['close'] });
+  const conversation = await temporal.start();
+  await conversation.wait();
+  await conversation.resume({ decisions: { toolu_A: true } });
+  await happened('first close A');
+
+  await first.stop('SIGTERM');
+  await temporal.worker('second', settings);
+
+  await conversation.result();
+  expect(resultsIn(claude.requests[1])).toEqual(['close A by second']);
+  expect(effects.read()).toEqual(['first close A', 'first aborted A', 'second close A']);
+  expect((await pool.query('SELECT result FROM toolhost_ledger')).rows).toMatchObject([
+    { result: { outcome: 'ok' } },
+  ]);
+});
+
+test('wait outlasts a gap between workers, and its signal ends it during one', async () => {
+  const lost: string[] = [];
+  let asked = 0;
+  const client = new Client({
+    connection: temporal.client.connection,
+    interceptors: {
+      workflow: [
+        {
+          query(input, next) {
+            asked += 1;
+            return next(input).catch((error) => {
+              lost.push(`${input.workflowExecution.workflowId} ${error.cause.message}`);
+              throw error;
+            });
+          },
+        },
+      ],
+    },
+  });
+  const start = (workflowId: string) =>
+    startConversation(client, ask(), { taskQueue: temporal.taskQueue, workflowId });
+  claude.play([reply(use('refund', 'A')), reply('Done.')]);
+  const first = await temporal.worker('first');
+  const begun = await start('begun');
+  await begun.wait();
+  await first.stop('SIGKILL');
+  const fresh = await start('fresh');
+
+  const controller = new AbortController();
+  asked = 0;
+  const aborted = rejection(begun.wait({ signal: controller.signal }));
+  await until(() => asked > 0);
+  controller.abort();
+  expect(await aborted).toBe(controller.signal.reason);
+  await until(() => lost.length > 0);
+  expect(lost.splice(0)).toEqual([expect.stringContaining('CANCELLED')]);
+
+  const waits = Promise.all([begun.wait(), fresh.wait()]);
+  const hasLost = (id: string) => lost.some((line) => line.startsWith(id));
+  await Promise.race([waits, until(() => hasLost('begun') && hasLost('fresh'))]);
+  await temporal.worker('second');
+  expect(await waits).toMatchObject([{ status: 'needs_approval' }, { status: 'done' }]);
+});
+
 test('a request that its worker never finished is sent again by the next', async () => {
   claude.play([() => new Promise(() => undefined), reply('Done.')]);
   const first = await temporal.worker('first');
@@ -99,7 +169,7 @@ test('two workers on separate queues serve one run', async () => {
   const pool = `${temporal.taskQueue}-pool`;
   await Promise.all([
     temporal.worker('main'),
-    temporal.worker('pool', { taskQueue: pool, toolsOnly: true }),
+    temporal.worker('pool', { taskQueue: pool, toolsOnly: true, timeoutMs: 3_600_000 }),
   ]);
   const conversation = await temporal.start({ toolQueues: { index: pool, refund: pool } });
   await conversation.wait();
@@ -107,6 +177,14 @@ test('two workers on separate queues serve one run', async () => {
 
   expect(await conversation.result()).toMatchObject({ status: 'done' });
   expect(effects.read().sort()).toEqual(['main ship A', 'pool index B', 'pool refund C']);
+  // Temporal must not give up on a call before the pool's own host would.
+  const routed = (await temporal.history(conversation))
+    .events!.map((event) => event.activityTaskScheduledEventAttributes)
+    .filter((activity) => activity?.taskQueue?.name === pool);
+  expect(
+    Math.min(...routed.map((one) => Number(one!.startToCloseTimeout!.seconds))),
+  ).toBeGreaterThan(3600);
+  expect(routed).toHaveLength(3);
 });
 
 test('cancellation reaches ctx.signal, and nothing more starts', async () => {
