@@ -16,12 +16,20 @@ export function Param<const O extends FieldOptions = FieldOptions>(
 export function Param(
   first?: string | FieldOptions,
   second?: string | ParamOptions,
+  third?: unknown,
 ): (...args: unknown[]) => void {
   return (...args) => {
     const site = siteOf(args);
     if (site.kind === 'argument') {
       if (typeof first !== 'string') {
         return misuse(site, `argument ${site.index + 1} has no name`, "Write @Param('its_name')");
+      }
+      if (third !== undefined) {
+        misuse(
+          site,
+          '@Param takes two arguments',
+          'Write @Param(name, { description, ...options })',
+        );
       }
       const options = typeof second === 'string' ? { description: second } : { ...second };
       methodRecord(site.record, site.key).params.push({ index: site.index, name: first, options });
@@ -31,7 +39,7 @@ export function Param(
         '@Param cannot stand here',
         "Put it on an instance field or a method's argument",
       );
-    } else if (typeof first === 'string') {
+    } else if (typeof first === 'string' || second !== undefined) {
       misuse(site, 'on a field, @Param takes only options', 'Write @Param({ name, description })');
     } else if (site.owner) {
       storeFieldParam(site.owner, site.key, { ...first });

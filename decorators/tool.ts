@@ -12,7 +12,10 @@ export function Tool<I, C = unknown>(
 export function Tool<I = Record<string, unknown>, C = unknown>(
   descriptionOrOptions: string | (ToolOptions<I, C> & { input?: undefined }),
 ): ToolDecorator;
-export function Tool(descriptionOrOptions: string | object): (...args: unknown[]) => void {
+export function Tool(
+  descriptionOrOptions: string | object,
+  ...extra: unknown[]
+): (...args: unknown[]) => void {
   const options: AnyToolOptions =
     typeof descriptionOrOptions === 'string'
       ? { description: descriptionOrOptions }
@@ -22,6 +25,10 @@ export function Tool(descriptionOrOptions: string | object): (...args: unknown[]
     const site = siteOf(args);
     if (site.kind !== 'class' && site.kind !== 'method') {
       return misuse(site, '@Tool cannot stand here', 'Put it on an instance method or a class');
+    }
+    // Where nothing checks types, a `needsApproval` in a second argument would be lost in silence.
+    if (extra.length > 0) {
+      misuse(site, '@Tool takes one argument', 'Write @Tool({ description, ...options })');
     }
     if ('input' in options && options.input === undefined) {
       misuse(site, 'its input is undefined', 'Look for a circular import');

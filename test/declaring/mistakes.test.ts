@@ -98,6 +98,24 @@ test.each<[string, () => unknown]>([
     },
   ],
   [
+    '@Tool takes one argument',
+    () => {
+      class Tools {
+        @AnyTool('A.', { needsApproval: true }) a() {}
+      }
+      return Tools;
+    },
+  ],
+  [
+    '@Param takes two arguments',
+    () => {
+      class Tools {
+        @Tool('A.') a(@AnyParam('x', 'An x', { enum: ['y'] }) x: string) {}
+      }
+      return Tools;
+    },
+  ],
+  [
     '@Tool twice',
     () => {
       class Tools {
