@@ -1,5 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { wellFormedCopy } from './json';
+import { isRecord, wellFormedCopy } from './json';
 
 /** A content block of any kind, known or not. */
 export interface Block {
@@ -29,10 +29,16 @@ export function assistantMessage(input: MessageInput): Anthropic.AssistantMessag
 }
 
 function contentOf(input: MessageInput): string | Block[] {
-  const content: unknown = (input as { content?: unknown } | null)?.content ?? input;
+  const { type, content = input } = (input ?? {}) as { type?: unknown; content?: unknown };
+  // A lone `tool_result` has a `content` too, but as plain text that would answer no call.
+  if (typeof type === 'string' && type !== 'message') return contentOf([input as unknown as Block]);
   if (typeof content === 'string') return content.toWellFormed();
-  if (!Array.isArray(content)) {
+  if (!Array.isArray(content) || !content.every(isBlock)) {
     throw new TypeError('A message is a string, a list of blocks or a whole reply.');
   }
-  return wellFormedCopy((content as Block[]).filter((block) => !isBlankText(block)));
+  return wellFormedCopy(content.filter((block) => !isBlankText(block)));
+}
+
+function isBlock(value: unknown): value is Block {
+  return isRecord(value) && typeof value.type === 'string';
 }

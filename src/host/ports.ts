@@ -4,7 +4,7 @@ import { isThenable } from '../core/async';
 import { copyJson } from '../core/json';
 import type { JsonObject } from '../core/json';
 import type { RunEvent } from '../core/run';
-import { messageOf, quote } from '../core/text';
+import { messageOf } from '../core/text';
 import type { Toolbox } from '../dispatch/toolbox';
 import type { CallPorts, Ports } from '../loop/ports';
 import type { CallOptions, RunOptions } from './options';
@@ -38,11 +38,6 @@ export function runPorts(
   params: object | undefined,
 ): Ports {
   const { signal, maxTurns = DEFAULT_MAX_TURNS, onEvent, onState } = options;
-  if (typeof client?.messages?.create !== 'function') {
-    throw new TypeError("The first argument must be the SDK's client, or client.beta.");
-  }
-  if (!(maxTurns >= 1))
-    throw new TypeError(`maxTurns must be 1 or more, but got ${quote(maxTurns)}.`);
   const emit = onEvent && isolated(onEvent);
   const servers = (params as JsonObject | undefined)?.mcp_servers;
   return {

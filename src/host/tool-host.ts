@@ -13,6 +13,7 @@ import { resultsFor } from '../loop/respond';
 import type { Respondable } from '../loop/respond';
 import { continuedState } from '../loop/resume';
 import { startState } from '../loop/start';
+import { checkArguments } from './check-arguments';
 import { guardDecisions, guardOwner, principalOf } from './guards';
 import type { CallOptions, OptionalUnlessContext, ResumeOptions, RunOptions } from './options';
 import { callPorts, runPorts } from './ports';
@@ -59,6 +60,7 @@ export class ToolHost<C = unknown> {
     params: RunParams,
     ...[options]: OptionalUnlessContext<C, RunOptions<C>>
   ): Promise<RunResult> {
+    checkArguments(client, params, options ?? {});
     const { toolbox } = this;
     const principal = principalOf(toolbox.options, options?.context);
     // The global `crypto` loads at its first use. Importing the module would slow every start.
@@ -78,6 +80,7 @@ export class ToolHost<C = unknown> {
     ...[given]: OptionalUnlessContext<C, ResumeOptions<C>>
   ): Promise<RunResult> {
     const options: ResumeOptions = given ?? {};
+    checkArguments(client, options.params, options);
     const stored = readState(state);
     guardOwner(this.toolbox.options, stored, options.context);
     const ports = runPorts(this.toolbox, client, options, options.params);

@@ -61,6 +61,9 @@ export function readState(state: unknown): StoredState {
       typeof state === 'string' ? 'it is text, so parse it first' : "pass a result's `state`";
     throw new TypeError(`This is not a run state: ${hint}.`);
   }
+  if (state.version === undefined && isRecord(state.state)) {
+    throw new TypeError('This is not a run state, but holds one: pass its `state`.');
+  }
   if (typeof state.version === 'number' && state.version > 1) {
     throw new TypeError(
       `This run state has version ${state.version}, from a newer toolhost. This one reads version 1, so upgrade it.`,

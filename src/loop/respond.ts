@@ -14,10 +14,11 @@ export interface Respondable {
 }
 
 /** The results of one reply's calls, in call order, outside any run. */
-export async function resultsFor(
-  { content, stop_reason: reason = 'tool_use' }: Respondable,
-  ports: CallPorts,
-): Promise<ToolResult[]> {
+export async function resultsFor(message: Respondable, ports: CallPorts): Promise<ToolResult[]> {
+  if (typeof message?.content !== 'string' && !Array.isArray(message?.content)) {
+    throw new TypeError('respond takes a whole reply, awaited. For one block, use dispatch.');
+  }
+  const { content, stop_reason: reason = 'tool_use' } = message;
   const blocks = typeof content === 'string' ? [] : callsIn(content);
   const calls = blocks.map((block) => ({
     block,

@@ -1,7 +1,7 @@
 import { readDecision } from '../core/approval';
 import type { Approval, Decision } from '../core/approval';
 import { refusal } from '../core/errors';
-import { isRecord, wellFormedCopy } from '../core/json';
+import { canonicalJson, isRecord, wellFormedCopy } from '../core/json';
 import type { JsonObject } from '../core/json';
 import { userMessage } from '../core/messages';
 import type { MessageInput } from '../core/messages';
@@ -9,7 +9,7 @@ import type { RunParams } from '../core/run';
 import type { OpenCall, StoredState } from '../core/state';
 import { quote } from '../core/text';
 import { pendingCalls } from './history';
-import { storable } from './start';
+import { checkNotBlank, storable } from './start';
 
 /** What `resume` brings to a stored conversation. With none of these, it goes on where it stopped. */
 export interface Continuation {
@@ -35,6 +35,9 @@ export function continuedState(
   const { message, decisions = {}, pending, params } = continuation;
   if (pending !== undefined && pending !== 'decline')
     throw new TypeError(`pending can only be 'decline', but got ${quote(pending)}.`);
+  if (message === undefined && bringsNewMessage(stored, params?.messages)) {
+    throw new TypeError('resume does not read params.messages. Pass the new one as `message`.');
+  }
   const byId = readDecisions(stored, decisions);
   const isDeciding = stored.calls.some(({ block, result }) => !result && byId.has(block.id));
   // A message on its own moves on from calls that a crash or an abort kept from starting.
@@ -55,10 +58,14 @@ export function continuedState(
     );
   }
   const next = userMessage(message);
-  if ((typeof next.content === 'string' ? next.content.trim() : next.content).length === 0) {
-    throw new TypeError('The message is blank, and the API would refuse it.');
-  }
+  checkNotBlank(next);
   return { ...state, queued: [...(state.queued ?? []), next] };
+}
+
+// The first run's params may come again whole, and then their messages are in the history.
+function bringsNewMessage({ messages }: StoredState, given: readonly unknown[] = []): boolean {
+  if (given.length === 0) return false;
+  return canonicalJson(wellFormedCopy(given.at(-1))) !== canonicalJson(messages[given.length - 1]);
 }
 
 function withParams(state: StoredState, params: Continuation['params']): StoredState {

@@ -1,6 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { isRecord, wellFormedCopy } from '../core/json';
 import type { JsonObject } from '../core/json';
+import { isBlankText } from '../core/messages';
 import type { RunParams } from '../core/run';
 import type { StoredState } from '../core/state';
 
@@ -17,14 +18,8 @@ export function startState(
     throw new TypeError("run needs the SDK's params, such as { model, max_tokens, messages }.");
   }
   const { messages, tools: extraTools, ...rest } = wellFormedCopy(params);
-  const taken = extraTools?.find(
-    (tool) => 'name' in tool && tools.some(({ name }) => name === tool.name),
-  );
-  if (taken) {
-    throw new TypeError(
-      `params.tools repeats "${(taken as Anthropic.Tool).name}". The host adds its own tools, so leave them out.`,
-    );
-  }
+  for (const tool of params.tools ?? []) checkExtraTool(tool, tools);
+  for (const message of messages) checkNotBlank(message);
   const allTools = [...tools, ...(extraTools ?? [])];
   return {
     version: 1,
@@ -36,6 +31,30 @@ export function startState(
     callIds: [],
     calls: [],
   };
+}
+
+function checkExtraTool(tool: object, hostTools: readonly Anthropic.Tool[]): void {
+  const { name, run } = tool as { name?: string; run?: unknown };
+  if (hostTools.some((own) => own.name === name)) {
+    throw new TypeError(
+      `params.tools repeats "${name}". The host adds its own tools, so leave them out.`,
+    );
+  }
+  if (typeof run === 'function') {
+    throw new TypeError(
+      `params.tools holds the runnable tool "${name}", which would never run there. Give it to the ToolHost as a source.`,
+    );
+  }
+}
+
+/** Throws for a blank message of the user's. Once stored, it would fail every later request too. */
+export function checkNotBlank({ role, content }: { role: string; content?: unknown }): void {
+  const isBlank = Array.isArray(content)
+    ? content.length === 0 || content.some(isBlankText)
+    : typeof content === 'string' && content.trim() === '';
+  if (role === 'user' && isBlank) {
+    throw new TypeError("The user's message is blank, or has blank text. The API would refuse it.");
+  }
 }
 
 /** Parameters as a state may hold them: without tokens. Throws for one that a run cannot honour. */

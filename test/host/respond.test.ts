@@ -101,3 +101,14 @@ test('the message helpers keep every block but blank text', () => {
   expect(userMessage('Hi \ud83d')).toEqual({ role: 'user', content: 'Hi \uFFFD' });
   expect(() => userMessage(undefined as never)).toThrow('A message is a string');
 });
+
+test('a lone result stays a result, so its call is answered', async () => {
+  const result = await setUp().host.dispatch(wait('a', 1));
+  expect(userMessage(result)).toEqual({ role: 'user', content: [result] });
+  expect(() => userMessage([userMessage('Hi')] as never)).toThrow('A message is a string');
+});
+
+test('respond says what it takes', async () => {
+  for (const wrong of [reply(wait('a')).content, wait('a'), Promise.resolve(reply()), undefined])
+    await expect(setUp().host.respond(wrong as never)).rejects.toThrow('a whole reply, awaited');
+});
