@@ -1,14 +1,15 @@
 import type { ToolResult } from '../core/call';
+import { copyJson } from '../core/json';
 import type { CallOptions, OptionalUnlessContext } from '../host/options';
 import type { ToolHost } from '../host/tool-host';
 import { toolUse } from './reply';
 
-/** Calls one tool as Claude would, and gives its `tool_result`. */
-export function callTool<C>(
+/** Calls one tool as Claude would, with the input as JSON, and gives its `tool_result`. */
+export async function callTool<C>(
   host: ToolHost<C>,
   name: string,
   input: unknown = {},
   ...options: OptionalUnlessContext<C, CallOptions<NoInfer<C>>>
 ): Promise<ToolResult> {
-  return host.dispatch({ ...toolUse(name), input }, ...options);
+  return host.dispatch(toolUse(name, copyJson(input)), ...options);
 }

@@ -30,6 +30,7 @@ export interface FakeClaude {
  * network. A request that the API would refuse gets a 400 that says why, and takes no entry.
  */
 export function fakeClaude(script: readonly ScriptEntry[]): FakeClaude {
+  if (!Array.isArray(script)) throw new TypeError('fakeClaude takes a list: [reply(…), …].');
   const requests: Anthropic.MessageCreateParams[] = [];
   const signatures = new ThinkingSignatures();
   let played = 0;

@@ -13,6 +13,7 @@ type ReplyPart =
  * spread it to change that: `{ ...reply('Cut o'), stop_reason: 'max_tokens' }`.
  */
 export function reply(...parts: ReplyPart[]): Anthropic.Message {
+  if (parts.some(Array.isArray)) throw new TypeError('reply takes parts, not a list: spread it.');
   const content = parts.map((part) =>
     typeof part === 'string' ? { type: 'text', text: part, citations: null } : part,
   ) as Anthropic.ContentBlock[];

@@ -1,7 +1,7 @@
 import { Ajv2020 } from 'ajv/dist/2020';
 import addFormats from 'ajv-formats';
 import { Tool, ToolDefinitionError, ToolHost, type HostOptions } from 'toolhost';
-import { callTool, checkRequest, fakeClaude, reply, toolUse } from 'toolhost/testing';
+import { checkRequest, fakeClaude, reply, toolUse } from 'toolhost/testing';
 import { ask } from '../support/conversation';
 
 export function deepFreeze<T>(value: T): T {
@@ -30,7 +30,10 @@ export class Probe {
   /** Sends a deep-frozen input, and checks that the method ran exactly if there was no error. */
   async send(input: unknown) {
     const before = this.received.length;
-    const { is_error, content } = await callTool(this.host, 'probe', deepFreeze(input));
+    const { is_error, content } = await this.host.dispatch({
+      ...toolUse('probe'),
+      input: deepFreeze(input),
+    });
     expect(this.received.length - before).toBe(is_error ? 0 : 1);
     return { ok: !is_error, text: content as string, value: this.received[before] };
   }

@@ -1,6 +1,6 @@
 import { Exclude, Type } from 'class-transformer';
 import * as cv from 'class-validator';
-import { callTool } from 'toolhost/testing';
+import { callTool, toolUse } from 'toolhost/testing';
 import { dto, probe } from './harness';
 import { WAYS } from './ways';
 
@@ -21,7 +21,7 @@ describe.each(Object.entries(WAYS))('the limits of a tool declared %s', (_, decl
       expect(await problems(JSON.parse(arrays(64 - levels)))).toEqual([]);
       expect(await problems(JSON.parse(arrays(65 - levels)))).toEqual([refusal]);
       const abyss = wrap({ data: JSON.parse(arrays(100_000)) });
-      expect((await callTool(tool.host, 'probe', abyss)).content).toContain(refusal);
+      expect((await tool.host.dispatch(toolUse('probe', abyss))).content).toContain(refusal);
     });
 
     test('200,000 values', async () => {

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { callTool } from 'toolhost/testing';
+import { toolUse } from 'toolhost/testing';
 import { dtos } from './generated-dtos';
 import { ajvCheck, deepFreeze, probe } from './harness';
 
@@ -45,7 +45,7 @@ test('whatever is repaired satisfies the schema, and a valid input is never chan
       for (const input of inputs) {
         // An approver is shown the input as it stands after its repairs.
         const approve = jest.fn((_: { input: unknown }) => false);
-        await callTool(host, 'probe', deepFreeze(input), { approve });
+        await host.dispatch(toolUse('probe', deepFreeze(input)), { approve });
         const shown = approve.mock.calls[0]?.[0].input;
         if (accepts(input)) {
           expect(shown).toEqual(input);

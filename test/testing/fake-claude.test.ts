@@ -161,3 +161,8 @@ describe('apiError', () => {
     expect(() => apiError(200)).toThrow('from 400 to 599');
   });
 });
+
+test('a list too few or too many is named at once', () => {
+  expect(() => fakeClaude(reply('Hi.') as never)).toThrow('takes a list');
+  expect(() => reply([toolUse('add')] as never)).toThrow('spread it');
+});
