@@ -43,6 +43,9 @@ export async function call(
   if (outcome === 'unknown_tool' && toolbox.catalogue.entries.has(name)) {
     terminal.note(`${name} exists, but its isEnabled refused. Pass a --context that it accepts.`);
   }
+  if (outcome === 'error' && context === undefined && /\bundefined\b/.test(text)) {
+    terminal.note('If the tool reads ctx.context, pass --context.');
+  }
   return result.is_error ? 1 : 0;
 }
 

@@ -5,7 +5,7 @@ import type { ToolHost } from '../host/tool-host';
 import { isToolHost } from '../host/toolbox-of';
 import { UsageError } from './usage-error';
 
-const COMPILE = 'Compile with tsc, and pass the .js file, such as dist/tools.js.';
+const COMPILE = 'Compile with tsc, and pass the .js file that it writes.';
 
 /** The host that a CommonJS or ES module exports by default, or that its default function returns. */
 export async function loadHost(modulePath: string): Promise<ToolHost> {

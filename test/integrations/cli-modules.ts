@@ -104,6 +104,12 @@ export const MODULES = {
     export const handler = createMcpHandler(factory);`,
 
   'plain.js': `module.exports = require('./dist/shop.cjs').default;`,
+  'needs-context.js': `
+    const { Ctx, Tool, ToolHost } = require('toolhost');
+    class Me { name(ctx) { return ctx.context.name; } }
+    Ctx()(Me.prototype, 'name', 0);
+    Tool('Names the user.')(Me.prototype, 'name');
+    module.exports = new ToolHost([Me]);`,
   'named.mjs': `export const host = 1;`,
   'class.mjs': `export default class Tools {}`,
   'forgetful.mjs': `export default () => {};`,

@@ -126,6 +126,7 @@ describe('call', () => {
       '{"role":"admin"}\n',
     );
     expect((await toolhost('call', SHOP, 'audit')).stderr).toContain('Pass a --context');
+    expect((await toolhost('call', 'needs-context.js', 'name')).stderr).toContain('pass --context');
   });
 
   test('sums up a document, and prints it whole with --json', async () => {
