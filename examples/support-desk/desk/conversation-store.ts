@@ -24,11 +24,7 @@ export class ConversationStore {
   }
 
   /** Stores `state`, unless another request has stored one since `conversation` was read. */
-  async save(
-    conversation: Conversation,
-    state: RunState,
-    pending: PendingCall[] = conversation.pending.filter(({ id }) => !isAnswered(id, state)),
-  ): Promise<void> {
+  async save(conversation: Conversation, state: RunState, pending: PendingCall[]): Promise<void> {
     const { id, revision } = conversation;
     // The lock: the row must still hold the revision that this request last saw.
     const changes = { state: JSON.stringify(state), revision: state.revision, pending };
@@ -39,12 +35,4 @@ export class ConversationStore {
     if (!affected) throw new ShopError('Another request has continued this conversation.');
     Object.assign(conversation, changes);
   }
-}
-
-function isAnswered(callId: string, { messages }: RunState): boolean {
-  return messages.some(
-    ({ content }) =>
-      Array.isArray(content) &&
-      content.some((block) => block.type === 'tool_result' && block.tool_use_id === callId),
-  );
 }

@@ -18,6 +18,8 @@ const SYSTEM =
   "You are a shop's support desk, and talk to one signed-in customer. Amounts are in US cents. " +
   'Before you ask for a refund, tell the customer that a manager must approve it.';
 
+const MAX_MESSAGE_CHARS = 4000;
+
 /** An employee, as the app's sign-in describes them. */
 export interface Staff {
   email: string;
@@ -53,6 +55,10 @@ export class SupportDesk {
     message: string,
     onEvent?: Listener,
   ): Promise<RunResult> {
+    // A message that the API refuses would stay in the history, and fail every later turn.
+    if (message.trim() === '' || message.length > MAX_MESSAGE_CHARS) {
+      throw new ShopError(`A message must have 1 to ${MAX_MESSAGE_CHARS} characters.`);
+    }
     const conversation = await this.store.get({ id: conversationId, customerId });
     if (conversation.pending.length > 0) {
       throw new ShopError('This conversation is waiting for a manager.');
@@ -102,16 +108,25 @@ export class SupportDesk {
     onEvent: Listener | undefined,
     step: (options: RunOptions<Session>) => Promise<RunResult>,
   ): Promise<RunResult> {
+    // The events come before the state that they belong to, so each write has its own queue.
+    let { pending } = conversation;
+    const follow = (event: RunEvent): void => {
+      if (event.type === 'approval' || event.type === 'tool_result') {
+        pending = pending.filter(({ id }) => id !== event.id);
+      }
+      if (event.type === 'approval') {
+        pending = [...pending, { id: event.id, name: event.name, input: event.input }];
+      }
+      onEvent?.(event);
+    };
+    const save = (state: RunState): Promise<void> => this.store.save(conversation, state, pending);
     try {
-      const result = await step({
-        context: this.sessionFor(conversation.customerId),
-        onEvent,
-        onState: (state) => this.store.save(conversation, state),
-      });
+      const context = this.sessionFor(conversation.customerId);
+      const result = await step({ context, onEvent: follow, onState: save });
       await this.store.save(conversation, result.state, result.pending);
       return result;
     } catch (error) {
-      if (error instanceof RunError) await this.store.save(conversation, error.state);
+      if (error instanceof RunError) await save(error.state);
       throw error;
     }
   }

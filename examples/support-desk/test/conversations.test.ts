@@ -39,6 +39,16 @@ test('a conversation keeps its work through an API failure and a restart', async
   expect(JSON.stringify(claude.requests[0])).toMatch(/Who am I.*a@example\.com.*Hello\?/);
 });
 
+test.each([
+  ['blank', ' '],
+  ['huge', 'x'.repeat(4001)],
+])('a %s message is refused, and the conversation goes on', async (_, message) => {
+  const { desk } = await startApp([reply('Hello.')]);
+  const id = await desk.open(CUSTOMER_A);
+  await expect(desk.say(CUSTOMER_A, id, message)).rejects.toThrow('1 to 4000 characters');
+  expect((await desk.say(CUSTOMER_A, id, 'Hi')).messages).toHaveLength(2);
+});
+
 test('a request that was overtaken runs no tool, and leaves the history alone', async () => {
   const { desk, database, claude } = await startApp([
     reply('Hello.'),

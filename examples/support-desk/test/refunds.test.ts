@@ -2,6 +2,7 @@ import { RunError } from 'toolhost';
 import { apiError, reply, toolUse, type ScriptEntry } from 'toolhost/testing';
 import { lastResults } from '../../shared/claude';
 import { CUSTOMER_A, MANAGER } from '../demo/seed';
+import { Conversation } from '../desk/conversation';
 import { LedgerEntry } from '../desk/database-ledger';
 import type { SupportDesk } from '../desk/support-desk';
 import { Refund } from '../shop/entities/refund';
@@ -38,6 +39,20 @@ test('a refund waits through a restart, and is paid once when approved', async (
     { status: 'paid', approvedBy: MANAGER.email },
   ]);
   expect(await desk.queue(MANAGER)).toEqual([]);
+});
+
+test('a refund is in the queue from the first write of the state that holds it', async () => {
+  const before = await startApp([askFor(8000)]);
+  const conversations = before.database.getRepository(Conversation);
+  const update = conversations.update.bind(conversations);
+  jest
+    .spyOn(conversations, 'update')
+    .mockImplementationOnce(update)
+    .mockRejectedValue(new Error('The database is gone'));
+  await expect(request(before.desk)).rejects.toThrow('The database is gone');
+
+  const { desk } = await before.restart([]);
+  expect(await desk.queue(MANAGER)).toMatchObject([{ input: refundOf(8000) }]);
 });
 
 test('a declined refund is not paid, and Claude is told why', async () => {
@@ -85,6 +100,19 @@ test('two refunds that fit alone but not together are not both paid', async () =
   const answers = await Promise.all(calls.map((call) => desk.decide(MANAGER, call, APPROVED)));
   expect(answers.filter(({ text }) => text.includes('less than 5000 cents left'))).toHaveLength(1);
   expect(payOut).toHaveBeenCalledTimes(1);
+});
+
+test('two refunds in one reply are decided one by one', async () => {
+  const both = reply(
+    toolUse('refund_order', refundOf(1000)),
+    toolUse('refund_order', refundOf(2000)),
+  );
+  const { desk, payOut } = await startApp([both, echo]);
+  await desk.decide(MANAGER, await request(desk), APPROVED);
+  const queue = await desk.queue(MANAGER);
+  expect(queue).toMatchObject([{ input: refundOf(1000) }]);
+  expect((await desk.decide(MANAGER, queue[0]!, { approved: false })).status).toBe('done');
+  expect(payOut.mock.calls.map(([, cents]) => cents)).toEqual([2000]);
 });
 
 test('an unconfirmed payment holds its amount, and its key finishes it once', async () => {
