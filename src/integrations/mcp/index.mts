@@ -3,8 +3,8 @@
 import type { Server } from '@modelcontextprotocol/server';
 import type { OptionalUnlessContext } from '../../host/options.js';
 import type { ToolHost } from '../../host/tool-host.js';
+import { createMcpServer as create } from './index.js';
 import type { McpOptions } from './options.js';
-import { createMcpServer as create } from './server.js';
 
 export type { McpOptions };
 
