@@ -155,6 +155,8 @@ export class GuardedCall {
         first.approved,
       );
     }
+    // A ledger's first result stays, and would be handed to every later attempt.
+    if (this.caller.willRunAgain?.(answer.outcome)) return answer;
     try {
       await ledger.finish(request.key, { result: answer.result, outcome: answer.outcome });
     } catch (error) {

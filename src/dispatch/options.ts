@@ -1,6 +1,6 @@
 import type { Decision, PendingCall } from '../core/approval';
 import type { Awaitable } from '../core/async';
-import type { Clearance } from '../core/call';
+import type { CallOutcome, Clearance } from '../core/call';
 import type { ToolContext } from '../core/context';
 import type { Ledger } from '../core/ledger';
 import type { Class } from '../core/options';
@@ -58,4 +58,6 @@ export interface Caller {
   /** Awaited once a call is sure to go ahead, before it is claimed or run. */
   onCleared?: (clearance: Clearance) => Awaitable<void>;
   onProgress?: (message: string) => void;
+  /** The caller will try a call that ends so again, and the ledger must not store this ending. */
+  willRunAgain?: (outcome: CallOutcome) => boolean;
 }

@@ -2,7 +2,6 @@ import { activityInfo } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { failedCall } from '../../core/call';
 import type { CallOutcome, CallReport, ToolUse } from '../../core/call';
-import type { Ledger } from '../../core/ledger';
 import { clip, messageOf } from '../../core/text';
 import type { Toolbox } from '../../dispatch/toolbox';
 import { isCancelledByWorkflow, withHeartbeat } from './heartbeat';
@@ -22,7 +21,7 @@ export function callActivity(toolbox: Toolbox): Activities['toolhostCall'] {
     let report: CallReport;
     try {
       report = await withHeartbeat((signal) =>
-        withoutStoring(toolbox, willRunAgain).call({ ...request, ...again }, { context, signal }),
+        toolbox.call({ ...request, ...again }, { context, signal, willRunAgain }),
       );
     } catch (error) {
       return { status: 'not_run', reason: clip(messageOf(error), MAX_REASON_CHARS) };
@@ -36,19 +35,6 @@ export function callActivity(toolbox: Toolbox): Activities['toolhostCall'] {
     }
     return withinPayload(report, request.block);
   };
-}
-
-// A ledger's first result stays, so one that stored an abort would hand it to every later attempt.
-function withoutStoring(toolbox: Toolbox, isSkipped: (outcome: CallOutcome) => boolean): Toolbox {
-  const stored = toolbox.options.ledger;
-  if (!stored) return toolbox;
-  const ledger: Ledger = {
-    claim: (...args) => stored.claim(...args),
-    finish: async (key, result) => {
-      if (!isSkipped(result.outcome)) await stored.finish(key, result);
-    },
-  };
-  return Object.create(toolbox, { options: { value: { ...toolbox.options, ledger } } }) as Toolbox;
 }
 
 function withinPayload(report: CallReport, block: ToolUse): CallReport {
