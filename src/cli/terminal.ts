@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { asEscapes } from '../core/text';
 
 // All that a terminal would obey rather than show. A tab and a line's end are harmless.
 const CONTROL = /(?![\t\n]|\r\n)[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu;
@@ -58,8 +59,5 @@ export class Terminal {
 
 /** `text` with each control character spelt out as an escape. */
 export function printable(text: string): string {
-  return text.replace(
-    CONTROL,
-    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  return text.replace(CONTROL, asEscapes);
 }

@@ -40,3 +40,11 @@ export function readDecision(decision: unknown): Approval {
     `A decision is true, false or { approved, by?, reason?, input? }, but got ${quote(decision)}.`,
   );
 }
+
+/** The `decisions` of a resume, by call id, each in its long form. Throws if any is malformed. */
+export function readDecisions(decisions: unknown = {}): Map<string, Approval> {
+  if (Object.prototype.toString.call(decisions) !== '[object Object]' || !isRecord(decisions)) {
+    throw new TypeError('decisions must be a plain object that maps call ids to decisions.');
+  }
+  return new Map(Object.entries(decisions).map(([id, decision]) => [id, readDecision(decision)]));
+}

@@ -54,10 +54,17 @@ export class RunError extends Error {
 }
 brand(RunError, 'RunError');
 
-/** Why `resume` refused, for a route to turn into a status. */
-export type RefusalCode = 'NOT_OWNER' | 'CALLS_PENDING' | 'NO_SUCH_CALL';
+const REFUSAL_CODES = ['NOT_OWNER', 'CALLS_PENDING', 'NO_SUCH_CALL', 'RUNNING', 'CLOSED'] as const;
+
+/** Why `resume` refused, for a route to turn into a status. Only a workflow is running or closed. */
+type RefusalCode = (typeof REFUSAL_CODES)[number];
 
 /** An error with a `code`, in the manner of Node's own. */
-export function refusal(code: RefusalCode, message: string): Error {
-  return Object.assign(new Error(message), { code });
+export function refusal(code: RefusalCode, message: string, options?: ErrorOptions): Error {
+  return Object.assign(new Error(message, options), { code });
+}
+
+/** Whether a value is a refusal's code. */
+export function isRefusalCode(value: unknown): value is RefusalCode {
+  return REFUSAL_CODES.includes(value as RefusalCode);
 }

@@ -18,6 +18,11 @@ export function quote(value: unknown): string {
   return clip(JSON.stringify(value, (_, v: unknown) => (typeof v === 'bigint' ? `${v}` : v)));
 }
 
+/** `text` with each UTF-16 unit spelt out as a JSON escape. */
+export function asEscapes(text: string): string {
+  return text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
 /** A name without its case and separators, so that `userId` and `user_id` compare equal. */
 export function looseName(name: string): string {
   return name.replace(/[\s_.-]/g, '').toLowerCase();

@@ -9,7 +9,7 @@ import { invalidInputMessage, shownMessage } from './errors';
 import { throughMiddleware } from './middleware';
 import { observed } from './observation';
 import type { Caller } from './options';
-import { CallScope, Interruption, MAX_TIMEOUT_MS } from './scope';
+import { CallScope, Interruption } from './scope';
 import type { Toolbox } from './toolbox';
 
 /** An input that passed, or the answer to one that did not. */
@@ -31,7 +31,7 @@ export class CallSteps {
     caller: Caller,
   ) {
     this.scope = new CallScope(request, caller);
-    this.timeoutMs = Math.min(entry.options.timeoutMs ?? toolbox.timeoutMs, MAX_TIMEOUT_MS);
+    this.timeoutMs = toolbox.timeoutOf(entry);
     this.maxChars = entry.options.maxResultChars ?? toolbox.maxResultChars;
   }
 

@@ -7,7 +7,9 @@ import { Serialiser } from '../result/serialiser';
 import { runCall } from './call-path';
 import { Catalogue } from './catalogue';
 import { checkOptions, EXPECT, wholeNumber } from './check-options';
+import type { ToolEntry } from './entry';
 import type { Caller, HostOptions } from './options';
+import { MAX_TIMEOUT_MS } from './scope';
 
 const HOST_OPTIONS = {
   timeoutMs: EXPECT.duration,
@@ -38,10 +40,10 @@ const HOST_OPTIONS = {
 export class Toolbox {
   readonly catalogue: Catalogue;
   readonly serialiser = new Serialiser();
-  readonly timeoutMs: number;
   readonly concurrency: number;
   readonly maxResultChars: number;
   readonly repair: boolean;
+  private readonly timeoutMs: number;
 
   /** Throws one `ToolDefinitionError` that lists every problem, after any already in `problems`. */
   constructor(
@@ -56,6 +58,11 @@ export class Toolbox {
     this.concurrency = options.concurrency ?? 10;
     this.maxResultChars = options.maxResultChars ?? 100_000;
     this.repair = options.repair ?? true;
+  }
+
+  /** How long each step of a tool may take. With no tool, the host's own setting. */
+  timeoutOf(entry: ToolEntry | undefined): number {
+    return Math.min(entry?.options.timeoutMs ?? this.timeoutMs, MAX_TIMEOUT_MS);
   }
 
   /** How the scheduler must treat a call of this name. */
@@ -80,14 +87,14 @@ export class Toolbox {
         if (report.status === 'answered') return report;
         return 'claimedElsewhere' in report ? unknownOutcome(block) : abortedBeforeStart(block);
       },
-      (error: unknown) => {
-        process.emitWarning(`The call of ${block.name} could not be approved: ${messageOf(error)}`);
-        return failedCall(
-          block,
-          'error',
-          'The approval of this call could not be recorded, so it did not run.',
-        );
-      },
+      (error: unknown) => unrecordedApproval(block, error),
     );
   }
+}
+
+/** Answers a call that {@link Toolbox.call} rejected, where there is no state to resume it from. */
+export function unrecordedApproval(block: ToolUse, error: unknown): AnsweredCall {
+  process.emitWarning(`The call of ${block.name} could not be approved: ${messageOf(error)}`);
+  const message = 'The approval of this call could not be recorded, so it did not run.';
+  return failedCall(block, 'error', message);
 }

@@ -1,7 +1,7 @@
-import { readDecision } from '../core/approval';
+import { readDecisions } from '../core/approval';
 import type { Approval, Decision } from '../core/approval';
 import { refusal } from '../core/errors';
-import { canonicalJson, isRecord, wellFormedCopy } from '../core/json';
+import { canonicalJson, wellFormedCopy } from '../core/json';
 import type { JsonObject } from '../core/json';
 import { userMessage } from '../core/messages';
 import type { MessageInput } from '../core/messages';
@@ -32,13 +32,14 @@ export function continuedState(
   continuation: Continuation,
   hasApprover: boolean,
 ): StoredState {
-  const { message, decisions = {}, pending, params } = continuation;
+  const { message, decisions, pending, params } = continuation;
   if (pending !== undefined && pending !== 'decline')
     throw new TypeError(`pending can only be 'decline', but got ${quote(pending)}.`);
   if (message === undefined && bringsNewMessage(stored, params?.messages)) {
     throw new TypeError('resume does not read params.messages. Pass the new one as `message`.');
   }
-  const byId = readDecisions(stored, decisions);
+  const byId = readDecisions(decisions);
+  checkCallsExist(stored, byId.keys());
   const isDeciding = stored.calls.some(({ block, result }) => !result && byId.has(block.id));
   // A message on its own moves on from calls that a crash or an abort kept from starting.
   const movesOn = message !== undefined && !isDeciding && pendingCalls(stored).length === 0;
@@ -84,14 +85,8 @@ function withParams(state: StoredState, params: Continuation['params']): StoredS
     : merged;
 }
 
-function readDecisions({ calls, callIds }: StoredState, decisions: unknown): Map<string, Approval> {
-  if (Object.prototype.toString.call(decisions) !== '[object Object]' || !isRecord(decisions)) {
-    throw new TypeError('decisions must be a plain object that maps call ids to decisions.');
-  }
-  const byId = new Map(
-    Object.entries(decisions).map(([id, decision]) => [id, readDecision(decision)]),
-  );
-  for (const id of byId.keys()) {
+function checkCallsExist({ calls, callIds }: StoredState, ids: Iterable<string>): void {
+  for (const id of ids) {
     const call = calls.find(({ block }) => block.id === id);
     // A decision that comes again, after its call was answered, is harmless.
     const isKnown = call
@@ -100,7 +95,6 @@ function readDecisions({ calls, callIds }: StoredState, decisions: unknown): Map
     if (!isKnown)
       throw refusal('NO_SUCH_CALL', `No call with the id ${quote(id)} waits for a decision.`);
   }
-  return byId;
 }
 
 // The first decision stands, except that an approval can be withdrawn until its call begins.

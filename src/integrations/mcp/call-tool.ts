@@ -5,10 +5,10 @@ import type {
   InputRequiredResult,
   ServerContext,
 } from '@modelcontextprotocol/server';
-import { abortedBeforeStart, failedCall } from '../../core/call';
+import { abortedBeforeStart } from '../../core/call';
 import type { CallReport, CallRequest } from '../../core/call';
-import { messageOf } from '../../core/text';
 import { unknownToolMessage } from '../../dispatch/nearest';
+import { unrecordedApproval } from '../../dispatch/toolbox';
 import type { Toolbox } from '../../dispatch/toolbox';
 import { principalOf } from '../../host/guards';
 import type { ApprovalTickets } from './approval-tickets';
@@ -66,10 +66,10 @@ export async function callTool(
   return mcpResult((report.status === 'answered' ? report : abortedBeforeStart(block)).result);
 }
 
-async function send(
+function send(
   toolbox: Toolbox,
   callRequest: CallRequest,
-  { name, context, request }: McpCall,
+  { context, request }: McpCall,
 ): Promise<CallReport> {
   const { signal, notify, _meta: meta } = request.mcpReq;
   const progressToken = meta?.progressToken;
@@ -80,11 +80,7 @@ async function send(
     // A client that has gone must not fail the tool.
     notify({ method: 'notifications/progress', params }).catch(() => undefined);
   };
-  try {
-    return await toolbox.call(callRequest, { context, signal, onProgress });
-  } catch (error) {
-    process.emitWarning(`The call of ${name} could not be approved: ${messageOf(error)}`);
-    const message = 'The approval of this call could not be recorded, so it did not run.';
-    return failedCall(callRequest.block, 'error', message);
-  }
+  return toolbox
+    .call(callRequest, { context, signal, onProgress })
+    .catch((error: unknown) => unrecordedApproval(callRequest.block, error));
 }

@@ -11,6 +11,7 @@ import type {
 } from '@modelcontextprotocol/server';
 import type { Approval } from '../../core/approval';
 import type { JsonObject } from '../../core/json';
+import { asEscapes } from '../../core/text';
 
 const QUESTION = 'approval';
 // These could hide or reorder part of what the user is asked to approve.
@@ -30,7 +31,7 @@ export function canAsk(server: Server, { mcpReq }: ServerContext): boolean {
 
 /** The form that shows a call's whole input, and asks whether to run it. */
 export function approvalQuestion(name: string, input: JsonObject): InputRequests {
-  const shown = JSON.stringify(input, null, 2).replace(INVISIBLE, asJsonEscapes);
+  const shown = JSON.stringify(input, null, 2).replace(INVISIBLE, asEscapes);
   return {
     [QUESTION]: inputRequired.elicit({
       message: `Run ${name} with this input?\n${shown}`,
@@ -49,11 +50,4 @@ export function decisionIn({ mcpReq }: ServerContext): Approval | undefined {
   const response = inputResponse(mcpReq.inputResponses, QUESTION);
   if (response.kind !== 'elicit') return undefined;
   return { approved: response.action === 'accept' && response.content?.approve === true };
-}
-
-function asJsonEscapes(character: string): string {
-  return character.replace(
-    /[^]/g,
-    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
 }

@@ -4,7 +4,6 @@ import type { ClaudeClient } from '../../claude/client';
 import type { Awaitable } from '../../core/async';
 import type { JsonObject } from '../../core/json';
 import { clip, messageOf } from '../../core/text';
-import { MAX_TIMEOUT_MS } from '../../dispatch/scope';
 import type { Toolbox } from '../../dispatch/toolbox';
 import type { Request } from '../../loop/ports';
 import { callsIn } from '../../loop/replay';
@@ -71,12 +70,11 @@ function failureOf(error: unknown): ApplicationFailure {
 }
 
 function planOf(toolbox: Toolbox, name: string): ToolPlan {
-  const { idempotent = false, timeoutMs = toolbox.timeoutMs } =
-    toolbox.catalogue.entries.get(name)?.options ?? {};
+  const entry = toolbox.catalogue.entries.get(name);
   return {
     name,
     ...toolbox.traits(name),
-    idempotent,
-    timeoutMs: Math.min(timeoutMs, MAX_TIMEOUT_MS),
+    idempotent: entry?.options.idempotent ?? false,
+    timeoutMs: toolbox.timeoutOf(entry),
   };
 }

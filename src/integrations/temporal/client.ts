@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Client } from '@temporalio/client';
+import { refusal } from '../../core/errors';
 import type { RunParams } from '../../core/run';
 import { startState } from '../../loop/start';
 import { checkOptions } from './check-options';
@@ -9,7 +10,6 @@ import type { Conversation } from './handle';
 import { poll } from './poll';
 import { QUERY, WORKFLOW } from './protocol';
 import type { Owner } from './protocol';
-import { refused } from './refusals';
 import type { ConversationInput, ConversationOptions } from './types';
 
 /** Starts a conversation on the workers of `taskQueue`. `workflowId` is random unless it is given. */
@@ -51,7 +51,7 @@ export async function openConversation(
     return (await workflow.query<Owner | null>(QUERY.owner)) ?? (wasOpen ? undefined : {});
   });
   if (owner.principal !== options.principal?.toString()) {
-    throw refused(
+    throw refusal(
       'NOT_OWNER',
       options.principal === undefined
         ? 'This conversation has an owner. Name them with { principal }.'

@@ -7,6 +7,7 @@ import {
   setHandler,
   uuid4,
 } from '@temporalio/workflow';
+import { isRefusalCode, refusal } from '../../../core/errors';
 import { messageOf } from '../../../core/text';
 import { startState } from '../../../loop/start';
 import { noUsage } from '../../../loop/usage';
@@ -14,7 +15,6 @@ import { checkOptions } from '../check-options';
 import type { Cursor, Page } from '../pages';
 import { QUERY, RESUME_UPDATE } from '../protocol';
 import type { Activities, Mark, Owner } from '../protocol';
-import { isRefusalCode, refused } from '../refusals';
 import { continuationOf } from '../resume-update';
 import type { ResumeUpdate } from '../resume-update';
 import type { ConversationInput, ConversationStatus } from '../types';
@@ -39,7 +39,7 @@ export async function toolhostConversation(input: ConversationInput): Promise<Co
   setHandler(resume, (next) => run?.resume(continuationOf(next)), {
     validator(next) {
       try {
-        if (!run) throw refused('RUNNING', 'The conversation has not begun. Wait for it first.');
+        if (!run) throw refusal('RUNNING', 'The conversation has not begun. Wait for it first.');
         run.check(continuationOf(next));
       } catch (error) {
         // Of an error's own fields, only a failure's `type` reaches the client.

@@ -1,4 +1,5 @@
 import { ActivityFailure, ApplicationFailure, condition } from '@temporalio/workflow';
+import { refusal } from '../../../core/errors';
 import type { RunError } from '../../../core/errors';
 import { isRecord } from '../../../core/json';
 import type { StoredState } from '../../../core/state';
@@ -7,7 +8,6 @@ import { drive } from '../../../loop/drive';
 import { pendingCalls } from '../../../loop/history';
 import { continuedState } from '../../../loop/resume';
 import type { Continuation } from '../../../loop/resume';
-import { refused } from '../refusals';
 import type { ConversationStatus } from '../types';
 import type { ActivityPorts } from './activity-ports';
 import type { Transcript } from './transcript';
@@ -44,7 +44,7 @@ export class DurableRun {
     const ids = Object.keys(continuation.decisions ?? {});
     // An empty one would be kept for later, and then carry the run past `maxTurns` or a failure.
     if (this.isRunning && (ids.length === 0 || keys.length > 1)) {
-      throw refused(
+      throw refusal(
         'RUNNING',
         'The conversation is running, and takes only decisions. Wait for it first.',
       );
@@ -53,7 +53,7 @@ export class DurableRun {
     const { pending } = this.status;
     const settled = ids.find((id) => !pending.some((call) => call.id === id));
     if (settled !== undefined)
-      throw refused('NO_SUCH_CALL', `The call ${quote(settled)} is already settled.`);
+      throw refusal('NO_SUCH_CALL', `The call ${quote(settled)} is already settled.`);
   }
 
   /** Takes decisions, a message or a retry. */
