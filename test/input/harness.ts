@@ -3,11 +3,7 @@ import addFormats from 'ajv-formats';
 import { Tool, ToolDefinitionError, ToolHost, type HostOptions } from 'toolhost';
 import { checkRequest, fakeClaude, reply, toolUse } from 'toolhost/testing';
 import { ask } from '../support/conversation';
-
-export function deepFreeze<T>(value: T): T {
-  if (typeof value === 'object' && value !== null) Object.values(value).forEach(deepFreeze);
-  return Object.freeze(value);
-}
+import { deepFreeze } from '../support/deep-freeze';
 
 /** A host with one tool, named `probe`, and what its method was given. */
 export class Probe {

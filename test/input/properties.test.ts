@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { toolUse } from 'toolhost/testing';
+import { deepFreeze } from '../support/deep-freeze';
 import { dtos } from './generated-dtos';
-import { ajvCheck, deepFreeze, probe } from './harness';
+import { ajvCheck, probe } from './harness';
 
 const RUNS = { seed: 20_300_102, numRuns: 150 };
 const cases = dtos().chain(({ target, values }) =>

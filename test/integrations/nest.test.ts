@@ -1,21 +1,11 @@
 import { cpSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import { App, pinned } from '../support/app';
+import { App, COMPILER_OPTIONS, pinned } from '../support/app';
 import { runExample } from '../support/processes';
 
 const MASKED = 'Error: The tool failed because of an internal error.';
 const INSTALL_TIMEOUT_MS = 600_000;
-const compilerOptions = {
-  module: 'nodenext',
-  target: 'es2023',
-  strict: true,
-  experimentalDecorators: true,
-  emitDecoratorMetadata: true,
-  skipLibCheck: true,
-  types: ['node'],
-  rootDir: '.',
-  outDir: 'out',
-};
+const compilerOptions = { ...COMPILER_OPTIONS, rootDir: '.', outDir: 'out' };
 
 describe.each([11, 12])('Nest %i', (major) => {
   let app: App;

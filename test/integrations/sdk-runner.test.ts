@@ -5,7 +5,7 @@ import { Min } from 'class-validator';
 import { Content, Ctx, Param, Tool, ToolError, ToolHost } from 'toolhost';
 import type { CallOptions, PendingCall, ToolContext } from 'toolhost';
 import { fakeClaude, reply, toolUse } from 'toolhost/testing';
-import { App, pinned } from '../support/app';
+import { App, COMPILER_OPTIONS, pinned } from '../support/app';
 import { ask, sleep } from '../support/conversation';
 import { runExample } from '../support/processes';
 
@@ -228,22 +228,13 @@ test('an installed app compiles and runs, as ESM and as CommonJS', async () => {
       })
       .then((last) => console.log(JSON.stringify([requests[1].messages[2].content, last.content])));
   `;
-  const compilerOptions = {
-    module: 'nodenext',
-    target: 'es2023',
-    strict: true,
-    experimentalDecorators: true,
-    emitDecoratorMetadata: true,
-    skipLibCheck: true,
-    types: ['node'],
-  };
   const app = new App();
   try {
     await app.install(await app.pack(), ...['@anthropic-ai/sdk', 'zod', '@types/node'].map(pinned));
     app.write({
       'main.mts': source,
       'main.cts': source,
-      'tsconfig.json': JSON.stringify({ compilerOptions }),
+      'tsconfig.json': JSON.stringify({ compilerOptions: COMPILER_OPTIONS }),
     });
     await app.compile();
     for (const file of ['main.mjs', 'main.cjs']) {

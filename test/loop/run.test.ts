@@ -1,12 +1,8 @@
 import { RunError } from 'toolhost';
 import { apiError, fakeClaude, reply, thinking, toolUse } from 'toolhost/testing';
 import { ask, rejection, stored } from '../support/conversation';
+import { deepFreeze } from '../support/deep-freeze';
 import { expectValid, lastResults, note, shop } from './support';
-
-function deepFreeze<T>(value: T): T {
-  if (typeof value === 'object' && value) Object.values(value).forEach(deepFreeze);
-  return Object.freeze(value);
-}
 
 test('the round trip keeps the reply whole, and sends the whole history with the same tools', async () => {
   const { host } = shop();

@@ -3,7 +3,8 @@ import { Exclude } from 'class-transformer';
 import { Content } from 'toolhost';
 import { checkRequest, reply, toolUse } from 'toolhost/testing';
 import { ask } from '../support/conversation';
-import { countIn, deepFreeze, hostDoing, type Options } from './returning';
+import { deepFreeze } from '../support/deep-freeze';
+import { countIn, hostDoing, type Options } from './returning';
 
 class User {
   name = 'Ada';

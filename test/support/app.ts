@@ -5,6 +5,17 @@ import { ROOT, succeed } from './processes';
 
 const manifest = JSON.parse(readFileSync(path.join(ROOT, 'package.json'), 'utf8'));
 
+/** The compiler options of a typical app with legacy decorators. */
+export const COMPILER_OPTIONS = {
+  module: 'nodenext',
+  target: 'es2023',
+  strict: true,
+  experimentalDecorators: true,
+  emitDecoratorMetadata: true,
+  skipLibCheck: true,
+  types: ['node'],
+};
+
 /** A dev dependency at the version that this project is tested with, for `npm install`. */
 export function pinned(name: string) {
   return `${name}@${manifest.devDependencies[name]}`;
