@@ -1,5 +1,5 @@
-import type { ToolContext } from '../src/core/context';
-import { methodRecord } from '../src/declarations/records';
+import type { ToolContext } from '../src/core';
+import { methodRecord } from '../src/metadata';
 import { misuse, siteOf } from './site';
 import type { ArgumentDecorator } from './types';
 

@@ -1,6 +1,5 @@
-import type { FieldOptions, ParamOptions } from '../src/core/options';
-import { methodRecord } from '../src/declarations/records';
-import { storeFieldParam } from '../src/declarations/validator';
+import type { FieldOptions, ParamOptions } from '../src/core';
+import { methodRecord, storeFieldParam } from '../src/metadata';
 import { misuse, siteOf } from './site';
 import type { ArgumentDecorator, FieldDecorator, ValueOf } from './types';
 

@@ -1,5 +1,5 @@
-import { recordOn } from '../src/declarations/records';
-import type { ClassRecord } from '../src/declarations/records';
+import { recordOn } from '../src/metadata';
+import type { ClassRecord } from '../src/metadata';
 
 /** Where a decorator was put, whether it was called the legacy way or the standard way. */
 export interface Site {

@@ -1,6 +1,6 @@
-import type { Class, StandardSchema, ToolOptions } from '../src/core/options';
-import { methodRecord } from '../src/declarations/records';
-import type { AnyToolOptions } from '../src/declarations/records';
+import type { Class, StandardSchema, ToolOptions } from '../src/core';
+import { methodRecord } from '../src/metadata';
+import type { AnyToolOptions } from '../src/metadata';
 import { misuse, siteOf } from './site';
 import type { InputToolDecorator, ToolDecorator } from './types';
 

@@ -1,4 +1,4 @@
-import type { ToolContext } from '../src/core/context';
+import type { ToolContext } from '../src/core';
 
 /** A prototype, as opposed to the class itself, which a static member's decorator gets. */
 type Prototype = object & { prototype?: never };

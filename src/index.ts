@@ -1,17 +1,25 @@
 export { Ctx, Param, Tool, ToolParam } from '../decorators';
-export type { ClaudeClient } from './claude/client';
-export type { Approval, Decision, PendingCall } from './core/approval';
-export type { ToolResult } from './core/call';
-export type { ToolContext } from './core/context';
-export { RunError, ToolDefinitionError, ToolError } from './core/errors';
-export type { Ledger, LedgerClaim, LedgerResult } from './core/ledger';
-export { assistantMessage, userMessage } from './core/messages';
-export type { ParamOptions, ToolOptions } from './core/options';
-export type { RunEvent, RunResult } from './core/run';
-export type { RunState } from './core/state';
-export { memoryLedger } from './dispatch/memory-ledger';
-export type { HostOptions, Middleware } from './dispatch/options';
-export { prefixed } from './dispatch/sources';
-export type { CallOptions, ResumeOptions, RunOptions } from './host/options';
-export { ToolHost } from './host/tool-host';
-export { Content } from './result/content';
+export type { ClaudeClient } from './claude';
+export type {
+  Approval,
+  Decision,
+  HostOptions,
+  Ledger,
+  LedgerClaim,
+  LedgerResult,
+  Middleware,
+  ParamOptions,
+  PendingCall,
+  RunEvent,
+  RunResult,
+  RunState,
+  ToolContext,
+  ToolOptions,
+  ToolResult,
+} from './core';
+export { assistantMessage, RunError, ToolDefinitionError, ToolError, userMessage } from './core';
+export { memoryLedger } from './call';
+export { prefixed } from './tools';
+export type { CallOptions, ResumeOptions, RunOptions } from './host';
+export { ToolHost } from './host';
+export { Content } from './output';

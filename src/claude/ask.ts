@@ -1,7 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { unlessAborted } from '../core/async';
-import { messageOf } from '../core/text';
-import type { Reply, Request } from '../loop/ports';
+import { messageOf, unlessAborted } from '../core';
+import type { Reply, Request } from '../run';
 import type { ClaudeClient } from './client';
 import { readStream } from './stream';
 import type { OnDelta } from './stream';

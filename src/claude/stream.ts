@@ -1,8 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { isRecord } from '../core/json';
-import type { JsonObject } from '../core/json';
-import { clip, messageOf } from '../core/text';
-import type { Reply } from '../loop/ports';
+import { clip, isRecord, messageOf } from '../core';
+import type { JsonObject } from '../core';
+import type { Reply } from '../run';
 
 /** Hears Claude's text and thinking. */
 export type OnDelta = (delta: { type: 'text' | 'thinking'; text: string }) => void;

@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { messageOf } from '../core/text';
+import { messageOf } from '../core';
 import { UsageError } from './usage-error';
 
 const OPTIONS = {

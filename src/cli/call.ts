@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { count } from '../core/text';
-import type { ToolHost } from '../host/tool-host';
-import { toolboxOf } from '../host/toolbox-of';
-import type { ResultBlock } from '../result/content';
+import { count } from '../core';
+import type { ResultBlock, ToolHost } from '../internal';
+import { runtimeOf } from '../internal';
 import type { Terminal } from './terminal';
 
 interface CallArguments {
@@ -19,10 +18,10 @@ export async function call(
   { name, input, context, json, approve }: CallArguments,
   terminal: Terminal,
 ): Promise<number> {
-  const toolbox = toolboxOf(host);
+  const runtime = runtimeOf(host);
   const interrupt = new AbortController();
   process.once('SIGINT', () => interrupt.abort());
-  const { result, outcome, repairs } = await toolbox.answer(
+  const { result, outcome, repairs } = await runtime.answer(
     { id: `cli_${randomUUID()}`, name, input },
     {
       context,
@@ -40,7 +39,7 @@ export async function call(
   else terminal.print(text);
 
   if (outcome === 'rejected') terminal.note('To approve it, add --approve.');
-  if (outcome === 'unknown_tool' && toolbox.catalogue.entries.has(name)) {
+  if (outcome === 'unknown_tool' && runtime.registry.entries.has(name)) {
     terminal.note(`${name} exists, but its isEnabled refused. Pass a --context that it accepts.`);
   }
   if (outcome === 'error' && context === undefined && /\bundefined\b/.test(text)) {

@@ -1,6 +1,5 @@
-import { ToolDefinitionError } from '../core/errors';
-import { count } from '../core/text';
-import { toolboxOf } from '../host/toolbox-of';
+import { count, ToolDefinitionError } from '../core';
+import { runtimeOf } from '../internal';
 import { loadHost } from './load-host';
 import type { Terminal } from './terminal';
 import { warningsAbout } from './warnings';
@@ -8,7 +7,7 @@ import { warningsAbout } from './warnings';
 /** `toolhost check`: the errors in a module's tools or, if it has none, the warnings. Gives the exit code. */
 export async function check(modulePath: string, terminal: Terminal): Promise<number> {
   try {
-    const entries = [...toolboxOf(await loadHost(modulePath)).catalogue.entries.values()];
+    const entries = [...runtimeOf(await loadHost(modulePath)).registry.entries.values()];
     const warnings = warningsAbout(entries);
     for (const warning of warnings) terminal.print(`warning  ${warning}`);
     terminal.print(

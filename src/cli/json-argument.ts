@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
-import { clip, messageOf } from '../core/text';
+import { clip, messageOf } from '../core';
 import { UsageError } from './usage-error';
 
 /** The value of an argument that is JSON, `@file`, or `-` for standard input. `label` names it in errors. */

@@ -1,9 +1,7 @@
-import { isRecord } from '../core/json';
-import type { JsonObject } from '../core/json';
-import { clip, count } from '../core/text';
-import type { ToolEntry } from '../dispatch/entry';
-import type { ToolHost } from '../host/tool-host';
-import { toolboxOf } from '../host/toolbox-of';
+import { clip, count, isRecord } from '../core';
+import type { JsonObject } from '../core';
+import type { RegisteredTool, ToolHost } from '../internal';
+import { runtimeOf } from '../internal';
 import { printable } from './terminal';
 import type { Terminal } from './terminal';
 
@@ -15,8 +13,8 @@ export function list(
   { context, json }: { context: unknown; json: boolean },
   terminal: Terminal,
 ): number {
-  const { catalogue } = toolboxOf(host);
-  const enabled = catalogue.enabled(context);
+  const { registry } = runtimeOf(host);
+  const enabled = registry.enabled(context);
   if (json) {
     terminal.print(JSON.stringify(host.tools(context), null, 2));
   } else {
@@ -25,7 +23,7 @@ export function list(
     terminal.print(`${count(enabled.length, 'tool')}, ${count(bytes, 'byte')} of JSON`);
   }
 
-  const off = [...catalogue.entries].filter(([, entry]) => !enabled.includes(entry));
+  const off = [...registry.entries].filter(([, entry]) => !enabled.includes(entry));
   if (off.length > 0) {
     const when = context === undefined ? 'without a --context' : 'for this context';
     terminal.note(`Not enabled ${when}: ${off.map(([name]) => name).join(', ')}`);
@@ -33,11 +31,11 @@ export function list(
   return 0;
 }
 
-function sizeOf({ definition }: ToolEntry): number {
+function sizeOf({ definition }: RegisteredTool): number {
   return Buffer.byteLength(JSON.stringify(definition));
 }
 
-function describe(entry: ToolEntry): string {
+function describe(entry: RegisteredTool): string {
   const { definition, options } = entry;
   const traits = [
     count(sizeOf(entry), 'byte'),

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { isRecord } from '../core/json';
-import type { ToolHost } from '../host/tool-host';
-import { isToolHost } from '../host/toolbox-of';
+import { isRecord } from '../core';
+import type { ToolHost } from '../internal';
+import { isToolHost } from '../internal';
 import { UsageError } from './usage-error';
 
 const COMPILE = 'Compile with tsc, and pass the .js file that it writes.';

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { inspect } from 'node:util';
-import { ToolDefinitionError } from '../core/errors';
+import { ToolDefinitionError } from '../core';
 import { readArguments } from './arguments';
 import { call } from './call';
 import { check } from './check';

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { asEscapes } from '../core/text';
+import { asEscapes } from '../core';
 
 // All that a terminal would obey rather than show. A tab and a line's end are harmless.
 const CONTROL = /(?![\t\n]|\r\n)[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu;

@@ -1,7 +1,7 @@
-import { isRecord } from '../core/json';
-import type { JsonObject } from '../core/json';
-import type { ToolEntry } from '../dispatch/entry';
-import { mapSubschemas, resolveRef } from '../input/schema-walk';
+import { isRecord } from '../core';
+import type { JsonObject } from '../core';
+import type { RegisteredTool } from '../internal';
+import { mapSubschemas, resolveRef } from '../internal';
 
 interface Parameter {
   path: string;
@@ -10,13 +10,13 @@ interface Parameter {
 }
 
 /** What is allowed, but likely to mislead Claude or to be refused by some models. */
-export function warningsAbout(entries: ToolEntry[]): string[] {
+export function warningsAbout(entries: RegisteredTool[]): string[] {
   if (entries.length === 0)
     return ['The host has no tools. Pass its sources to new ToolHost([...]).'];
   return [...entries.flatMap(undescribed), ...overBudget(entries)];
 }
 
-function undescribed(entry: ToolEntry): string[] {
+function undescribed(entry: RegisteredTool): string[] {
   return parametersOf(entry)
     .filter(
       ({ schema }) =>
@@ -29,7 +29,7 @@ function undescribed(entry: ToolEntry): string[] {
 }
 
 // The limits are for one request, and not every model has them: hence no error.
-function overBudget(entries: ToolEntry[]): string[] {
+function overBudget(entries: RegisteredTool[]): string[] {
   const strict = entries.filter(({ definition }) => definition.strict);
   const parameters = strict.flatMap(parametersOf);
   const optional = parameters.filter(({ isRequired }) => !isRequired);
@@ -48,7 +48,7 @@ function overBudget(entries: ToolEntry[]): string[] {
 }
 
 /** Every named property of a tool's input, at any depth. */
-function parametersOf({ definition }: ToolEntry): Parameter[] {
+function parametersOf({ definition }: RegisteredTool): Parameter[] {
   const found: Parameter[] = [];
   const visit = (node: JsonObject, path: string): JsonObject =>
     mapSubschemas(node, (schema, keyword, name = '') => {

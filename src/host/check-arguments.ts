@@ -1,8 +1,6 @@
-import type { ClaudeClient } from '../claude/client';
-import { isRecord } from '../core/json';
-import { quote } from '../core/text';
-import { EXPECT } from '../dispatch/check-options';
-import type { Expectation } from '../dispatch/check-options';
+import type { ClaudeClient } from '../claude';
+import { EXPECT, isRecord, quote } from '../core';
+import type { Expectation } from '../core';
 import type { ResumeOptions, RunOptions } from './options';
 
 const RUN_OPTIONS = {

@@ -1,7 +1,6 @@
-import { refusal } from '../core/errors';
-import type { OpenCall, StoredState } from '../core/state';
-import type { HostOptions } from '../dispatch/options';
-import type { Toolbox } from '../dispatch/toolbox';
+import { refusal } from '../core';
+import type { HostOptions, OpenCall, StoredState } from '../core';
+import type { HostRuntime } from '../call';
 import type { ResumeOptions } from './options';
 
 /** Who owns the conversations of `context`; undefined if the host has no `principal`. */
@@ -21,17 +20,17 @@ export function guardOwner(host: HostOptions, state: StoredState, context: unkno
 
 /** Throws if going on from `state` could run an approved call with no ledger to stop a second resume. */
 export function guardDecisions(
-  toolbox: Toolbox,
+  runtime: HostRuntime,
   state: StoredState,
   { decisions = {}, approve }: ResumeOptions,
 ): void {
   const mayBeApproved = ({ block, shown, decision, started, result }: OpenCall): boolean => {
     if (result || (started && !shown)) return false;
     if (decision) return decision.approved && !started;
-    return approve !== undefined && (shown !== undefined || toolbox.traits(block.name).gated);
+    return approve !== undefined && (shown !== undefined || runtime.traits(block.name).gated);
   };
   if (
-    !toolbox.options.ledger &&
+    !runtime.options.ledger &&
     (Object.keys(decisions).length > 0 || state.calls.some(mayBeApproved))
   ) {
     throw new Error(

@@ -1,8 +1,5 @@
-import type { Decision, PendingCall } from '../core/approval';
-import type { Awaitable } from '../core/async';
-import type { RunEvent } from '../core/run';
-import type { RunState } from '../core/state';
-import type { Continuation } from '../loop/resume';
+import type { Awaitable, Decision, PendingCall, RunEvent, RunState } from '../core';
+import type { Continuation } from '../run';
 
 /** The app's own value, which tools get as `ctx.context`. It is required unless `C` admits undefined. */
 export type ContextOption<C> = undefined extends C ? { context?: C } : { context: C };

@@ -1,30 +1,27 @@
-import { askClaude } from '../claude/ask';
-import type { ClaudeClient } from '../claude/client';
-import { isThenable } from '../core/async';
-import { copyJson } from '../core/json';
-import type { JsonObject } from '../core/json';
-import type { RunEvent } from '../core/run';
-import { messageOf } from '../core/text';
-import type { Toolbox } from '../dispatch/toolbox';
-import type { CallPorts, Ports } from '../loop/ports';
+import { askClaude } from '../claude';
+import type { ClaudeClient } from '../claude';
+import { copyJson, isThenable, messageOf } from '../core';
+import type { JsonObject, RunEvent } from '../core';
+import type { HostRuntime } from '../call';
+import type { CallPorts, Ports } from '../run';
 import type { CallOptions, RunOptions } from './options';
 
 /** How many requests a run makes unless it is told otherwise. */
 export const DEFAULT_MAX_TURNS = 20;
 
 /** The ports for calls in this process. Outside a run there is no state to keep, so a call never rejects. */
-export function callPorts(toolbox: Toolbox, options: CallOptions): CallPorts {
+export function callPorts(runtime: HostRuntime, options: CallOptions): CallPorts {
   const { context, signal, approve } = options;
   return {
-    concurrency: toolbox.concurrency,
+    concurrency: runtime.concurrency,
     hasApprover: approve !== undefined,
     signal,
-    traits: (name) => toolbox.traits(name),
+    traits: (name) => runtime.traits(name),
     call: (request, hooks) => {
       const caller = { context, signal, approve, ...hooks };
       return request.canWait
-        ? toolbox.call(request, caller)
-        : toolbox.answer(request.block, caller);
+        ? runtime.call(request, caller)
+        : runtime.answer(request.block, caller);
     },
     now: () => performance.now(),
   };
@@ -32,7 +29,7 @@ export function callPorts(toolbox: Toolbox, options: CallOptions): CallPorts {
 
 /** The ports for a run in this process. `params` are the caller's own, with the tokens that a state lacks. */
 export function runPorts(
-  toolbox: Toolbox,
+  runtime: HostRuntime,
   client: ClaudeClient,
   options: RunOptions,
   params: object | undefined,
@@ -41,7 +38,7 @@ export function runPorts(
   const emit = onEvent && isolated(onEvent);
   const servers = (params as JsonObject | undefined)?.mcp_servers;
   return {
-    ...callPorts(toolbox, options),
+    ...callPorts(runtime, options),
     maxTurns,
     emit,
     save: onState,

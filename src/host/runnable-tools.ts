@@ -1,8 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { ERROR_PREFIX } from '../core/call';
-import type { AnsweredCall, ToolResult, ToolUse } from '../core/call';
-import type { Caller } from '../dispatch/options';
-import type { Toolbox } from '../dispatch/toolbox';
+import { ERROR_PREFIX } from '../core';
+import type { AnsweredCall, Caller, ToolResult, ToolUse } from '../core';
+import type { HostRuntime } from '../call';
 import type { CallOptions } from './options';
 
 /** A tool as the SDK's `toolRunner` takes it. */
@@ -16,11 +15,11 @@ export type RunnableTool = Anthropic.Tool & {
 
 /** The enabled tools in the SDK's form. Each call still takes the host's one path. */
 export function runnableTools(
-  toolbox: Toolbox,
+  runtime: HostRuntime,
   { context, signal, approve }: CallOptions,
 ): RunnableTool[] {
-  const answerInTurn = takingTurns(toolbox);
-  return toolbox.catalogue.definitions(context).map((definition) => ({
+  const answerInTurn = takingTurns(runtime);
+  return runtime.registry.definitions(context).map((definition) => ({
     ...definition,
     // The runner does not await parse, so the checks are made in run.
     parse: (input) => input,
@@ -47,19 +46,21 @@ export function runnableTools(
 
 // The runner starts a reply's calls all at once, in order. So `sequential`, `concurrency` and
 // asking for one approval at a time are kept here.
-function takingTurns(toolbox: Toolbox): (block: ToolUse, caller: Caller) => Promise<AnsweredCall> {
+function takingTurns(
+  runtime: HostRuntime,
+): (block: ToolUse, caller: Caller) => Promise<AnsweredCall> {
   const running = new Set<Promise<unknown>>();
   let queue = Promise.resolve();
   return async (block, caller) => {
-    const { sequential, gated } = toolbox.traits(block.name);
+    const { sequential, gated } = runtime.traits(block.name);
     const turn = queue;
     let admitNext!: () => void;
     queue = new Promise((resolve) => (admitNext = resolve));
 
     await turn;
-    while (running.size >= (sequential ? 1 : toolbox.concurrency)) await Promise.race(running);
+    while (running.size >= (sequential ? 1 : runtime.concurrency)) await Promise.race(running);
     const onCleared = sequential ? undefined : admitNext;
-    const call = toolbox.answer(block, { ...caller, onCleared }).finally(() => {
+    const call = runtime.answer(block, { ...caller, onCleared }).finally(() => {
       running.delete(call);
       admitNext();
     });

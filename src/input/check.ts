@@ -1,4 +1,4 @@
-import type { Constraint, Rule, RuleArguments } from '../declarations/validator';
+import type { Constraint, Rule, RuleArguments } from '../metadata';
 import { IndexedArray } from './indexed-array';
 import { plainlyPasses } from './plain-pass';
 import { complaint, fillMessage } from './rule-message';

@@ -1,6 +1,5 @@
-import { setOwn } from '../core/json';
-import type { JsonObject } from '../core/json';
-import { looseName } from '../core/text';
+import { looseName, setOwn } from '../core';
+import type { JsonObject } from '../core';
 import type { Reading } from './reading';
 import type { Model } from './shape';
 

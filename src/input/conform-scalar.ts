@@ -1,5 +1,5 @@
-import type { EnumValue } from '../core/options';
-import { quote } from '../core/text';
+import type { EnumValue } from '../core';
+import { quote } from '../core';
 import { DATE_FORM, normaliseDateTime } from './dates';
 import type { Reading } from './reading';
 import type { ScalarKind } from './shape';

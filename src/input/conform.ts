@@ -1,6 +1,5 @@
-import { copyJson, isRecord, setOwn } from '../core/json';
-import type { JsonObject } from '../core/json';
-import { looseName } from '../core/text';
+import { copyJson, isRecord, looseName, setOwn } from '../core';
+import type { JsonObject } from '../core';
 import { conformKeys, hasUndeclaredKey, isEmpty, wrapperKey } from './conform-keys';
 import { conformDateTimeText, conformEnum, conformScalar } from './conform-scalar';
 import { swallowedParameter } from './markup';

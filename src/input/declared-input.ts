@@ -1,4 +1,4 @@
-import type { Problems } from '../core/problems';
+import type { Problems } from '../core';
 import { conform } from './conform';
 import { Instantiation } from './instantiate';
 import type { ModelBuilder } from './models';

@@ -1,6 +1,6 @@
-import { isRecord } from '../core/json';
-import type { EnumValue } from '../core/options';
-import type { Rule } from '../declarations/validator';
+import { isRecord } from '../core';
+import type { EnumValue } from '../core';
+import type { Rule } from '../metadata';
 
 /** The members of a list or a TypeScript enum, without a numeric enum's reverse mapping. */
 export function enumValues(source: unknown): EnumValue[] | undefined {

@@ -1,5 +1,5 @@
-import type { DeclaredType } from '../declarations/transformer';
-import { classOfType } from '../declarations/transformer';
+import type { DeclaredType } from '../metadata';
+import { classOfType } from '../metadata';
 import { DeclarationError } from './declaration-error';
 import { shapeOf } from './shape';
 import type { Form, Model } from './shape';

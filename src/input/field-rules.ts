@@ -1,5 +1,5 @@
-import type { FieldDeclaration } from '../declarations/fields';
-import { appliesTo, isConditional, rulesIn } from '../declarations/validator';
+import type { FieldDeclaration } from '../metadata';
+import { appliesTo, isConditional, rulesIn } from '../metadata';
 import { Check } from './check';
 import type { FieldRules } from './shape';
 

@@ -1,8 +1,7 @@
 import { types } from 'node:util';
-import { isRecord } from '../core/json';
-import { fieldDeclarations } from '../declarations/fields';
-import type { FieldDeclaration } from '../declarations/fields';
-import type { Rule } from '../declarations/validator';
+import { isRecord } from '../core';
+import { fieldDeclarations } from '../metadata';
+import type { FieldDeclaration, Rule } from '../metadata';
 import { DeclarationError } from './declaration-error';
 import { enumValues, valuesOfRule } from './enum-values';
 import { formOfDeclaredType, formOfType } from './explicit-type';

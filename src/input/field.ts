@@ -1,7 +1,6 @@
-import { copyJson } from '../core/json';
-import type { FieldDeclaration } from '../declarations/fields';
-import type { PropertyView } from '../declarations/transformer';
-import { appliesTo, rulesIn } from '../declarations/validator';
+import { copyJson } from '../core';
+import type { FieldDeclaration, PropertyView } from '../metadata';
+import { appliesTo, rulesIn } from '../metadata';
 import type { ModelOf } from './explicit-type';
 import { conditionsHold, fieldRules, forbidsValue, isAlwaysRefused } from './field-rules';
 import { fieldShape } from './field-type';

@@ -1,7 +1,5 @@
-import { copyJson } from '../core/json';
-import type { JsonObject } from '../core/json';
-import type { StandardSchema } from '../core/options';
-import { messageOf } from '../core/text';
+import { copyJson, messageOf } from '../core';
+import type { JsonObject, StandardSchema } from '../core';
 import { DeclarationError } from './declaration-error';
 import { mapSubschemas, resolveRef } from './schema-walk';
 import { checkWireName } from './wire-name';

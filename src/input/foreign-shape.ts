@@ -1,6 +1,5 @@
-import { isRecord } from '../core/json';
-import type { JsonObject } from '../core/json';
-import type { EnumValue } from '../core/options';
+import { isRecord } from '../core';
+import type { EnumValue, JsonObject } from '../core';
 import { enumValues } from './enum-values';
 import { resolveRef } from './schema-walk';
 import { kindOfValues, plainField, shapeOf } from './shape';

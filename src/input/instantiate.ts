@@ -1,5 +1,4 @@
-import type { JsonObject } from '../core/json';
-import type { EnumValue } from '../core/options';
+import type { EnumValue, JsonObject } from '../core';
 import type { Reading } from './reading';
 import { RuleRun } from './rule-run';
 import type { Field, Model, Shape, ShapeOf } from './shape';

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../core/json';
+import type { JsonObject } from '../core';
 
 const WORDS: Record<string, string> = {
   minimum: 'at least $',

@@ -1,4 +1,4 @@
-import { count } from '../core/text';
+import { count } from '../core';
 
 const MAX_DEPTH = 64;
 const MAX_VALUES = 200_000;

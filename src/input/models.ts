@@ -1,11 +1,7 @@
-import type { JsonObject } from '../core/json';
-import type { Problems } from '../core/problems';
-import { messageOf } from '../core/text';
-import { fieldDeclarations } from '../declarations/fields';
-import type { FieldDeclaration } from '../declarations/fields';
-import { findDescriptor } from '../declarations/records';
-import { classView } from '../declarations/transformer';
-import type { ClassView } from '../declarations/transformer';
+import type { JsonObject, Problems } from '../core';
+import { messageOf } from '../core';
+import { classView, fieldDeclarations, findDescriptor } from '../metadata';
+import type { ClassView, FieldDeclaration } from '../metadata';
 import { DeclarationError } from './declaration-error';
 import type { ModelOf, Tag } from './explicit-type';
 import { buildField } from './field';

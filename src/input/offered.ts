@@ -1,6 +1,5 @@
-import type { FieldDeclaration } from '../declarations/fields';
-import type { ClassView } from '../declarations/transformer';
-import { appliesTo, isConditional } from '../declarations/validator';
+import type { ClassView, FieldDeclaration } from '../metadata';
+import { appliesTo, isConditional } from '../metadata';
 import { fieldRules, forbidsValue } from './field-rules';
 
 /** What the app's REST endpoint would not take from a client is not offered to Claude either. */

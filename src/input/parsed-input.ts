@@ -1,5 +1,5 @@
-import { copyJson } from '../core/json';
-import type { JsonObject } from '../core/json';
+import { copyJson } from '../core';
+import type { JsonObject } from '../core';
 import { foreignShape } from './foreign-shape';
 import { refuseIssues } from './standard-input';
 import type { Issue } from './standard-input';

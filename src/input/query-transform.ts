@@ -1,5 +1,5 @@
-import { isThenable } from '../core/async';
-import type { Transformer } from '../declarations/transformer';
+import { isThenable } from '../core';
+import type { Transformer } from '../metadata';
 import { DeclarationError } from './declaration-error';
 import type { Shape } from './shape';
 

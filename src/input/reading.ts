@@ -1,7 +1,5 @@
-import type { Repair } from '../core/call';
-import type { JsonObject } from '../core/json';
-import { parseJson } from '../core/json';
-import { clip, quote } from '../core/text';
+import type { JsonObject, Repair } from '../core';
+import { clip, parseJson, quote } from '../core';
 import { InputBudget } from './limits';
 
 const MAX_PROBLEMS = 20;

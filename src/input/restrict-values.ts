@@ -1,5 +1,5 @@
-import type { EnumValue, FieldOptions } from '../core/options';
-import type { Rule } from '../declarations/validator';
+import type { EnumValue, FieldOptions } from '../core';
+import type { Rule } from '../metadata';
 import { DeclarationError } from './declaration-error';
 import { enumValues, fixesValues, valuesOfRule } from './enum-values';
 import { fitsKind, itemsOf, kindOfValues } from './shape';

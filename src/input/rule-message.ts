@@ -1,5 +1,5 @@
-import { clip, quote } from '../core/text';
-import type { RuleArguments } from '../declarations/validator';
+import { clip, quote } from '../core';
+import type { RuleArguments } from '../metadata';
 
 const MAX_MESSAGE_CHARS = 300;
 

@@ -1,5 +1,5 @@
-import { isThenable } from '../core/async';
-import type { JsonObject } from '../core/json';
+import { isThenable } from '../core';
+import type { JsonObject } from '../core';
 import type { Check } from './check';
 import type { Reading } from './reading';
 import type { FieldRules } from './shape';

@@ -1,5 +1,5 @@
-import type { JsonObject } from '../core/json';
-import type { Rule } from '../declarations/validator';
+import type { JsonObject } from '../core';
+import type { Rule } from '../metadata';
 import { fillWords, STRING_RULE_WORDS } from './rule-words';
 import type { Shape } from './shape';
 

@@ -1,5 +1,5 @@
-import { isRecord } from '../core/json';
-import type { JsonObject } from '../core/json';
+import { isRecord } from '../core';
+import type { JsonObject } from '../core';
 
 const HOLDS_ONE = ['items', 'additionalProperties'];
 const HOLDS_LIST = ['anyOf', 'oneOf', 'allOf', 'prefixItems'];

@@ -1,5 +1,5 @@
-import { withoutUndefined } from '../core/json';
-import type { JsonObject } from '../core/json';
+import { withoutUndefined } from '../core';
+import type { JsonObject } from '../core';
 import { describe } from './keyword-words';
 import type { Field, Model, Shape } from './shape';
 

@@ -1,6 +1,5 @@
-import type { JsonObject } from '../core/json';
-import type { EnumValue } from '../core/options';
-import type { Transformer } from '../declarations/transformer';
+import type { EnumValue, JsonObject } from '../core';
+import type { Transformer } from '../metadata';
 import type { Check } from './check';
 
 /** The kinds of value that hold no other. `json` is any value at all. */

@@ -1,7 +1,5 @@
-import { isThenable } from '../core/async';
-import { canonicalJson, copyJson, isRecord } from '../core/json';
-import type { JsonObject } from '../core/json';
-import type { StandardSchema } from '../core/options';
+import { canonicalJson, copyJson, isRecord, isThenable } from '../core';
+import type { JsonObject, StandardSchema } from '../core';
 import { jsonSchemaOf } from './foreign-schema';
 import { foreignShape } from './foreign-shape';
 import { pathText } from './reading';

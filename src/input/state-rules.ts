@@ -1,7 +1,6 @@
-import type { JsonObject } from '../core/json';
-import { copyJson } from '../core/json';
-import { clip } from '../core/text';
-import type { Constraint, Rule } from '../declarations/validator';
+import type { JsonObject } from '../core';
+import { clip, copyJson } from '../core';
+import type { Constraint, Rule } from '../metadata';
 import { fixesValues, valuesOfRule } from './enum-values';
 import { keywordInWords } from './keyword-words';
 import { fillMessage } from './rule-message';

@@ -1,6 +1,5 @@
-import { isRecord, withoutUndefined } from '../core/json';
-import type { JsonObject } from '../core/json';
-import type { Problems } from '../core/problems';
+import { isRecord, withoutUndefined } from '../core';
+import type { JsonObject, Problems } from '../core';
 import { describe, keywordInWords } from './keyword-words';
 import { mapSubschemas, resolveRef } from './schema-walk';
 

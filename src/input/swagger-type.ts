@@ -1,4 +1,4 @@
-import type { ApiProperty } from '../declarations/fields';
+import type { ApiProperty } from '../metadata';
 import { enumValues } from './enum-values';
 import { formOfType } from './explicit-type';
 import type { ModelOf } from './explicit-type';

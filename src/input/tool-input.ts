@@ -1,5 +1,4 @@
-import type { Awaitable } from '../core/async';
-import type { JsonObject } from '../core/json';
+import type { Awaitable, JsonObject } from '../core';
 import { conform } from './conform';
 import type { Reading } from './reading';
 import type { Shape } from './shape';

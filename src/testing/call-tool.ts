@@ -1,7 +1,6 @@
-import type { ToolResult } from '../core/call';
-import { copyJson } from '../core/json';
-import type { CallOptions, OptionalUnlessContext } from '../host/options';
-import type { ToolHost } from '../host/tool-host';
+import type { ToolResult } from '../core';
+import { copyJson } from '../core';
+import type { CallOptions, OptionalUnlessContext, ToolHost } from '../internal';
 import { toolUse } from './reply';
 
 /** Calls one tool as Claude would, with the input as JSON, and gives its `tool_result`. */

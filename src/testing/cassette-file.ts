@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { isRecord, type JsonObject, parseJson } from '../core/json';
+import { isRecord, parseJson } from '../core';
+import type { JsonObject } from '../core';
 
 const VERSION = 1;
 

@@ -1,17 +1,12 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { isRecord, type JsonObject, parseJson } from '../core/json';
-import { messageOf } from '../core/text';
-import { type Exchange, readCassette, writeCassette } from './cassette-file';
+import { isRecord, messageOf, parseJson } from '../core';
+import type { JsonObject } from '../core';
+import { readCassette, writeCassette } from './cassette-file';
+import type { Exchange } from './cassette-file';
 import { differences } from './differences';
-import {
-  errorResponse,
-  eventStreamResponse,
-  type Fetch,
-  type Incoming,
-  QUICK_RETRY,
-  readIncoming,
-} from './http';
+import { errorResponse, eventStreamResponse, QUICK_RETRY, readIncoming } from './http';
+import type { Fetch, Incoming } from './http';
 
 const MAX_DIFFERENCES_SHOWN = 5;
 

@@ -1,4 +1,4 @@
-import { isRecord } from '../core/json';
+import { isRecord } from '../core';
 import { checkCaching } from './rules/caching';
 import { checkImages } from './rules/images';
 import { checkModel } from './rules/model';

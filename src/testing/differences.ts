@@ -1,4 +1,4 @@
-import { isRecord } from '../core/json';
+import { isRecord } from '../core';
 import { quote } from './request-parts';
 
 const CONTEXT_CHARS = 40;

@@ -1,4 +1,5 @@
-import { isRecord, type JsonObject } from '../core/json';
+import { isRecord } from '../core';
+import type { JsonObject } from '../core';
 
 /** An object in a request, with its path written as the API writes it: `messages.0.content.1`. */
 export interface Part {

@@ -1,4 +1,4 @@
-import { unlessAborted } from '../core/async';
+import { unlessAborted } from '../core';
 import { pulledStream } from './http';
 
 type ChunkAt = (index: number) => Promise<Uint8Array | undefined>;

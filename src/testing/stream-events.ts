@@ -1,5 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import type { JsonObject } from '../core/json';
+import type { JsonObject } from '../core';
 import { isServerCall } from './request-parts';
 
 /** A reply from either the stable or the beta endpoint. */

@@ -2,7 +2,7 @@ import { betaZodTool } from '@anthropic-ai/sdk/helpers/beta/zod';
 import { userMessage } from 'toolhost';
 import { fakeClaude, reply } from 'toolhost/testing';
 import { z } from 'zod';
-import { shop } from '../loop/support';
+import { shop } from '../run/support';
 import { ask, rejection } from '../support/conversation';
 
 const { host } = shop();

@@ -1,5 +1,6 @@
 import { callTool } from 'toolhost/testing';
-import { SLIPS, type Mended } from './slips';
+import { SLIPS } from './slips';
+import type { Mended } from './slips';
 import { WAYS } from './ways';
 
 const CASES = SLIPS.map(([fields, sent, outcome]) => ({

@@ -5,9 +5,9 @@ import {
   ProtocolErrorCode,
 } from '@modelcontextprotocol/server';
 import type { RequestStateCodec } from '@modelcontextprotocol/server';
-import { canonicalJson } from '../../core/json';
-import type { JsonObject } from '../../core/json';
-import type { Toolbox } from '../../dispatch/toolbox';
+import { canonicalJson } from '../../core';
+import type { JsonObject } from '../../core';
+import type { HostRuntime } from '../../internal';
 
 const LIFETIME_SECONDS = 600;
 const REMEMBER_MS = 2 * LIFETIME_SECONDS * 1000;
@@ -25,7 +25,7 @@ interface HostMemory {
 }
 
 // Over HTTP each request gets a new server, so what must outlast one is kept by host.
-const memories = new WeakMap<Toolbox, HostMemory>();
+const memories = new WeakMap<HostRuntime, HostMemory>();
 
 /**
  * The client holds a question's ticket while its user decides, and returns it with the answer. So a
@@ -36,11 +36,11 @@ export class ApprovalTickets {
   private readonly redeemed: Map<string, number>;
 
   constructor(
-    private readonly toolbox: Toolbox,
+    private readonly runtime: HostRuntime,
     secret: string | Uint8Array | undefined,
   ) {
-    const memory = memories.get(toolbox) ?? { key: randomBytes(32), redeemed: new Map() };
-    memories.set(toolbox, memory);
+    const memory = memories.get(runtime) ?? { key: randomBytes(32), redeemed: new Map() };
+    memories.set(runtime, memory);
     this.redeemed = memory.redeemed;
     this.codec = createRequestStateCodec({
       key: secret ?? memory.key,
@@ -61,7 +61,7 @@ export class ApprovalTickets {
       throw refusal('This approval has expired, or is not for this call. Nothing ran.');
     }
     // A ledger does better: it answers a repeat with the first result, in any process.
-    if (!this.toolbox.options.ledger) this.spend(ticket.id);
+    if (!this.runtime.options.ledger) this.spend(ticket.id);
     return ticket;
   }
 

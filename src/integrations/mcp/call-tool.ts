@@ -5,12 +5,10 @@ import type {
   InputRequiredResult,
   ServerContext,
 } from '@modelcontextprotocol/server';
-import { abortedBeforeStart } from '../../core/call';
-import type { CallReport, CallRequest } from '../../core/call';
-import { unknownToolMessage } from '../../dispatch/nearest';
-import { unrecordedApproval } from '../../dispatch/toolbox';
-import type { Toolbox } from '../../dispatch/toolbox';
-import { principalOf } from '../../host/guards';
+import { abortedBeforeStart } from '../../core';
+import type { CallReport, CallRequest } from '../../core';
+import { principalOf, unknownToolMessage, unrecordedApproval } from '../../internal';
+import type { HostRuntime } from '../../internal';
 import type { ApprovalTickets } from './approval-tickets';
 import { approvalQuestion, decisionIn } from './elicitation';
 import { hasSchema, listTools } from './list-tools';
@@ -29,21 +27,21 @@ export interface McpCall {
 
 /** Answers a `tools/call`, or has the client ask its user for approval and send the call again. */
 export async function callTool(
-  toolbox: Toolbox,
+  runtime: HostRuntime,
   tickets: ApprovalTickets,
   call: McpCall,
 ): Promise<CallToolResult | InputRequiredResult> {
   const { name, input, context, request } = call;
-  const entry = toolbox.catalogue.find(name, context);
+  const entry = runtime.registry.find(name, context);
   if (!entry || !hasSchema(entry)) {
-    const names = listTools(toolbox, context).map((tool) => tool.name);
+    const names = listTools(runtime, context).map((tool) => tool.name);
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, unknownToolMessage(name, names));
   }
 
   const subject = async (): Promise<unknown> => ({
     name,
     input,
-    principal: await orRefuse('principal', () => principalOf(toolbox.options, context)),
+    principal: await orRefuse('principal', () => principalOf(runtime.options, context)),
     client: request.http?.authInfo?.clientId,
   });
   const state = request.mcpReq.requestState<string>();
@@ -56,7 +54,7 @@ export async function callTool(
   const block = { id, name, input };
   const answer = ticket && { shown: ticket.shown, decision };
 
-  const report = await send(toolbox, { block, key: id, canWait: call.canAsk, ...answer }, call);
+  const report = await send(runtime, { block, key: id, canWait: call.canAsk, ...answer }, call);
   if (report.status === 'pending') {
     return inputRequired({
       inputRequests: approvalQuestion(name, report.input),
@@ -67,7 +65,7 @@ export async function callTool(
 }
 
 function send(
-  toolbox: Toolbox,
+  runtime: HostRuntime,
   callRequest: CallRequest,
   { context, request }: McpCall,
 ): Promise<CallReport> {
@@ -80,7 +78,7 @@ function send(
     // A client that has gone must not fail the tool.
     notify({ method: 'notifications/progress', params }).catch(() => undefined);
   };
-  return toolbox
+  return runtime
     .call(callRequest, { context, signal, onProgress })
     .catch((error: unknown) => unrecordedApproval(callRequest.block, error));
 }

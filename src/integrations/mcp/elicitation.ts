@@ -9,9 +9,8 @@ import type {
   Server,
   ServerContext,
 } from '@modelcontextprotocol/server';
-import type { Approval } from '../../core/approval';
-import type { JsonObject } from '../../core/json';
-import { asEscapes } from '../../core/text';
+import type { Approval, JsonObject } from '../../core';
+import { asEscapes } from '../../core';
 
 const QUESTION = 'approval';
 // These could hide or reorder part of what the user is asked to approve.

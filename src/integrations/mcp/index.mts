@@ -1,8 +1,8 @@
 // The server package declares its classes once for `import` and once for `require`, and the compiler
 // takes them for different types. This is the same function, typed for those who import.
 import type { Server } from '@modelcontextprotocol/server';
-import type { OptionalUnlessContext } from '../../host/options.js';
-import type { ToolHost } from '../../host/tool-host.js';
+import type { OptionalUnlessContext } from '../../internal.js';
+import type { ToolHost } from '../../index.js';
 import { createMcpServer as create } from './index.js';
 import type { McpOptions } from './options.js';
 

@@ -1,18 +1,17 @@
 import type { Tool } from '@modelcontextprotocol/server';
-import type { ToolEntry } from '../../dispatch/entry';
-import type { Toolbox } from '../../dispatch/toolbox';
+import type { HostRuntime, RegisteredTool } from '../../internal';
 
 /** Whether MCP can describe a tool. Only Claude knows the input of one such as `memory`. */
-export function hasSchema({ definition }: ToolEntry): boolean {
+export function hasSchema({ definition }: RegisteredTool): boolean {
   return definition.input_schema !== undefined;
 }
 
 /** The tools that `context` may use, as MCP lists them. */
-export function listTools(toolbox: Toolbox, context: unknown): Tool[] {
-  return toolbox.catalogue.enabled(context).filter(hasSchema).map(describe);
+export function listTools(runtime: HostRuntime, context: unknown): Tool[] {
+  return runtime.registry.enabled(context).filter(hasSchema).map(describe);
 }
 
-function describe({ definition, options }: ToolEntry): Tool {
+function describe({ definition, options }: RegisteredTool): Tool {
   return {
     name: definition.name,
     description: definition.description,

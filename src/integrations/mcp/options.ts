@@ -1,5 +1,5 @@
 import type { ServerContext } from '@modelcontextprotocol/server';
-import type { Awaitable } from '../../core/async';
+import type { Awaitable } from '../../core';
 
 interface Settings {
   /** The name that clients show. Default: `toolhost`. */

@@ -1,7 +1,6 @@
 import { ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
-import type { Awaitable } from '../../core/async';
-import { isToolError } from '../../core/errors';
-import { messageOf } from '../../core/text';
+import type { Awaitable } from '../../core';
+import { isToolError, messageOf } from '../../core';
 
 /** Runs the app's code that says who is asking. If it throws, the request is refused. */
 export async function orRefuse<T>(what: string, identify: () => Awaitable<T>): Promise<T> {

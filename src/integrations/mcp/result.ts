@@ -1,6 +1,6 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server';
-import type { ToolResult } from '../../core/call';
-import type { ResultBlock } from '../../result/content';
+import type { ToolResult } from '../../core';
+import type { ResultBlock } from '../../internal';
 
 /** A `tool_result` in MCP's terms. */
 export function mcpResult({ tool_use_id: id, content, is_error }: ToolResult): CallToolResult {

@@ -1,10 +1,9 @@
 import { isUint8Array } from 'node:util/types';
 import { Server } from '@modelcontextprotocol/server';
 import type { ServerContext } from '@modelcontextprotocol/server';
-import { Problems } from '../../core/problems';
-import type { OptionalUnlessContext } from '../../host/options';
-import type { ToolHost } from '../../host/tool-host';
-import { toolboxOf } from '../../host/toolbox-of';
+import { Problems } from '../../core';
+import type { OptionalUnlessContext, ToolHost } from '../../internal';
+import { runtimeOf } from '../../internal';
 import { ApprovalTickets } from './approval-tickets';
 import { callTool } from './call-tool';
 import { canAsk } from './elicitation';
@@ -26,19 +25,19 @@ export function createMcpServer<C>(
   host: ToolHost<C>,
   ...[given]: OptionalUnlessContext<C, McpOptions<NoInfer<C>>>
 ): Server {
-  const toolbox = toolboxOf(host);
+  const runtime = runtimeOf(host);
   const options: McpOptions = given ?? {};
-  checkOptions(options, toolbox.options.ledger !== undefined);
+  checkOptions(options, runtime.options.ledger !== undefined);
   const { name = 'toolhost', version = '0.0.0', instructions, approvalSecret } = options;
-  const tickets = new ApprovalTickets(toolbox, approvalSecret);
+  const tickets = new ApprovalTickets(runtime, approvalSecret);
 
   // Not McpServer, whose tool list is fixed, and which would check the input before it is repaired.
   const server = new Server({ name, version }, { capabilities: { tools: {} }, instructions });
   server.setRequestHandler('tools/list', async (_, request) => ({
-    tools: listTools(toolbox, await contextOf(request, options)),
+    tools: listTools(runtime, await contextOf(request, options)),
   }));
   server.setRequestHandler('tools/call', async ({ params }, request) =>
-    callTool(toolbox, tickets, {
+    callTool(runtime, tickets, {
       name: params.name,
       input: params.arguments ?? {},
       context: await contextOf(request, options),

@@ -1,10 +1,8 @@
 import type { DiscoveryService } from '@nestjs/core';
-import type { Class } from '../../core/options';
-import { Problems } from '../../core/problems';
-import { toolDeclarations } from '../../declarations/tool-declarations';
-import type { HostOptions } from '../../dispatch/options';
-import { prototypeOf } from '../../dispatch/sources';
-import type { ToolSource } from '../../dispatch/sources';
+import type { Class, HostOptions } from '../../core';
+import { Problems } from '../../core';
+import { prototypeOf, toolDeclarations } from '../../internal';
+import type { ToolSource } from '../../internal';
 import { refuseGuards } from './guards';
 import { nestCore } from './nest';
 import type { Wrapper } from './nest';

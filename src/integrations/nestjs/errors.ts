@@ -1,9 +1,7 @@
 import type { HttpException } from '@nestjs/common';
-import type { ToolContext } from '../../core/context';
-import { isToolError, ToolError } from '../../core/errors';
-import { isRecord } from '../../core/json';
-import { messageOf } from '../../core/text';
-import { Serialiser } from '../../result/serialiser';
+import type { ToolContext } from '../../core';
+import { isRecord, isToolError, messageOf, ToolError } from '../../core';
+import { Serialiser } from '../../internal';
 import { nestCommon } from './nest';
 import type { ToolHostModuleOptions } from './options';
 

@@ -1,6 +1,6 @@
-import type { Problems } from '../../core/problems';
-import { lineage } from '../../declarations/records';
-import type { ToolDeclaration } from '../../declarations/tool-declarations';
+import type { Problems } from '../../core';
+import { lineage } from '../../internal';
+import type { ToolDeclaration } from '../../internal';
 
 // The key under which `@UseGuards` records. Nest exports it from no entry point.
 const GUARDS = '__guards__';

@@ -1,9 +1,7 @@
 import type { OnModuleInit } from '@nestjs/common';
 import type { DiscoveryService } from '@nestjs/core';
-import { Problems } from '../../core/problems';
-import { Toolbox } from '../../dispatch/toolbox';
-import { ToolHost } from '../../host/tool-host';
-import { TOOLBOX } from '../../host/toolbox-of';
+import { Problems } from '../../core';
+import { HostRuntime, RUNTIME, ToolHost } from '../../internal';
 import { discoverTools, isStillToBeMade } from './discovery';
 import { withNestErrors } from './errors';
 import type { ToolHostModuleOptions } from './options';
@@ -11,9 +9,9 @@ import type { ToolHostModuleOptions } from './options';
 /** A host that can be injected before its tools exist, since a provider of tools may inject it. */
 export class LateHost implements OnModuleInit {
   readonly host = Object.create(ToolHost.prototype, {
-    [TOOLBOX]: { get: () => this.toolbox ?? this.buildEarly() },
+    [RUNTIME]: { get: () => this.runtime ?? this.buildEarly() },
   }) as ToolHost;
-  private toolbox: Toolbox | undefined;
+  private runtime: HostRuntime | undefined;
 
   constructor(
     private readonly discovery: DiscoveryService,
@@ -22,22 +20,22 @@ export class LateHost implements OnModuleInit {
 
   /** Makes a definition error stop the app as it starts. */
   onModuleInit(): void {
-    this.toolbox ??= this.build();
+    this.runtime ??= this.build();
   }
 
   // Another global module's hook may come before ours, and a testing module may run no hooks.
-  private buildEarly(): Toolbox {
+  private buildEarly(): HostRuntime {
     if (this.discovery.getProviders().some(isStillToBeMade)) {
       throw new Error(
         'ToolHost was used while Nest was still creating providers, so some tools would be missing. Use it in onModuleInit or later, not in a constructor or a factory.',
       );
     }
-    return (this.toolbox = this.build());
+    return (this.runtime = this.build());
   }
 
-  private build(): Toolbox {
+  private build(): HostRuntime {
     const problems = new Problems();
     const { sources, resolve } = discoverTools(this.discovery, problems);
-    return new Toolbox(sources, { ...withNestErrors(this.options()), resolve }, problems);
+    return new HostRuntime(sources, { ...withNestErrors(this.options()), resolve }, problems);
   }
 }

@@ -1,6 +1,6 @@
 import type { DynamicModule } from '@nestjs/common';
 import type { DiscoveryService, ModuleRef } from '@nestjs/core';
-import { ToolHost } from '../../host/tool-host';
+import { ToolHost } from '../../internal';
 import { LateHost } from './late-host';
 import { nestCore } from './nest';
 import type { ToolHostModuleAsyncOptions, ToolHostModuleOptions } from './options';

@@ -1,6 +1,5 @@
 import type { FactoryProvider, ModuleMetadata } from '@nestjs/common';
-import type { Awaitable } from '../../core/async';
-import type { HostOptions } from '../../dispatch/options';
+import type { Awaitable, HostOptions } from '../../core';
 
 /** A host's options, but for `resolve`, which is Nest's job. Here `maskErrors` defaults to true. */
 export type ToolHostModuleOptions<C = unknown> = Omit<HostOptions<C>, 'resolve'>;

@@ -1,7 +1,7 @@
 import type { Type } from '@nestjs/common';
 import type { ModuleRef } from '@nestjs/core';
-import type { Class } from '../../core/options';
-import { prototypeOf } from '../../dispatch/sources';
+import type { Class } from '../../core';
+import { prototypeOf } from '../../internal';
 import { nestCore } from './nest';
 import type { Wrapper } from './nest';
 

@@ -1,10 +1,9 @@
 import { context, diag, SpanKind, SpanStatusCode, trace } from '@opentelemetry/api';
 import type { Span } from '@opentelemetry/api';
-import type { AnsweredCall, ToolResult } from '../../core/call';
-import { isRecord } from '../../core/json';
-import { observationOf } from '../../dispatch/observation';
-import type { Observation } from '../../dispatch/observation';
-import type { Middleware, ToolCall } from '../../dispatch/options';
+import type { AnsweredCall, Middleware, ToolCall, ToolResult } from '../../core';
+import { isRecord } from '../../core';
+import { observationOf } from '../../internal';
+import type { Observation } from '../../internal';
 
 /** What a span may hold of the conversation. By default, nothing. */
 export interface TracingOptions {

@@ -1,6 +1,5 @@
-import type { Approval } from '../../core/approval';
-import type { Ledger, LedgerClaim, LedgerResult } from '../../core/ledger';
-import { quote } from '../../core/text';
+import type { Approval, Ledger, LedgerClaim, LedgerResult } from '../../core';
+import { quote } from '../../core';
 import { CLAIM, FINISH, PRUNE, SETUP, VERSION } from './statements';
 
 const UNDEFINED_TABLE = '42P01';

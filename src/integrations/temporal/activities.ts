@@ -1,11 +1,7 @@
 import { ApplicationFailure } from '@temporalio/common';
-import type { ClaudeClient } from '../../claude/client';
-import { messageOf, quote } from '../../core/text';
-import type { Toolbox } from '../../dispatch/toolbox';
-import { principalOf } from '../../host/guards';
-import { DEFAULT_MAX_TURNS } from '../../host/ports';
-import type { ToolHost } from '../../host/tool-host';
-import { toolboxOf } from '../../host/toolbox-of';
+import type { ClaudeClient, HostRuntime, ToolHost } from '../../internal';
+import { messageOf, quote } from '../../core';
+import { DEFAULT_MAX_TURNS, principalOf, runtimeOf } from '../../internal';
 import { askActivity } from './ask-activity';
 import type { McpToken } from './ask-activity';
 import { callActivity } from './call-activity';
@@ -22,18 +18,18 @@ export function toolhostActivities<C>(
   client?: ClaudeClient,
   options: { mcpToken?: McpToken<C> } = {},
 ): Record<string, (input: never) => Promise<unknown>> {
-  const toolbox = toolboxOf(host);
-  const toolhostCall = callActivity(toolbox);
+  const runtime = runtimeOf(host);
+  const toolhostCall = callActivity(runtime);
   if (client === undefined) return { toolhostCall };
   if (typeof client?.messages?.create !== 'function') {
     throw new TypeError("The second argument must be the Anthropic SDK's client, or client.beta.");
   }
   return {
     toolhostCall,
-    toolhostAsk: askActivity(toolbox, client, options.mcpToken as McpToken | undefined),
+    toolhostAsk: askActivity(runtime, client, options.mcpToken as McpToken | undefined),
     toolhostOpen: async (input) => {
       try {
-        return openingOf(toolbox, input);
+        return openingOf(runtime, input);
       } catch (error) {
         throw ApplicationFailure.nonRetryable(messageOf(error));
       }
@@ -43,17 +39,17 @@ export function toolhostActivities<C>(
 
 // The default is settled here, in the history, so that a release that changes it still replays.
 function openingOf(
-  { catalogue, options }: Toolbox,
+  { registry, options }: HostRuntime,
   { context, toolQueues = {}, maxTurns = DEFAULT_MAX_TURNS }: ConversationOptions,
 ): Opening {
-  const stranger = Object.keys(toolQueues).find((name) => !catalogue.entries.has(name));
+  const stranger = Object.keys(toolQueues).find((name) => !registry.entries.has(name));
   if (stranger !== undefined) {
     throw new TypeError(
       `toolQueues names ${quote(stranger)}, but the host on the workflow's queue has no such tool. That host must list every tool.`,
     );
   }
   const principal = principalOf(options, context);
-  const opening = { tools: catalogue.definitions(context), principal, maxTurns };
+  const opening = { tools: registry.definitions(context), principal, maxTurns };
   const excess = oversize(opening);
   if (excess) throw new Error(`The list of tools ${excess}.`);
   return opening;

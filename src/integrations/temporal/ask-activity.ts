@@ -1,12 +1,10 @@
 import { ApplicationFailure } from '@temporalio/common';
-import { askClaude } from '../../claude/ask';
-import type { ClaudeClient } from '../../claude/client';
-import type { Awaitable } from '../../core/async';
-import type { JsonObject } from '../../core/json';
-import { clip, messageOf } from '../../core/text';
-import type { Toolbox } from '../../dispatch/toolbox';
-import type { Request } from '../../loop/ports';
-import { callsIn } from '../../loop/replay';
+import { askClaude } from '../../internal';
+import type { ClaudeClient, HostRuntime } from '../../internal';
+import type { Awaitable, JsonObject } from '../../core';
+import { clip, messageOf } from '../../core';
+import type { Request } from '../../run';
+import { callsIn } from '../../run';
 import { isCancelledByWorkflow, withHeartbeat } from './heartbeat';
 import { oversize } from './payload';
 import type { Activities, ToolPlan } from './protocol';
@@ -23,7 +21,7 @@ export type McpToken<C = unknown> = (
 
 /** The activity that sends one request to Claude. */
 export function askActivity(
-  toolbox: Toolbox,
+  runtime: HostRuntime,
   client: ClaudeClient,
   mcpToken: McpToken | undefined,
 ): Activities['toolhostAsk'] {
@@ -36,8 +34,8 @@ export function askActivity(
       throw isCancelledByWorkflow() ? error : failureOf(error);
     });
     const names = new Set(callsIn(reply.message.content).map(({ name }) => name));
-    const plans = [...names].map((name) => planOf(toolbox, name));
-    const turn = { reply, plans, concurrency: toolbox.concurrency };
+    const plans = [...names].map((name) => planOf(runtime, name));
+    const turn = { reply, plans, concurrency: runtime.concurrency };
     const excess = oversize(turn);
     if (excess) throw ApplicationFailure.nonRetryable(`Claude's reply ${excess}.`);
     return turn;
@@ -69,12 +67,12 @@ function failureOf(error: unknown): ApplicationFailure {
   });
 }
 
-function planOf(toolbox: Toolbox, name: string): ToolPlan {
-  const entry = toolbox.catalogue.entries.get(name);
+function planOf(runtime: HostRuntime, name: string): ToolPlan {
+  const entry = runtime.registry.entries.get(name);
   return {
     name,
-    ...toolbox.traits(name),
+    ...runtime.traits(name),
     idempotent: entry?.options.idempotent ?? false,
-    timeoutMs: toolbox.timeoutOf(entry),
+    timeoutMs: runtime.timeoutOf(entry),
   };
 }

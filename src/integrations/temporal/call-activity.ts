@@ -1,9 +1,8 @@
 import { activityInfo } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
-import { failedCall } from '../../core/call';
-import type { CallOutcome, CallReport, ToolUse } from '../../core/call';
-import { clip, messageOf } from '../../core/text';
-import type { Toolbox } from '../../dispatch/toolbox';
+import { clip, failedCall, messageOf } from '../../core';
+import type { CallOutcome, CallReport, ToolUse } from '../../core';
+import type { HostRuntime } from '../../internal';
 import { isCancelledByWorkflow, withHeartbeat } from './heartbeat';
 import { oversize } from './payload';
 import type { Activities } from './protocol';
@@ -11,17 +10,17 @@ import type { Activities } from './protocol';
 const MAX_REASON_CHARS = 2000;
 
 /** The activity that takes one call down the host's own path. */
-export function callActivity(toolbox: Toolbox): Activities['toolhostCall'] {
+export function callActivity(runtime: HostRuntime): Activities['toolhostCall'] {
   return async ({ request, context }) => {
     // The host then checks that the tool is idempotent in the code that this worker runs.
     const again = activityInfo().attempt > 1 ? { resumed: true, interrupted: true } : {};
-    const isIdempotent = toolbox.catalogue.entries.get(request.block.name)?.options.idempotent;
+    const isIdempotent = runtime.registry.entries.get(request.block.name)?.options.idempotent;
     const willRunAgain = (outcome: CallOutcome): boolean =>
       outcome === 'aborted' && isIdempotent === true && !isCancelledByWorkflow();
     let report: CallReport;
     try {
       report = await withHeartbeat((signal) =>
-        toolbox.call({ ...request, ...again }, { context, signal, willRunAgain }),
+        runtime.call({ ...request, ...again }, { context, signal, willRunAgain }),
       );
     } catch (error) {
       return { status: 'not_run', reason: clip(messageOf(error), MAX_REASON_CHARS) };

@@ -1,5 +1,4 @@
-import { isRecord } from '../../core/json';
-import { quote } from '../../core/text';
+import { isRecord, quote } from '../../core';
 import type { ConversationOptions } from './types';
 
 const LEAST = { maxTurns: 1, keepOpenMs: 0, heartbeatTimeoutMs: 1000 } as const;

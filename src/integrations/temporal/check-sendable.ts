@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../core/json';
+import type { JsonObject } from '../../core';
 import { oversize } from './payload';
 
 /** Throws for an input that must not, or cannot, go into a workflow's history. */

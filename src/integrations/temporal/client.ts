@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Client } from '@temporalio/client';
-import { refusal } from '../../core/errors';
-import type { RunParams } from '../../core/run';
-import { startState } from '../../loop/start';
+import { refusal } from '../../core';
+import type { RunParams } from '../../core';
+import { startState } from '../../run';
 import { checkOptions } from './check-options';
 import { checkSendable } from './check-sendable';
 import { conversationOf } from './handle';

@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { WorkflowHandle } from '@temporalio/client';
-import type { Continuation } from '../../loop/resume';
+import type { Continuation } from '../../run';
 import { readLines } from './pages';
 import { poll } from './poll';
 import { QUERY } from './protocol';

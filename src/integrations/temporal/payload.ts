@@ -1,4 +1,4 @@
-import { count } from '../../core/text';
+import { count } from '../../core';
 
 // Temporal's limit is 2 MiB. The rest is left for metadata and a codec.
 const MAX_PAYLOAD_BYTES = 2_000_000;

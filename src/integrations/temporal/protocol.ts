@@ -1,7 +1,7 @@
 // Stored histories hold these names and shapes, so they may be added to but never changed.
 import type Anthropic from '@anthropic-ai/sdk';
-import type { CallReport, CallRequest, ToolTraits } from '../../core/call';
-import type { Reply } from '../../loop/ports';
+import type { CallReport, CallRequest, ToolTraits } from '../../core';
+import type { Reply } from '../../run';
 import type { ConversationOptions } from './types';
 
 /** The workflow's type. */

@@ -1,8 +1,7 @@
 import { ServiceError } from '@temporalio/client';
 import type { WorkflowHandle } from '@temporalio/client';
-import { onAbort, unlessAborted } from '../../core/async';
-import { messageOf } from '../../core/text';
-import { noUsage } from '../../loop/usage';
+import { messageOf, onAbort, unlessAborted } from '../../core';
+import { noUsage } from '../../run';
 import { poll } from './poll';
 import { QUERY } from './protocol';
 import type { ConversationStatus } from './types';

@@ -1,7 +1,7 @@
 import { Context } from '@temporalio/activity';
 import type Anthropic from '@anthropic-ai/sdk';
-import type { JsonObject } from '../../core/json';
-import type { Request } from '../../loop/ports';
+import type { JsonObject } from '../../core';
+import type { Request } from '../../run';
 import { readLines } from './pages';
 import { QUERY } from './protocol';
 import type { Mark } from './protocol';

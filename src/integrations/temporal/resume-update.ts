@@ -1,5 +1,5 @@
-import { isRecord } from '../../core/json';
-import type { Continuation } from '../../loop/resume';
+import { isRecord } from '../../core';
+import type { Continuation } from '../../run';
 
 /** A continuation as JSON, which cannot hold the undefined that removes a parameter. */
 export interface ResumeUpdate extends Continuation {

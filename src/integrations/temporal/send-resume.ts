@@ -1,10 +1,8 @@
 import { WorkflowNotFoundError, WorkflowUpdateFailedError } from '@temporalio/client';
 import type { WorkflowHandle } from '@temporalio/client';
 import type { ApplicationFailure } from '@temporalio/common';
-import { readDecisions } from '../../core/approval';
-import { isRefusalCode, refusal } from '../../core/errors';
-import { messageOf } from '../../core/text';
-import type { Continuation } from '../../loop/resume';
+import { isRefusalCode, messageOf, readDecisions, refusal } from '../../core';
+import type { Continuation } from '../../run';
 import { checkSendable } from './check-sendable';
 import { RESUME_UPDATE } from './protocol';
 import { updateOf } from './resume-update';

@@ -1,7 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import type { PendingCall } from '../../core/approval';
-import type { RunParams } from '../../core/run';
-import type { RunStatus } from '../../core/state';
+import type { PendingCall, RunParams, RunStatus } from '../../core';
 
 /** How a conversation runs. All of it is stored in the workflow's history. */
 export interface ConversationOptions<C = unknown> {

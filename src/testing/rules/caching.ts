@@ -1,5 +1,7 @@
-import { isRecord, type JsonObject } from '../../core/json';
-import { allBlocks, type Part, partsOf } from '../request-parts';
+import { isRecord } from '../../core';
+import type { JsonObject } from '../../core';
+import { allBlocks, partsOf } from '../request-parts';
+import type { Part } from '../request-parts';
 
 const MAX_BREAKPOINTS = 4;
 

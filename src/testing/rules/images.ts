@@ -1,5 +1,5 @@
-import { inspectImage, MAX_IMAGE_BASE64_CHARS, maxPixelsAmong } from '../../core/image';
-import { isRecord, type JsonObject } from '../../core/json';
+import { inspectImage, isRecord, MAX_IMAGE_BASE64_CHARS, maxPixelsAmong } from '../../core';
+import type { JsonObject } from '../../core';
 import { allBlocks, quote } from '../request-parts';
 
 /** Each inline image is what it claims to be, and small enough. */

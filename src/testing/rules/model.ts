@@ -1,4 +1,5 @@
-import { isRecord, type JsonObject } from '../../core/json';
+import { isRecord } from '../../core';
+import type { JsonObject } from '../../core';
 import { isServerCall, partsOf, quote, turnsOf } from '../request-parts';
 
 // Unanchored, for Bedrock's and Vertex's ids. A minor version is short, unlike a date.

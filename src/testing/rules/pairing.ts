@@ -1,5 +1,7 @@
-import { isRecord, type JsonObject } from '../../core/json';
-import { continuesThread, type Part, quote, turnsOf } from '../request-parts';
+import { isRecord } from '../../core';
+import type { JsonObject } from '../../core';
+import { continuesThread, quote, turnsOf } from '../request-parts';
+import type { Part } from '../request-parts';
 
 /** Each call has one result, at the start of the next user turn, and each result has a call. */
 export function* checkPairing(body: JsonObject): Iterable<string> {

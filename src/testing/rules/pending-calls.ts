@@ -1,5 +1,7 @@
-import { isRecord, type JsonObject } from '../../core/json';
-import { contentOf, isServerCall, type Part, quote, turnsOf } from '../request-parts';
+import { isRecord } from '../../core';
+import type { JsonObject } from '../../core';
+import { contentOf, isServerCall, quote, turnsOf } from '../request-parts';
+import type { Part } from '../request-parts';
 
 /** While the server waits to finish a call of its own, the user may only answer. */
 export function* checkPendingCalls(body: JsonObject): Iterable<string> {

@@ -1,5 +1,6 @@
-import type { JsonObject } from '../../core/json';
-import { allBlocks, contentOf, isBlank, type Part } from '../request-parts';
+import type { JsonObject } from '../../core';
+import { allBlocks, contentOf, isBlank } from '../request-parts';
+import type { Part } from '../request-parts';
 import { checkContent } from './shape';
 
 const MAX_REFERENCE_CHARS = 64;

@@ -1,5 +1,7 @@
-import { isRecord, type JsonObject } from '../../core/json';
-import { type Part, partsOf, quote } from '../request-parts';
+import { isRecord } from '../../core';
+import type { JsonObject } from '../../core';
+import { partsOf, quote } from '../request-parts';
+import type { Part } from '../request-parts';
 
 const ROLES = new Set<unknown>(['user', 'assistant', 'system']);
 

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../core/json';
+import type { JsonObject } from '../../core';
 import { allBlocks, isBlank, quote } from '../request-parts';
 
 /** Every text block says something. */

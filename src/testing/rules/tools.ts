@@ -1,5 +1,7 @@
-import { isRecord, type JsonObject } from '../../core/json';
-import { type Part, partsOf, quote } from '../request-parts';
+import { isRecord } from '../../core';
+import type { JsonObject } from '../../core';
+import { partsOf, quote } from '../request-parts';
+import type { Part } from '../request-parts';
 import { checkInputSchema } from './input-schema';
 
 const TOOL_NAME = /^[a-zA-Z0-9_-]{1,128}$/;

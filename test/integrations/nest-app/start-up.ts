@@ -3,7 +3,7 @@ import { forwardRef, Inject } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
 import { Param, Tool, ToolHost } from 'toolhost';
 import { ToolHostModule } from 'toolhost/nestjs';
-import { failure, moduleOf, names, start } from './support.js';
+import { failure, moduleOf, names, start } from './support';
 
 const deny = { canActivate: () => false };
 

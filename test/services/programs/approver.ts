@@ -3,7 +3,8 @@ import { Pool } from 'pg';
 import { ToolHost, type RunState } from 'toolhost';
 import { postgresLedger } from 'toolhost/postgres';
 import { fakeClaude, reply } from 'toolhost/testing';
-import { Shop, type ShopSettings } from './shop';
+import { Shop } from './shop';
+import type { ShopSettings } from './shop';
 
 const settings: ShopSettings & { url: string; timeoutMs?: number } = JSON.parse(process.argv[2]!);
 const ledger = postgresLedger(new Pool({ connectionString: settings.url, max: 4 }));

@@ -6,7 +6,8 @@ import { Pool } from 'pg';
 import { memoryLedger, ToolHost, type Ledger } from 'toolhost';
 import { postgresLedger } from 'toolhost/postgres';
 import { toolhostActivities } from 'toolhost/temporal';
-import { Shop, type ShopSettings } from './shop';
+import { Shop } from './shop';
+import type { ShopSettings } from './shop';
 
 export interface WorkerSettings extends ShopSettings {
   address: string;

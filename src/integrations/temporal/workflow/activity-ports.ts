@@ -7,10 +7,10 @@ import {
   sleep,
 } from '@temporalio/workflow';
 import type { ActivityOptions } from '@temporalio/workflow';
-import { failedCall, unknownOutcome } from '../../../core/call';
-import type { CallReport, CallRequest } from '../../../core/call';
-import type { Ports, Reply, Request } from '../../../loop/ports';
-import { addUsage, noUsage } from '../../../loop/usage';
+import { failedCall, unknownOutcome } from '../../../core';
+import type { CallReport, CallRequest } from '../../../core';
+import type { Ports, Reply, Request } from '../../../run';
+import { addUsage, noUsage } from '../../../run';
 import { oversize } from '../payload';
 import type { Activities, CallResponse, ToolPlan } from '../protocol';
 import type { ConversationOptions } from '../types';

@@ -7,10 +7,8 @@ import {
   setHandler,
   uuid4,
 } from '@temporalio/workflow';
-import { isRefusalCode, refusal } from '../../../core/errors';
-import { messageOf } from '../../../core/text';
-import { startState } from '../../../loop/start';
-import { noUsage } from '../../../loop/usage';
+import { isRefusalCode, messageOf, refusal } from '../../../core';
+import { noUsage, startState } from '../../../run';
 import { checkOptions } from '../check-options';
 import type { Cursor, Page } from '../pages';
 import { QUERY, RESUME_UPDATE } from '../protocol';

@@ -1,13 +1,8 @@
 import { ActivityFailure, ApplicationFailure, condition } from '@temporalio/workflow';
-import { refusal } from '../../../core/errors';
-import type { RunError } from '../../../core/errors';
-import { isRecord } from '../../../core/json';
-import type { StoredState } from '../../../core/state';
-import { messageOf, quote } from '../../../core/text';
-import { drive } from '../../../loop/drive';
-import { pendingCalls } from '../../../loop/history';
-import { continuedState } from '../../../loop/resume';
-import type { Continuation } from '../../../loop/resume';
+import { isRecord, messageOf, quote, refusal } from '../../../core';
+import type { RunError, StoredState } from '../../../core';
+import { continuedState, drive, pendingCalls } from '../../../run';
+import type { Continuation } from '../../../run';
 import type { ConversationStatus } from '../types';
 import type { ActivityPorts } from './activity-ports';
 import type { Transcript } from './transcript';

@@ -1,5 +1,5 @@
 import { workflowInfo } from '@temporalio/workflow';
-import { count } from '../../../core/text';
+import { count } from '../../../core';
 
 // Temporal terminates a run at 50 MiB or 51,200 events, even during a tool. The rest is for the last
 // turn. Stored histories replay against these numbers, so a change to them needs `patched`.

@@ -1,5 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import type { Request } from '../../../loop/ports';
+import type { Request } from '../../../run';
 import { pageOf } from '../pages';
 import type { Cursor, Page } from '../pages';
 import type { Mark } from '../protocol';

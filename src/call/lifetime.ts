@@ -1,0 +1,115 @@
+import type { Approval, Caller, CallRequest, ToolContext } from '../core';
+import { onAbort } from '../core';
+
+/** The longest delay that a timer takes; a longer one fires at once. */
+export const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
+const SCOPE = Symbol('scope');
+
+// A signal costs more to make than the rest of a call, and most tools never read theirs. All calls
+// share the getter: one made for each would keep its call alive until a full garbage collection.
+const LAZY_SIGNAL: PropertyDescriptor = {
+  enumerable: true,
+  configurable: true,
+  get(this: { [SCOPE]: CallLifetime }): AbortSignal {
+    return this[SCOPE].signal();
+  },
+};
+
+/** Why a call stopped waiting for the app's code. */
+export class Interruption {
+  constructor(readonly outcome: 'timeout' | 'aborted') {}
+}
+
+/** The life of one call: its `ctx`, its signal and its deadlines. */
+export class CallLifetime {
+  readonly ctx: ToolContext & { approval: Approval | undefined };
+  private controller: AbortController | undefined;
+  private stop: { reason: unknown } | undefined;
+  private isClosed = false;
+  private unlisten: (() => void) | undefined;
+
+  constructor(
+    { block, key }: CallRequest,
+    private readonly caller: Caller,
+  ) {
+    const ctx: Omit<CallLifetime['ctx'], 'signal'> = {
+      context: caller.context,
+      toolName: block.name,
+      toolUseId: block.id,
+      idempotencyKey: key,
+      approval: undefined,
+      progress: (message) => {
+        if (!this.isClosed) caller.onProgress?.(message);
+      },
+    };
+    Object.defineProperty(ctx, SCOPE, { value: this });
+    this.ctx = Object.defineProperty(ctx, 'signal', LAZY_SIGNAL) as CallLifetime['ctx'];
+  }
+
+  /** Whether the call has ended, timed out or been aborted, so that nothing more may start. */
+  get isOver(): boolean {
+    return this.isClosed || this.stop !== undefined || this.caller.signal?.aborted === true;
+  }
+
+  /** Waits for `work`. Rejects with an {@link Interruption} on an abort, or once `timeoutMs` is up. */
+  wait<T>(work: PromiseLike<T>, timeoutMs: number | undefined): Promise<T> {
+    const { signal } = this.caller;
+    return new Promise((resolve, reject) => {
+      let timer: NodeJS.Timeout | undefined;
+      let unlisten: (() => void) | undefined;
+      let isSettled = false;
+      const settle = (): void => {
+        isSettled = true;
+        clearTimeout(timer);
+        unlisten?.();
+      };
+      const interrupt = (outcome: Interruption['outcome'], reason: unknown): void => {
+        settle();
+        reject(new Interruption(outcome));
+        this.abort(reason);
+      };
+      const giveUp = (): void => interrupt('aborted', signal?.reason);
+      const onTimeout = (): void =>
+        interrupt('timeout', new DOMException('The call timed out.', 'TimeoutError'));
+
+      Promise.resolve(work).then(
+        (value) => (settle(), resolve(value)),
+        (error: unknown) => (
+          settle(),
+          reject(signal?.aborted ? new Interruption('aborted') : error)
+        ),
+      );
+      // Work that is already done needs no timer.
+      void Promise.resolve().then(() => {
+        if (isSettled) return;
+        if (signal?.aborted) return giveUp();
+        unlisten = signal ? onAbort(signal, giveUp) : undefined;
+        if (timeoutMs !== undefined) timer = setTimeout(onTimeout, timeoutMs);
+      });
+    });
+  }
+
+  /** Ends the call. Later progress is dropped. */
+  close(): void {
+    this.isClosed = true;
+    this.unlisten?.();
+  }
+
+  private abort(reason: unknown): void {
+    this.stop ??= { reason };
+    this.controller?.abort(reason);
+  }
+
+  /** The call's own signal, made when it is first asked for. */
+  signal(): AbortSignal {
+    if (this.controller) return this.controller.signal;
+    this.controller = new AbortController();
+    const outer = this.caller.signal;
+    if (this.stop) this.controller.abort(this.stop.reason);
+    else if (outer?.aborted) this.abort(outer.reason);
+    else if (outer && !this.isClosed)
+      this.unlisten = onAbort(outer, () => this.abort(outer.reason));
+    return this.controller.signal;
+  }
+}

@@ -1,0 +1,27 @@
+import type { Middleware, ToolCall } from '../core';
+import type { CallLifetime } from './lifetime';
+
+/** Runs `method` inside `middleware`, and sees to it that no retry repeats a side effect. */
+export function throughMiddleware(
+  middleware: readonly Middleware[],
+  call: ToolCall,
+  method: () => unknown,
+  isIdempotent: boolean,
+  scope: CallLifetime,
+): unknown {
+  function from(index: number): unknown {
+    const layer = middleware[index];
+    if (!layer) return method();
+    let wasCalled = false;
+    return layer(call, async () => {
+      if (wasCalled && !isIdempotent) {
+        throw new Error(`Middleware called next twice, but ${call.name} is not idempotent.`);
+      }
+      wasCalled = true;
+      if (scope.isOver)
+        throw new Error(`Middleware called next after the call of ${call.name} had ended.`);
+      return from(index + 1);
+    });
+  }
+  return from(0);
+}

@@ -1,0 +1,113 @@
+import {
+  abortedBeforeStart,
+  checkOptions,
+  EXPECT,
+  failedCall,
+  isRecord,
+  messageOf,
+  Problems,
+  unknownOutcome,
+  wholeNumber,
+} from '../core';
+import type {
+  AnsweredCall,
+  Caller,
+  CallReport,
+  CallRequest,
+  HostOptions,
+  ToolTraits,
+  ToolUse,
+} from '../core';
+import { Serialiser } from '../output';
+import { runCall } from './pipeline';
+import { ToolRegistry } from '../tools';
+import type { RegisteredTool } from '../tools';
+import { MAX_TIMEOUT_MS } from './lifetime';
+
+const HOST_OPTIONS = {
+  timeoutMs: EXPECT.duration,
+  concurrency: wholeNumber(1),
+  maxResultChars: EXPECT.resultSize,
+  repair: EXPECT.flag,
+  maskErrors: EXPECT.flag,
+  onError: EXPECT.callback,
+  resultGroups: EXPECT.callback,
+  middleware: {
+    holds: (value: unknown) => Array.isArray(value) && value.every(EXPECT.callback.holds),
+    as: 'an array of functions',
+  },
+  resolve: EXPECT.callback,
+  ledger: {
+    holds: (value: unknown) =>
+      isRecord(value) && [value.claim, value.finish].every(EXPECT.callback.holds),
+    as: 'memoryLedger() or postgresLedger(pool)',
+  },
+  principal: EXPECT.callback,
+  toolSearch: {
+    holds: (value: unknown) => value === 'bm25' || value === 'regex',
+    as: "'bm25' or 'regex'",
+  },
+} satisfies Record<keyof HostOptions, unknown>;
+
+/** A host's tools and settings: all that one call needs, and nothing of the conversation. */
+export class HostRuntime {
+  readonly registry: ToolRegistry;
+  readonly serialiser = new Serialiser();
+  readonly concurrency: number;
+  readonly maxResultChars: number;
+  readonly repair: boolean;
+  private readonly timeoutMs: number;
+
+  /** Throws one `ToolDefinitionError` that lists every problem, after any already in `problems`. */
+  constructor(
+    sources: unknown,
+    readonly options: HostOptions,
+    problems = new Problems(),
+  ) {
+    checkOptions(options, HOST_OPTIONS, 'ToolHost', problems);
+    this.registry = new ToolRegistry(sources, options, problems);
+    problems.throwIfAny();
+    this.timeoutMs = options.timeoutMs ?? 60_000;
+    this.concurrency = options.concurrency ?? 10;
+    this.maxResultChars = options.maxResultChars ?? 100_000;
+    this.repair = options.repair ?? true;
+  }
+
+  /** How long each step of a tool may take. With no tool, the host's own setting. */
+  timeoutOf(entry: RegisteredTool | undefined): number {
+    return Math.min(entry?.options.timeoutMs ?? this.timeoutMs, MAX_TIMEOUT_MS);
+  }
+
+  /** How the scheduler must treat a call of this name. */
+  traits(name: string): ToolTraits {
+    const {
+      sequential = false,
+      readOnly = false,
+      needsApproval,
+    } = this.registry.entries.get(name)?.options ?? {};
+    return { sequential, readOnly, gated: Boolean(needsApproval) };
+  }
+
+  /** One call of a run. See {@link runCall}. */
+  call(request: CallRequest, caller: Caller): Promise<CallReport> {
+    return runCall(this, request, caller);
+  }
+
+  /** One call outside a run, where nothing can wait or be resumed. It never rejects. */
+  answer(block: ToolUse, caller: Caller): Promise<AnsweredCall> {
+    return runCall(this, { block, key: block.id }, caller).then(
+      (report) => {
+        if (report.status === 'answered') return report;
+        return 'claimedElsewhere' in report ? unknownOutcome(block) : abortedBeforeStart(block);
+      },
+      (error: unknown) => unrecordedApproval(block, error),
+    );
+  }
+}
+
+/** Answers a call that {@link HostRuntime.call} rejected, where there is no state to resume it from. */
+export function unrecordedApproval(block: ToolUse, error: unknown): AnsweredCall {
+  process.emitWarning(`The call of ${block.name} could not be approved: ${messageOf(error)}`);
+  const message = 'The approval of this call could not be recorded, so it did not run.';
+  return failedCall(block, 'error', message);
+}

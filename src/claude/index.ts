@@ -1,0 +1,2 @@
+export { askClaude } from './ask';
+export type { ClaudeClient } from './client';

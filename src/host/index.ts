@@ -1,0 +1,5 @@
+export { principalOf } from './guards';
+export type { CallOptions, OptionalUnlessContext, ResumeOptions, RunOptions } from './options';
+export { DEFAULT_MAX_TURNS } from './ports';
+export { isToolHost, RUNTIME, runtimeOf } from './runtime-of';
+export { ToolHost } from './tool-host';

@@ -1,0 +1,11 @@
+export { DeclarationError } from './declaration-error';
+export { declaredInput } from './declared-input';
+export { ModelBuilder } from './models';
+export { parsedInput } from './parsed-input';
+export { Reading } from './reading';
+export { mapSubschemas, resolveRef } from './schema-walk';
+export { isStandardSchema, standardInput } from './standard-input';
+export { lowerToStrict } from './strict';
+export type { ToolInput } from './tool-input';
+export { parseInput } from './parse';
+export type { ParseResult } from './parse';

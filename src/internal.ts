@@ -1,0 +1,15 @@
+// The one module through which the integrations, the CLI and the test kit reach past the public API.
+// It is not an entry point, so it may change in any release.
+export { observationOf, HostRuntime, unrecordedApproval } from './call';
+export type { Observation } from './call';
+export { askClaude } from './claude';
+export type { ClaudeClient } from './claude';
+export { DEFAULT_MAX_TURNS, isToolHost, principalOf, RUNTIME, runtimeOf, ToolHost } from './host';
+export type { CallOptions, OptionalUnlessContext } from './host';
+export { mapSubschemas, resolveRef } from './input';
+export { lineage, toolDeclarations } from './metadata';
+export type { ToolDeclaration } from './metadata';
+export { Serialiser } from './output';
+export type { ResultBlock } from './output';
+export { prototypeOf, unknownToolMessage } from './tools';
+export type { RegisteredTool, ToolSource } from './tools';

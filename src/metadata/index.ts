@@ -1,0 +1,11 @@
+export { argumentField, fieldDeclarations } from './fields';
+export type { ApiProperty, FieldDeclaration } from './fields';
+export { findDescriptor, lineage, methodRecord, recordOn } from './records';
+export type { AnyToolOptions, ClassRecord, Descriptor } from './records';
+export { toolDeclarations } from './tool-declarations';
+export type { ToolDeclaration } from './tool-declarations';
+export { transformerBuild } from './transformer-build';
+export { classOfType, classView } from './transformer';
+export type { ClassView, DeclaredType, PropertyView, Transformer } from './transformer';
+export { appliesTo, isConditional, rulesIn, storeFieldParam } from './validator';
+export type { Constraint, Rule, RuleArguments } from './validator';

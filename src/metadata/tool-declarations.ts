@@ -1,0 +1,110 @@
+import { withoutUndefined } from '../core';
+import type { Problems } from '../core';
+import { lineage, ownRecord } from './records';
+import type { AnyToolOptions, ArgumentRecord, MethodRecord } from './records';
+
+/** One tool, with all that its class and that class's parents said about it. */
+export interface ToolDeclaration {
+  /** The method to call: `run`, for a class that is one tool. */
+  method: string;
+  isClassTool: boolean;
+  /** What the default name is made from. */
+  identifier: string;
+  options: AnyToolOptions;
+  params: (ArgumentRecord & { reflected: unknown })[];
+  ctxIndexes: number[];
+  /** How many arguments the decorated method takes. */
+  arity: number;
+}
+
+/** The tools of the class that `prototype` belongs to, its parents' first. */
+export function toolDeclarations(prototype: object, problems: Problems): ToolDeclaration[] {
+  const tools = new Map<string, ToolDeclaration>();
+  for (const level of lineage(prototype)) {
+    const record = ownRecord(level);
+    const className = level.constructor.name;
+    for (const { member, what, fix } of record?.misuses ?? []) {
+      problems.add(`${className}.${member}`, what, fix);
+    }
+    for (const tool of tools.values()) {
+      if (Object.hasOwn(level, tool.method)) tool.options = inheritable(tool.options);
+    }
+
+    const methods = new Map(record?.methods);
+    if (record?.tool) {
+      const run = methods.get('run') ?? { params: [], ctxIndexes: [] };
+      if (run.tool) {
+        problems.add(`${className}.run`, 'both the class and run() have @Tool', 'Remove one');
+      }
+      const tool = declare(level, 'run', { ...run, tool: record.tool }, tools.get('run'));
+      tools.set('run', { ...tool, isClassTool: true, identifier: className });
+      methods.delete('run');
+    }
+    for (const [key, method] of methods) {
+      const parent = tools.get(key);
+      if (method.tool || (parent && method.params.length === 0)) {
+        const tool = declare(level, key, method, parent);
+        if (parent) checkInheritedGuard(parent, tool, `${className}.${key}`, problems);
+        tools.set(key, tool);
+      } else {
+        const fix = parent ? 'Add @Tool({}) to give the override its own parameters' : 'Add @Tool';
+        problems.add(`${className}.${key}`, 'it has @Param or @Ctx but no @Tool', fix);
+      }
+    }
+  }
+  return [...tools.values()];
+}
+
+// A guard that reads a parameter which is gone would see undefined, and let every call through.
+function checkInheritedGuard(
+  parent: ToolDeclaration,
+  tool: ToolDeclaration,
+  where: string,
+  problems: Problems,
+): void {
+  const guard = tool.options.needsApproval;
+  if (typeof guard !== 'function' || guard.length === 0 || guard !== parent.options.needsApproval)
+    return;
+  const gone = parent.params.find(({ name }) => !tool.params.some((param) => param.name === name));
+  if (gone) {
+    problems.add(
+      where,
+      `it drops the parameter "${gone.name}", which its inherited needsApproval may read`,
+      'Give it a needsApproval of its own',
+    );
+  }
+}
+
+// These two describe a body, and an override has another body.
+function inheritable({ idempotent: _, readOnly: __, ...options }: AnyToolOptions): AnyToolOptions {
+  return options;
+}
+
+function declare(
+  level: object,
+  key: string,
+  method: MethodRecord,
+  parent: ToolDeclaration | undefined,
+): ToolDeclaration {
+  const own = withoutUndefined(method.tool ?? {});
+  const options = { ...inheritable(parent?.options ?? {}), ...own };
+  if (parent && method.params.length === 0 && !own.input) {
+    const ctxIndexes = [...new Set([...parent.ctxIndexes, ...method.ctxIndexes])];
+    return { ...parent, options, ctxIndexes };
+  }
+  if (!own.input) delete options.input;
+
+  const types = Reflect.getOwnMetadata('design:paramtypes', level, key) as unknown[] | undefined;
+  const body: unknown = Object.getOwnPropertyDescriptor(level, key)?.value;
+  return {
+    method: key,
+    isClassTool: parent?.isClassTool ?? false,
+    identifier: parent?.identifier ?? key,
+    options,
+    params: method.params
+      .toSorted((a, b) => a.index - b.index)
+      .map((param) => ({ ...param, reflected: types?.[param.index] })),
+    ctxIndexes: method.ctxIndexes,
+    arity: types?.length ?? (typeof body === 'function' ? body.length : 0),
+  };
+}

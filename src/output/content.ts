@@ -1,0 +1,83 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import { ToolError } from '../core';
+import type { ImageMediaType } from '../core';
+import { imageBlock, pdfBlock } from './media';
+import type { MediaSource } from './media';
+
+/** A block that a tool's result can hold. */
+export type ResultBlock = Exclude<
+  Anthropic.ToolResultBlockParam['content'],
+  string | undefined
+>[number];
+
+const BLOCK = Symbol.for('toolhost.content');
+
+/** A result that is not JSON. Return one, or a list of them. */
+export class Content {
+  // Made late, so that a bad image is reported as a fault of the result, from a tool that did run.
+  private constructor(makeBlock: () => ResultBlock) {
+    Object.defineProperty(this, BLOCK, { value: makeBlock });
+  }
+
+  /** A text block. */
+  static text(text: string): Content {
+    return new Content(() => ({ type: 'text', text: asText(text, 'text') }));
+  }
+
+  /** An image, from its bytes, base64, a data URL or an http(s) URL. The bytes decide its type, not the label. */
+  static image(source: MediaSource, _label?: ImageMediaType | (string & {})): Content {
+    return new Content(() => imageBlock(source));
+  }
+
+  /** A PDF, from its bytes, base64, a data URL or an http(s) URL. */
+  static pdf(source: MediaSource, options: { title?: string } = {}): Content {
+    return new Content(() => pdfBlock(source, asText(options.title ?? '', 'title')));
+  }
+
+  /** A search result that Claude can cite. The API does not take these beside other kinds of block. */
+  static searchResult(result: {
+    source: string;
+    title: string;
+    content: string | readonly string[];
+    citations?: boolean;
+  }): Content {
+    const { source, title, content, citations = true } = result;
+    return new Content(() => ({
+      type: 'search_result',
+      source: asText(source, 'source'),
+      title: asText(title, 'title'),
+      content: [content].flat().map((text) => ({ type: 'text', text: asText(text, 'content') })),
+      citations: { enabled: citations },
+    }));
+  }
+
+  /** What stands in its place inside JSON. */
+  toJSON(): string {
+    return '[Content must be returned alone or in a list, not inside an object]';
+  }
+}
+
+/** Whether a value is a {@link Content}, from any copy of this package. */
+export function isContent(value: unknown): value is Content {
+  return typeof value === 'object' && value !== null && BLOCK in value;
+}
+
+/** The block of a {@link Content}. Throws if the API would refuse it. */
+export function blockOf(content: Content): ResultBlock {
+  return (content as unknown as Record<symbol, () => ResultBlock>)[BLOCK]!();
+}
+
+/** Wraps a ready block, as the SDK's runnable tools return them, so that it gets the same checks. */
+export function contentOfBlock(block: ResultBlock): Content {
+  const make = (): ResultBlock =>
+    block.type === 'image' && block.source.type === 'base64'
+      ? { ...block, ...imageBlock(block.source.data) }
+      : block;
+  return Object.defineProperty({}, BLOCK, { value: make }) as Content;
+}
+
+// An untyped row can put anything here, and an object would go out with its hidden fields.
+function asText(value: unknown, what: string): string {
+  if (typeof value === 'string') return value;
+  throw new ToolError(`a block's ${what} must be a string`);
+}

@@ -1,0 +1,71 @@
+import { types } from 'node:util';
+import { count } from '../core';
+
+/** The kinds of object that are each written in their own way. */
+export type ObjectKind =
+  'date' | 'error' | 'bytes' | 'boxed' | 'pattern' | 'map' | 'iterable' | 'other';
+
+/** What is true of all the objects that share one prototype. */
+export interface Species {
+  kind: ObjectKind;
+  prototype: object | null;
+  /** Undefined for a plain object: a literal, a copy or a raw row. */
+  realClass: Function | undefined;
+}
+
+const NO_PROTOTYPE = {};
+const KNOWN = new WeakMap<object, Species>();
+
+/** Goes by the prototype, never by `value.constructor`, which may be data. */
+export function speciesOf(value: object): Species {
+  const prototype = Object.getPrototypeOf(value) as object | null;
+  let species = KNOWN.get(prototype ?? NO_PROTOTYPE);
+  if (!species) {
+    species = { kind: kindOf(value), prototype, realClass: classOf(prototype) };
+    KNOWN.set(prototype ?? NO_PROTOTYPE, species);
+  }
+  return species;
+}
+
+/** What is written in place of a built-in whose properties are not its content; else the value. */
+export function standInFor(value: object, kind: ObjectKind): unknown {
+  switch (kind) {
+    case 'date':
+      return (value as Date).toJSON();
+    case 'error':
+      return { name: (value as Error).name, message: (value as Error).message };
+    case 'bytes': {
+      const size = value instanceof Blob ? value.size : (value as ArrayBuffer).byteLength;
+      return `[${count(size, 'byte')}; return Content.image or Content.pdf to send them]`;
+    }
+    case 'boxed':
+      return value.valueOf();
+    case 'pattern':
+      return (value as RegExp).toString();
+    default:
+      return value;
+  }
+}
+
+// `Object` is told by its prototype's place in the chain, since each realm has its own.
+function classOf(prototype: object | null): Function | undefined {
+  const owner: unknown = prototype?.constructor;
+  const isClass = typeof owner === 'function' && owner.prototype;
+  return isClass && Object.getPrototypeOf(owner.prototype) !== null ? owner : undefined;
+}
+
+// `instanceof` sees through proxies, and `types` across realms such as jest's sandbox.
+function kindOf(value: object): ObjectKind {
+  if (value instanceof Date || types.isDate(value)) return 'date';
+  if (value instanceof Map || types.isMap(value)) return 'map';
+  if (Array.isArray(value) || value instanceof Set || types.isSet(value)) return 'iterable';
+  if (value instanceof Error || types.isNativeError(value)) return 'error';
+  if (Object.prototype.toString.call(value) === '[object DOMException]') return 'error';
+  if (types.isTypedArray(value) && !types.isUint8Array(value)) return 'iterable';
+  if (ArrayBuffer.isView(value) || types.isAnyArrayBuffer(value) || value instanceof Blob)
+    return 'bytes';
+  if (types.isBoxedPrimitive(value)) return 'boxed';
+  if (types.isRegExp(value)) return 'pattern';
+  const prototype = Object.getPrototypeOf(value) as object | null;
+  return prototype && Symbol.iterator in prototype && 'next' in prototype ? 'iterable' : 'other';
+}

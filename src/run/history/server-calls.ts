@@ -1,0 +1,56 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import type { Block, StoredState } from '../../core';
+
+interface LinkedBlock extends Block {
+  id?: string;
+  tool_use_id?: string;
+  caller?: { tool_id?: string };
+}
+
+/** Whether a block is a thinking block, whose signature binds all that came before it. */
+function isThinking(block: Block): boolean {
+  return block.type === 'thinking' || block.type === 'redacted_thinking';
+}
+
+/** The server calls that are still open once `content` is appended to the history. */
+export function openServerCalls(
+  { serverCalls, messages }: StoredState,
+  content: readonly LinkedBlock[],
+): StoredState['serverCalls'] {
+  const opened = content.flatMap((block) =>
+    block.type.endsWith('_tool_use') ? (block.id ?? []) : [],
+  );
+  const ids = [...(serverCalls?.ids ?? []), ...opened].filter(
+    (id) => !content.some((block) => block.tool_use_id === id),
+  );
+  return ids.length > 0 ? { ids, since: serverCalls?.since ?? messages.length } : undefined;
+}
+
+/**
+ * The state without its open server calls, so that any message may follow. Calls that those made
+ * stay, as Claude's own, so that no result is lost. Thinking after the change goes: its signature
+ * would no longer hold.
+ */
+export function dropOpenServerCalls(state: StoredState): StoredState {
+  if (!state.serverCalls) return state;
+  const { ids, since } = state.serverCalls;
+  const isOpen = (id: string | undefined): boolean => id !== undefined && ids.includes(id);
+  let hasChanged = false;
+  const tail = state.messages.slice(since).flatMap((message) => {
+    const blocks = message.content as LinkedBlock[];
+    const content = blocks
+      .filter((block) => !isOpen(block.id) && !(hasChanged && isThinking(block)))
+      .map((block) => (isOpen(block.caller?.tool_id) ? withoutCaller(block) : block));
+    hasChanged ||= blocks.some((block) => isOpen(block.id));
+    return content.every(isThinking) ? [] : [{ ...message, content } as Anthropic.MessageParam];
+  });
+  return {
+    ...state,
+    serverCalls: undefined,
+    messages: [...state.messages.slice(0, since), ...tail],
+  };
+}
+
+function withoutCaller({ caller: _, ...block }: LinkedBlock): LinkedBlock {
+  return block;
+}

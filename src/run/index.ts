@@ -1,0 +1,11 @@
+export { drive } from './driver';
+export { pendingCalls } from './history/messages';
+export { callsIn } from './history/replies';
+export type { CallPorts, Ports, Reply, Request } from './ports';
+export { resultsFor } from './respond';
+export type { Respondable } from './respond';
+export { readState } from './state/read';
+export { continuedState } from './state/resume';
+export type { Continuation } from './state/resume';
+export { startState } from './state/start';
+export { addUsage, noUsage } from './state/usage';

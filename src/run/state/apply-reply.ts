@@ -1,0 +1,100 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import { failedCall, isRecord } from '../../core';
+import type { AnsweredCall, JsonObject, OpenCall, StoredState, ToolUse } from '../../core';
+import type { Reply } from '../ports';
+import { callsIn, isTooDeep, replayable } from '../history/replies';
+import { dropOpenServerCalls, openServerCalls } from '../history/server-calls';
+import { answerForStop } from '../unrun-calls';
+
+const MAX_SETBACKS = 2;
+
+/** The state after a reply. Calls that must not run already have their results. */
+export function applyReply(before: StoredState, { message, malformed }: Reply): StoredState {
+  const reason: string | null = message.stop_reason;
+  const count = before.setbacks?.reason === reason ? before.setbacks.count + 1 : 1;
+  const isSetback = reason === 'max_tokens' || reason === 'schema_enforcement_failed';
+  const mayTryAgain = count <= MAX_SETBACKS;
+  const keepsNothing = reason === 'refusal' || reason === 'schema_enforcement_failed';
+  const blocks = keepsNothing ? [] : callsIn(message.content);
+  const content = keepsNothing ? [] : replayable(message, blocks);
+
+  const state: StoredState = {
+    ...before,
+    params: releaseToolChoice(before.params),
+    container: message.container?.id ?? before.container,
+    messages:
+      content.length > 0
+        ? [...before.messages, { role: 'assistant', content } as Anthropic.MessageParam]
+        : before.messages,
+    serverCalls: openServerCalls(before, content),
+    callIds: [...before.callIds, ...blocks.map(({ id }) => id)],
+    calls: blocks.map((block) =>
+      openCall(before, block, answerForStop(block, reason), malformed?.[block.id]),
+    ),
+    lastReply: { ...message, content: content as Anthropic.ContentBlock[] },
+    setbacks: isSetback && mayTryAgain ? { reason, count } : undefined,
+    ended: endingOf(reason, blocks.length > 0, mayTryAgain),
+  };
+  // A server call in a reply that was cut off may itself be cut off.
+  return reason === 'max_tokens' ? dropOpenServerCalls(state) : state;
+}
+
+function endingOf(
+  reason: string | null,
+  hasCalls: boolean,
+  mayTryAgain: boolean,
+): StoredState['ended'] {
+  switch (reason) {
+    case 'tool_use':
+      return hasCalls ? undefined : 'stopped';
+    case 'end_turn':
+    case 'stop_sequence':
+      return 'done';
+    case 'max_tokens':
+      return hasCalls && mayTryAgain ? undefined : 'max_tokens';
+    case 'pause_turn':
+    case 'compaction':
+      return undefined;
+    case 'refusal':
+      return 'refused';
+    case 'schema_enforcement_failed':
+      return mayTryAgain ? undefined : 'stopped';
+    default:
+      return 'stopped';
+  }
+}
+
+function openCall(
+  before: StoredState,
+  block: ToolUse,
+  stopped: AnsweredCall | undefined,
+  parseError: string | undefined,
+): OpenCall {
+  // The API lets an id come again in a later turn, and that call must not get the first one's result.
+  const earlierUses = before.callIds.filter((id) => id === block.id).length;
+  const key = `${before.id}:${block.id}${earlierUses > 0 ? `:${earlierUses + 1}` : ''}`;
+  if (isTooDeep(block.input)) {
+    const { result } =
+      stopped ??
+      failedCall(block, 'invalid', 'The input is nested far deeper than the limit of 64 levels.');
+    return { block: { ...block, input: {} }, key, result };
+  }
+  const unparsed =
+    typeof parseError === 'string'
+      ? failedCall(
+          block,
+          'invalid',
+          `The input is not valid JSON, so the call did not run: ${parseError}`,
+        )
+      : undefined;
+  const result = (stopped ?? unparsed)?.result;
+  return result ? { block, key, result } : { block, key };
+}
+
+// Held any longer, a forced choice would never let Claude answer.
+function releaseToolChoice(params: JsonObject): JsonObject {
+  const choice = params.tool_choice;
+  if (!isRecord(choice) || (choice.type !== 'any' && choice.type !== 'tool')) return params;
+  const { name: _, ...rest } = choice;
+  return { ...params, tool_choice: { ...rest, type: 'auto' } };
+}

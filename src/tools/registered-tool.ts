@@ -1,0 +1,16 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import type { Awaitable, ToolContext, ToolUse } from '../core';
+import type { AnyToolOptions } from '../metadata';
+import type { ToolInput } from '../input';
+
+/** One tool, ready to be listed and called, whichever way it was declared. */
+export interface RegisteredTool {
+  /** Its class and member, for messages. */
+  where: string;
+  definition: Anthropic.Tool;
+  options: AnyToolOptions;
+  input: ToolInput;
+  /** Makes the instance that the input fills, for a class tool. */
+  createTarget?: (context: unknown) => Awaitable<object>;
+  invoke(input: unknown, ctx: ToolContext, block: ToolUse): unknown;
+}

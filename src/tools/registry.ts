@@ -1,0 +1,100 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import { isThenable, messageOf, wellFormedCopy } from '../core';
+import type { HostOptions, Problems } from '../core';
+import type { RegisteredTool } from './registered-tool';
+import { entriesOf } from './sources/sources';
+
+const TOOL_NAME = /^[a-zA-Z0-9_-]{1,64}$/;
+const MAX_CACHE_BREAKPOINTS = 4;
+
+/** A host's tools by name, and which of them a context may use. */
+export class ToolRegistry {
+  readonly entries = new Map<string, RegisteredTool>();
+  private readonly searchTool: Anthropic.Tool | undefined;
+
+  constructor(sources: unknown, { resolve, toolSearch }: HostOptions, problems: Problems) {
+    if (toolSearch) {
+      const name = `tool_search_tool_${toolSearch}`;
+      this.searchTool = frozen({ type: `${name}_20251119`, name }) as unknown as Anthropic.Tool;
+    }
+    for (const entry of entriesOf(sources, 'sources', resolve, problems)) this.add(entry, problems);
+    checkCaching([...this.entries.values()], problems);
+  }
+
+  /** The tool of this name, if the context may use it. */
+  find(name: string, context: unknown): RegisteredTool | undefined {
+    const entry = this.entries.get(name);
+    return entry && isEnabled(entry, context) ? entry : undefined;
+  }
+
+  /** The tools that the context may use, in the order of their sources. */
+  enabled(context: unknown): RegisteredTool[] {
+    return [...this.entries.values()].filter((entry) => isEnabled(entry, context));
+  }
+
+  /** The request's `tools`. The list is new, and the definitions in it are frozen. */
+  definitions(context: unknown): Anthropic.Tool[] {
+    const definitions = this.enabled(context).map((entry) => entry.definition);
+    return this.searchTool ? [...definitions, this.searchTool] : definitions;
+  }
+
+  private add(entry: RegisteredTool, problems: Problems): void {
+    const { where, definition } = entry;
+    const { name } = definition;
+    const twin =
+      this.entries.get(name)?.where ?? (name === this.searchTool?.name ? 'toolSearch' : undefined);
+    if (twin)
+      problems.add(
+        where,
+        `the name "${name}" is also taken by ${twin}`,
+        'Give one a name, or wrap its source in prefixed()',
+      );
+    if (!TOOL_NAME.test(name)) {
+      problems.add(
+        where,
+        `the API does not take the name "${name}"`,
+        'Give it a name of 1 to 64 letters, digits, "_" or "-"',
+      );
+    }
+    const deferred = this.searchTool ? { defer_loading: definition.defer_loading ?? true } : {};
+    this.entries.set(name, {
+      ...entry,
+      definition: frozen(wellFormedCopy({ ...definition, ...deferred })),
+    });
+  }
+}
+
+function isEnabled({ options, where }: RegisteredTool, context: unknown): boolean {
+  if (!options.isEnabled) return true;
+  const warn = (cause: unknown): void =>
+    process.emitWarning(`${where} is off, since its isEnabled failed: ${messageOf(cause)}`);
+  try {
+    const answer: unknown = options.isEnabled(context);
+    if (isThenable(answer)) answer.then(() => warn('it must not be async'), warn);
+    return answer === true;
+  } catch (error) {
+    warn(error);
+    return false;
+  }
+}
+
+function checkCaching(entries: RegisteredTool[], problems: Problems): void {
+  const cached = entries.filter(({ definition }) => definition.cache_control);
+  const isLong = ({ definition }: RegisteredTool): boolean =>
+    definition.cache_control?.ttl === '1h';
+  cached.forEach((entry, index) => {
+    const refuse = (what: string, fix: string): void =>
+      problems.add(entry.where, `the API refuses ${what}`, fix);
+    if (entry.definition.defer_loading)
+      refuse('cacheControl on a deferred tool', 'Set deferLoading: false');
+    if (index >= MAX_CACHE_BREAKPOINTS)
+      refuse('a fifth cacheControl', 'Keep it on the last tool only');
+    if (isLong(entry) && !cached.slice(0, index).every(isLong))
+      refuse('a 1h cacheControl after a 5m one', 'Put this tool first');
+  });
+}
+
+function frozen<T>(value: T): T {
+  if (typeof value === 'object' && value !== null) Object.values(value).forEach(frozen);
+  return Object.freeze(value);
+}

@@ -1,0 +1,83 @@
+import type { Awaitable, Class, HostOptions, Problems } from '../../core';
+import { messageOf } from '../../core';
+import { lineage } from '../../metadata';
+
+type Provider = (context: unknown) => Awaitable<object>;
+
+const TAKES_ARGUMENTS = 'its constructor takes arguments';
+
+/** The class behind a source, and how to get an instance of it. */
+export interface InstanceProvider {
+  target: Function;
+  prototype: object;
+  /** Instances come from the host's `resolve`. */
+  isResolved: boolean;
+  /** Gives the instance whose methods are tools. */
+  shared(problems: Problems): Provider;
+  /** Gives a new instance for each call of a class tool. */
+  fresh(problems: Problems): Provider;
+}
+
+/** The instances of a source that is an instance or a class. */
+export function instanceProviderOf(
+  source: object,
+  prototype: object,
+  resolve: HostOptions['resolve'],
+): InstanceProvider {
+  const target = prototype.constructor;
+  const isClass = typeof source === 'function';
+  const construct = (): object => new (source as new () => object)();
+  let instance = isClass ? undefined : source;
+
+  return {
+    target,
+    prototype,
+    isResolved: isClass && resolve !== undefined,
+    shared(problems) {
+      if (isClass && resolve) return (context) => resolve(source as Class, context);
+      const fix = 'Pass an instance, or give the host a resolve option';
+      try {
+        if (isClass && target.length === 0) instance ??= construct();
+        if (!instance || (isClass && lacksInheritedArguments(instance)))
+          problems.add(target.name, TAKES_ARGUMENTS, fix);
+      } catch (error) {
+        problems.add(target.name, `new ${target.name}() throws (${messageOf(error)})`, fix);
+      }
+      return () => instance as object;
+    },
+    fresh(problems) {
+      if (!isClass) {
+        problems.add(
+          target.name,
+          'a class tool is filled anew for each call',
+          'Pass the class, not an instance',
+        );
+      }
+      if (resolve) return unshared(target, (context) => resolve(source as Class, context));
+      if (target.length > 0)
+        problems.add(target.name, TAKES_ARGUMENTS, 'Give the host a resolve option');
+      return construct;
+    },
+  };
+}
+
+// A subclass with no constructor of its own has a length of 0, and leaves its parent's fields unset.
+function lacksInheritedArguments(instance: object): boolean {
+  const ancestors = lineage(Object.getPrototypeOf(instance) as object);
+  return (
+    ancestors.some((level) => level.constructor.length > 0) &&
+    Object.values(instance).includes(undefined)
+  );
+}
+
+// One instance for two calls would mix their inputs, and those of two users.
+function unshared(target: Function, provide: Provider): Provider {
+  const used = new WeakSet<object>();
+  return async (context) => {
+    const instance = await provide(context);
+    if (used.has(instance))
+      throw new Error(`resolve must give a new ${target.name} for each call.`);
+    used.add(instance);
+    return instance;
+  };
+}

@@ -1,0 +1,42 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import { copyJson } from '../../core';
+import type { JsonObject } from '../../core';
+import { parsedInput } from '../../input';
+import { contentOfBlock } from '../../output';
+import type { ResultBlock } from '../../output';
+import type { RegisteredTool } from '../registered-tool';
+
+/** One of the SDK's runnable tools, as `betaZodTool`, `mcpTool` and `betaMemoryTool` make them. */
+interface SdkTool {
+  name: string;
+  input_schema?: JsonObject;
+  parse?: (input: unknown) => unknown;
+  run: (input: unknown, context: object) => unknown;
+  close?: unknown;
+}
+
+/** Whether a source is one of the SDK's runnable tools. */
+export function isRunnableTool(source: object): source is SdkTool {
+  const has = (key: string): boolean => Object.hasOwn(source, key);
+  return has('run') && has('name') && (has('input_schema') || has('parse'));
+}
+
+/** The entry of one of the SDK's runnable tools. Its definition goes to the API as it stands. */
+export function runnableEntry(tool: SdkTool): RegisteredTool {
+  const { run: _, parse: __, close: ___, ...definition } = tool;
+  return {
+    where: `The tool ${tool.name}`,
+    definition: definition as Anthropic.Tool,
+    options: {},
+    input: parsedInput(tool.input_schema ?? { type: 'object' }, (input) =>
+      tool.parse ? tool.parse(input) : input,
+    ),
+    async invoke(input, { signal }, block) {
+      // A copy, since the block is part of a history that must not change.
+      const toolUse = { ...copyJson(block), type: 'tool_use' };
+      const output = await tool.run(input, { toolUse, toolUseBlock: toolUse, signal });
+      if (!Array.isArray(output)) return output;
+      return output.length > 0 ? (output as ResultBlock[]).map(contentOfBlock) : undefined;
+    },
+  };
+}
