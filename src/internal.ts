@@ -11,5 +11,5 @@ export { lineage, toolDeclarations } from './metadata';
 export type { ToolDeclaration } from './metadata';
 export { Serialiser } from './output';
 export type { ResultBlock } from './output';
-export { prototypeOf, unknownToolMessage } from './tools';
+export { customSource, prototypeOf, unknownToolMessage } from './tools';
 export type { RegisteredTool, ToolSource } from './tools';

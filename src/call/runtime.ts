@@ -52,6 +52,8 @@ const HOST_OPTIONS = {
 /** A host's tools and settings: all that one call needs, and nothing of the conversation. */
 export class HostRuntime {
   readonly registry: ToolRegistry;
+  readonly warnings: readonly string[];
+  readonly hints: readonly string[];
   readonly serialiser = new Serialiser();
   readonly concurrency: number;
   readonly maxResultChars: number;
@@ -67,6 +69,9 @@ export class HostRuntime {
     checkOptions(options, HOST_OPTIONS, 'ToolHost', problems);
     this.registry = new ToolRegistry(sources, options, problems);
     problems.throwIfAny();
+    this.warnings = [...problems.warnings];
+    this.hints = [...problems.hints];
+    for (const warning of this.warnings) process.emitWarning(warning, 'ToolhostWarning');
     this.timeoutMs = options.timeoutMs ?? 60_000;
     this.concurrency = options.concurrency ?? 10;
     this.maxResultChars = options.maxResultChars ?? 100_000;

@@ -1,5 +1,6 @@
-import { isRecord } from './json';
+import { isRecord, withoutUndefined } from './json';
 import type { Problems } from './problems';
+import { looseName, quote } from './text';
 
 /** What an option's value must be. */
 export interface Expectation {
@@ -33,18 +34,49 @@ export const EXPECT = {
   resultSize: wholeNumber(10),
 } satisfies Record<string, Expectation>;
 
-/** Notes each option that is unknown, or whose value is of the wrong kind. */
+/** The options that a function takes, and what each must be. */
+export type Expectations = Readonly<Record<string, Expectation>>;
+
+/** Records each option that is unknown, or whose value is of the wrong kind. */
 export function checkOptions(
   options: object,
-  expected: Record<string, Expectation>,
+  expected: Expectations,
   where: string,
   problems: Problems,
 ): void {
-  problems.addUnknownOptions(where, options, Object.keys(expected));
-  for (const [name, expectation] of Object.entries(expected)) {
-    const value = (options as Record<string, unknown>)[name];
-    if (value !== undefined && !expectation.holds(value)) {
-      problems.add(where, `the option ${name} is not valid`, `Make it ${expectation.as}`);
-    }
+  for (const { name, mustBe } of mistakesIn(options, expected)) {
+    if (mustBe) problems.add(where, `the option ${name} is not valid`, `Make it ${mustBe}`);
+    else problems.add(where, `there is no option "${name}"`, suggestion(name, expected));
   }
+}
+
+/** Throws a `TypeError` for the first such mistake. An unknown option may be undefined. */
+export function assertOptions(options: object, expected: Expectations): void {
+  const [mistake] = mistakesIn(withoutUndefined(options), expected);
+  if (!mistake) return;
+  const { name, mustBe } = mistake;
+  throw new TypeError(
+    mustBe
+      ? `The option ${name} must be ${mustBe}.`
+      : `There is no option ${quote(name)}. ${suggestion(name, expected)}.`,
+  );
+}
+
+// An unknown key is a mistake, because a misspelt guard would silently not guard.
+function mistakesIn(options: object, expected: Expectations): { name: string; mustBe?: string }[] {
+  const unknown = Object.keys(options).filter((name) => !Object.hasOwn(expected, name));
+  const invalid = Object.entries(expected).filter(([name, expectation]) => {
+    const value = (options as Record<string, unknown>)[name];
+    return value !== undefined && !expectation.holds(value);
+  });
+  return [
+    ...unknown.map((name) => ({ name })),
+    ...invalid.map(([name, { as }]) => ({ name, mustBe: as })),
+  ];
+}
+
+function suggestion(name: string, expected: Expectations): string {
+  const known = Object.keys(expected);
+  const meant = known.find((option) => looseName(option) === looseName(name));
+  return `Use ${meant ?? `one of ${known.join(', ')}`}`;
 }

@@ -21,8 +21,8 @@ export type {
   ToolTraits,
   ToolUse,
 } from './call';
-export { checkOptions, EXPECT, wholeNumber } from './check-options';
-export type { Expectation } from './check-options';
+export { assertOptions, checkOptions, EXPECT, wholeNumber } from './check-options';
+export type { Expectation, Expectations } from './check-options';
 export type { ToolContext } from './context';
 export {
   isRefusalCode,

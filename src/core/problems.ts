@@ -1,34 +1,42 @@
 import { ToolDefinitionError } from './errors';
-import { looseName } from './text';
 
-/** Gathers a developer's mistakes, so that one error can list them all. */
+/**
+ * Gathers what is wrong with a host's definition, so that one error can list it all. Each finding
+ * names a place (a class and member), what is wrong there, and the fix.
+ */
 export class Problems {
-  private readonly found = new Set<string>();
+  /** Likely mistakes. The host still builds, and emits each as a process warning. */
+  readonly warnings = new Set<string>();
+  /** Possible improvements, which only `toolhost check` lists. */
+  readonly hints = new Set<string>();
+  private readonly errors = new Set<string>();
 
-  /** How many mistakes are noted. */
+  /** How many errors there are. */
   get size(): number {
-    return this.found.size;
+    return this.errors.size;
   }
 
-  /** Notes a mistake at `where` (class and member), with its fix. */
+  /** Records a mistake that stops the host from building. */
   add(where: string, what: string, fix: string): void {
-    this.found.add(`${where}: ${what}. ${fix}.`);
+    this.errors.add(describe(where, what, fix));
   }
 
-  /** Notes each key of `options` that is not `known`: a misspelt guard would silently not guard. */
-  addUnknownOptions(where: string, options: object, known: readonly string[]): void {
-    for (const key of Object.keys(options).filter((option) => !known.includes(option))) {
-      const meant = known.find((option) => looseName(option) === looseName(key));
-      this.add(
-        where,
-        `there is no option "${key}"`,
-        `Use ${meant ?? `one of ${known.join(', ')}`}`,
-      );
-    }
+  /** Records one of the {@link warnings}. */
+  warn(where: string, what: string, fix: string): void {
+    this.warnings.add(describe(where, what, fix));
   }
 
-  /** Throws a `ToolDefinitionError` if any mistake was noted. */
+  /** Records one of the {@link hints}. */
+  hint(where: string, what: string, fix: string): void {
+    this.hints.add(describe(where, what, fix));
+  }
+
+  /** Throws a `ToolDefinitionError` if there is any error. */
   throwIfAny(): void {
-    if (this.found.size > 0) throw new ToolDefinitionError([...this.found]);
+    if (this.errors.size > 0) throw new ToolDefinitionError([...this.errors]);
   }
+}
+
+function describe(where: string, what: string, fix: string): string {
+  return `${where}: ${what}. ${fix}.`;
 }

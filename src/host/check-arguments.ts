@@ -1,5 +1,5 @@
 import type { ClaudeClient } from '../claude';
-import { EXPECT, isRecord, quote } from '../core';
+import { assertOptions, EXPECT, isRecord } from '../core';
 import type { Expectation } from '../core';
 import type { ResumeOptions, RunOptions } from './options';
 
@@ -30,20 +30,10 @@ export function checkArguments(client: ClaudeClient, params: unknown, options: u
     throw new TypeError("The first argument must be the SDK's client, or client.beta.");
   }
   if (!isRecord(options)) throw new TypeError('The third argument must be an object of options.');
-  for (const [name, value] of Object.entries(options)) checkOption(name, value);
+  assertOptions(options, OPTIONS);
   // There it would be stored and sent to the API, and a context may hold secrets.
   const misplaced = isRecord(params) && Object.keys(RUN_OPTIONS).find((name) => name in params);
   if (misplaced) {
     throw new TypeError(`${misplaced} is not one of the API's params. Move it to the options.`);
   }
-}
-
-function checkOption(name: string, value: unknown): void {
-  if (value === undefined) return;
-  if (!Object.hasOwn(OPTIONS, name)) {
-    const known = Object.keys(OPTIONS).join(', ');
-    throw new TypeError(`There is no option ${quote(name)}. Use one of ${known}.`);
-  }
-  const expected = OPTIONS[name] as Expectation;
-  if (!expected.holds(value)) throw new TypeError(`The option ${name} must be ${expected.as}.`);
 }

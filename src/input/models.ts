@@ -1,3 +1,4 @@
+import { checkOptions, EXPECT } from '../core';
 import type { JsonObject, Problems } from '../core';
 import { messageOf } from '../core';
 import { classView, fieldDeclarations, findDescriptor } from '../metadata';
@@ -11,16 +12,16 @@ import { plainField, shapeOf } from './shape';
 import type { Field, Model } from './shape';
 
 const BUILT_INS: unknown[] = [String, Number, Boolean, Date, Object, Array];
-const PARAM_OPTIONS = [
-  'name',
-  'description',
-  'type',
-  'enum',
-  'optional',
-  'nullable',
-  'default',
-  'rules',
-];
+const PARAM_OPTIONS = {
+  name: EXPECT.anything,
+  description: EXPECT.anything,
+  type: EXPECT.anything,
+  enum: EXPECT.anything,
+  optional: EXPECT.anything,
+  nullable: EXPECT.anything,
+  default: EXPECT.anything,
+  rules: EXPECT.anything,
+};
 
 /** Builds the models of one tool, each class once, and notes every problem that it meets. */
 export class ModelBuilder {
@@ -129,7 +130,7 @@ export class ModelBuilder {
     initial: unknown,
   ): void {
     const { property, param, rulesHolder } = declaration;
-    this.problems.addUnknownOptions(where, param ?? {}, PARAM_OPTIONS);
+    checkOptions(param ?? {}, PARAM_OPTIONS, where, this.problems);
     try {
       if (param?.rules !== undefined && !rulesHolder) {
         throw new DeclarationError(

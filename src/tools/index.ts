@@ -1,5 +1,5 @@
 export { unknownToolMessage } from './nearest';
 export type { RegisteredTool } from './registered-tool';
 export { ToolRegistry } from './registry';
-export { prefixed, prototypeOf } from './sources/sources';
-export type { ToolSource } from './sources/sources';
+export { customSource, prefixed, prototypeOf, toolsOf } from './sources/sources';
+export type { BuildContext, ToolSource } from './sources/sources';

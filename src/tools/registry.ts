@@ -2,7 +2,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { isThenable, messageOf, wellFormedCopy } from '../core';
 import type { HostOptions, Problems } from '../core';
 import type { RegisteredTool } from './registered-tool';
-import { entriesOf } from './sources/sources';
+import { toolsOf } from './sources/sources';
 
 const TOOL_NAME = /^[a-zA-Z0-9_-]{1,64}$/;
 const MAX_CACHE_BREAKPOINTS = 4;
@@ -12,34 +12,35 @@ export class ToolRegistry {
   readonly entries = new Map<string, RegisteredTool>();
   private readonly searchTool: Anthropic.Tool | undefined;
 
-  constructor(sources: unknown, { resolve, toolSearch }: HostOptions, problems: Problems) {
+  constructor(sources: unknown, host: HostOptions, problems: Problems) {
+    const { toolSearch } = host;
     if (toolSearch) {
       const name = `tool_search_tool_${toolSearch}`;
       this.searchTool = frozen({ type: `${name}_20251119`, name }) as unknown as Anthropic.Tool;
     }
-    for (const entry of entriesOf(sources, 'sources', resolve, problems)) this.add(entry, problems);
+    for (const tool of toolsOf(sources, 'sources', { host, problems })) this.add(tool, problems);
     checkCaching([...this.entries.values()], problems);
   }
 
   /** The tool of this name, if the context may use it. */
   find(name: string, context: unknown): RegisteredTool | undefined {
-    const entry = this.entries.get(name);
-    return entry && isEnabled(entry, context) ? entry : undefined;
+    const tool = this.entries.get(name);
+    return tool && isEnabled(tool, context) ? tool : undefined;
   }
 
   /** The tools that the context may use, in the order of their sources. */
   enabled(context: unknown): RegisteredTool[] {
-    return [...this.entries.values()].filter((entry) => isEnabled(entry, context));
+    return [...this.entries.values()].filter((tool) => isEnabled(tool, context));
   }
 
   /** The request's `tools`. The list is new, and the definitions in it are frozen. */
   definitions(context: unknown): Anthropic.Tool[] {
-    const definitions = this.enabled(context).map((entry) => entry.definition);
+    const definitions = this.enabled(context).map((tool) => tool.definition);
     return this.searchTool ? [...definitions, this.searchTool] : definitions;
   }
 
-  private add(entry: RegisteredTool, problems: Problems): void {
-    const { where, definition } = entry;
+  private add(tool: RegisteredTool, problems: Problems): void {
+    const { where, definition } = tool;
     const { name } = definition;
     const twin =
       this.entries.get(name)?.where ?? (name === this.searchTool?.name ? 'toolSearch' : undefined);
@@ -58,7 +59,7 @@ export class ToolRegistry {
     }
     const deferred = this.searchTool ? { defer_loading: definition.defer_loading ?? true } : {};
     this.entries.set(name, {
-      ...entry,
+      ...tool,
       definition: frozen(wellFormedCopy({ ...definition, ...deferred })),
     });
   }
@@ -82,14 +83,14 @@ function checkCaching(entries: RegisteredTool[], problems: Problems): void {
   const cached = entries.filter(({ definition }) => definition.cache_control);
   const isLong = ({ definition }: RegisteredTool): boolean =>
     definition.cache_control?.ttl === '1h';
-  cached.forEach((entry, index) => {
+  cached.forEach((tool, index) => {
     const refuse = (what: string, fix: string): void =>
-      problems.add(entry.where, `the API refuses ${what}`, fix);
-    if (entry.definition.defer_loading)
+      problems.add(tool.where, `the API refuses ${what}`, fix);
+    if (tool.definition.defer_loading)
       refuse('cacheControl on a deferred tool', 'Set deferLoading: false');
     if (index >= MAX_CACHE_BREAKPOINTS)
       refuse('a fifth cacheControl', 'Keep it on the last tool only');
-    if (isLong(entry) && !cached.slice(0, index).every(isLong))
+    if (isLong(tool) && !cached.slice(0, index).every(isLong))
       refuse('a 1h cacheControl after a 5m one', 'Put this tool first');
   });
 }

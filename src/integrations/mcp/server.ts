@@ -1,7 +1,7 @@
 import { isUint8Array } from 'node:util/types';
 import { Server } from '@modelcontextprotocol/server';
 import type { ServerContext } from '@modelcontextprotocol/server';
-import { Problems } from '../../core';
+import { checkOptions, EXPECT, Problems } from '../../core';
 import type { OptionalUnlessContext, ToolHost } from '../../internal';
 import { runtimeOf } from '../../internal';
 import { ApprovalTickets } from './approval-tickets';
@@ -12,13 +12,13 @@ import type { McpOptions } from './options';
 import { orRefuse } from './refusal';
 
 const MIN_SECRET_BYTES = 32;
-const OPTIONS: (keyof McpOptions)[] = [
-  'name',
-  'version',
-  'instructions',
-  'context',
-  'approvalSecret',
-];
+const OPTIONS = {
+  name: EXPECT.anything,
+  version: EXPECT.anything,
+  instructions: EXPECT.anything,
+  context: EXPECT.anything,
+  approvalSecret: EXPECT.anything,
+} satisfies Record<keyof McpOptions, unknown>;
 
 /** An MCP server with a host's tools. Call it in the factory of `serveStdio` or `createMcpHandler`. */
 export function createMcpServer<C>(
@@ -27,7 +27,7 @@ export function createMcpServer<C>(
 ): Server {
   const runtime = runtimeOf(host);
   const options: McpOptions = given ?? {};
-  checkOptions(options, runtime.options.ledger !== undefined);
+  checkServerOptions(options, runtime.options.ledger !== undefined);
   const { name = 'toolhost', version = '0.0.0', instructions, approvalSecret } = options;
   const tickets = new ApprovalTickets(runtime, approvalSecret);
 
@@ -48,10 +48,10 @@ export function createMcpServer<C>(
   return server;
 }
 
-function checkOptions(options: McpOptions, hasLedger: boolean): void {
+function checkServerOptions(options: McpOptions, hasLedger: boolean): void {
   const where = 'createMcpServer';
   const problems = new Problems();
-  problems.addUnknownOptions(where, options, OPTIONS);
+  checkOptions(options, OPTIONS, where, problems);
   if (options.context !== undefined && typeof options.context !== 'function') {
     problems.add(where, 'context is not a function', 'Write context: (request) => value');
   }

@@ -17,8 +17,8 @@ import type { InstanceProvider } from './instance-provider';
 
 type Methods = Record<string, (...args: unknown[]) => unknown>;
 
-/** The entry of a tool that `@Tool` declared. Undefined if it has no readable input. */
-export function declaredEntry(
+/** The tool that `@Tool` declared. Undefined if it has no readable input. */
+export function declaredTool(
   declaration: ToolDeclaration,
   instances: InstanceProvider,
   problems: Problems,
@@ -29,7 +29,7 @@ export function declaredEntry(
   checkSignature(declaration, where, problems);
   const input = inputOf(declaration, instances, where, problems);
   if (!input) return undefined;
-  const entry = {
+  const tool = {
     where,
     options,
     input,
@@ -40,7 +40,7 @@ export function declaredEntry(
     if (!findDescriptor(instances.prototype, method))
       problems.add(where, 'it has no run method', 'Add run(ctx)');
     return {
-      ...entry,
+      ...tool,
       createTarget: instances.fresh(problems),
       invoke: (tool, ctx) => (tool as Methods).run!(ctx),
     };
@@ -48,7 +48,7 @@ export function declaredEntry(
   const provide = instances.shared(problems);
   const argumentsFor = argumentBuilder(declaration);
   return {
-    ...entry,
+    ...tool,
     invoke(value, ctx) {
       // Looked up at each call, so that overrides, proxies and spies all take effect.
       const call = (instance: unknown): unknown =>

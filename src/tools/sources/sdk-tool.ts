@@ -21,8 +21,8 @@ export function isRunnableTool(source: object): source is SdkTool {
   return has('run') && has('name') && (has('input_schema') || has('parse'));
 }
 
-/** The entry of one of the SDK's runnable tools. Its definition goes to the API as it stands. */
-export function runnableEntry(tool: SdkTool): RegisteredTool {
+/** Registers one of the SDK's runnable tools. Its definition goes to the API as it stands. */
+export function sdkTool(tool: SdkTool): RegisteredTool {
   const { run: _, parse: __, close: ___, ...definition } = tool;
   return {
     where: `The tool ${tool.name}`,

@@ -1,32 +1,50 @@
 import { isRecord } from '../../core';
 import type { HostOptions, Problems } from '../../core';
 import { toolDeclarations } from '../../metadata';
-import { declaredEntry } from './declared-tool';
+import { declaredTool } from './declared-tool';
 import type { RegisteredTool } from '../registered-tool';
 import { instanceProviderOf } from './instance-provider';
-import { isRunnableTool, runnableEntry } from './sdk-tool';
+import { isRunnableTool, sdkTool } from './sdk-tool';
 
 /** An instance, a class, one of the SDK's runnable tools, or any of these {@link prefixed}. */
 export type ToolSource = object;
 
-const PREFIXED = Symbol.for('toolhost.prefixed');
+/** What a source is given to list its tools when a host is built. */
+export interface BuildContext {
+  /** The host's options. */
+  host: HostOptions;
+  problems: Problems;
+}
 
-/** A source whose tools' names all start with `prefix`, so that one class can serve twice. */
+/** Lists a source's tools. `where` names the source in a message. */
+type ListTools = (where: string, build: BuildContext) => RegisteredTool[];
+
+const LIST_TOOLS = Symbol.for('toolhost.listTools');
+
+/** A source that lists its own tools: a wrapper around another source, an MCP server or a route. */
+export function customSource(list: ListTools): ToolSource {
+  return { [LIST_TOOLS]: list };
+}
+
+/**
+ * Adds a prefix to every tool name of a source, so that one class can serve twice.
+ *
+ * @example
+ * ```ts
+ * new ToolHost([prefixed('eu_', new Orders(euDb)), prefixed('us_', new Orders(usDb))]);
+ * ```
+ */
 export function prefixed(prefix: string, source: ToolSource): ToolSource {
-  return { [PREFIXED]: { prefix, source } };
+  return customSource((where, build) =>
+    toolsOf(source, where, build).map((tool) => rename(tool, prefix, build.problems)),
+  );
 }
 
 /** The tools of one source. `where` names the source in a message. */
-export function entriesOf(
-  source: unknown,
-  where: string,
-  resolve: HostOptions['resolve'],
-  problems: Problems,
-): RegisteredTool[] {
+export function toolsOf(source: unknown, where: string, build: BuildContext): RegisteredTool[] {
+  const { host, problems } = build;
   if (Array.isArray(source)) {
-    return source.flatMap((item, index) =>
-      entriesOf(item, `${where}[${index}]`, resolve, problems),
-    );
+    return source.flatMap((item, index) => toolsOf(item, `${where}[${index}]`, build));
   }
   if (!isRecord(source) && typeof source !== 'function') {
     problems.add(
@@ -36,13 +54,10 @@ export function entriesOf(
     );
     return [];
   }
-  if (Object.hasOwn(source, PREFIXED)) {
-    const inner = (source as { [PREFIXED]: { prefix: string; source: unknown } })[PREFIXED];
-    return entriesOf(inner.source, where, resolve, problems).map((entry) =>
-      rename(entry, inner.prefix, problems),
-    );
+  if (Object.hasOwn(source, LIST_TOOLS)) {
+    return (source as { [LIST_TOOLS]: ListTools })[LIST_TOOLS](where, build);
   }
-  if (isRunnableTool(source)) return [runnableEntry(source)];
+  if (isRunnableTool(source)) return [sdkTool(source)];
 
   const prototype = prototypeOf(source);
   const before = problems.size;
@@ -57,9 +72,9 @@ export function entriesOf(
       );
     return [];
   }
-  const instances = instanceProviderOf(source, prototype, resolve);
+  const instances = instanceProviderOf(source, prototype, host.resolve);
   return declarations.flatMap(
-    (declaration) => declaredEntry(declaration, instances, problems) ?? [],
+    (declaration) => declaredTool(declaration, instances, problems) ?? [],
   );
 }
 
@@ -71,9 +86,9 @@ export function prototypeOf(source: object): object | undefined {
   return isPlain ? (source.constructor?.prototype as object | undefined) : prototype;
 }
 
-function rename(entry: RegisteredTool, prefix: string, problems: Problems): RegisteredTool {
-  const { definition } = entry;
+function rename(tool: RegisteredTool, prefix: string, problems: Problems): RegisteredTool {
+  const { definition } = tool;
   if (!definition.input_schema)
-    problems.add(entry.where, "the API fixes this tool's name", 'Do not prefix it');
-  return { ...entry, definition: { ...definition, name: prefix + definition.name } };
+    problems.add(tool.where, "the API fixes this tool's name", 'Do not prefix it');
+  return { ...tool, definition: { ...definition, name: prefix + definition.name } };
 }
