@@ -1,11 +1,11 @@
 export { DeclarationError } from './declaration-error';
-export { declaredInput } from './declared-input';
-export { ModelBuilder } from './models';
-export { parsedInput } from './parsed-input';
-export { Reading } from './reading';
-export { mapSubschemas, resolveRef } from './schema-walk';
-export { isStandardSchema, standardInput } from './standard-input';
-export { lowerToStrict } from './strict';
+export { declaredInput } from './from-class/declared-input';
+export { ObjectTypeBuilder as ModelBuilder } from './from-class/object-type-builder';
+export { parsedInput } from './from-schema/parsed-input';
+export { ParseContext as Reading } from './parse-context';
+export { mapSubschemas, resolveRef } from './json-schema/walk';
+export { isStandardSchema, standardInput } from './from-schema/standard-input';
+export { lowerToStrict } from './json-schema/strict';
 export type { ToolInput } from './tool-input';
 export { parseInput } from './parse';
 export type { ParseResult } from './parse';

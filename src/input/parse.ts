@@ -1,7 +1,7 @@
 import { isThenable } from '../core';
 import type { Awaitable, JsonObject, Repair, ToolContext } from '../core';
-import { Reading } from './reading';
-import type { InputProblem } from './reading';
+import { ParseContext } from './parse-context';
+import type { InputProblem } from './parse-context';
 import type { ToolInput } from './tool-input';
 
 /** What parsing one call's input needs to know. */
@@ -32,7 +32,7 @@ export function parseInput(
   sent: unknown,
   { mayRepair, target, ctx }: ParseOptions,
 ): Awaitable<ParseResult> {
-  const reading = new Reading(ctx.toolName, mayRepair);
-  const work = input.read(sent, reading, target);
-  return isThenable(work) ? work.then(() => reading) : reading;
+  const context = new ParseContext(ctx.toolName, mayRepair);
+  const work = input.read(sent, context, target);
+  return isThenable(work) ? work.then(() => context) : context;
 }

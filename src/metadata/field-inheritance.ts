@@ -1,5 +1,5 @@
 import { withoutUndefined } from '../core';
-import type { FieldDeclaration } from './fields';
+import type { FieldDeclaration } from './field-declaration';
 import type { ValidatorEntry } from './validator';
 
 const TYPE_RULES = ['isString', 'isNumber', 'isInt', 'isBoolean', 'isDate', 'isArray', 'isObject'];

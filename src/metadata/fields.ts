@@ -1,34 +1,9 @@
 import type { FieldOptions } from '../core';
+import type { ApiProperty, FieldDeclaration } from './field-declaration';
 import { inheritField } from './field-inheritance';
 import { lineage, ownRecord } from './records';
 import { ownDeclaredType, ownDecoratedProperties } from './transformer';
-import type { DeclaredType } from './transformer';
 import { fieldParamIn, ownValidatorEntries } from './validator';
-import type { ValidatorEntry } from './validator';
-
-/** The parts of Swagger's `@ApiProperty` that a host reads. */
-export interface ApiProperty {
-  description?: string;
-  required?: boolean;
-  readOnly?: boolean;
-  nullable?: boolean;
-  type?: unknown;
-  isArray?: boolean;
-  enum?: unknown;
-  items?: ApiProperty;
-}
-
-/** All that decorators of any library said about one property or argument. */
-export interface FieldDeclaration {
-  property: string;
-  param: FieldOptions | undefined;
-  entries: ValidatorEntry[];
-  type: DeclaredType | undefined;
-  reflected: unknown;
-  api: ApiProperty | undefined;
-  /** The class that `rules` were applied to, which may hold a `@Transform` too. */
-  rulesHolder?: Function;
-}
 
 const API_PROPERTY = 'swagger/apiModelProperties';
 const API_PROPERTY_LIST = 'swagger/apiModelPropertiesArray';

@@ -1,5 +1,5 @@
 export { argumentField, fieldDeclarations } from './fields';
-export type { ApiProperty, FieldDeclaration } from './fields';
+export type { ApiProperty, FieldDeclaration } from './field-declaration';
 export { findDescriptor, lineage, methodRecord, recordOn } from './records';
 export type { AnyToolOptions, ClassRecord, Descriptor } from './records';
 export { toolDeclarations } from './tool-declarations';

@@ -1,0 +1,184 @@
+import { copyJson, isRecord, looseName, setOwn } from '../../core';
+import type { JsonObject } from '../../core';
+import { coerceKeys, hasUndeclaredKey, isEmpty, wrapperKey } from './keys';
+import { coerceDateTimeText, coerceEnum, coerceScalar } from './scalars';
+import { swallowedParameter } from './markup';
+import type { ParseContext } from '../parse-context';
+import type { ObjectType, TypeNode, NodeOf } from '../types/type-node';
+
+/**
+ * The first pass, JSON to JSON: checks types, repairs slips and fills defaults, on a copy. What it
+ * refuses becomes undefined, so that the rest can still be checked.
+ */
+export function coerce(node: TypeNode, value: unknown, context: ParseContext): unknown {
+  if (value === null && node.nullable) return null;
+  switch (node.kind) {
+    case 'array':
+      return coerceArray(node, value, context);
+    case 'record':
+    case 'object':
+    case 'union':
+      return coerceAnyObject(node, value, context);
+    default:
+      if (node.values) return coerceEnum(node.values, value, context);
+      if (node.holdsDateTime && typeof value === 'string')
+        return coerceDateTimeText(value, context);
+      return node.kind === 'json' ? copyJson(value) : coerceScalar(node.kind, value, context);
+  }
+}
+
+function coerceAt(
+  step: string | number,
+  node: TypeNode,
+  value: unknown,
+  context: ParseContext,
+): unknown {
+  context.path.push(step);
+  const coerced = coerce(node, value, context);
+  context.path.pop();
+  return coerced;
+}
+
+function coerceArray(
+  node: NodeOf<'array'>,
+  value: unknown,
+  context: ParseContext,
+): unknown[] | undefined {
+  const items = Array.isArray(value) ? value : repairArray(node.items, value, context);
+  if (!items) return context.mismatch('an array', value);
+  return items.map((item, index) => coerceAt(index, node.items, item, context));
+}
+
+function repairArray(
+  items: TypeNode,
+  value: unknown,
+  context: ParseContext,
+): unknown[] | undefined {
+  const text = typeof value === 'string' ? value.trim() : undefined;
+  if (text?.startsWith('[')) {
+    const parsed = context.parse(text);
+    return Array.isArray(parsed) && context.repair('parsed_json') ? parsed : undefined;
+  }
+  // With arrays in arrays, a lone value could belong at either level.
+  if (value === null || items.kind === 'array' || typeof context.path.at(-1) === 'number')
+    return undefined;
+  const isObjectText = text?.startsWith('{') && ['object', 'union', 'record'].includes(items.kind);
+  const mayBeListOrNothing = text !== undefined && /^$|^null$|[,;\n]/.test(text);
+  if (mayBeListOrNothing && !isObjectText) return undefined;
+  return context.repair('wrapped_in_array') ? [value] : undefined;
+}
+
+function coerceAnyObject(
+  node: NodeOf<'record' | 'object' | 'union'>,
+  value: unknown,
+  context: ParseContext,
+): unknown {
+  const sent = typeof value === 'string' ? context.parse(value) : value;
+  if (!isRecord(sent)) return context.mismatch('an object', value);
+  if (sent !== value) context.repair('parsed_json');
+  if (node.kind === 'record') return coerceRecord(node.items, sent, context);
+  if (node.kind === 'union') return coerceUnion(node, sent, context);
+
+  const { objectType } = node;
+  if (!hasUndeclaredKey(objectType, sent)) return coerceFields(objectType, sent, context, {});
+  if (objectType.open)
+    return coerceFields(objectType, sent, context, undeclaredOf(objectType, sent));
+  return (
+    unwrap(node, sent, objectType.fields.keys(), context) ??
+    coerceFields(objectType, coerceKeys(objectType, sent, context), context, {})
+  );
+}
+
+function unwrap(
+  node: TypeNode,
+  sent: JsonObject,
+  declared: Iterable<string>,
+  context: ParseContext,
+): unknown {
+  const key = wrapperKey(sent, declared, context);
+  if (key === undefined || sent[key] === null) return undefined;
+  return context.tentatively(() => context.repair('unwrapped') && coerce(node, sent[key], context));
+}
+
+function undeclaredOf(objectType: ObjectType, sent: JsonObject): JsonObject {
+  return copyJson(
+    Object.fromEntries(Object.entries(sent).filter(([key]) => !objectType.fields.has(key))),
+  );
+}
+
+function coerceRecord(
+  items: TypeNode | undefined,
+  sent: JsonObject,
+  context: ParseContext,
+): JsonObject {
+  if (!items) return copyJson(sent);
+  const record: JsonObject = {};
+  for (const [key, value] of Object.entries(sent))
+    setOwn(record, key, coerceAt(key, items, value, context));
+  return record;
+}
+
+function coerceUnion(node: NodeOf<'union'>, sent: JsonObject, context: ParseContext): unknown {
+  const { tag, variants } = node;
+  const tagKey = Object.hasOwn(sent, tag)
+    ? tag
+    : Object.keys(sent).find((key) => looseName(key) === looseName(tag));
+  const unwrapped =
+    tagKey === undefined && unwrap(node, sent, keysOfAny(variants.values()), context);
+  if (unwrapped) return unwrapped;
+
+  context.path.push(tag);
+  const name =
+    tagKey === undefined
+      ? context.fail(() => `is required: one of ${context.list(variants.keys())}`)
+      : coerceEnum([...variants.keys()], sent[tagKey], context);
+  context.path.pop();
+  const objectType = name === undefined ? undefined : variants.get(name);
+  if (!objectType) return undefined;
+  const tagged = { ...sent, [tagKey ?? tag]: name };
+  const json = coerceAnyObject({ ...node, kind: 'object', objectType }, tagged, context);
+  // The second pass finds the class by the tag, even if the tag's key was refused.
+  return Object.assign(json as JsonObject, { [tag]: name });
+}
+
+function keysOfAny(objectTypes: Iterable<ObjectType>): string[] {
+  return [...objectTypes].flatMap((objectType) => [...objectType.fields.keys()]);
+}
+
+function coerceFields(
+  objectType: ObjectType,
+  sent: JsonObject,
+  context: ParseContext,
+  json: JsonObject,
+): JsonObject {
+  let absent: string[] | undefined;
+  for (const field of objectType.fields.values()) {
+    context.path.push(field.name);
+    let value = Object.hasOwn(sent, field.name) ? sent[field.name] : undefined;
+    const meansAbsent = !field.required && isEmpty(value) && !field.accepts(value);
+    if (meansAbsent && context.repair('dropped_empty')) value = undefined;
+    if (value === undefined) {
+      (absent ??= []).push(field.name);
+      if (field.required) context.fail('is required');
+      value = field.default;
+    }
+    const coerced = value === undefined ? undefined : coerce(field.node, value, context);
+    if (coerced !== undefined) json[field.name] = coerced;
+    context.path.pop();
+  }
+  if (absent) checkForMarkup(json, absent, context);
+  return json;
+}
+
+function checkForMarkup(json: JsonObject, absent: string[], context: ParseContext): void {
+  for (const name in json) {
+    const text = json[name];
+    const sibling = typeof text === 'string' && swallowedParameter(name, text, absent);
+    if (!sibling) continue;
+    context.path.push(name);
+    context.fail(
+      `ends in tool-call markup for "${sibling}"; send the call again with "${sibling}" as its own parameter`,
+    );
+    context.path.pop();
+  }
+}

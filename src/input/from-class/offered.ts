@@ -1,0 +1,37 @@
+import type { ClassView, FieldDeclaration } from '../../metadata';
+import { appliesTo, isConditional } from '../../metadata';
+import { fieldRules, forbidsValue } from './rules/field-rules';
+
+/** What the app's REST endpoint would not take from a client is not offered to Claude either. */
+export function isOffered(
+  declaration: FieldDeclaration,
+  view: ClassView,
+  groups: readonly string[],
+): boolean {
+  const { property, param, entries, api } = declaration;
+  if (param) return true;
+  const seen = view.properties.get(property);
+  if ((seen?.hidden ?? !view.open) || api?.readOnly) return false;
+  // With none of these, its decorators are for output alone, as `@Exclude({ toPlainOnly })` is.
+  if (entries.length === 0) return Boolean(api ?? seen?.type ?? seen?.transform ?? seen?.exposed);
+  return !isForOtherGroups(declaration, groups) && !isForbidden(declaration, groups);
+}
+
+function isForOtherGroups({ entries }: FieldDeclaration, groups: readonly string[]): boolean {
+  // A bare `@IsOptional`, which `PartialType` puts on every field, does not open one to all groups.
+  const telling = entries.filter((entry) => entry.groups?.length || !isConditional(entry));
+  return (
+    telling.length > 0 &&
+    telling.every((entry) => entry.groups?.length && !appliesTo(entry, groups))
+  );
+}
+
+function isForbidden(declaration: FieldDeclaration, groups: readonly string[]): boolean {
+  const { checks, conditions } = fieldRules(declaration, groups, '', '');
+  return (
+    conditions.length === 0 &&
+    checks.some(
+      (check) => forbidsValue(check) && !check.rule.entry.validateIf && !check.rule.entry.each,
+    )
+  );
+}

@@ -1,0 +1,82 @@
+import type { JsonObject } from '../../../core';
+import { clip, copyJson } from '../../../core';
+import type { Constraint, Rule } from '../../../metadata';
+import { fixesValues, valuesOfRule } from '../../types/enum-values';
+import { keywordInWords } from '../../json-schema/keyword-words';
+import { fillMessage } from '../../validate/rule-message';
+import { meaningOf } from './rule-table';
+import type { Statement } from './rule-table';
+import { fitsKind, itemsOf } from '../../types/type-node';
+import type { TypeNode } from '../../types/type-node';
+
+// Stands for the value in a rule's message. It is found again after escaping or a change of case.
+const VALUE_MARK = '7305918264';
+const MAX_WORDS_CHARS = 200;
+
+/** Writes a field's rules onto its shape: as keywords where those are exact, otherwise in words. */
+export function describeRules(
+  node: TypeNode,
+  rules: readonly Rule[],
+  hasConditions: boolean,
+): void {
+  for (const rule of rules) {
+    const target = (rule.entry.each && itemsOf(node)) || node;
+    const alwaysHolds = !hasConditions && !rule.entry.validateIf;
+    for (const part of statement(rule, target, hasConditions)) {
+      if (typeof part === 'string') target.notes.push(part);
+      else addKeywords(target, part, alwaysHolds);
+    }
+  }
+}
+
+function statement(rule: Rule, node: TypeNode, hasConditions: boolean): Statement {
+  const meaning = meaningOf(rule);
+  if (!meaning) return [customWords(rule)];
+  const values = !fixesValues(rule, hasConditions) && valuesOfRule(rule);
+  if (values) return [{ enum: values }];
+  // Older code skips an argument with null, as in `@IsEmail(null, { message })`.
+  const constraints = (rule.entry.constraints ?? []).map((given: unknown) => given ?? undefined);
+  const parts = meaning.state(constraints as never, node);
+  if (node.kind === 'json' && meaning.kind) return [meaning.kind, ...parts];
+  return fitsKind(meaning.kind, node.kind) ? parts : [];
+}
+
+function addKeywords(node: TypeNode, keywords: JsonObject, alwaysHolds: boolean): void {
+  for (const [keyword, value] of Object.entries(copyJson(keywords))) {
+    const earlier = node.keywords[keyword];
+    if (alwaysHolds && earlier === undefined) {
+      node.keywords[keyword] = value;
+    } else if (alwaysHolds && /^(min|max)/.test(keyword)) {
+      const tighter = keyword.startsWith('min') ? Math.max : Math.min;
+      node.keywords[keyword] = tighter(earlier as number, value as number);
+    } else if (earlier !== value) {
+      node.notes.push(keywordInWords(keyword, value));
+    }
+  }
+}
+
+// The rule's own message says it best, unless that needs a value or a service to be written.
+function customWords({ name, entry }: Rule): string {
+  const args = {
+    targetName: '',
+    property: '$property',
+    object: {},
+    value: VALUE_MARK,
+    constraints: entry.constraints,
+  };
+  try {
+    const { message } = entry;
+    const template =
+      (typeof message === 'function' ? message(args) : message) ||
+      (entry.constraintCls.prototype as Constraint).defaultMessage?.(args);
+    const words = fillMessage(template ?? '', { ...args, property: 'it' });
+    if (words && !words.includes(VALUE_MARK) && !words.includes('undefined')) {
+      // "Email is taken" would read as a fact about the field.
+      const isDemand = /^(must|should) /.test(words);
+      return clip(isDemand ? words : `may be refused: ${words}`, MAX_WORDS_CHARS);
+    }
+  } catch {
+    // Its name will have to do.
+  }
+  return `rule: ${name}`;
+}

@@ -1,0 +1,26 @@
+import { copyJson } from '../../core';
+import type { JsonObject } from '../../core';
+import { typeOfSchema } from './schema-type';
+import { reportIssues } from './standard-input';
+import type { Issue } from './standard-input';
+import { coerceInput } from '../tool-input';
+import type { ToolInput } from '../tool-input';
+
+/** The input of one of the SDK's runnable tools, which brings its own schema and `parse`. */
+export function parsedInput(schema: JsonObject, parse: (input: unknown) => unknown): ToolInput {
+  const node = typeOfSchema(schema);
+  return {
+    schema,
+    async read(sent, context) {
+      if (!coerceInput(node, sent, context) || context.problemCount > 0) return;
+      try {
+        context.value = await parse(copyJson(context.json));
+      } catch (error) {
+        const issues = (error as { issues?: Issue[] } | null)?.issues;
+        if (Array.isArray(issues)) reportIssues(issues, context);
+        else context.fail('could not be checked', '', { error });
+      }
+    },
+    checkExample: (example, context) => void coerceInput(node, example, context),
+  };
+}

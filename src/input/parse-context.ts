@@ -1,0 +1,112 @@
+import type { JsonObject, Repair } from '../core';
+import { clip, parseJson, quote } from '../core';
+import { InputBudget } from './coerce/limits';
+
+const MAX_PROBLEMS = 20;
+const MAX_PATH_CHARS = 200;
+const MAX_LIST_CHARS = 1000;
+const MAX_REPEATED_LIST_CHARS = 100;
+
+/** One thing that is wrong with an input. */
+export interface InputProblem {
+  /** By wire names. Empty for the whole input. */
+  path: string;
+  message: string;
+  /** What the app's own rule or transform threw. Its message may need masking. */
+  thrown?: { error: unknown };
+}
+
+/** The reading of one input: where it is, what it mended, what it refused, and what came of it. */
+export class ParseContext {
+  /** The repaired input with its defaults. */
+  json: JsonObject = {};
+  /** What the method gets. */
+  value: unknown;
+  readonly repairs: Repair[] = [];
+  /** The first problems. `problemCount` counts them all. */
+  readonly problems: InputProblem[] = [];
+  problemCount = 0;
+  readonly path: (string | number)[] = [];
+  private readonly budget = new InputBudget();
+
+  constructor(
+    readonly toolName: string,
+    readonly mayRepair: boolean,
+  ) {}
+
+  /** The current path as text. */
+  get where(): string {
+    return pathText(this.path);
+  }
+
+  /** Refuses an input that breaks a limit. */
+  withinLimits(input: unknown): boolean {
+    const broken = this.budget.spend(input, 0);
+    if (broken) this.fail(broken);
+    return !broken;
+  }
+
+  /** The value in a JSON text, if repairs are allowed and it keeps within the limits. */
+  parse(text: string): unknown {
+    const value = this.mayRepair ? parseJson(text) : undefined;
+    const broken = value !== undefined && this.budget.spendParsed(value, text, this.path.length);
+    return broken ? this.fail(broken) : value;
+  }
+
+  /** Notes a repair here. False if repairs are off, and the caller must then refuse. */
+  repair(kind: Repair['kind']): boolean {
+    if (this.mayRepair) this.repairs.push({ path: this.where, kind });
+    return this.mayRepair;
+  }
+
+  /** Notes a problem. The message is lazy, since only the first few are shown. */
+  fail(message: string | (() => string), path?: string, thrown?: { error: unknown }): undefined {
+    if (++this.problemCount <= MAX_PROBLEMS) {
+      const text = typeof message === 'string' ? message : message();
+      this.problems.push({ path: path ?? this.where, message: text, thrown });
+    }
+    return undefined;
+  }
+
+  /** Refuses a value that is not what was expected. */
+  mismatch(expected: string, value: unknown): undefined {
+    return this.fail(() => `expected ${expected}, got ${quote(value)}`);
+  }
+
+  /** Values as a list for a message. A long list is cut, and is written only once. */
+  list(values: Iterable<unknown>): string {
+    const text = clip(
+      Array.from(values, (value) => JSON.stringify(value)).join(', '),
+      MAX_LIST_CHARS,
+    );
+    const isRepeat =
+      text.length > MAX_REPEATED_LIST_CHARS &&
+      this.problems.some(({ message }) => message.includes(text));
+    return isRepeat ? 'those listed above' : text;
+  }
+
+  /** What `attempt` gives if it finds no problem; otherwise undefined, and no trace of it stays. */
+  tentatively<T>(attempt: () => T): T | undefined {
+    const [repairs, problems, problemCount] = [
+      this.repairs.length,
+      this.problems.length,
+      this.problemCount,
+    ];
+    const result = attempt();
+    if (this.problemCount === problemCount) return result;
+    [this.repairs.length, this.problems.length, this.problemCount] = [
+      repairs,
+      problems,
+      problemCount,
+    ];
+    return undefined;
+  }
+}
+
+/** A path as text: `items[0].name`. */
+export function pathText(path: readonly (string | number)[]): string {
+  const steps = path.map((step, at) =>
+    typeof step === 'number' ? `[${step}]` : `${at > 0 ? '.' : ''}${clip(step)}`,
+  );
+  return clip(steps.join(''), MAX_PATH_CHARS);
+}

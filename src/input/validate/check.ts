@@ -1,0 +1,74 @@
+import type { Constraint, Rule, RuleArguments } from '../../metadata';
+import { IndexedArray } from './indexed-array';
+import { plainlyPasses } from './plain-pass';
+import { withValue, fillMessage } from './rule-message';
+
+const SIZE_RULES = ['maxLength', 'isLength', 'isByteLength', 'arrayMaxSize'];
+
+/** One class-validator rule, ready to run. */
+export class Check {
+  /** It bounds a size, so it runs first and spares the other rules a value that is too long. */
+  readonly boundsSize: boolean;
+  // Looked up once: each use of a rule has a class of its own, which defeats the engine's caches.
+  private readonly builtInTest: Constraint['validate'] | undefined;
+
+  constructor(
+    readonly rule: Rule,
+    private readonly wireName: string,
+    private readonly className: string,
+  ) {
+    this.boundsSize = rule.builtIn && SIZE_RULES.includes(rule.name);
+    if (rule.builtIn) this.builtInTest = this.constraint().validate.bind(this.constraint());
+  }
+
+  /**
+   * Whether a value passes; a promise of that for an async rule. A custom rule may throw. With
+   * `each`, `whole` is the collection that holds the value.
+   */
+  passes(value: unknown, whole: unknown, object: object): boolean | PromiseLike<boolean> {
+    const { name, entry } = this.rule;
+    if (this.builtInTest && plainlyPasses(name, entry.constraints?.[0], value)) return true;
+    const args = this.argumentsFor(whole, object, entry.propertyName);
+    if (!this.builtInTest) return this.constraint().validate(value, args);
+    try {
+      const isListed = name === 'arrayUnique' && Array.isArray(value);
+      return this.builtInTest(isListed ? IndexedArray.from(value) : value, args);
+    } catch {
+      // validator.js throws on some text that it cannot read, such as a lone surrogate.
+      return false;
+    }
+  }
+
+  /** Why a value did not pass. Only what was `sent` is quoted: what a class adds may be hidden. */
+  failureMessage(value: unknown, whole: unknown, object: object, sent: unknown): string {
+    if (value === undefined) return 'is required';
+    const { builtIn, name, entry } = this.rule;
+    const args = this.argumentsFor(builtIn ? value : whole, object, this.wireName);
+    const template =
+      (typeof entry.message === 'function' ? entry.message(args) : entry.message) ||
+      this.defaultMessage(args) ||
+      `does not pass the rule ${name}`;
+    const text = fillMessage(template, { ...args, value });
+    return withValue(text, typeof value === 'object' || sent === undefined ? sent : value);
+  }
+
+  private defaultMessage(args: RuleArguments): string | undefined {
+    const { builtIn, name } = this.rule;
+    // Its own message speaks only of "the specified constraints".
+    const places: unknown =
+      builtIn && name === 'isNumber' ? args.constraints[0]?.maxDecimalPlaces : undefined;
+    if (typeof places === 'number') return `must be a number with at most ${places} decimal places`;
+    return this.constraint().defaultMessage?.(args);
+  }
+
+  // A built-in rule has no state, and must work before the app's container does.
+  private constraint(): Constraint {
+    const { rule } = this;
+    return rule.builtIn ? (rule.entry.constraintCls.prototype as Constraint) : rule.constraint();
+  }
+
+  private argumentsFor(value: unknown, object: object, property: string): RuleArguments {
+    const { constraints } = this.rule.entry;
+    return { targetName: this.className, property, object, value, constraints };
+  }
+}
