@@ -1,4 +1,4 @@
-const ownSuites = ['recordings', 'package', 'integrations', 'services'];
+const ownSuites = ['recordings', 'package', 'integrations', 'libraries', 'services'];
 
 function project(displayName, testMatch, testPathIgnorePatterns = []) {
   return {

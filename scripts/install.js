@@ -1,10 +1,17 @@
-// Lets `npm start` and `npm test` work on a bare clone, and after a pull that changes the lockfile.
+// Installs the dependencies of a folder (the root by default) if they are missing or older than its
+// lockfile. This lets `npm start` and the test commands work on a bare clone, and after a pull.
 const { execSync } = require('node:child_process');
 const { statSync } = require('node:fs');
+const path = require('node:path');
 
-const changedAt = (file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const folder = process.argv[2] ?? '.';
+const changedAt = (file) =>
+  statSync(path.join(folder, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 if (changedAt('node_modules/.package-lock.json') <= changedAt('package-lock.json')) {
-  console.error('Installing dependencies…');
-  execSync('npm ci --include=dev --ignore-scripts --loglevel=error', { stdio: ['ignore', 2, 2] });
+  console.error(folder === '.' ? 'Installing dependencies…' : `Installing ${folder}…`);
+  execSync('npm ci --include=dev --ignore-scripts --loglevel=error', {
+    cwd: folder,
+    stdio: ['ignore', 2, 2],
+  });
 }
