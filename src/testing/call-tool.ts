@@ -1,7 +1,7 @@
 import type { ToolResult } from '../core';
 import { copyJson } from '../core';
 import type { CallOptions, OptionalUnlessContext, ToolHost } from '../internal';
-import { toolUse } from './reply';
+import { toolUse } from './fake/reply';
 
 /** Calls one tool as Claude would, with the input as JSON, and gives its `tool_result`. */
 export async function callTool<C>(

@@ -1,6 +1,6 @@
 import { isRecord } from '../core';
 import { checkCaching } from './rules/caching';
-import { checkImages } from './rules/images';
+import { checkImages } from './rules/media';
 import { checkModel } from './rules/model';
 import { checkPairing } from './rules/pairing';
 import { checkPendingCalls } from './rules/pending-calls';

@@ -3,7 +3,7 @@
 import { Anthropic } from '@anthropic-ai/sdk';
 import { fakeClaude as scripted } from './index.js';
 import type { FakeClaude as Scripted, ScriptEntry } from './index.js';
-import { OFFLINE } from './offline.js';
+import { OFFLINE } from './fake/offline.js';
 
 export {
   apiError,

@@ -1,6 +1,6 @@
 export { callTool } from './call-tool';
-export { cassette, type CassetteOptions } from './cassette';
+export { cassette, type CassetteOptions } from './cassette/cassette';
 export { checkRequest } from './check-request';
-export { fakeClaude, type FakeClaude, type ScriptEntry } from './fake-claude';
-export { apiError, brokenStream } from './faults';
-export { reply, thinking, toolUse } from './reply';
+export { fakeClaude, type FakeClaude, type ScriptEntry } from './fake/fake-claude';
+export { apiError, brokenStream } from './fake/faults';
+export { reply, thinking, toolUse } from './fake/reply';

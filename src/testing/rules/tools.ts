@@ -2,7 +2,7 @@ import { isRecord } from '../../core';
 import type { JsonObject } from '../../core';
 import { partsOf, quote } from '../request-parts';
 import type { Part } from '../request-parts';
-import { checkInputSchema } from './input-schema';
+import { checkInputSchema } from './schemas/input-schema';
 
 const TOOL_NAME = /^[a-zA-Z0-9_-]{1,128}$/;
 

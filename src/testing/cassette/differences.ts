@@ -1,5 +1,5 @@
-import { isRecord } from '../core';
-import { quote } from './request-parts';
+import { isRecord } from '../../core';
+import { quote } from '../request-parts';
 
 const CONTEXT_CHARS = 40;
 

@@ -1,6 +1,6 @@
-import { isRecord } from '../../core';
-import { partsOf } from '../request-parts';
-import type { Part } from '../request-parts';
+import { isRecord } from '../../../core';
+import { partsOf } from '../../request-parts';
+import type { Part } from '../../request-parts';
 
 const HOLDS_SCHEMA = [
   ['items', 'contains', 'unevaluatedItems'],

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { isRecord, messageOf, parseJson } from '../core';
-import type { JsonObject } from '../core';
+import { isRecord, messageOf, parseJson } from '../../core';
+import type { JsonObject } from '../../core';
 import { readCassette, writeCassette } from './cassette-file';
 import type { Exchange } from './cassette-file';
 import { differences } from './differences';
-import { errorResponse, eventStreamResponse, QUICK_RETRY, readIncoming } from './http';
-import type { Fetch, Incoming } from './http';
+import { errorResponse, eventStreamResponse, QUICK_RETRY, readIncoming } from '../http';
+import type { Fetch, Incoming } from '../http';
 
 const MAX_DIFFERENCES_SHOWN = 5;
 

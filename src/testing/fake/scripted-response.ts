@@ -1,5 +1,5 @@
-import { unlessAborted } from '../core';
-import { pulledStream } from './http';
+import { unlessAborted } from '../../core';
+import { pulledStream } from '../http';
 
 type ChunkAt = (index: number) => Promise<Uint8Array | undefined>;
 

@@ -1,9 +1,9 @@
 import { Anthropic } from '@anthropic-ai/sdk';
-import { isRecord, messageOf, parseJson, unlessAborted } from '../core';
-import type { JsonObject } from '../core';
-import { checkRequest, MAX_REQUEST_BYTES } from './check-request';
-import { errorResponse, eventStreamResponse, readIncoming } from './http';
-import type { Fetch } from './http';
+import { isRecord, messageOf, parseJson, unlessAborted } from '../../core';
+import type { JsonObject } from '../../core';
+import { checkRequest, MAX_REQUEST_BYTES } from '../check-request';
+import { errorResponse, eventStreamResponse, readIncoming } from '../http';
+import type { Fetch } from '../http';
 import { OFFLINE } from './offline';
 import { copyResponse } from './scripted-response';
 import { eventText, streamEvents } from './stream-events';

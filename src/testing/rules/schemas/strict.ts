@@ -1,8 +1,8 @@
 import { unescape } from 'node:querystring';
-import { isRecord } from '../../core';
-import type { JsonObject } from '../../core';
-import { quote } from '../request-parts';
-import type { Part } from '../request-parts';
+import { isRecord } from '../../../core';
+import type { JsonObject } from '../../../core';
+import { quote } from '../../request-parts';
+import type { Part } from '../../request-parts';
 import { childrenOf, withDescendants } from './subschemas';
 
 const FORBIDDEN_KEYWORDS = [

@@ -1,7 +1,7 @@
-import { canonicalJson, isRecord } from '../core';
-import type { JsonObject } from '../core';
-import { blocksOf, contentOf, continuesThread, isBlank, partsOf } from './request-parts';
-import type { Part } from './request-parts';
+import { canonicalJson, isRecord } from '../../core';
+import type { JsonObject } from '../../core';
+import { blocksOf, contentOf, continuesThread, isBlank, partsOf } from '../request-parts';
+import type { Part } from '../request-parts';
 
 /** One step of a prompt: the tools, the system prompt, or a block of a message. */
 interface Step {

@@ -1,8 +1,8 @@
 import { Ajv2020, type ErrorObject, MissingRefError } from 'ajv/dist/2020';
-import { isRecord } from '../../core';
-import type { JsonObject } from '../../core';
-import { quote } from '../request-parts';
-import type { Part } from '../request-parts';
+import { isRecord } from '../../../core';
+import type { JsonObject } from '../../../core';
+import { quote } from '../../request-parts';
+import type { Part } from '../../request-parts';
 import { checkStrictSchema } from './strict';
 import { withDescendants } from './subschemas';
 

@@ -1,5 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { errorResponse, eventStreamResponse } from './http';
+import { errorResponse, eventStreamResponse } from '../http';
 import { eventText, streamEvents } from './stream-events';
 
 /**

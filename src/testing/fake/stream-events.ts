@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import type { JsonObject } from '../core';
-import { isServerCall } from './request-parts';
+import type { JsonObject } from '../../core';
+import { isServerCall } from '../request-parts';
 
 /** A reply from either the stable or the beta endpoint. */
 export type AnyMessage = Anthropic.Message | Anthropic.Beta.BetaMessage;

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { isRecord, parseJson } from '../core';
-import type { JsonObject } from '../core';
+import { isRecord, parseJson } from '../../core';
+import type { JsonObject } from '../../core';
 
 const VERSION = 1;
 
