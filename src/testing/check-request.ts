@@ -1,10 +1,12 @@
 import { isRecord } from '../core';
+import { checkAsyncTools } from './rules/async-tools';
 import { checkCaching } from './rules/caching';
-import { checkImages } from './rules/media';
+import { checkCitations, checkDocuments, checkImages } from './rules/media';
 import { checkModel } from './rules/model';
-import { checkPairing } from './rules/pairing';
+import { checkFallbacks, checkPairing } from './rules/pairing';
 import { checkPendingCalls } from './rules/pending-calls';
 import { checkResults } from './rules/results';
+import { checkOutputFormat } from './rules/schemas/input-schema';
 import { checkShape } from './rules/shape';
 import { checkBlankText, checkSurrogates } from './rules/text';
 import { checkTools } from './rules/tools';
@@ -15,30 +17,50 @@ export const MAX_REQUEST_BYTES = 32 * 1024 * 1024;
 const RULES = [
   checkShape,
   checkTools,
+  checkOutputFormat,
   checkPairing,
+  checkFallbacks,
+  checkAsyncTools,
   checkPendingCalls,
   checkResults,
   checkBlankText,
   checkSurrogates,
   checkImages,
+  checkDocuments,
+  checkCitations,
   checkCaching,
   checkModel,
 ];
 
+const NOT_JSON =
+  'body: is not JSON that can be sent; look for a cycle, a bigint or extreme nesting';
+
 /**
- * Why the Messages API would refuse this request body: one `path: reason` for each problem, and
- * none if it breaks no known rule. It never throws, whatever it is given.
+ * Lists the reasons why the Messages API would reject a request body, each as `path: reason`. The
+ * list is empty if the body breaks no known rule. It never throws.
+ *
+ * @example
+ * ```ts
+ * expect(checkRequest({ model, max_tokens: 1024, tools: host.definitions(), messages })).toEqual([]);
+ * ```
  */
 export function checkRequest(body: unknown): string[] {
   try {
     // The API sees the JSON, in which `undefined` is gone and `toJSON` has run.
     const text = JSON.stringify(body) ?? 'null';
-    const bytes = Buffer.byteLength(text);
-    if (bytes > MAX_REQUEST_BYTES) return [`body: ${bytes} bytes is over the limit of 32 MB`];
-    const sent: unknown = JSON.parse(text);
-    if (!isRecord(sent)) return ['body: must be an object'];
-    return RULES.flatMap((rule) => Array.from(rule(sent)));
+    return checkReceived(JSON.parse(text), Buffer.byteLength(text));
   } catch {
-    return ['body: is not JSON that can be sent; look for a cycle, a bigint or extreme nesting'];
+    return [NOT_JSON];
+  }
+}
+
+/** Checks a body that was parsed from `bytes` bytes of JSON. */
+export function checkReceived(body: unknown, bytes: number): string[] {
+  if (bytes > MAX_REQUEST_BYTES) return [`body: ${bytes} bytes is over the limit of 32 MB`];
+  if (!isRecord(body)) return ['body: must be an object'];
+  try {
+    return RULES.flatMap((rule) => Array.from(rule(body)));
+  } catch {
+    return [NOT_JSON];
   }
 }

@@ -2,7 +2,8 @@
 // needs a client of its own build, to pass as an `Anthropic` and to throw the errors that it catches.
 import { Anthropic } from '@anthropic-ai/sdk';
 import { fakeClaude as scripted } from './index.js';
-import type { FakeClaude as Scripted, ScriptEntry } from './index.js';
+import type { FakeClaude as Scripted, FakeClaudeOptions } from './index.js';
+import type { Script } from './fake/fake-claude.js';
 import { OFFLINE } from './fake/offline.js';
 
 export {
@@ -15,7 +16,7 @@ export {
   thinking,
   toolUse,
 } from './index.js';
-export type { CassetteOptions, ScriptEntry } from './index.js';
+export type { CassetteOptions, FakeClaudeOptions, ScriptEntry } from './index.js';
 
 /** A scripted Claude. */
 export interface FakeClaude extends Omit<Scripted, 'client'> {
@@ -23,8 +24,8 @@ export interface FakeClaude extends Omit<Scripted, 'client'> {
   readonly client: Anthropic;
 }
 
-/** A real SDK client that gets its answers from a script, one entry for each request, with no network. */
-export function fakeClaude(script: readonly ScriptEntry[]): FakeClaude {
-  const { fetch, requests } = scripted(script);
+/** Creates a real SDK client that gets its answers from a script, with no network. */
+export function fakeClaude(script: Script, options?: FakeClaudeOptions): FakeClaude {
+  const { fetch, requests } = scripted(script, options);
   return { client: new Anthropic({ ...OFFLINE, fetch }), fetch, requests };
 }

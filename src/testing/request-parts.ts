@@ -61,6 +61,26 @@ export function isServerCall(block: JsonObject): boolean {
   return block.type === 'server_tool_use' || block.type === 'mcp_tool_use';
 }
 
+/** Whether a block is a call that Claude made from code execution. */
+export function isProgrammaticCall({ type, caller }: JsonObject): boolean {
+  return type === 'tool_use' && isRecord(caller) && isCodeCaller(caller.type);
+}
+
+/** Whether a caller's type is one of the versions of code execution. */
+export function isCodeCaller(type: unknown): boolean {
+  return typeof type === 'string' && type.startsWith('code_execution');
+}
+
+/** Whether a block is thinking, readable or redacted. */
+export function isThinking({ type }: JsonObject): boolean {
+  return type === 'thinking' || type === 'redacted_thinking';
+}
+
+/** Whether a tool is the app's own, as opposed to one that Anthropic defines. */
+export function isCustomTool({ type }: JsonObject): boolean {
+  return (type ?? 'custom') === 'custom';
+}
+
 /** Whether a value is a string with nothing but white space. */
 export function isBlank(value: unknown): boolean {
   return typeof value === 'string' && !/\S/.test(value);
@@ -72,7 +92,8 @@ export function quote(value: unknown): string {
   return text.length > 160 ? `${text.slice(0, 160).toWellFormed()}…` : text;
 }
 
-function withInnerBlocks(block: Part): Part[] {
+/** A block, after the blocks inside it. */
+export function withInnerBlocks(block: Part): Part[] {
   return [...innerBlocks(block).flatMap(withInnerBlocks), block];
 }
 

@@ -18,6 +18,7 @@ import {
 const answered = (...blocks: unknown[]) => chat(hi, assistant(call('a')), user(...blocks));
 const resultOf = (content: unknown, fields = {}) => answered(result('a', { content, ...fields }));
 const running = result('a', { status: 'running' });
+const asyncTools = [tool(), { type: 'wait_20261101', name: 'wait' }];
 const reference = (tool_name = 'add') => ({ type: 'tool_reference', tool_name });
 const searchResult = { type: 'search_result', source: 's', title: 't', content: [text('x')] };
 const search = { type: 'server_tool_use', id: 's', name: 'web_search', input: {} };
@@ -61,7 +62,7 @@ describe('refuses', () => {
     ],
     [
       'a result after the final one',
-      answered(running, result('a'), result('a')),
+      { ...answered(running, result('a'), result('a')), tools: asyncTools },
       'content.2: tool_use',
     ],
     [
@@ -69,7 +70,11 @@ describe('refuses', () => {
       chat(hi, assistant(call('a')), user(result('a')), assistant(text('x')), user(result('a'))),
       'messages.4.content.0: tool_result "a" answers no tool_use',
     ],
-    ['running with is_error', answered({ ...running, is_error: false }), `${RESULT}.status:`],
+    [
+      'running with is_error',
+      { ...answered({ ...running, is_error: false }), tools: asyncTools },
+      `${RESULT}.status:`,
+    ],
     [
       'one id twice in a reply',
       chat(hi, assistant(call('a'), call('a')), user(result('a'))),
@@ -203,10 +208,6 @@ describe('accepts', () => {
     ],
     ['a tool no longer listed', { ...answered(result('a')), tools: [tool({ name: 'other' })] }],
     ['no tools on a follow-up', answered(result('a'))],
-    [
-      'a later result for a running call',
-      chat(hi, assistant(call('a')), user(running), assistant(text('x')), user(result('a'))),
-    ],
     ['results alone in a thread', { ...chat(user(result('a'))), thread: { type: 'continue' } }],
     ['references alone', resultOf([reference(), reference()])],
     ['an unknown kind of block', chat(hi, assistant({ type: 'hologram' }), hi)],

@@ -64,6 +64,13 @@ test.each<[string, (body: any) => unknown]>([
     'a result gets a breakpoint',
     (body) => (body.messages[2].content[0].content = [text('ok', mark)]),
   ],
+  ['output_config changes', (body) => (body.output_config = { effort: 'low' })],
+  ['a message becomes a string', (body) => (body.messages[0].content = 'Hi')],
+  [
+    'all thinking is removed',
+    (body) => Object.assign(body, { system: 'New' }).messages[3].content.shift(),
+  ],
+  ['the whole history is replaced', (body) => (body.messages = [user(text('A summary'))])],
   ['tool_choice changes', (body) => (body.tool_choice = { type: 'none' })],
   [
     'the block was not handed out here',
@@ -85,4 +92,17 @@ test('one scripted block can serve two conversations', async () => {
     const { content } = await send(system, assistant(...thought.content), hi);
     expect(content).toMatchObject([{ text: system }]);
   }
+});
+
+test('consecutive user messages are one turn, and earlier thinking cannot go alone', async () => {
+  const { client } = fakeClaude(() => reply(thinking('Hm'), 'Done'));
+  const send = async (...messages: unknown[]) =>
+    assistant(...(await client.messages.create(chat(...messages))).content);
+  const first = await send(hi, hi);
+  const merged = user(text('Hi'), text('Hi'));
+  const second = await send(merged, first, hi);
+
+  await expect(send(merged, assistant(text('Done')), hi, second, hi)).rejects.toThrow(
+    'messages.3.content.0: invalid signature: messages.1.content.0 changed',
+  );
 });

@@ -1,19 +1,44 @@
 import { Anthropic } from '@anthropic-ai/sdk';
-import { isRecord, messageOf, parseJson, unlessAborted } from '../../core';
+import {
+  assertOptions,
+  isRecord,
+  messageOf,
+  parseJson,
+  unlessAborted,
+  wholeNumber,
+} from '../../core';
 import type { JsonObject } from '../../core';
-import { checkRequest, MAX_REQUEST_BYTES } from '../check-request';
+import { checkReceived, MAX_REQUEST_BYTES } from '../check-request';
 import { errorResponse, eventStreamResponse, readIncoming } from '../http';
 import type { Fetch } from '../http';
+import { continuesThread } from '../request-parts';
 import { OFFLINE } from './offline';
+import { promptOf } from './prompt';
 import { copyResponse } from './scripted-response';
 import { eventText, streamEvents } from './stream-events';
+import type { AnyMessage } from './stream-events';
 import { ThinkingSignatures } from './thinking-signatures';
+import { UsageMeter } from './usage-meter';
 
 type Answer = Anthropic.Message | Anthropic.Beta.BetaMessage | Response;
 
-/** The answer to one request: a reply, a raw Response, or a function that gives either. */
-export type ScriptEntry =
-  Answer | ((request: Anthropic.MessageCreateParams) => Answer | PromiseLike<Answer>);
+type Responder = (request: Anthropic.MessageCreateParams) => Answer | PromiseLike<Answer>;
+
+/** The answer to one request: a reply, a raw Response, or a function that returns either. */
+export type ScriptEntry = Answer | Responder;
+
+/** A list with one entry for each request, or one function that answers every request. */
+export type Script = readonly ScriptEntry[] | Responder;
+
+/** Options of {@link fakeClaude}. */
+export interface FakeClaudeOptions {
+  /**
+   * Simulates a context window of this many tokens, and the prompt cache. Four characters count as
+   * one token. Each reply's `usage` is filled in, and a longer prompt is rejected as the API rejects
+   * it. `Infinity` simulates the cache alone.
+   */
+  contextWindow?: number;
+}
 
 /** A scripted Claude. */
 export interface FakeClaude {
@@ -21,18 +46,29 @@ export interface FakeClaude {
   readonly client: Anthropic;
   /** The scripted API, for a client of your own. */
   readonly fetch: (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
-  /** Every body received, in order, refused ones and retries too. */
+  /** Every body received, including rejected ones and retries. */
   readonly requests: Anthropic.MessageCreateParams[];
 }
 
 /**
- * A real SDK client that gets its answers from a script, one entry for each request, with no
- * network. A request that the API would refuse gets a 400 that says why, and takes no entry.
+ * Creates a real SDK client that gets its answers from a script, with no network. A request that
+ * the API would reject gets a 400 that says why, and does not use up an entry.
+ *
+ * @example
+ * ```ts
+ * const claude = fakeClaude([reply(toolUse('add', { a: 1, b: 2 })), reply('It is 3.')]);
+ * const result = await host.run(claude.client, { model, max_tokens: 1024, messages });
+ * ```
  */
-export function fakeClaude(script: readonly ScriptEntry[]): FakeClaude {
-  if (!Array.isArray(script)) throw new TypeError('fakeClaude takes a list: [reply(…), …].');
+export function fakeClaude(script: Script, options: FakeClaudeOptions = {}): FakeClaude {
+  if (!Array.isArray(script) && typeof script !== 'function') {
+    throw new TypeError('fakeClaude takes a list, [reply(…), …], or a function of the request.');
+  }
+  assertOptions(options, { contextWindow: wholeNumber(1) });
+  const meter = options.contextWindow ? new UsageMeter(options.contextWindow) : undefined;
   const requests: Anthropic.MessageCreateParams[] = [];
   const signatures = new ThinkingSignatures();
+  let received = 0;
   let played = 0;
 
   const fetch: Fetch = async (input, init) => {
@@ -41,17 +77,22 @@ export function fakeClaude(script: readonly ScriptEntry[]): FakeClaude {
     const body = parseJson(text);
     if (!isRecord(body)) return errorResponse(400, 'body: must be a JSON object');
     const request = body as JsonObject & Anthropic.MessageCreateParams;
+    shareUnchanged(request, requests.at(-1));
     requests.push(request);
+    received++;
 
-    const problems = checkRequest(request);
-    if (problems.length === 0) problems.push(...signatures.check(request));
+    const bytes = Buffer.byteLength(text);
+    const problems = checkReceived(request, bytes);
     if (problems.length > 0) {
-      const status = Buffer.byteLength(text) > MAX_REQUEST_BYTES ? 413 : 400;
-      return errorResponse(status, problems.join('\n'));
+      return errorResponse(bytes > MAX_REQUEST_BYTES ? 413 : 400, problems.join('\n'));
     }
-    const entry = script[played];
+    const prompt = promptOf(request);
+    const problem = signatures.check(prompt) ?? meter?.check(prompt);
+    if (problem) return errorResponse(400, problem);
+
+    const entry = typeof script === 'function' ? script : script[played];
     if (entry === undefined) {
-      const reason = `request ${requests.length} came after its last entry, of ${script.length}`;
+      const reason = `request ${received} came after its last entry, of ${script.length}`;
       return errorResponse(400, `The fakeClaude script is spent: ${reason}.`);
     }
     const index = played++;
@@ -61,9 +102,11 @@ export function fakeClaude(script: readonly ScriptEntry[]): FakeClaude {
         signal,
       );
       if (answer instanceof Response) return copyResponse(answer, signal);
-      const response = messageResponse(answer, request, signal);
-      signatures.sign(request, answer.content);
-      return response;
+      assertMessage(answer);
+      // With a server-held thread, the request does not show what the thinking would be bound to.
+      if (!continuesThread(request)) signatures.sign(prompt, answer.content);
+      const usage = { ...answer.usage, ...meter?.bill(request, prompt, answer.content) };
+      return messageResponse({ ...answer, usage } as AnyMessage, request, signal);
     } catch (error) {
       signal.throwIfAborted();
       // The SDK would retry a rejection, and so hide a failed assertion behind the next entry.
@@ -74,14 +117,31 @@ export function fakeClaude(script: readonly ScriptEntry[]): FakeClaude {
   return { client: new Anthropic({ ...OFFLINE, fetch }), fetch, requests };
 }
 
+/**
+ * Each request repeats the history, so keeping every body whole would take quadratic memory. The
+ * tools and messages that have not changed become the previous request's own objects.
+ */
+function shareUnchanged(request: JsonObject, previous: object = {}): void {
+  for (const key of ['tools', 'messages']) {
+    const [now, before] = [request[key], (previous as JsonObject)[key]];
+    if (!Array.isArray(now) || !Array.isArray(before)) continue;
+    request[key] = now.map((item: unknown, index) =>
+      JSON.stringify(item) === JSON.stringify(before[index]) ? before[index] : item,
+    );
+  }
+}
+
+function assertMessage(answer: unknown): void {
+  if (!isRecord(answer) || !Array.isArray(answer.content)) {
+    throw new TypeError('it gave neither a Message nor a Response. Wrap blocks in reply().');
+  }
+}
+
 function messageResponse(
-  message: Exclude<Answer, Response>,
+  message: AnyMessage,
   { stream }: Anthropic.MessageCreateParams,
   signal: AbortSignal,
 ): Response {
-  if (!isRecord(message) || !Array.isArray(message.content)) {
-    throw new TypeError('it gave neither a Message nor a Response. Wrap blocks in reply().');
-  }
   if (!stream) return Response.json(message);
   return eventStreamResponse(streamEvents(message).map(eventText).join(''), { signal });
 }

@@ -1,111 +1,105 @@
-import { canonicalJson, isRecord } from '../../core';
-import type { JsonObject } from '../../core';
-import { blocksOf, contentOf, continuesThread, isBlank, partsOf } from '../request-parts';
-import type { Part } from '../request-parts';
+import { canonicalJson } from '../../core';
+import { isThinking } from '../request-parts';
+import { digest, replyItems } from './prompt';
+import type { PromptItem } from './prompt';
 
-/** One step of a prompt: the tools, the system prompt, or a block of a message. */
+/** One step of a prompt: all the tools, the whole system prompt, or one block of a message. */
 interface Step {
   path: string;
-  /** Equal steps have equal numbers, so that a long history is cheap to keep and to compare. */
-  fingerprint: number;
-  role?: unknown;
-  signature?: unknown;
+  /** A digest of this step and of every step before it. */
+  prefix: string;
+  block?: PromptItem;
 }
 
-interface Signed {
-  block: number;
-  prompt: number[];
-}
-
-/** Holds a conversation to what each thinking block was signed over, as the API does. */
+/** Checks, as the API does, that nothing has changed before a thinking block that the fake sent. */
 export class ThinkingSignatures {
-  private readonly fingerprints = new Map<string, number>();
-  // A list, because a script may send one block in several conversations.
-  private readonly signed = new Map<unknown, Signed[]>();
+  // Each signature's bindings. A script may send the same block in several conversations.
+  private readonly signed = new Map<unknown, { bindings: Set<string>; lastPrefix: string }>();
+  // Each signed prefix's predecessor, which is needed only to say what changed.
+  private readonly parents = new Map<string, string | undefined>();
+  // `check` and `sign` see the same prompt, and digesting it is most of their cost.
+  private readonly steps = new WeakMap<PromptItem[], Step[]>();
 
-  /** Binds the thinking blocks of a reply to the request that it answers. */
-  sign(request: JsonObject, content: unknown): void {
-    const blocks = partsOf(content, '').filter(({ value }) => signatureOf(value) !== undefined);
-    if (blocks.length === 0 || continuesThread(request)) return;
-    const prompt = this.stepsOf(request).map(({ fingerprint }) => fingerprint);
-    for (const block of blocks) {
-      const { signature, fingerprint } = this.stepOf('assistant', block);
-      const earlier = this.signed.get(signature) ?? [];
-      this.signed.set(signature, [...earlier, { block: fingerprint, prompt }]);
+  /** Binds each thinking block of a reply to the prompt, and to the reply's earlier thinking. */
+  sign(prompt: PromptItem[], content: unknown): void {
+    const reply = replyItems(content);
+    // Thinking before a fallback block is never sent back, so it binds nothing.
+    const boundary = reply.findLastIndex(({ value }) => value.type === 'fallback');
+    const thinking = reply.slice(boundary + 1).filter(({ value }) => isThinking(value));
+    if (thinking.length === 0) return;
+
+    let lastPrefix: string | undefined;
+    for (const { prefix } of this.stepsOf(prompt)) {
+      this.parents.set(prefix, lastPrefix);
+      lastPrefix = prefix;
+    }
+    for (const [index, block] of thinking.entries()) {
+      const bindings = this.signed.get(signatureOf(block))?.bindings ?? new Set();
+      bindings.add(binding(lastPrefix, thinking.slice(0, index + 1)));
+      this.signed.set(signatureOf(block), { bindings, lastPrefix: lastPrefix ?? '' });
     }
   }
 
-  /** The first change under a block that was signed here. Other blocks are taken on trust. */
-  check(request: JsonObject): string[] {
-    if (this.signed.size === 0) return [];
-    const steps = this.stepsOf(request);
-    for (const [index, { path, signature }] of steps.entries()) {
-      const changes = this.signed.get(signature)?.map((signed) => findChange(signed, steps, index));
-      if (changes?.every((change) => change !== undefined)) {
-        return [`${path}: invalid signature: ${changes.at(-1)?.path} changed since it was made`];
+  /** Describes the first invalid signature. Blocks that this fake did not send are trusted. */
+  check(prompt: PromptItem[]): string | undefined {
+    if (this.signed.size === 0) return undefined;
+    const steps = this.stepsOf(prompt);
+    for (const [index, { path, block }] of steps.entries()) {
+      const signed = block && isThinking(block.value) && this.signed.get(signatureOf(block));
+      if (signed && !isBound(steps, index, signed.bindings)) {
+        const changed = this.firstChange(steps.slice(0, index), signed.lastPrefix) ?? path;
+        return `${path}: invalid signature: ${changed} changed since it was made`;
       }
     }
-    return [];
+    return undefined;
   }
 
-  private stepsOf(request: JsonObject): Step[] {
-    const whole = (path: string, parts: Part[]): Step => ({
-      path,
-      fingerprint: this.fingerprintOf(parts.filter(isNotBlank).map(essenceOf)),
-    });
-    return [
-      whole('tools', partsOf(request.tools, 'tools')),
-      whole('system', blocksOf(request.system, 'system')),
-      ...partsOf(request.messages, 'messages').flatMap((message) =>
-        contentOf(message)
-          .filter(isNotBlank)
-          .map((block) => this.stepOf(message.value.role, block)),
-      ),
-    ];
+  private firstChange(steps: Step[], signedPrefix: string): string | undefined {
+    const signed = new Set<string>();
+    for (let at: string | undefined = signedPrefix; at; at = this.parents.get(at)) signed.add(at);
+    return steps.find(({ prefix, block }, index) =>
+      index < signed.size ? !signed.has(prefix) : block?.role !== 'assistant',
+    )?.path;
   }
 
-  private stepOf(role: unknown, block: Part): Step {
-    const fingerprint = this.fingerprintOf([role, essenceOf(block)]);
-    return { path: block.path, fingerprint, role, signature: signatureOf(block.value) };
-  }
-
-  private fingerprintOf(value: unknown): number {
-    const text = canonicalJson(value);
-    const fingerprint = this.fingerprints.get(text) ?? this.fingerprints.size;
-    this.fingerprints.set(text, fingerprint);
-    return fingerprint;
+  private stepsOf(prompt: PromptItem[]): Step[] {
+    const known = this.steps.get(prompt);
+    if (known) return known;
+    const steps: Step[] = [];
+    const add = (path: string, content: unknown, block?: PromptItem): void => {
+      const prefix = digest(`${steps.at(-1)?.prefix}${canonicalJson(content)}`);
+      steps.push({ path, prefix, block });
+    };
+    for (const whole of ['tools', 'system']) {
+      const items = prompt.filter(({ section }) => section === whole);
+      add(
+        whole,
+        items.map(({ visible }) => visible),
+      );
+    }
+    for (const item of prompt) {
+      if (item.section === 'messages') add(item.path, [item.role, item.visible], item);
+    }
+    this.steps.set(prompt, steps);
+    return steps;
   }
 }
 
-function findChange(
-  { block, prompt }: Signed,
-  steps: Step[],
-  blockIndex: number,
-): Step | undefined {
-  return steps.slice(0, blockIndex + 1).find((step, index) => {
-    if (index < prompt.length) return step.fingerprint !== prompt[index];
-    // Between the prompt and the block there is only the start of the block's own reply.
-    return index < blockIndex ? step.role !== 'assistant' : step.fingerprint !== block;
-  });
-}
-
-function signatureOf(block: JsonObject): unknown {
-  if (block.type === 'thinking') return block.signature;
-  return block.type === 'redacted_thinking' ? block.data : undefined;
-}
-
-function isNotBlank({ value }: Part): boolean {
-  return !(value.type === 'text' && isBlank(value.text));
-}
-
-/** A tool or block without what the model never sees. A tool's input and schema stay whole. */
-function essenceOf({ value }: Part): JsonObject {
-  const essence = Object.fromEntries(
-    Object.entries(value).filter(([key, field]) => key !== 'cache_control' && field != null),
-  );
-  if (typeof value.content === 'string' || Array.isArray(value.content)) {
-    essence.content = blocksOf(value.content, '').filter(isNotBlank).map(essenceOf);
+/** Tries each point in the assistant's turn as the reply's start, since a pause splits a turn. */
+function isBound(steps: Step[], index: number, bindings: Set<string>): boolean {
+  const thinking: PromptItem[] = [];
+  for (let start = index; ; start--) {
+    const block = steps[start]?.block;
+    if (block?.role !== 'assistant') return false;
+    if (isThinking(block.value)) thinking.unshift(block);
+    if (bindings.has(binding(steps[start - 1]?.prefix, thinking))) return true;
   }
-  if (isRecord(value.source)) essence.source = essenceOf({ path: '', value: value.source });
-  return essence;
+}
+
+function binding(prefix: string | undefined, thinking: PromptItem[]): string {
+  return digest(`${prefix}${canonicalJson(thinking.map(({ visible }) => visible))}`);
+}
+
+function signatureOf({ value }: PromptItem): unknown {
+  return value.signature ?? value.data;
 }

@@ -1,13 +1,19 @@
 import { isRecord } from '../../core';
 import type { JsonObject } from '../../core';
-import { allBlocks, partsOf } from '../request-parts';
+import { allBlocks, isThinking, partsOf } from '../request-parts';
 import type { Part } from '../request-parts';
 
 const MAX_BREAKPOINTS = 4;
 
-/** The number and the order of cache breakpoints. */
+/** The number, order and placement of cache breakpoints. */
 export function* checkCaching(body: JsonObject): Iterable<string> {
-  const breakpoints = breakpointsOf(body);
+  const prompt = [...partsOf(body.tools, 'tools'), ...allBlocks(body)];
+  for (const { path, value } of prompt) {
+    if (isThinking(value) && isRecord(value.cache_control)) {
+      yield `${path}.cache_control: a thinking block cannot be a cache breakpoint`;
+    }
+  }
+  const breakpoints = breakpointsOf(prompt, body);
   const surplus = breakpoints[MAX_BREAKPOINTS];
   if (surplus) {
     yield `${surplus.path}: at most ${MAX_BREAKPOINTS} cache breakpoints are allowed, not ${breakpoints.length}`;
@@ -21,8 +27,7 @@ export function* checkCaching(body: JsonObject): Iterable<string> {
   }
 }
 
-function breakpointsOf(body: JsonObject): Part[] {
-  const prompt = [...partsOf(body.tools, 'tools'), ...allBlocks(body)];
+function breakpointsOf(prompt: Part[], body: JsonObject): Part[] {
   const marks = prompt.map(({ path, value }) => ({
     path: `${path}.cache_control`,
     value: value.cache_control,

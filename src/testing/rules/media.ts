@@ -1,10 +1,20 @@
 import { inspectImage, isRecord, MAX_IMAGE_BASE64_CHARS, maxPixelsAmong } from '../../core';
 import type { JsonObject } from '../../core';
 import { allBlocks, quote } from '../request-parts';
+import type { Part } from '../request-parts';
 
-/** Each inline image is what it claims to be, and small enough. */
+// Some models take 600, but a request does not show which, so the lower limit applies.
+const MAX_IMAGES = 100;
+// The trailer's entry, which is a reference or a dictionary. The word alone may be in a page's text.
+const PDF_ENCRYPT_ENTRY = /\/Encrypt\s*(?:\d+\s+\d+\s+R|<<)/;
+
+/** The number of images, and that each inline one is what it claims to be and is small enough. */
 export function* checkImages(body: JsonObject): Iterable<string> {
   const images = allBlocks(body).filter(({ value }) => value.type === 'image');
+  const surplus = images[MAX_IMAGES];
+  if (surplus) {
+    yield `${surplus.path}: at most ${MAX_IMAGES} images are allowed in a request, not ${images.length}`;
+  }
   const maxPixels = maxPixelsAmong(images.length);
   for (const { path, value } of images) {
     if (!isRecord(value.source)) yield `${path}.source: must be an object`;
@@ -12,6 +22,35 @@ export function* checkImages(body: JsonObject): Iterable<string> {
       yield* checkSource(value.source, `${path}.source`, maxPixels);
     }
   }
+}
+
+/** No inline PDF is encrypted. */
+export function* checkDocuments(body: JsonObject): Iterable<string> {
+  for (const { path, value } of allBlocks(body)) {
+    const source = value.type === 'document' && isRecord(value.source) ? value.source : {};
+    if (source.type !== 'base64' || typeof source.data !== 'string') continue;
+    if (PDF_ENCRYPT_ENTRY.test(Buffer.from(source.data, 'base64').toString('latin1'))) {
+      yield `${path}.source.data: a PDF must not be encrypted`;
+    }
+  }
+}
+
+/** Citations are on for all search results or for none, and are off with structured output. */
+export function* checkCitations(body: JsonObject): Iterable<string> {
+  const blocks = allBlocks(body);
+  const [first, ...rest] = blocks.filter(({ value }) => value.type === 'search_result');
+  const odd = first && rest.find((result) => enablesCitations(result) !== enablesCitations(first));
+  if (odd) {
+    yield `${odd.path}.citations: differs from ${first.path}; enable citations for all search results or for none`;
+  }
+  const cited = blocks.find(enablesCitations);
+  if (cited && isRecord(body.output_config) && body.output_config.format != null) {
+    yield `${cited.path}.citations: cannot be enabled together with output_config.format`;
+  }
+}
+
+function enablesCitations({ value: { citations } }: Part): boolean {
+  return isRecord(citations) && citations.enabled === true;
 }
 
 function* checkSource(source: JsonObject, path: string, maxPixels: number): Iterable<string> {

@@ -1,7 +1,9 @@
 import { isRecord } from '../../core';
 import type { JsonObject } from '../../core';
-import { continuesThread, quote, turnsOf } from '../request-parts';
+import { contentOf, continuesThread, isThinking, partsOf, quote, turnsOf } from '../request-parts';
 import type { Part } from '../request-parts';
+
+const CALL_ID = /^[a-zA-Z0-9_-]+$/;
 
 /** Each call has one result, at the start of the next user turn, and each result has a call. */
 export function* checkPairing(body: JsonObject): Iterable<string> {
@@ -23,14 +25,27 @@ export function* checkPairing(body: JsonObject): Iterable<string> {
   }
 }
 
+/** Calls and thinking before a reply's last `fallback` block came from a model that refused. */
+export function* checkFallbacks(body: JsonObject): Iterable<string> {
+  for (const blocks of partsOf(body.messages, 'messages').map(contentOf)) {
+    const boundary = blocks.findLastIndex(({ value }) => value.type === 'fallback');
+    for (const { path, value } of blocks.slice(0, boundary + 1)) {
+      if (value.type === 'tool_use' || isThinking(value)) {
+        yield `${path}: a ${quote(value.type)} block before the reply's last fallback block must be left out`;
+      }
+    }
+  }
+}
+
 function* checkCalls(calls: Part[], nextTurn: Part[]): Iterable<string> {
   const answered = new Set(leadingResults(nextTurn).map(({ value }) => value.tool_use_id));
   const seen = new Set<unknown>();
   for (const { path, value: call } of calls) {
-    for (const field of ['id', 'name']) {
-      if (typeof call[field] !== 'string' || call[field] === '') {
-        yield `${path}.${field}: must be a string that is not empty, not ${quote(call[field])}`;
-      }
+    if (typeof call.id !== 'string' || !CALL_ID.test(call.id)) {
+      yield `${path}.id: ${quote(call.id)} must match ${CALL_ID.source}`;
+    }
+    if (typeof call.name !== 'string' || call.name === '') {
+      yield `${path}.name: must be a string that is not empty, not ${quote(call.name)}`;
     }
     if (!isRecord(call.input)) yield `${path}.input: must be an object, not ${quote(call.input)}`;
     if (seen.has(call.id)) yield `${path}.id: ${quote(call.id)} is repeated within one reply`;

@@ -1,6 +1,6 @@
 import { isRecord } from '../../core';
 import type { JsonObject } from '../../core';
-import { contentOf, isServerCall, quote, turnsOf } from '../request-parts';
+import { contentOf, isProgrammaticCall, isServerCall, quote, turnsOf } from '../request-parts';
 import type { Part } from '../request-parts';
 
 /** While the server waits to finish a call of its own, the user may only answer. */
@@ -9,7 +9,7 @@ export function* checkPendingCalls(body: JsonObject): Iterable<string> {
   const lastReply = turns.findLast(({ role }) => role === 'assistant');
   for (const [index, turn] of turns.entries()) {
     if (turn.role !== 'assistant') continue;
-    const programmatic = turn.blocks.filter(isProgrammaticCall);
+    const programmatic = turn.blocks.filter(({ value }) => isProgrammaticCall(value));
     const [pending] = [...programmatic, ...unfinishedServerCalls(turn.blocks)];
     if (!pending) continue;
     for (const block of turns[index + 1]?.blocks ?? []) {
@@ -23,11 +23,6 @@ export function* checkPendingCalls(body: JsonObject): Iterable<string> {
       yield `container: must be sent back while the programmatic call at ${pending.path} is pending`;
     }
   }
-}
-
-function isProgrammaticCall({ value: { type, caller } }: Part): boolean {
-  if (type !== 'tool_use' || !isRecord(caller)) return false;
-  return typeof caller.type === 'string' && caller.type.startsWith('code_execution');
 }
 
 function unfinishedServerCalls(blocks: Part[]): Part[] {

@@ -1,9 +1,10 @@
 import type { JsonObject } from '../../core';
-import { allBlocks, contentOf, isBlank } from '../request-parts';
+import { allBlocks, contentOf, isBlank, quote } from '../request-parts';
 import type { Part } from '../request-parts';
 import { checkContent } from './shape';
 
 const MAX_REFERENCE_CHARS = 64;
+const STATUSES = new Set<unknown>([undefined, 'running', 'completed', 'failed']);
 
 /** What a `tool_result` may hold. */
 export function* checkResults(body: JsonObject): Iterable<string> {
@@ -25,6 +26,9 @@ function* checkResult(result: Part): Iterable<string> {
   const path = `${result.path}.content`;
   const types = new Set(contentOf(result).map(({ value }) => value.type));
   if (content !== undefined) yield* checkContent(content, path);
+  if (!STATUSES.has(status)) {
+    yield `${result.path}.status: must be running, completed or failed, not ${quote(status)}`;
+  }
   if (status !== undefined && isError !== undefined) {
     yield `${result.path}.status: cannot be sent together with is_error`;
   }

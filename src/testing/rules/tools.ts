@@ -1,6 +1,6 @@
 import { isRecord } from '../../core';
 import type { JsonObject } from '../../core';
-import { partsOf, quote } from '../request-parts';
+import { isCustomTool, partsOf, quote } from '../request-parts';
 import type { Part } from '../request-parts';
 import { checkInputSchema } from './schemas/input-schema';
 
@@ -26,7 +26,7 @@ export function* checkTools(body: JsonObject): Iterable<string> {
 }
 
 function* checkTool({ path, value: tool }: Part): Iterable<string> {
-  const isCustom = (tool.type ?? 'custom') === 'custom';
+  const isCustom = isCustomTool(tool);
   // Anthropic's toolsets have no name.
   const needsName = isCustom || tool.name !== undefined;
   if (needsName && !(typeof tool.name === 'string' && TOOL_NAME.test(tool.name))) {

@@ -1,9 +1,9 @@
 import { Ajv2020, type ErrorObject, MissingRefError } from 'ajv/dist/2020';
 import { isRecord } from '../../../core';
 import type { JsonObject } from '../../../core';
-import { quote } from '../../request-parts';
+import { isCodeCaller, quote } from '../../request-parts';
 import type { Part } from '../../request-parts';
-import { checkStrictSchema } from './strict';
+import { checkStrictSchema, recursiveRefs } from './strict';
 import { withDescendants } from './subschemas';
 
 const META_SCHEMA = 'https://json-schema.org/draft/2020-12/schema';
@@ -17,7 +17,12 @@ const verdicts = new Map<string, readonly string[]>();
 
 /** What is wrong with a custom tool's schema and examples. Paths start at the tool. */
 export function checkInputSchema(tool: JsonObject): readonly string[] {
-  const key = JSON.stringify([tool.input_schema, tool.input_examples, tool.strict]);
+  const key = JSON.stringify([
+    tool.input_schema,
+    tool.input_examples,
+    tool.strict,
+    tool.allowed_callers,
+  ]);
   let verdict = verdicts.get(key);
   if (!verdict) {
     if (verdicts.size >= MAX_CACHED_VERDICTS) verdicts.clear();
@@ -27,6 +32,24 @@ export function checkInputSchema(tool: JsonObject): readonly string[] {
   return verdict;
 }
 
+/** What is wrong with `output_config.format`, which takes the same schemas as a strict tool. */
+export function* checkOutputFormat({ output_config: config }: JsonObject): Iterable<string> {
+  if (!isRecord(config) || config.format == null) return;
+  const { type, schema } = isRecord(config.format) ? config.format : ({} as JsonObject);
+  const path = 'output_config.format';
+  if (type !== 'json_schema') yield `${path}.type: must be "json_schema", not ${quote(type)}`;
+  else if (!isRecord(schema)) yield `${path}.schema: must be an object, not ${quote(schema)}`;
+  else {
+    const invalid = findInvalidKeyword(schema, `${path}.schema`);
+    yield* invalid ? [invalid] : checkStrictSchema(schema, `${path}.schema`, 'an output format');
+  }
+}
+
+function findInvalidKeyword(schema: JsonObject, path: string): string | undefined {
+  if (metaValidator.validate(META_SCHEMA, schema)) return undefined;
+  return `${describe(path, metaValidator.errors)} to be valid JSON Schema 2020-12`;
+}
+
 function* judge(tool: JsonObject): Iterable<string> {
   if (!isRecord(tool.input_schema)) {
     yield `input_schema: must be an object, not ${quote(tool.input_schema)}`;
@@ -34,14 +57,21 @@ function* judge(tool: JsonObject): Iterable<string> {
   }
   const schema = asTheApiReadsIt(tool.input_schema);
   yield* checkRoot(schema);
-  if (!metaValidator.validate(META_SCHEMA, schema)) {
-    yield `${describe('input_schema', metaValidator.errors)} to be valid JSON Schema 2020-12`;
+  const invalid = findInvalidKeyword(schema, 'input_schema');
+  if (invalid) {
+    yield invalid;
     return;
   }
   for (const subschema of withDescendants({ path: 'input_schema', value: schema })) {
     yield* checkPropertyKeys(subschema);
   }
-  if (tool.strict === true) yield* checkStrictSchema(schema, 'input_schema');
+  if (tool.strict === true) yield* checkStrictSchema(schema, 'input_schema', 'a strict tool');
+  if ([tool.allowed_callers].flat().some(isCodeCaller)) {
+    if (tool.strict === true) yield 'strict: a tool that code may call cannot be strict';
+    for (const ref of recursiveRefs({ path: 'input_schema', value: schema })) {
+      yield `${ref}: a tool that code may call cannot have a recursive schema`;
+    }
+  }
   if (Array.isArray(tool.input_examples)) yield* checkExamples(schema, tool.input_examples);
   else if (tool.input_examples != null) yield 'input_examples: must be a list';
 }

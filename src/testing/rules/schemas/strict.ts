@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
 import { isRecord } from '../../../core';
 import type { JsonObject } from '../../../core';
-import { quote } from '../../request-parts';
+import { partsOf, quote } from '../../request-parts';
 import type { Part } from '../../request-parts';
 import { childrenOf, withDescendants } from './subschemas';
 
@@ -15,41 +15,53 @@ const FORMATS = new Set<unknown>(
   'date-time time date duration email hostname uri ipv4 ipv6 uuid'.split(' '),
 );
 
-/** What `strict: true` rules out, in a schema that is otherwise valid. */
-export function* checkStrictSchema(schema: JsonObject, path: string): Iterable<string> {
+/** What strict tools and structured output rule out, in a schema that is otherwise valid. */
+export function* checkStrictSchema(
+  schema: JsonObject,
+  path: string,
+  owner: string,
+): Iterable<string> {
   const root = { path, value: schema };
-  for (const subschema of withDescendants(root)) {
-    yield* checkKeywords(subschema);
-    if (isRecursive(subschema, root)) {
-      yield `${subschema.path}.$ref: a strict tool's schema cannot be recursive`;
-    }
-  }
+  for (const subschema of withDescendants(root)) yield* checkKeywords(subschema, owner);
+  for (const ref of recursiveRefs(root)) yield `${ref}: ${owner}'s schema cannot be recursive`;
 }
 
-function* checkKeywords({ path, value: schema }: Part): Iterable<string> {
+/** The path of each `$ref` that can lead back to itself. */
+export function recursiveRefs(root: Part): string[] {
+  return withDescendants(root)
+    .filter((subschema) => isRecursive(subschema, root))
+    .map(({ path }) => `${path}.$ref`);
+}
+
+function* checkKeywords({ path, value: schema }: Part, owner: string): Iterable<string> {
   const isObject = [schema.type].flat().includes('object') || 'properties' in schema;
   if (isObject && schema.additionalProperties !== false) {
-    yield `${path}.additionalProperties: must be false in a strict tool`;
+    yield `${path}.additionalProperties: must be false in ${owner}`;
   }
   for (const keyword of FORBIDDEN_KEYWORDS) {
-    if (keyword in schema) yield `${path}.${keyword}: is not allowed in a strict tool`;
+    if (keyword in schema) yield `${path}.${keyword}: is not allowed in ${owner}`;
   }
   if ('anyOf' in schema && 'type' in schema) {
-    yield `${path}.anyOf: cannot stand beside type in a strict tool`;
+    yield `${path}.anyOf: cannot stand beside type in ${owner}`;
   }
-  if (Number(schema.minItems) > 1) yield `${path}.minItems: must be 0 or 1 in a strict tool`;
+  for (const member of partsOf(schema.allOf, `${path}.allOf`)) {
+    if ('anyOf' in member.value) {
+      yield `${member.path}.anyOf: cannot be inside allOf in ${owner}`;
+    }
+  }
+  if (Number(schema.minItems) > 1) yield `${path}.minItems: must be 0 or 1 in ${owner}`;
   if ('format' in schema && !FORMATS.has(schema.format)) {
-    yield `${path}.format: ${quote(schema.format)} is not allowed in a strict tool`;
+    yield `${path}.format: ${quote(schema.format)} is not allowed in ${owner}`;
   }
-  if (typeof schema.pattern === 'string' && looksAroundOrBack(schema.pattern)) {
-    yield `${path}.pattern: lookaround and backreferences are not allowed in a strict tool`;
+  if (typeof schema.pattern === 'string' && needsUnsupportedSyntax(schema.pattern)) {
+    yield `${path}.pattern: lookaround, backreferences and word boundaries are not allowed in ${owner}`;
   }
 }
 
-function looksAroundOrBack(pattern: string): boolean {
+function needsUnsupportedSyntax(pattern: string): boolean {
   // Escapes and character classes are tokens too, so that `\(?=` and `[(?=]` are read as literals.
   const tokens = pattern.match(/\\k<|\\.|\[(?:\\.|[^\]\\])*\]|\(\?<?[=!]/gs) ?? [];
-  return tokens.some((token) => /^(\\[1-9]|\\k<|\(\?)/.test(token));
+  return tokens.some((token) => /^(\\[1-9bB]|\\k<|\(\?)/.test(token));
 }
 
 /** Whether following this schema's `$ref` can lead back to it. */
