@@ -3,7 +3,17 @@ import { methodRecord } from '../src/metadata';
 import { misuse, siteOf } from './site';
 import type { ArgumentDecorator } from './types';
 
-/** Marks the argument that gets the {@link ToolContext}. */
+/**
+ * Marks the argument that gets the {@link ToolContext}. Claude never sees that argument.
+ *
+ * @example
+ * ```ts
+ * @Tool('Lists the orders of the signed-in user.')
+ * myOrders(@Ctx() ctx: ToolContext<Session>) {
+ *   return this.orders.of(ctx.context.userId);
+ * }
+ * ```
+ */
 export function Ctx(): ArgumentDecorator<ToolContext<never>> {
   return (...args: unknown[]): never => {
     const site = siteOf(args);

@@ -3,12 +3,32 @@ import { methodRecord, storeFieldParam } from '../src/metadata';
 import { misuse, siteOf } from './site';
 import type { ArgumentDecorator, FieldDecorator, ValueOf } from './types';
 
-/** Declares a method's argument as a parameter that Claude fills, under `name`. */
+/**
+ * Declares a method's argument as a parameter that Claude fills, under `name`.
+ *
+ * @example
+ * ```ts
+ * @Tool('Searches the catalogue.')
+ * search(
+ *   @Param('query', 'Words to look for') query: string,
+ *   @Param('limit', { default: 10, rules: [Max(50)] }) limit: number,
+ * ) {}
+ * ```
+ */
 export function Param<const O extends ParamOptions = ParamOptions>(
   name: string,
   descriptionOrOptions?: string | (O & Record<Exclude<keyof O, keyof ParamOptions>, never>),
 ): ArgumentDecorator<ValueOf<O>>;
-/** Declares a field of a DTO or class tool as a parameter that Claude fills. */
+/**
+ * Declares a field of a DTO or class tool as a parameter that Claude fills.
+ *
+ * @example
+ * ```ts
+ * class TagOrderDto {
+ *   @Param({ type: [String], description: 'Labels to add' }) tags!: string[];
+ * }
+ * ```
+ */
 export function Param<const O extends FieldOptions = FieldOptions>(
   options?: O & Record<Exclude<keyof O, keyof FieldOptions>, never>,
 ): FieldDecorator<ValueOf<O>>;
@@ -48,5 +68,13 @@ export function Param(
   };
 }
 
-/** `Param` under another name, for files that also import Nest's `Param`. */
+/**
+ * `Param` under another name, for files that also import Nest's `Param`.
+ *
+ * @example
+ * ```ts
+ * @Tool('Finds an order.')
+ * find(@ToolParam('id') id: string) {}
+ * ```
+ */
 export const ToolParam: typeof Param = Param;

@@ -33,7 +33,7 @@ export function siteOf([target, key, detail]: unknown[]): Site {
   return { ...site, kind: member?.get && !member.set ? 'other' : 'field' };
 }
 
-/** Notes a wrong use. It is thrown, with all the others, when a host is built. */
+/** Records a misused decorator. It is reported with all other problems when a host is built. */
 export function misuse(site: Site, what: string, fix: string): void {
   site.record.misuses.push({ member: site.key, what, fix });
 }

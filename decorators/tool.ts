@@ -4,11 +4,27 @@ import type { AnyToolOptions } from '../src/metadata';
 import { misuse, siteOf } from './site';
 import type { InputToolDecorator, ToolDecorator } from './types';
 
-/** Makes a method a tool whose input is an existing DTO or a Standard Schema. */
+/**
+ * Makes a method a tool whose input is an existing DTO or a Standard Schema.
+ *
+ * @example
+ * ```ts
+ * @Tool({ description: 'Refunds an order.', input: RefundDto, needsApproval: true })
+ * refund(dto: RefundDto, ctx: ToolContext) {}
+ * ```
+ */
 export function Tool<I, C = unknown>(
   options: ToolOptions<I, C> & { input: Class<I> | StandardSchema<I> },
 ): InputToolDecorator<I>;
-/** Makes a tool of a method with `@Param` arguments, or of a class with `@Param` fields and `run`. */
+/**
+ * Makes a tool of a method with `@Param` arguments, or of a class with `@Param` fields and `run`.
+ *
+ * @example
+ * ```ts
+ * @Tool('Finds one order by its id.')
+ * findOrder(@Param('order_id') id: string) {}
+ * ```
+ */
 export function Tool<I = Record<string, unknown>, C = unknown>(
   descriptionOrOptions: string | (ToolOptions<I, C> & { input?: undefined }),
 ): ToolDecorator;
@@ -26,7 +42,7 @@ export function Tool(
     if (site.kind !== 'class' && site.kind !== 'method') {
       return misuse(site, '@Tool cannot stand here', 'Put it on an instance method or a class');
     }
-    // Where nothing checks types, a `needsApproval` in a second argument would be lost in silence.
+    // Without type checking, a `needsApproval` in a second argument would be silently ignored.
     if (extra.length > 0) {
       misuse(site, '@Tool takes one argument', 'Write @Tool({ description, ...options })');
     }

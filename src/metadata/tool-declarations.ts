@@ -55,7 +55,7 @@ export function toolDeclarations(prototype: object, problems: Problems): ToolDec
   return [...tools.values()];
 }
 
-// A guard that reads a parameter which is gone would see undefined, and let every call through.
+// An inherited guard that reads a dropped parameter would fail on every call, so say so now.
 function checkInheritedGuard(
   parent: ToolDeclaration,
   tool: ToolDeclaration,
@@ -75,7 +75,7 @@ function checkInheritedGuard(
   }
 }
 
-// These two describe a body, and an override has another body.
+// `idempotent` and `readOnly` describe the parent's code, which an override replaces.
 function inheritable({ idempotent: _, readOnly: __, ...options }: AnyToolOptions): AnyToolOptions {
   return options;
 }

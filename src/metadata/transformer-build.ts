@@ -3,7 +3,7 @@ import type { ClassTransformOptions } from 'class-transformer';
 import type { MetadataStorage } from 'class-transformer/types/MetadataStorage';
 import { ToolDefinitionError } from '../core';
 
-/** The two decisions of class-transformer's executor: which keys to keep, and what `@Transform` gives. */
+/** The parts of class-transformer's executor that choose the keys and apply `@Transform`. */
 export interface Executor {
   getKeys(target: Function, object: object, isMap: false): string[];
   applyCustomTransformations(

@@ -1,0 +1,110 @@
+import { memoryLedger, Param, Tool, ToolHost } from 'toolhost';
+import { callTool, fakeClaude, reply, toolUse } from 'toolhost/testing';
+import { ask } from '../support/conversation';
+
+type Base = new () => { act(): unknown };
+
+function parentWith(options: object): Base {
+  class Parent {
+    @Tool({ description: 'Acts.', ...options }) act() {
+      return 'parent';
+    }
+  }
+  return Parent;
+}
+
+function overrides(Parent: Base, body: () => unknown = () => 'child') {
+  class Plain extends Parent {
+    override act() {
+      return body();
+    }
+  }
+  class Redeclared extends Parent {
+    @Tool('Acts differently.') override act() {
+      return body();
+    }
+  }
+  class WithParameters extends Parent {
+    @Tool({}) override act(@Param('note', { type: String, optional: true }) _note?: string) {
+      return body();
+    }
+  }
+  class Grandchild extends Plain {}
+  return { Plain, Redeclared, WithParameters, Grandchild };
+}
+
+class Payments {
+  @Tool({ description: 'Pays.', needsApproval: true }) pay() {}
+}
+
+async function runsBehindAPendingCall(source: object) {
+  const host = new ToolHost([Payments, source], { ledger: memoryLedger() });
+  const claude = fakeClaude([reply(toolUse('pay'), toolUse('act'))]);
+  const { calls } = await host.run(claude.client, ask());
+  return calls.some(({ name, outcome }) => name === 'act' && outcome === 'ok');
+}
+
+test('a subclass that keeps the method keeps readOnly', async () => {
+  class Keeps extends parentWith({ readOnly: true }) {}
+  expect(await runsBehindAPendingCall(Keeps)).toBe(true);
+});
+
+describe.each(['Plain', 'Redeclared', 'WithParameters', 'Grandchild'] as const)(
+  'the override %s',
+  (style) => {
+    const overrideOf = (options: object, body?: () => unknown) =>
+      overrides(parentWith(options), body)[style];
+    const call = (source: object, hostOptions = {}) =>
+      callTool(new ToolHost([source], hostOptions), 'act');
+
+    test('does not inherit readOnly', async () => {
+      expect(await runsBehindAPendingCall(overrideOf({ readOnly: true }))).toBe(false);
+    });
+
+    test('does not inherit idempotent', async () => {
+      const middleware = [(_: unknown, next: () => Promise<unknown>) => next().then(next)];
+      const { content } = await call(overrideOf({ idempotent: true }), { middleware });
+      expect(content).toContain('act is not idempotent');
+    });
+
+    test.each([true, () => true])('inherits needsApproval: %p', async (needsApproval) => {
+      expect((await call(overrideOf({ needsApproval }))).content).toContain('needs approval');
+    });
+
+    test('inherits isEnabled', () => {
+      expect(new ToolHost([overrideOf({ isEnabled: () => false })]).tools()).toEqual([]);
+    });
+
+    test('inherits timeoutMs', async () => {
+      const { content } = await call(overrideOf({ timeoutMs: 5 }, () => new Promise(() => {})));
+      expect(content).toContain('timed out after 5 ms');
+    });
+
+    test('inherits returns', async () => {
+      class Summary {
+        @Param() id!: number;
+      }
+      const source = overrideOf({ returns: Summary }, () => ({ id: 1, secret: 's' }));
+      expect((await call(source)).content).toBe('{"id":1}');
+    });
+
+    test('inherits sequential', async () => {
+      const steps: string[] = [];
+      const source = overrideOf({ sequential: true }, async () => {
+        steps.push('start');
+        await new Promise(setImmediate);
+        steps.push('end');
+      });
+      const claude = fakeClaude([reply(toolUse('act'), toolUse('act')), reply('Done.')]);
+      await new ToolHost([source]).run(claude.client, ask());
+      expect(steps).toEqual(['start', 'end', 'start', 'end']);
+    });
+  },
+);
+
+test('an override may state readOnly again, and may lift needsApproval only by saying so', async () => {
+  class Child extends parentWith({ readOnly: true, needsApproval: true }) {
+    @Tool({ readOnly: true, needsApproval: false }) override act() {}
+  }
+  expect(await runsBehindAPendingCall(Child)).toBe(true);
+});
