@@ -10,8 +10,7 @@ function project(displayName, testMatch, testPathIgnorePatterns = []) {
     moduleNameMapper: {
       '^toolhost$': '<rootDir>/src/index.ts',
       '^toolhost/testing$': '<rootDir>/src/testing/index.ts',
-      '^toolhost/temporal/workflow$': '<rootDir>/src/integrations/temporal/workflow/index.ts',
-      '^toolhost/(\\w+)$': '<rootDir>/src/integrations/$1/index.ts',
+      '^toolhost/([\\w/-]+)$': '<rootDir>/src/integrations/$1/index.ts',
     },
   };
 }

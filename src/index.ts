@@ -19,7 +19,8 @@ export type {
 } from './core';
 export { assistantMessage, RunError, ToolDefinitionError, ToolError, userMessage } from './core';
 export { memoryLedger } from './call';
-export { prefixed } from './tools';
+export { configured, prefixed } from './tools';
+export type { ConfiguredOptions, ToolInfo } from './tools';
 export type { CallOptions, ResumeOptions, RunOptions } from './host';
 export { ToolHost } from './host';
 export { Content } from './output';

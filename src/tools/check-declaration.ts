@@ -3,7 +3,8 @@ import type { AnyToolOptions, ToolDeclaration } from '../metadata';
 import { isDto } from '../output';
 import { checkOptions, EXPECT } from '../core';
 
-const TOOL_OPTIONS = {
+/** What each option of `@Tool` must be. */
+export const TOOL_OPTIONS = {
   name: EXPECT.text,
   description: EXPECT.text,
   input: EXPECT.anything,

@@ -3,6 +3,15 @@ import type { Awaitable, ToolContext, ToolUse } from '../core';
 import type { AnyToolOptions } from '../metadata';
 import type { ToolInput } from '../input';
 
+/** What an MCP server says about how its tool behaves. */
+export interface ToolAnnotations {
+  readonly title?: string;
+  readonly readOnlyHint?: boolean;
+  readonly destructiveHint?: boolean;
+  readonly idempotentHint?: boolean;
+  readonly openWorldHint?: boolean;
+}
+
 /** One tool, ready to be listed and called, whichever way it was declared. */
 export interface RegisteredTool {
   /** Its class and member, for messages. */
@@ -10,6 +19,8 @@ export interface RegisteredTool {
   definition: Anthropic.Tool;
   options: AnyToolOptions;
   input: ToolInput;
+  /** How its server lists it, for a tool from an MCP server. */
+  mcp?: { name: string; annotations: ToolAnnotations | undefined };
   /** Makes the instance that the input fills, for a class tool. */
   createTarget?: (context: unknown) => Awaitable<object>;
   invoke(input: unknown, ctx: ToolContext, block: ToolUse): unknown;

@@ -1,12 +1,13 @@
-import { isRecord } from '../../core';
+import { isRecord, isThenable } from '../../core';
 import type { HostOptions, Problems } from '../../core';
 import { toolDeclarations } from '../../metadata';
+import { checkStrayOptions } from './configurable';
 import { declaredTool } from './declared-tool';
 import type { RegisteredTool } from '../registered-tool';
 import { instanceProviderOf } from './instance-provider';
 import { isRunnableTool, sdkTool } from './sdk-tool';
 
-/** An instance, a class, one of the SDK's runnable tools, or any of these {@link prefixed}. */
+/** An instance, a class, an SDK tool, an MCP server's tools, or a wrapper such as {@link prefixed}. */
 export type ToolSource = object;
 
 /** What a source is given to list its tools when a host is built. */
@@ -55,21 +56,22 @@ export function toolsOf(source: unknown, where: string, build: BuildContext): Re
     return [];
   }
   if (Object.hasOwn(source, LIST_TOOLS)) {
+    checkStrayOptions(source, where, problems);
     return (source as { [LIST_TOOLS]: ListTools })[LIST_TOOLS](where, build);
   }
-  if (isRunnableTool(source)) return [sdkTool(source)];
+  if (isRunnableTool(source)) {
+    const tool = sdkTool(source);
+    checkStrayOptions(source, tool.where, problems);
+    return [tool];
+  }
 
   const prototype = prototypeOf(source);
   const before = problems.size;
   const declarations = prototype ? toolDeclarations(prototype, problems) : [];
   if (!prototype || declarations.length === 0) {
     const name = prototype?.constructor.name ?? 'Object';
-    if (problems.size === before)
-      problems.add(
-        `${where} (${name})`,
-        'it has no tools',
-        'Put @Tool on the class or on a method',
-      );
+    const fix = isThenable(source) ? 'Await it first' : 'Put @Tool on the class or on a method';
+    if (problems.size === before) problems.add(`${where} (${name})`, 'it has no tools', fix);
     return [];
   }
   const instances = instanceProviderOf(source, prototype, host.resolve);

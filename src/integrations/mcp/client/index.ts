@@ -1,0 +1,2 @@
+export { mcpSource } from './source';
+export type { McpClient } from './types';
