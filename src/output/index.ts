@@ -1,5 +1,5 @@
 export { capText } from './cap';
 export { Content, contentOfBlock } from './content';
 export type { ResultBlock } from './content';
-export { isDto } from './returns';
+export { isDto } from './policy';
 export { Serialiser } from './serialiser';

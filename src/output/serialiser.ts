@@ -1,13 +1,11 @@
 import type { ToolResult } from '../core';
 import { ToolError } from '../core';
 import { transformerBuild } from '../metadata';
-import { sendableBlocks } from './blocks';
-import type { Part } from './blocks';
 import { capText } from './cap';
-import { blockOf, isContent } from './content';
-import { writeJson } from './json-writer';
-import { ANYWHERE } from './place';
-import { Plans } from './plans';
+import { blockOf, isContent, sendableBlocks } from './content';
+import type { Part } from './content';
+import { writeJson } from './json';
+import { DEFAULT_CONTEXT, PolicyCache } from './policy';
 
 /** What one call asks of its result. */
 export interface ResultSettings {
@@ -24,7 +22,7 @@ const MAX_GROUP_SETS = 100;
 
 /** Turns what methods return into `content`. One per host, since it remembers what it learns of classes. */
 export class Serialiser {
-  private readonly plansByGroups = new Map<string, Plans>();
+  private readonly policiesByGroups = new Map<string, PolicyCache>();
 
   constructor() {
     transformerBuild();
@@ -59,18 +57,18 @@ export class Serialiser {
       return capText(String(value as string), maxChars);
     if (isStream(value))
       throw new ToolError('it is a stream, which the tool must read before it returns');
-    const place = returns ? { ...ANYWHERE, allowList: returns } : ANYWHERE;
-    return writeJson(value, place, this.plansFor(settings.groups()), maxChars) ?? NO_OUTPUT;
+    const context = returns ? { ...DEFAULT_CONTEXT, allowList: returns } : DEFAULT_CONTEXT;
+    return writeJson(value, context, this.policiesFor(settings.groups()), maxChars) ?? NO_OUTPUT;
   }
 
-  private plansFor(groups: readonly string[]): Plans {
+  private policiesFor(groups: readonly string[]): PolicyCache {
     const key = groups.length === 0 ? '' : JSON.stringify(groups);
-    let plans = this.plansByGroups.get(key);
-    if (!plans) {
-      if (this.plansByGroups.size >= MAX_GROUP_SETS) this.plansByGroups.clear();
-      this.plansByGroups.set(key, (plans = new Plans([...groups])));
+    let policies = this.policiesByGroups.get(key);
+    if (!policies) {
+      if (this.policiesByGroups.size >= MAX_GROUP_SETS) this.policiesByGroups.clear();
+      this.policiesByGroups.set(key, (policies = new PolicyCache([...groups])));
     }
-    return plans;
+    return policies;
   }
 }
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { TextBuffer } from '../../src/output/text-buffer';
+import { TextBuffer } from '../../src/output/json/text-buffer';
 
 test('it holds what a plain string would, through additions and cuts across its chunks', () => {
   const addition = fc.tuple(fc.string(), fc.nat(3000)).map(([part, times]) => part.repeat(times));

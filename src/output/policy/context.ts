@@ -1,7 +1,7 @@
-import type { JsonObject } from '../core';
-import { classOfType } from '../metadata';
-import type { DeclaredType } from '../metadata';
-import type { PropertyPlan } from './plan';
+import type { JsonObject } from '../../core';
+import { classOfType } from '../../metadata';
+import type { DeclaredType } from '../../metadata';
+import type { PropertyPolicy } from './class-policy';
 import { allowListOfType, UNDECLARED } from './returns';
 import type { AllowList } from './returns';
 import { isScalarType } from './scalar-type';
@@ -9,7 +9,7 @@ import { isScalarType } from './scalar-type';
 type Discriminator = NonNullable<DeclaredType['options']['discriminator']>;
 
 /** What the property that holds a value says about it. Lists and maps pass it on to their items. */
-export interface Place {
+export interface SerializeContext {
   /** The classes that `@Type` names. */
   classes: readonly Function[];
   /** `String`, `Number`, `Boolean` or `Date`, if `@Type` names that. */
@@ -28,15 +28,21 @@ export interface Place {
   stripped?: ReadonlySet<string>;
 }
 
-/** A place that nothing is said about. */
-export const ANYWHERE: Place = { classes: [] };
+/** The default context, with no `@Type` or `returns`. */
+export const DEFAULT_CONTEXT: SerializeContext = { classes: [] };
 
-/** The place of one property's value, in an object that is at `outer`. */
-export function placeOf(property: PropertyPlan, object: object, outer: Place): Place {
+/** The context of one property's value, in an object that is at `outer`. */
+export function contextOf(
+  property: PropertyPolicy,
+  object: object,
+  outer: SerializeContext,
+): SerializeContext {
   const { types, allowList, allowType } = property;
   const { stripped, original = object } = outer;
   if (!types)
-    return allowList || stripped ? { classes: ANYWHERE.classes, allowList, stripped } : ANYWHERE;
+    return allowList || stripped
+      ? { classes: DEFAULT_CONTEXT.classes, allowList, stripped }
+      : DEFAULT_CONTEXT;
   const named = types.map((type) => classOfType(type, original));
   const allowsSubtypes = allowType?.options?.discriminator !== undefined;
   const allowed = allowType ? allowListOfType(classOfType(allowType, original)) : allowList;
@@ -54,21 +60,21 @@ export function placeOf(property: PropertyPlan, object: object, outer: Place): P
   };
 }
 
-/** Narrows a place that has a discriminator to the subtype of `object`. */
-export function narrowed(place: Place, object: object): Place {
-  const { property, subTypes } = place.discriminator!;
+/** Narrows a context that has a discriminator to the subtype of `object`. */
+export function narrowed(context: SerializeContext, object: object): SerializeContext {
+  const { property, subTypes } = context.discriminator!;
   const subType =
     subTypes.find(({ value }) => Object.getPrototypeOf(object) === value.prototype) ??
     subTypes.find(({ name }) => name === (object as JsonObject)[property]) ??
     subTypes.find(({ value }) => object instanceof value);
   // A row of no known subtype may be any of them, so it loses what any of them hides.
   if (!subType)
-    return { ...place, classes: [...place.classes, ...subTypes.map(({ value }) => value)] };
+    return { ...context, classes: [...context.classes, ...subTypes.map(({ value }) => value)] };
   const isInherited = (base: Function): boolean => subType.value.prototype instanceof base;
   return {
-    ...place,
-    classes: [...place.classes.filter((base) => !isInherited(base)), subType.value],
-    allowList: place.allowsSubtypes ? allowListOfType(subType.value) : place.allowList,
+    ...context,
+    classes: [...context.classes.filter((base) => !isInherited(base)), subType.value],
+    allowList: context.allowsSubtypes ? allowListOfType(subType.value) : context.allowList,
     tag: { key: property, value: subType.name },
   };
 }

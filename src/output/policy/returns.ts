@@ -1,5 +1,5 @@
-import { classView, fieldDeclarations } from '../metadata';
-import type { FieldDeclaration } from '../metadata';
+import { classView, fieldDeclarations } from '../../metadata';
+import type { FieldDeclaration } from '../../metadata';
 
 /** Under `returns`, a property that holds objects of no declared class. Nothing of them may pass. */
 export const UNDECLARED = Symbol('undeclared');

@@ -1,8 +1,8 @@
 import { types } from 'node:util';
-import { isThenable } from '../core';
-import type { JsonObject } from '../core';
+import { isThenable } from '../../core';
+import type { JsonObject } from '../../core';
 import { originalValue } from './copies';
-import type { PropertyPlan } from './plan';
+import type { PropertyPolicy } from './class-policy';
 
 /** Whether JSON has a form for a value. A promise has none: it is never awaited. */
 export function isWritable(value: unknown): boolean {
@@ -16,7 +16,7 @@ export function isWritable(value: unknown): boolean {
  */
 export function readProperty(
   object: object,
-  property: PropertyPlan,
+  property: PropertyPolicy,
   original: object | undefined,
 ): unknown {
   const { key, getter, transform } = property;
@@ -33,7 +33,7 @@ export function readProperty(
 }
 
 /** Whether a `@Transform` gives the property's value, even where the object has none. */
-export function isComputed(object: object, { key, isExposed, transform }: PropertyPlan): boolean {
+export function isComputed(object: object, { key, isExposed, transform }: PropertyPolicy): boolean {
   return transform !== undefined && (isExposed || Object.hasOwn(object, key));
 }
 

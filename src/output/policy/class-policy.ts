@@ -1,13 +1,13 @@
-import { classView, fieldDeclarations, findDescriptor } from '../metadata';
-import type { DeclaredType, FieldDeclaration, PropertyView, Transformer } from '../metadata';
-import { labelOf } from './json-text';
-import { loadedKeyOf } from './lazy-relations';
+import { classView, fieldDeclarations, findDescriptor } from '../../metadata';
+import type { DeclaredType, FieldDeclaration, PropertyView, Transformer } from '../../metadata';
+import { labelOf } from '../quote';
+import { loadedKeyOf } from '../libraries';
 import { allowListOf } from './returns';
 import type { AllowList } from './returns';
-import type { Species } from './species';
+import type { ClassInfo } from './class-info';
 
 /** How one property of an object is written. */
-export interface PropertyPlan {
+export interface PropertyPolicy {
   /** The property as its class declares it. */
   declared: string;
   /** The key to read: another than `declared` for an alias or a loaded lazy relation. */
@@ -31,27 +31,27 @@ export interface PropertyPlan {
 }
 
 /** How the objects of one class, under given `@Type` classes, are written. */
-export interface ObjectPlan {
+export interface ClassPolicy {
   /** The properties that decorators name. Null for one that is left out. */
-  decorated: ReadonlyMap<string, PropertyPlan | null>;
+  decorated: ReadonlyMap<string, PropertyPolicy | null>;
   /** Those, and other keys that were met lately. */
-  known: Map<string, PropertyPlan | null>;
+  known: Map<string, PropertyPolicy | null>;
   /** The first known key that was met at each position. */
-  usual: { key: string; property: PropertyPlan | null }[];
+  usual: { key: string; property: PropertyPolicy | null }[];
   /** By `@Expose({ name })`, for a raw row or a `toJSON` result that already uses that name. */
-  renamed: ReadonlyMap<string, PropertyPlan>;
+  renamed: ReadonlyMap<string, PropertyPolicy>;
   /** Keys that no decorator names are kept. */
   open: boolean;
   /** A class-level `@Exclude()` on an entity, as opposed to the `returns` DTO, hides such keys. */
   hidesUndecorated: boolean;
   /** Written even if the object has no such own key: getters, and all of a `returns` DTO. */
-  exposed: PropertyPlan[];
+  exposed: PropertyPolicy[];
   /** The names that decorators hide. */
   hidden: ReadonlySet<string>;
 }
 
-/** The plan of a property that no decorator names. */
-export function plainProperty(key: string, name = key): PropertyPlan {
+/** The policy of a property that no decorator names. */
+export function plainProperty(key: string, name = key): PropertyPolicy {
   const label = labelOf(name);
   return { declared: key, key, loadedKey: loadedKeyOf(key), name, label, isExposed: false };
 }
@@ -60,12 +60,12 @@ export function plainProperty(key: string, name = key): PropertyPlan {
  * Merges what class-transformer would do for the object's real class, its `@Type` classes and the
  * `returns` DTO. A property is kept only if all of them keep it.
  */
-export function objectPlan(
-  { realClass, prototype }: Species,
+export function classPolicy(
+  { realClass, prototype }: ClassInfo,
   declared: readonly Function[],
   dto: Function | undefined,
   groups: readonly string[],
-): ObjectPlan {
+): ClassPolicy {
   const ownClasses = [realClass, ...declared].filter((one) => one !== undefined);
   const classes = [...new Set(dto ? [...ownClasses, dto] : ownClasses)];
   const views = classes.map((target) => classView(target, 'plain', groups));
@@ -73,7 +73,7 @@ export function objectPlan(
   const keys = new Set([...fields.keys(), ...views.flatMap((view) => [...view.properties.keys()])]);
 
   const hidden = new Set<string>();
-  const kept: PropertyPlan[] = [];
+  const kept: PropertyPolicy[] = [];
   for (const key of keys) {
     const said = views.flatMap((view) => view.properties.get(key) ?? []);
     const property = decoratedProperty(key, said, fields.get(key));
@@ -91,7 +91,7 @@ export function objectPlan(
   const renamed = new Map(aliased.map((one) => [one.name, { ...one, key: one.name }]));
   // JSON holds a name once, and the property that asked for it gets it.
   const written = kept.filter(({ key, name }) => (renamed.get(name)?.declared ?? key) === key);
-  const decorated = new Map<string, PropertyPlan | null>([
+  const decorated = new Map<string, PropertyPolicy | null>([
     ...[...keys, ...hidden].map((key) => [key, null] as const),
     ...written.map((property) => [property.key, property] as const),
   ]);
@@ -113,7 +113,7 @@ function decoratedProperty(
   key: string,
   said: readonly PropertyView[],
   field: FieldDeclaration | undefined,
-): PropertyPlan {
+): PropertyPolicy {
   const types = said.flatMap((view) => view.type ?? []);
   return {
     ...plainProperty(key, said.findLast((view) => view.alias)?.alias),

@@ -1,9 +1,9 @@
-import type { JsonObject } from '../core';
+import type { JsonObject } from '../../core';
 import { isMoved } from './copies';
-import { isLazyRelation, parseStorageKey } from './lazy-relations';
-import type { Place } from './place';
-import { plainProperty } from './plan';
-import type { ObjectPlan, PropertyPlan } from './plan';
+import { isLazyRelation, parseStorageKey } from '../libraries';
+import type { SerializeContext } from './context';
+import { plainProperty } from './class-policy';
+import type { ClassPolicy, PropertyPolicy } from './class-policy';
 import { isComputed, isWritable } from './read';
 
 // Most objects of a class have the same few keys. The bound is for those that are used as maps.
@@ -12,14 +12,14 @@ const MAX_REMEMBERED_KEYS = 1000;
 /** The keys of `object` to ask `propertyAt` about, in class-transformer's order. */
 export function keysOf(
   object: object,
-  plan: ObjectPlan,
-  { original, tag, allowList }: Place,
+  policy: ClassPolicy,
+  { original, tag, allowList }: SerializeContext,
 ): string[] {
-  const startsWithOwnKeys = plan.open || Boolean(original ?? allowList);
+  const startsWithOwnKeys = policy.open || Boolean(original ?? allowList);
   const keys = startsWithOwnKeys ? Object.keys(object) : [];
   // What a toJSON left out stays out.
   if (!original) {
-    for (const property of plan.exposed) {
+    for (const property of policy.exposed) {
       const key = keyToRead(object, property);
       if (key !== undefined && !(startsWithOwnKeys && isListed(object, key))) keys.push(key);
     }
@@ -33,25 +33,25 @@ export function propertyAt(
   object: object,
   key: string,
   at: number,
-  plan: ObjectPlan,
-  place: Place,
-): PropertyPlan | null {
-  if (place.stripped && isMoved(object, key, place)) return null;
+  policy: ClassPolicy,
+  context: SerializeContext,
+): PropertyPolicy | null {
+  if (context.stripped && isMoved(object, key, context)) return null;
   // Rows have the same keys in the same order, and a comparison costs far less than a look-up.
-  const usual = plan.usual[at];
+  const usual = policy.usual[at];
   if (usual && usual.key === key) return usual.property;
-  const known = plan.known.get(key);
+  const known = policy.known.get(key);
   if (known !== undefined) {
-    if (at < MAX_REMEMBERED_KEYS) plan.usual[at] ??= { key, property: known };
+    if (at < MAX_REMEMBERED_KEYS) policy.usual[at] ??= { key, property: known };
     return known;
   }
-  if (plan.renamed.has(key)) return renamedProperty(object, key, plan, place);
-  if (key.startsWith('__')) return storedProperty(object, key, plan, place);
-  if (!plan.open) return null;
-  if (plan.known.size > plan.decorated.size + MAX_REMEMBERED_KEYS)
-    plan.known = new Map(plan.decorated);
+  if (policy.renamed.has(key)) return renamedProperty(object, key, policy, context);
+  if (key.startsWith('__')) return storedProperty(object, key, policy, context);
+  if (!policy.open) return null;
+  if (policy.known.size > policy.decorated.size + MAX_REMEMBERED_KEYS)
+    policy.known = new Map(policy.decorated);
   const property = plainProperty(key);
-  plan.known.set(key, property);
+  policy.known.set(key, property);
   return property;
 }
 
@@ -59,15 +59,15 @@ export function propertyAt(
 export function countWritten(
   object: object,
   keys: readonly string[],
-  plan: ObjectPlan,
-  place: Place,
+  policy: ClassPolicy,
+  context: SerializeContext,
 ): number {
   return keys.filter((key, at) => {
-    const isOrdinary = !place.stripped && !key.startsWith('__') && !plan.decorated.has(key);
-    if (!isOrdinary || !plan.open || plan.renamed.has(key)) {
-      const property = propertyAt(object, key, at, plan, place);
+    const isOrdinary = !context.stripped && !key.startsWith('__') && !policy.decorated.has(key);
+    if (!isOrdinary || !policy.open || policy.renamed.has(key)) {
+      const property = propertyAt(object, key, at, policy, context);
       if (!property) return false;
-      if (isComputed(object, property) || property.getter || key === place.tag?.key) return true;
+      if (isComputed(object, property) || property.getter || key === context.tag?.key) return true;
     }
     const own = Object.getOwnPropertyDescriptor(object, key);
     return own ? own.get !== undefined || isWritable(own.value) : key in object;
@@ -83,7 +83,7 @@ function hasListedValue(object: object, key: string): boolean {
 }
 
 /** Where an exposed property's value is to be found. Undefined if only a query would give it. */
-function keyToRead(object: object, { key, loadedKey, name }: PropertyPlan): string | undefined {
+function keyToRead(object: object, { key, loadedKey, name }: PropertyPolicy): string | undefined {
   if (Object.hasOwn(object, loadedKey)) return hasListedValue(object, key) ? key : loadedKey;
   if (isListed(object, key)) return key;
   if (key in object) return isLazyRelation(object, key) ? undefined : key;
@@ -94,13 +94,13 @@ function keyToRead(object: object, { key, loadedKey, name }: PropertyPlan): stri
 function renamedProperty(
   object: object,
   key: string,
-  plan: ObjectPlan,
-  { original = object }: Place,
-): PropertyPlan | null {
-  const property = plan.renamed.get(key)!;
+  policy: ClassPolicy,
+  { original = object }: SerializeContext,
+): PropertyPolicy | null {
+  const property = policy.renamed.get(key)!;
   if (property.declared in object) return null;
   const isHiddenNamesake =
-    plan.hidesUndecorated && (original as JsonObject)[key] === (object as JsonObject)[key];
+    policy.hidesUndecorated && (original as JsonObject)[key] === (object as JsonObject)[key];
   return isHiddenNamesake ? null : property;
 }
 
@@ -108,19 +108,19 @@ function renamedProperty(
 function storedProperty(
   object: object,
   key: string,
-  plan: ObjectPlan,
-  { original = object }: Place,
-): PropertyPlan | null {
+  policy: ClassPolicy,
+  { original = object }: SerializeContext,
+): PropertyPolicy | null {
   const stored = parseStorageKey(key);
   // A spread copy of an entity has these keys too, though it has no lazy getter.
   if (
     !stored ||
-    !(plan.decorated.has(stored.relation) || isLazyRelation(original, stored.relation))
+    !(policy.decorated.has(stored.relation) || isLazyRelation(original, stored.relation))
   )
-    return plan.open ? plainProperty(key) : null;
+    return policy.open ? plainProperty(key) : null;
   const { relation, isBookkeeping } = stored;
   if (isBookkeeping || hasListedValue(object, relation)) return null;
-  const isUndecorated = plan.open && !plan.decorated.has(relation);
-  const property = isUndecorated ? plainProperty(relation) : plan.decorated.get(relation);
+  const isUndecorated = policy.open && !policy.decorated.has(relation);
+  const property = isUndecorated ? plainProperty(relation) : policy.decorated.get(relation);
   return property ? { ...property, key } : null;
 }

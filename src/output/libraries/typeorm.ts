@@ -1,4 +1,4 @@
-import type { Descriptor } from '../metadata';
+import type { Descriptor } from '../../metadata';
 
 const STORAGE_KEY = /^__(has_|promise_)?(.+)__$/;
 

@@ -1,20 +1,25 @@
-import type Anthropic from '@anthropic-ai/sdk';
-import { ToolError } from '../core';
-import type { ImageMediaType } from '../core';
+import { ToolError } from '../../core';
+import type { ImageMediaType } from '../../core';
 import { imageBlock, pdfBlock } from './media';
-import type { MediaSource } from './media';
-
-/** A block that a tool's result can hold. */
-export type ResultBlock = Exclude<
-  Anthropic.ToolResultBlockParam['content'],
-  string | undefined
->[number];
+import type { MediaSource, ResultBlock } from './media';
 
 const BLOCK = Symbol.for('toolhost.content');
 
-/** A result that is not JSON. Return one, or a list of them. */
+/**
+ * A result that is not JSON: text, an image, a PDF or a search result. Return one, or a list of them.
+ *
+ * @example
+ * ```ts
+ * class ReportTools {
+ *   @Tool("Draws this week's sales.")
+ *   async salesChart(): Promise<Content[]> {
+ *     return [Content.text('Sales by day'), Content.image(await drawChart())];
+ *   }
+ * }
+ * ```
+ */
 export class Content {
-  // Made late, so that a bad image is reported as a fault of the result, from a tool that did run.
+  // The block is built after the method returns, so that Claude is told that the tool did run.
   private constructor(makeBlock: () => ResultBlock) {
     Object.defineProperty(this, BLOCK, { value: makeBlock });
   }
@@ -51,7 +56,7 @@ export class Content {
     }));
   }
 
-  /** What stands in its place inside JSON. */
+  /** The note that is written when a `Content` is nested in an object, where it cannot be sent. */
   toJSON(): string {
     return '[Content must be returned alone or in a list, not inside an object]';
   }

@@ -1,8 +1,8 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { count, isBlankText, ToolError, wellFormedCopy } from '../core';
-import { capText } from './cap';
-import type { ResultBlock } from './content';
+import { count, isBlankText, ToolError, wellFormedCopy } from '../../core';
+import { capText } from '../cap';
 import { checkMediaTogether } from './media';
+import type { ResultBlock } from './media';
 
 /** A value that was listed beside `Content`. It becomes a text block, if there is room to write it. */
 interface Data {

@@ -1,12 +1,12 @@
 import { types } from 'node:util';
-import { count } from '../core';
+import { count } from '../../core';
 
 /** The kinds of object that are each written in their own way. */
 export type ObjectKind =
   'date' | 'error' | 'bytes' | 'boxed' | 'pattern' | 'map' | 'iterable' | 'other';
 
 /** What is true of all the objects that share one prototype. */
-export interface Species {
+export interface ClassInfo {
   kind: ObjectKind;
   prototype: object | null;
   /** Undefined for a plain object: a literal, a copy or a raw row. */
@@ -14,17 +14,17 @@ export interface Species {
 }
 
 const NO_PROTOTYPE = {};
-const KNOWN = new WeakMap<object, Species>();
+const KNOWN = new WeakMap<object, ClassInfo>();
 
 /** Goes by the prototype, never by `value.constructor`, which may be data. */
-export function speciesOf(value: object): Species {
+export function classInfoOf(value: object): ClassInfo {
   const prototype = Object.getPrototypeOf(value) as object | null;
-  let species = KNOWN.get(prototype ?? NO_PROTOTYPE);
-  if (!species) {
-    species = { kind: kindOf(value), prototype, realClass: classOf(prototype) };
-    KNOWN.set(prototype ?? NO_PROTOTYPE, species);
+  let info = KNOWN.get(prototype ?? NO_PROTOTYPE);
+  if (!info) {
+    info = { kind: kindOf(value), prototype, realClass: classOf(prototype) };
+    KNOWN.set(prototype ?? NO_PROTOTYPE, info);
   }
-  return species;
+  return info;
 }
 
 /** What is written in place of a built-in whose properties are not its content; else the value. */

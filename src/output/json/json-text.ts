@@ -1,12 +1,11 @@
-import { count } from '../core';
-import { capText } from './cap';
+import { count } from '../../core';
+import { capText } from '../cap';
+import { quoted } from '../quote';
 import { TextBuffer } from './text-buffer';
 
 /** The most that a note of what is left out takes, with its punctuation. */
 const NOTE_CHARS = 48;
 const MIN_CUT_TEXT = 48;
-// oxlint-disable-next-line no-control-regex
-const NEEDS_ESCAPE = /["\\\x00-\x1f\ud800-\udfff]/;
 
 /** An array or object that is still open. */
 interface Level {
@@ -20,16 +19,6 @@ interface Level {
   /** The last end of a member that leaves room for a note at every open level. */
   safeEnd: number;
   safeMembers: number;
-}
-
-/** A string as well-formed JSON. */
-function quoted(text: string): string {
-  return NEEDS_ESCAPE.test(text) ? JSON.stringify(text.toWellFormed()) : `"${text}"`;
-}
-
-/** What goes before a property's value. It has the comma, which all but the first member need. */
-export function labelOf(name: string): string {
-  return `,${quoted(name)}:`;
 }
 
 /**

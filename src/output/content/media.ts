@@ -6,8 +6,13 @@ import {
   MAX_IMAGE_PIXELS,
   maxPixelsAmong,
   ToolError,
-} from '../core';
-import type { ResultBlock } from './content';
+} from '../../core';
+
+/** A block that a tool's result can hold. */
+export type ResultBlock = Exclude<
+  Anthropic.ToolResultBlockParam['content'],
+  string | undefined
+>[number];
 
 /** Bytes, base64, a data URL, or an http(s) URL for the API to fetch. */
 export type MediaSource = Uint8Array | ArrayBuffer | string | URL;

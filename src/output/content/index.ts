@@ -1,0 +1,4 @@
+export { sendableBlocks } from './blocks';
+export type { Part } from './blocks';
+export { blockOf, Content, contentOfBlock, isContent } from './content';
+export type { ResultBlock } from './media';

@@ -1,0 +1,1 @@
+export { isLazyRelation, loadedKeyOf, parseStorageKey } from './typeorm';

@@ -1,0 +1,10 @@
+export { classInfoOf, standInFor } from './class-info';
+export type { ClassInfo } from './class-info';
+export { contextOf, DEFAULT_CONTEXT, narrowed } from './context';
+export type { SerializeContext } from './context';
+export { contextBeside, contextOfCopy, itemContexts, originalValue } from './copies';
+export { countWritten, keysOf, propertyAt } from './keys';
+export { PolicyCache } from './policy-cache';
+export { isWritable, readProperty } from './read';
+export { isDto, UNDECLARED } from './returns';
+export { asScalarType } from './scalar-type';

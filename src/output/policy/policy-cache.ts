@@ -1,0 +1,33 @@
+import { classPolicy } from './class-policy';
+import type { ClassPolicy } from './class-policy';
+import type { ClassInfo } from './class-info';
+
+/** A step on the way from a info, through its declared classes, to their policy. */
+interface Branch {
+  policy?: ClassPolicy;
+  next?: WeakMap<object, Branch>;
+}
+
+const RETURNS = {};
+
+/** The policies for one set of groups, each worked out once. */
+export class PolicyCache {
+  private readonly root: Branch = {};
+
+  constructor(private readonly groups: readonly string[]) {}
+
+  /** The policy for a info where it is also declared to be each of `declared`. */
+  policyOf(info: ClassInfo, declared: readonly Function[], dto: Function | undefined): ClassPolicy {
+    let branch = descend(this.root, info);
+    for (const target of declared) branch = descend(branch, target);
+    if (dto) branch = descend(descend(branch, RETURNS), dto);
+    return (branch.policy ??= classPolicy(info, declared, dto, this.groups));
+  }
+}
+
+function descend(branch: Branch, key: object): Branch {
+  branch.next ??= new WeakMap();
+  let next = branch.next.get(key);
+  if (!next) branch.next.set(key, (next = {}));
+  return next;
+}
