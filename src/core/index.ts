@@ -33,7 +33,14 @@ export {
   ToolError,
 } from './errors';
 export type { Caller, HostOptions, Middleware, ToolCall } from './host-options';
-export { inspectImage, MAX_IMAGE_BASE64_CHARS, MAX_IMAGE_PIXELS, maxPixelsAmong } from './image';
+export {
+  imageBlockSize,
+  inspectImage,
+  MAX_IMAGE_BASE64_CHARS,
+  MAX_IMAGE_PIXELS,
+  MAX_IMAGES,
+  maxPixelsAmong,
+} from './image';
 export type { ImageMediaType } from './image';
 export {
   canonicalJson,
