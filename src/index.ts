@@ -2,7 +2,17 @@ export { Ctx, Param, Tool, ToolParam } from '../decorators';
 export type { ClaudeClient } from './claude';
 export type {
   Approval,
+  CallOutcome,
+  CallRecord,
   Decision,
+  FieldOptions,
+  MessageInput,
+  Repair,
+  ResumeErrorCode,
+  RunParams,
+  RunStatus,
+  ToolCall,
+  ToolUse,
   HostOptions,
   Ledger,
   LedgerClaim,
@@ -17,10 +27,18 @@ export type {
   ToolOptions,
   ToolResult,
 } from './core';
-export { assistantMessage, RunError, ToolDefinitionError, ToolError, userMessage } from './core';
+export {
+  assistantMessage,
+  ResumeError,
+  RunError,
+  ToolDefinitionError,
+  ToolError,
+  userMessage,
+} from './core';
 export { memoryLedger } from './call';
 export { configured, prefixed } from './tools';
 export type { ConfiguredOptions, ToolInfo } from './tools';
-export type { CallOptions, ResumeOptions, RunOptions } from './host';
+export type { ToolSource } from './tools';
+export type { CallOptions, ResumeOptions, RunnableTool, RunOptions } from './host';
 export { ToolHost } from './host';
 export { Content } from './output';

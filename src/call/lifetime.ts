@@ -1,18 +1,15 @@
-import type { Approval, Caller, CallRequest, ToolContext } from '../core';
+import type { Approval, Call, CallHooks, ToolContext } from '../core';
 import { onAbort } from '../core';
 
-/** The longest delay that a timer takes; a longer one fires at once. */
-export const MAX_TIMEOUT_MS = 2 ** 31 - 1;
-
-const SCOPE = Symbol('scope');
+const LIFETIME = Symbol('lifetime');
 
 // A signal costs more to make than the rest of a call, and most tools never read theirs. All calls
 // share the getter: one made for each would keep its call alive until a full garbage collection.
 const LAZY_SIGNAL: PropertyDescriptor = {
   enumerable: true,
   configurable: true,
-  get(this: { [SCOPE]: CallLifetime }): AbortSignal {
-    return this[SCOPE].signal();
+  get(this: { [LIFETIME]: CallLifetime }): AbortSignal {
+    return this[LIFETIME].signal();
   },
 };
 
@@ -21,7 +18,7 @@ export class Interruption {
   constructor(readonly outcome: 'timeout' | 'aborted') {}
 }
 
-/** The life of one call: its `ctx`, its signal and its deadlines. */
+/** What lasts as long as one call: its `ctx`, its signal and its deadlines. */
 export class CallLifetime {
   readonly ctx: ToolContext & { approval: Approval | undefined };
   private controller: AbortController | undefined;
@@ -30,31 +27,31 @@ export class CallLifetime {
   private unlisten: (() => void) | undefined;
 
   constructor(
-    { block, key }: CallRequest,
-    private readonly caller: Caller,
+    { block, key }: Call,
+    private readonly hooks: CallHooks,
   ) {
     const ctx: Omit<CallLifetime['ctx'], 'signal'> = {
-      context: caller.context,
+      context: hooks.context,
       toolName: block.name,
       toolUseId: block.id,
       idempotencyKey: key,
       approval: undefined,
       progress: (message) => {
-        if (!this.isClosed) caller.onProgress?.(message);
+        if (!this.isClosed) hooks.onProgress?.(message);
       },
     };
-    Object.defineProperty(ctx, SCOPE, { value: this });
+    Object.defineProperty(ctx, LIFETIME, { value: this });
     this.ctx = Object.defineProperty(ctx, 'signal', LAZY_SIGNAL) as CallLifetime['ctx'];
   }
 
   /** Whether the call has ended, timed out or been aborted, so that nothing more may start. */
   get isOver(): boolean {
-    return this.isClosed || this.stop !== undefined || this.caller.signal?.aborted === true;
+    return this.isClosed || this.stop !== undefined || this.hooks.signal?.aborted === true;
   }
 
   /** Waits for `work`. Rejects with an {@link Interruption} on an abort, or once `timeoutMs` is up. */
   wait<T>(work: PromiseLike<T>, timeoutMs: number | undefined): Promise<T> {
-    const { signal } = this.caller;
+    const { signal } = this.hooks;
     return new Promise((resolve, reject) => {
       let timer: NodeJS.Timeout | undefined;
       let unlisten: (() => void) | undefined;
@@ -105,7 +102,7 @@ export class CallLifetime {
   signal(): AbortSignal {
     if (this.controller) return this.controller.signal;
     this.controller = new AbortController();
-    const outer = this.caller.signal;
+    const outer = this.hooks.signal;
     if (this.stop) this.controller.abort(this.stop.reason);
     else if (outer?.aborted) this.abort(outer.reason);
     else if (outer && !this.isClosed)

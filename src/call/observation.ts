@@ -1,5 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import type { AnsweredCall, Awaitable, JsonObject, ToolContext } from '../core';
+import type { AnsweredCall, JsonObject, ToolContext } from '../core';
 
 /** A call in the form that Claude knows it, for this package's own middleware. */
 export interface Observation {
@@ -16,9 +16,9 @@ const observations = new WeakMap<ToolContext, Observation>();
 export function observed(
   ctx: ToolContext,
   known: Omit<Observation, 'answer'>,
-  run: () => Awaitable<AnsweredCall>,
+  run: () => Promise<AnsweredCall>,
 ): Promise<AnsweredCall> {
-  let settle!: (answer: Awaitable<AnsweredCall>) => void;
+  let settle!: (answer: Promise<AnsweredCall>) => void;
   const answer = new Promise<AnsweredCall>((resolve) => (settle = resolve));
   observations.set(ctx, { ...known, answer });
   settle(run());

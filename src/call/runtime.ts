@@ -11,7 +11,7 @@ import {
 } from '../core';
 import type {
   AnsweredCall,
-  Caller,
+  CallHooks,
   CallReport,
   CallRequest,
   HostOptions,
@@ -22,7 +22,8 @@ import { Serialiser } from '../output';
 import { runCall } from './pipeline';
 import { ToolRegistry } from '../tools';
 import type { RegisteredTool } from '../tools';
-import { MAX_TIMEOUT_MS } from './lifetime';
+import { timeoutOf } from './attempt';
+import type { CallSettings } from './attempt';
 
 const HOST_OPTIONS = {
   timeoutMs: EXPECT.duration,
@@ -57,8 +58,7 @@ export class HostRuntime {
   readonly serialiser = new Serialiser();
   readonly concurrency: number;
   readonly maxResultChars: number;
-  readonly repair: boolean;
-  private readonly timeoutMs: number;
+  private readonly settings: CallSettings;
 
   /** Throws one `ToolDefinitionError` that lists every problem, after any already in `problems`. */
   constructor(
@@ -72,15 +72,21 @@ export class HostRuntime {
     this.warnings = [...problems.warnings];
     this.hints = [...problems.hints];
     for (const warning of this.warnings) process.emitWarning(warning, 'ToolhostWarning');
-    this.timeoutMs = options.timeoutMs ?? 60_000;
     this.concurrency = options.concurrency ?? 10;
     this.maxResultChars = options.maxResultChars ?? 100_000;
-    this.repair = options.repair ?? true;
+    const { registry, serialiser, maxResultChars } = this;
+    this.settings = {
+      registry,
+      serialiser,
+      options,
+      maxResultChars,
+      repair: options.repair ?? true,
+    };
   }
 
   /** How long each step of a tool may take. With no tool, the host's own setting. */
-  timeoutOf(entry: RegisteredTool | undefined): number {
-    return Math.min(entry?.options.timeoutMs ?? this.timeoutMs, MAX_TIMEOUT_MS);
+  timeoutOf(tool: RegisteredTool | undefined): number {
+    return timeoutOf(tool, this.options);
   }
 
   /** How the scheduler must treat a call of this name. */
@@ -90,17 +96,17 @@ export class HostRuntime {
       readOnly = false,
       needsApproval,
     } = this.registry.entries.get(name)?.options ?? {};
-    return { sequential, readOnly, gated: Boolean(needsApproval) };
+    return { sequential, readOnly, requiresApproval: Boolean(needsApproval) };
   }
 
   /** One call of a run. See {@link runCall}. */
-  call(request: CallRequest, caller: Caller): Promise<CallReport> {
-    return runCall(this, request, caller);
+  call(request: CallRequest, hooks: CallHooks): Promise<CallReport> {
+    return runCall(this.settings, request, hooks);
   }
 
   /** One call outside a run, where nothing can wait or be resumed. It never rejects. */
-  answer(block: ToolUse, caller: Caller): Promise<AnsweredCall> {
-    return runCall(this, { block, key: block.id }, caller).then(
+  answer(block: ToolUse, hooks: CallHooks): Promise<AnsweredCall> {
+    return this.call({ call: { stage: 'new', block, key: block.id } }, hooks).then(
       (report) => {
         if (report.status === 'answered') return report;
         return 'claimedElsewhere' in report ? unknownOutcome(block) : abortedBeforeStart(block);

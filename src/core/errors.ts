@@ -1,8 +1,8 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import type { RunState } from './state';
+import type { RunState } from './runs/state';
 import { messageOf } from './text';
 
-// A brand outlives what `instanceof` does not: a second copy of the package, or jest's sandbox.
+// Keeps `instanceof` working across a second copy of the package, and across jest's sandbox.
 function brand(errorClass: { prototype: Error }, name: string): void {
   const mark = Symbol.for(`toolhost.${name}`);
   Object.defineProperties(errorClass.prototype, {
@@ -17,7 +17,14 @@ function brand(errorClass: { prototype: Error }, name: string): void {
   });
 }
 
-/** Throw it from a tool to tell Claude what went wrong. Its message is never masked. */
+/**
+ * Throw it from a tool to tell Claude what went wrong. Its message is never masked.
+ *
+ * @example
+ * ```ts
+ * if (!order) throw new ToolError(`There is no order ${id}.`);
+ * ```
+ */
 export class ToolError extends Error {}
 brand(ToolError, 'ToolError');
 
@@ -54,17 +61,37 @@ export class RunError extends Error {
 }
 brand(RunError, 'RunError');
 
-const REFUSAL_CODES = ['NOT_OWNER', 'CALLS_PENDING', 'NO_SUCH_CALL', 'RUNNING', 'CLOSED'] as const;
+const RESUME_ERROR_CODES = [
+  'NOT_OWNER',
+  'CALLS_PENDING',
+  'NO_SUCH_CALL',
+  'RUNNING',
+  'CLOSED',
+] as const;
 
-/** Why `resume` refused, for a route to turn into a status. Only a workflow is running or closed. */
-type RefusalCode = (typeof REFUSAL_CODES)[number];
+/** Why a conversation could not go on. `RUNNING` and `CLOSED` come only from Temporal. */
+export type ResumeErrorCode = (typeof RESUME_ERROR_CODES)[number];
 
-/** An error with a `code`, in the manner of Node's own. */
-export function refusal(code: RefusalCode, message: string, options?: ErrorOptions): Error {
-  return Object.assign(new Error(message, options), { code });
+/**
+ * A conversation cannot go on as asked. Map its `code` to an HTTP status.
+ *
+ * @example
+ * ```ts
+ * if (error instanceof ResumeError && error.code === 'NOT_OWNER') response.status(403).end();
+ * ```
+ */
+export class ResumeError extends Error {
+  constructor(
+    readonly code: ResumeErrorCode,
+    message: string,
+    options?: { cause?: unknown },
+  ) {
+    super(message, options);
+  }
 }
+brand(ResumeError, 'ResumeError');
 
-/** Whether a value is a refusal's code. */
-export function isRefusalCode(value: unknown): value is RefusalCode {
-  return REFUSAL_CODES.includes(value as RefusalCode);
+/** Whether a value is the code of a {@link ResumeError}. */
+export function isResumeErrorCode(value: unknown): value is ResumeErrorCode {
+  return RESUME_ERROR_CODES.includes(value as ResumeErrorCode);
 }

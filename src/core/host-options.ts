@@ -1,8 +1,6 @@
-import type { Decision, PendingCall } from './approval';
 import type { Awaitable } from './async';
-import type { CallOutcome, Clearance } from './call';
-import type { ToolContext } from './context';
-import type { Ledger } from './ledger';
+import type { ToolContext } from './calls/context';
+import type { Ledger } from './calls/ledger';
 import type { Class } from './options';
 
 /** A checked and approved call, as middleware sees it. */
@@ -28,7 +26,7 @@ export interface HostOptions<C = unknown> {
   concurrency?: number;
   /** A longer result is cut, and says what is left out. Default: 100,000. */
   maxResultChars?: number;
-  /** Mend slips in the input that have only one reading. Default: true. */
+  /** Fixes unambiguous mistakes in the input, such as `"5"` for `5`. Default: true. */
   repair?: boolean;
   /** Show Claude a neutral sentence for any error but a `ToolError`. Default: false. */
   maskErrors?: boolean;
@@ -46,18 +44,4 @@ export interface HostOptions<C = unknown> {
   principal?: (context: C) => string | number;
   /** Adds that server tool, and defers every tool that does not say `deferLoading: false`. */
   toolSearch?: 'bm25' | 'regex';
-}
-
-/** What the caller of one call supplies, beyond the call itself. */
-export interface Caller {
-  context?: unknown;
-  signal?: AbortSignal | null;
-  approve?: (call: PendingCall) => Awaitable<Decision>;
-  /** The call needs approval, and is about to ask for it. */
-  onAsk?: (call: PendingCall) => void;
-  /** Awaited once a call is sure to go ahead, before it is claimed or run. */
-  onCleared?: (clearance: Clearance) => Awaitable<void>;
-  onProgress?: (message: string) => void;
-  /** The caller will try a call that ends so again, and the ledger must not store this ending. */
-  willRunAgain?: (outcome: CallOutcome) => boolean;
 }

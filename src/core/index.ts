@@ -1,7 +1,10 @@
-export { readDecision, readDecisions } from './approval';
-export type { Approval, Decision, PendingCall } from './approval';
+export { readDecision, readDecisions } from './calls/approval';
+export type { Approval, Decision, PendingCall } from './calls/approval';
 export { isThenable, onAbort, unlessAborted } from './async';
 export type { Awaitable } from './async';
+export { transition } from './calls/life-cycle';
+export type { Call, CallEvent, Review } from './calls/life-cycle';
+export type { CallHooks, CallReport, CallRequest, ToolTraits } from './calls/request';
 export {
   abortedBeforeStart,
   ERROR_PREFIX,
@@ -9,30 +12,19 @@ export {
   isProgrammatic,
   toolResult,
   unknownOutcome,
-} from './call';
-export type {
-  AnsweredCall,
-  CallOutcome,
-  CallReport,
-  CallRequest,
-  Clearance,
-  Repair,
-  ToolResult,
-  ToolTraits,
-  ToolUse,
-} from './call';
+} from './calls/result';
+export type { AnsweredCall, CallOutcome, Repair, ToolResult, ToolUse } from './calls/result';
 export { assertOptions, checkOptions, EXPECT, wholeNumber } from './check-options';
 export type { Expectation, Expectations } from './check-options';
-export type { ToolContext } from './context';
+export type { ToolContext } from './calls/context';
 export {
-  isRefusalCode,
+  isResumeErrorCode,
   isToolError,
-  refusal,
+  ResumeError,
   RunError,
   ToolDefinitionError,
   ToolError,
 } from './errors';
-export type { Caller, HostOptions, Middleware, ToolCall } from './host-options';
 export {
   imageBlockSize,
   inspectImage,
@@ -41,6 +33,8 @@ export {
   MAX_IMAGES,
   maxPixelsAmong,
 } from './image';
+export type { ResumeErrorCode } from './errors';
+export type { HostOptions, Middleware, ToolCall } from './host-options';
 export type { ImageMediaType } from './image';
 export {
   canonicalJson,
@@ -52,9 +46,9 @@ export {
   withoutUndefined,
 } from './json';
 export type { JsonObject } from './json';
-export type { Ledger, LedgerClaim, LedgerResult } from './ledger';
-export { assistantMessage, isBlankText, userMessage } from './messages';
-export type { AnyBlock, Block, MessageInput } from './messages';
+export type { Ledger, LedgerClaim, LedgerResult } from './calls/ledger';
+export { assistantMessage, isBlankText, userMessage } from './runs/messages';
+export type { AnyBlock, Block, MessageInput } from './runs/messages';
 export type {
   Class,
   EnumValue,
@@ -64,6 +58,6 @@ export type {
   ToolOptions,
 } from './options';
 export { Problems } from './problems';
-export type { CallRecord, RunEvent, RunParams, RunResult } from './run';
-export type { OpenCall, RunState, RunStatus, StoredState } from './state';
+export type { CallRecord, RunEvent, RunParams, RunResult } from './runs/result';
+export type { LoopState, RunState, RunStatus } from './runs/state';
 export { asEscapes, clip, count, head, looseName, messageOf, quote } from './text';

@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { Awaitable } from './async';
-import type { ToolContext } from './context';
+import type { ToolContext } from './calls/context';
 
 /** Any class, whatever its constructor takes. */
 export type Class<T = object> = abstract new (...args: never[]) => T;

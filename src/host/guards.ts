@@ -1,5 +1,5 @@
-import { refusal } from '../core';
-import type { HostOptions, OpenCall, StoredState } from '../core';
+import { ResumeError } from '../core';
+import type { HostOptions, Call, LoopState } from '../core';
 import type { HostRuntime } from '../call';
 import type { ResumeOptions } from './options';
 
@@ -12,22 +12,23 @@ export function principalOf({ principal }: HostOptions, context: unknown): strin
 }
 
 /** Throws unless `context` owns `state`. */
-export function guardOwner(host: HostOptions, state: StoredState, context: unknown): void {
+export function guardOwner(host: HostOptions, state: LoopState, context: unknown): void {
   if (host.principal && state.principal !== principalOf(host, context)) {
-    throw refusal('NOT_OWNER', 'This run state belongs to another principal.');
+    throw new ResumeError('NOT_OWNER', 'This run state belongs to another principal.');
   }
 }
 
 /** Throws if going on from `state` could run an approved call with no ledger to stop a second resume. */
 export function guardDecisions(
   runtime: HostRuntime,
-  state: StoredState,
+  state: LoopState,
   { decisions = {}, approve }: ResumeOptions,
 ): void {
-  const mayBeApproved = ({ block, shown, decision, started, result }: OpenCall): boolean => {
-    if (result || (started && !shown)) return false;
-    if (decision) return decision.approved && !started;
-    return approve !== undefined && (shown !== undefined || runtime.traits(block.name).gated);
+  const mayBeApproved = (call: Call): boolean => {
+    if (call.stage === 'decided') return call.decision.approved;
+    if (call.stage === 'new')
+      return Boolean(approve) && runtime.traits(call.block.name).requiresApproval;
+    return call.stage === 'awaiting_approval' && Boolean(approve);
   };
   if (
     !runtime.options.ledger &&

@@ -17,11 +17,11 @@ export function callPorts(runtime: HostRuntime, options: CallOptions): CallPorts
     hasApprover: approve !== undefined,
     signal,
     traits: (name) => runtime.traits(name),
-    call: (request, hooks) => {
-      const caller = { context, signal, approve, ...hooks };
+    call: (request, listeners) => {
+      const hooks = { context, signal, approve, ...listeners };
       return request.canWait
-        ? runtime.call(request, caller)
-        : runtime.answer(request.block, caller);
+        ? runtime.call(request, hooks)
+        : runtime.answer(request.call.block, hooks);
     },
     now: () => performance.now(),
   };

@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { ERROR_PREFIX } from '../core';
-import type { AnsweredCall, Caller, ToolResult, ToolUse } from '../core';
+import type { AnsweredCall, CallHooks, ToolResult, ToolUse } from '../core';
 import type { HostRuntime } from '../call';
 import type { CallOptions } from './options';
 
@@ -31,12 +31,12 @@ export function runnableTools(
         input,
       };
       const signals = [signal, from?.signal].filter((one) => one !== undefined && one !== null);
-      const caller = {
+      const hooks = {
         context,
         approve,
         signal: signals.length > 1 ? AbortSignal.any(signals) : signals[0],
       };
-      const { result } = await answerInTurn(block, caller);
+      const { result } = await answerInTurn(block, hooks);
       // The runner puts the prefix back, and knows its own ToolError only within one module system.
       if (result.is_error) throw new Error((result.content as string).slice(ERROR_PREFIX.length));
       return result.content;
@@ -48,11 +48,11 @@ export function runnableTools(
 // asking for one approval at a time are kept here.
 function takingTurns(
   runtime: HostRuntime,
-): (block: ToolUse, caller: Caller) => Promise<AnsweredCall> {
+): (block: ToolUse, hooks: CallHooks) => Promise<AnsweredCall> {
   const running = new Set<Promise<unknown>>();
   let queue = Promise.resolve();
-  return async (block, caller) => {
-    const { sequential, gated } = runtime.traits(block.name);
+  return async (block, hooks) => {
+    const { sequential, requiresApproval } = runtime.traits(block.name);
     const turn = queue;
     let admitNext!: () => void;
     queue = new Promise((resolve) => (admitNext = resolve));
@@ -60,12 +60,12 @@ function takingTurns(
     await turn;
     while (running.size >= (sequential ? 1 : runtime.concurrency)) await Promise.race(running);
     const onCleared = sequential ? undefined : admitNext;
-    const call = runtime.answer(block, { ...caller, onCleared }).finally(() => {
+    const call = runtime.answer(block, { ...hooks, onCleared }).finally(() => {
       running.delete(call);
       admitNext();
     });
     running.add(call);
-    if (!sequential && !gated) admitNext();
+    if (!sequential && !requiresApproval) admitNext();
     return call;
   };
 }

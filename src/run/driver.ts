@@ -1,8 +1,9 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { copyJson, RunError } from '../core';
-import type { CallRecord, OpenCall, RunResult, RunStatus, StoredState } from '../core';
+import { RunError } from '../core';
+import type { Call, CallRecord, RunResult, RunState, RunStatus, LoopState } from '../core';
 import { applyReply } from './state/apply-reply';
-import { Batch } from './scheduler';
+import { Scheduler } from './scheduler';
+import { writeState } from './state/stored-state';
 import {
   answeredMessages,
   closeCalls,
@@ -16,7 +17,7 @@ import { dropOpenServerCalls } from './history/server-calls';
 import { addUsage, noUsage } from './state/usage';
 
 /** The one loop. It goes on from `state` until it is someone else's turn, and rejects only with `RunError`. */
-export function drive(state: StoredState, ports: Ports): Promise<RunResult> {
+export function drive(state: LoopState, ports: Ports): Promise<RunResult> {
   return new Driver(state, ports).run();
 }
 
@@ -27,7 +28,7 @@ class Driver {
   private reply: Anthropic.Message | undefined;
 
   constructor(
-    private state: StoredState,
+    private state: LoopState,
     private readonly ports: Ports,
   ) {}
 
@@ -67,13 +68,12 @@ class Driver {
   private async answerCalls(): Promise<void> {
     const before = this.state.calls;
     const resumed = this.turns === 0;
-    const checkpoint =
-      this.ports.save && ((calls: OpenCall[]) => this.save({ ...this.state, calls }));
-    const batch = new Batch(before, this.ports, { canWait: true, resumed, checkpoint });
-    for (const [at, { result }] of before.entries()) {
-      if (resumed || !result) continue;
-      batch.mention(at);
-      batch.answer(at, { result, outcome: 'invalid', repairs: [] });
+    const checkpoint = this.ports.save && ((calls: Call[]) => this.save({ ...this.state, calls }));
+    const batch = new Scheduler(before, this.ports, { canWait: true, resumed, checkpoint });
+    for (const [at, call] of before.entries()) {
+      if (resumed || call.stage !== 'answered') continue;
+      batch.announce(at);
+      batch.answer(at, { result: call.result, outcome: 'invalid', repairs: [] });
     }
     try {
       await batch.run();
@@ -82,21 +82,25 @@ class Driver {
     }
 
     // An abort answers the calls that it kept from starting, unless a decision hangs on them.
-    const isAwaited = batch.calls.some(({ shown, result }) => !result && (resumed || shown));
+    const isAwaited = batch.calls.some(
+      ({ stage, reviewedInput }) => stage !== 'answered' && (resumed || reviewedInput),
+    );
     if (this.ports.signal?.aborted && !isAwaited) {
       batch.calls.forEach(
         (call, at) =>
-          call.result ||
+          call.stage === 'answered' ||
           batch.answer(at, { result: resultOf(call), outcome: 'aborted', repairs: [] }),
       );
     }
     this.records.push(...batch.records.filter((record) => record !== undefined));
     const state = { ...this.state, calls: batch.calls };
-    await this.save(state.calls.every(({ result }) => result) ? closeCalls(state) : state);
+    await this.save(
+      state.calls.every(({ stage }) => stage === 'answered') ? closeCalls(state) : state,
+    );
     this.throwIfAborted();
   }
 
-  private async save(state: StoredState): Promise<void> {
+  private async save(state: LoopState): Promise<void> {
     this.state = state;
     if (!this.ports.save) return;
     // The revision counts only once it is stored, or the loser of a lock could overwrite the winner.
@@ -104,9 +108,8 @@ class Driver {
     this.state = { ...state, revision: state.revision + 1 };
   }
 
-  // A copy, so that nothing that the app does to it, or to `messages`, reaches the other.
-  private handOut(): StoredState {
-    return copyJson({ ...this.state, revision: this.state.revision + 1 });
+  private handOut(): RunState {
+    return writeState({ ...this.state, revision: this.state.revision + 1 });
   }
 
   private throwIfAborted(): void {

@@ -3,9 +3,8 @@ import type {
   Awaitable,
   CallReport,
   CallRequest,
-  Clearance,
+  CallHooks,
   JsonObject,
-  PendingCall,
   RunEvent,
   RunState,
   ToolTraits,
@@ -21,13 +20,11 @@ export interface Reply {
   malformed?: Record<string, string>;
 }
 
-/** What a call tells the loop while it is under way. A port that runs calls elsewhere may ignore these. */
-export interface CallHooks {
-  onAsk(call: PendingCall): void;
-  /** Given only for a call that may need approval. Later calls start once it is called, or the call ends. */
-  onCleared?(clearance: Clearance): Promise<void>;
-  onProgress(message: string): void;
-}
+/**
+ * What a call tells the loop while it is under way. A port that runs calls elsewhere may ignore
+ * these. Where `onCleared` is given, later calls start once it is called or the call ends.
+ */
+export type CallListeners = Pick<CallHooks, 'onAsk' | 'onCleared' | 'onProgress'>;
 
 /** What running a reply's calls needs from the world. */
 export interface CallPorts {
@@ -38,7 +35,7 @@ export interface CallPorts {
   signal?: { readonly aborted: boolean; readonly reason: unknown };
   traits(name: string): ToolTraits;
   /** May reject only if the call did not run. */
-  call(request: CallRequest, hooks: CallHooks): Promise<CallReport>;
+  call(request: CallRequest, listeners: CallListeners): Promise<CallReport>;
   /** Milliseconds, from any origin. */
   now(): number;
   /** Must not throw. */

@@ -1,5 +1,5 @@
-import type { AnyBlock, ToolResult } from '../core';
-import { Batch } from './scheduler';
+import type { AnyBlock, Call, ToolResult } from '../core';
+import { Scheduler } from './scheduler';
 import { resultOf } from './history/messages';
 import type { CallPorts } from './ports';
 import { callsIn } from './history/replies';
@@ -19,12 +19,11 @@ export async function resultsFor(message: Respondable, ports: CallPorts): Promis
   }
   const { content, stop_reason: reason = 'tool_use' } = message;
   const blocks = typeof content === 'string' ? [] : callsIn(content);
-  const calls = blocks.map((block) => ({
-    block,
-    key: block.id,
-    result: answerForStop(block, reason)?.result,
-  }));
-  const batch = new Batch(calls, ports, {});
-  await batch.run();
-  return batch.calls.map(resultOf);
+  const calls = blocks.map((block): Call => {
+    const result = answerForStop(block, reason)?.result;
+    return { block, key: block.id, ...(result ? { stage: 'answered', result } : { stage: 'new' }) };
+  });
+  const scheduler = new Scheduler(calls, ports, {});
+  await scheduler.run();
+  return scheduler.calls.map(resultOf);
 }

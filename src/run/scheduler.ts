@@ -1,39 +1,40 @@
-import type { AnsweredCall, CallRecord, Clearance, OpenCall, ToolTraits } from '../core';
-import { withoutUndefined } from '../core';
+import type { AnsweredCall, Call, CallEvent, CallRecord, Review, ToolTraits } from '../core';
+import { transition } from '../core';
 import type { CallPorts } from './ports';
 
-/** How a batch stands to the run around it. `respond` has no run, and sets none of these. */
-export interface BatchSetting {
+/** What a run adds to the scheduling of its calls. `respond` has no run, and sets none of these. */
+export interface SchedulerOptions {
   /** A call that needs approval may be left pending. */
   canWait?: boolean;
   /** The calls come from a stored state. */
   resumed?: boolean;
-  /** Awaited before calls start, with those calls marked, so that a crash cannot hide them. */
-  checkpoint?(calls: OpenCall[]): Promise<void>;
+  /** Awaited before calls begin, with those calls marked as started, so that a crash cannot hide them. */
+  checkpoint?(calls: Call[]): Promise<void>;
 }
 
+type OnCleared = (review: Review) => Promise<void>;
+
 /** Runs the calls of one reply: side by side where it may, and in reply order where it must. */
-export class Batch {
+export class Scheduler {
   /** The calls as they stand now. */
-  readonly calls: OpenCall[];
+  readonly calls: Call[];
   /** By position, the calls that were answered here. */
   readonly records: (CallRecord | undefined)[] = [];
-  private readonly running = new Set<Promise<void>>();
+  private readonly inFlight = new Set<Promise<void>>();
+  /** The positions of the calls that were marked as started here, and not by another process. */
+  private readonly startedHere = new Set<number>();
   private failure: { cause: unknown } | undefined;
-  /** An earlier call is waiting for approval; `inOrder` if a sequential call is waiting. */
-  private blocked: false | 'waiting' | 'inOrder' = false;
-  private announcedUpTo = -1;
+  /** The kind of earlier call that is waiting for approval, if any is. */
+  private blockedBy: 'parallel' | 'sequential' | undefined;
+  private checkpointedUpTo = -1;
   private hasUnsavedResult = false;
-  /** By position, whether a call may have begun in another process. */
-  private readonly startedElsewhere: (true | undefined)[];
 
   constructor(
-    calls: readonly OpenCall[],
+    calls: readonly Call[],
     private readonly ports: CallPorts,
-    private readonly setting: BatchSetting,
+    private readonly options: SchedulerOptions,
   ) {
     this.calls = [...calls];
-    this.startedElsewhere = calls.map(({ started }) => started);
   }
 
   /** Runs what can run. If a port fails, the calls under way finish first, and their results are kept. */
@@ -43,29 +44,24 @@ export class Batch {
     } catch (cause) {
       this.failure ??= { cause };
     }
-    await Promise.all(this.running);
-    // A call that began has a result, so the others are known not to have begun here.
-    this.calls.forEach(
-      (call, at) => call.result || this.update(at, { started: this.startedElsewhere[at] }),
-    );
+    await Promise.all(this.inFlight);
+    // Each call that began here has its result by now, so the others never began.
+    for (const at of this.startedHere) this.apply(at, { type: 'cancel_start' });
     if (this.failure) throw this.failure.cause;
   }
 
   /** Gives a call its result. */
-  answer(
-    at: number,
-    { result, outcome, repairs }: Omit<AnsweredCall, 'status'>,
-    durationMs = 0,
-  ): void {
+  answer(at: number, answer: Omit<AnsweredCall, 'status'>, durationMs = 0): void {
+    const { result, outcome, repairs } = answer;
     const { id, name, input } = this.call(at).block;
-    this.update(at, { result });
+    this.apply(at, { type: 'answer', result });
     this.hasUnsavedResult = true;
     this.records[at] = { id, name, input, repairs, outcome, durationMs };
     this.ports.emit?.({ type: 'tool_result', id, name, outcome, result });
   }
 
-  /** Tells the listener of a call. */
-  mention(at: number): void {
+  /** Emits a call's `tool_call` event. */
+  announce(at: number): void {
     const { id, name, input } = this.call(at).block;
     this.ports.emit?.({ type: 'tool_call', id, name, input });
   }
@@ -76,129 +72,128 @@ export class Batch {
 
   private async schedule(at: number): Promise<void> {
     const call = this.call(at);
-    if (call.result) return;
+    if (call.stage === 'answered') return;
     const traits = this.traits(at);
-    const isUndecided = call.shown && !call.decision && !this.ports.hasApprover;
-    if (isUndecided || (this.blocked && !this.mayOvertake(call, traits))) {
-      // So that one pause shows every call of the reply that needs approval.
-      if (traits.gated && !call.shown && !call.started) await this.attempt(at, { probe: true });
+    const isUndecided = call.stage === 'awaiting_approval' && !this.ports.hasApprover;
+    if (isUndecided || (this.blockedBy && !this.mayOvertake(call, traits))) {
+      // The probe lets one pause list every call of the reply that needs approval.
+      const mayProbe = call.stage !== 'started' && !call.reviewedInput;
+      if (traits.requiresApproval && mayProbe) await this.attempt(at, { probe: true });
       return this.block(traits);
     }
 
     const slots = traits.sequential ? 1 : this.ports.concurrency;
-    while (this.running.size >= slots) await Promise.race(this.running);
+    while (this.inFlight.size >= slots) await Promise.race(this.inFlight);
     if (this.mustStop) return;
-    if (traits.gated) await this.startGated(at, traits);
-    else await this.startPlain(at);
-    if (traits.sequential) await Promise.all(this.running);
+    if (traits.requiresApproval) await this.startOnceCleared(at, traits);
+    else await this.startAtOnce(at);
+    if (traits.sequential) await Promise.all(this.inFlight);
   }
 
-  private mayOvertake({ decision }: OpenCall, { readOnly, sequential }: ToolTraits): boolean {
+  private mayOvertake({ decision }: Call, { readOnly, sequential }: ToolTraits): boolean {
     if (decision?.approved === false) return true;
-    return !sequential && (readOnly || (decision !== undefined && this.blocked === 'waiting'));
+    return !sequential && (readOnly || (decision !== undefined && this.blockedBy === 'parallel'));
   }
 
   private block({ sequential }: ToolTraits): void {
-    this.blocked = sequential ? 'inOrder' : this.blocked || 'waiting';
+    this.blockedBy = sequential ? 'sequential' : (this.blockedBy ?? 'parallel');
   }
 
-  private async startPlain(at: number): Promise<void> {
-    if (at > this.announcedUpTo && this.setting.checkpoint) {
+  // One checkpoint covers this call and the neighbours that will start along with it.
+  private async startAtOnce(at: number): Promise<void> {
+    if (at > this.checkpointedUpTo && this.options.checkpoint) {
       let last = at;
-      const isPlain = (index: number): boolean =>
-        !this.traits(index).gated && !this.traits(index).sequential;
-      while (!this.blocked && isPlain(last) && last + 1 < this.calls.length && isPlain(last + 1))
-        last += 1;
-      for (let index = at; index <= last; index++) this.update(index, { started: true });
+      while (!this.blockedBy && this.startsFreely(last) && this.startsFreely(last + 1)) last += 1;
+      for (let index = at; index <= last; index++) this.markStarted(index, {});
       await this.checkpoint(last);
     }
     if (!this.mustStop) void this.attempt(at, {});
   }
 
+  private startsFreely(at: number): boolean {
+    if (at >= this.calls.length) return false;
+    const { requiresApproval, sequential } = this.traits(at);
+    return !requiresApproval && !sequential;
+  }
+
   // Whether later calls may start is known only once this one is cleared, answered or pending.
-  private async startGated(at: number, traits: ToolTraits): Promise<void> {
+  private async startOnceCleared(at: number, traits: ToolTraits): Promise<void> {
     // A person may take long to answer, and a crash meanwhile must not lose what is done.
     if (this.ports.hasApprover && this.hasUnsavedResult) await this.checkpoint(at);
     const wasCleared = await new Promise<boolean>((proceed) => {
-      const onCleared = async (clearance: Clearance): Promise<void> => {
-        this.update(at, { ...clearance, started: true });
+      const onCleared: OnCleared = async (review) => {
+        this.markStarted(at, review);
         await this.checkpoint(at);
         proceed(true);
       };
       void this.attempt(at, { onCleared }).then(() => proceed(false));
     });
-    if (!wasCleared && !this.call(at).result) this.block(traits);
+    if (!wasCleared && this.call(at).stage !== 'answered') this.block(traits);
+  }
+
+  private markStarted(at: number, review: Review): void {
+    if (this.call(at).stage !== 'started') this.startedHere.add(at);
+    this.apply(at, { type: 'start', ...review });
   }
 
   private async checkpoint(upTo: number): Promise<void> {
-    this.announcedUpTo = upTo;
+    this.checkpointedUpTo = upTo;
     this.hasUnsavedResult = false;
-    await this.setting.checkpoint?.([...this.calls]);
+    await this.options.checkpoint?.([...this.calls]);
   }
 
-  private attempt(
-    at: number,
-    how: { probe?: true; onCleared?: (clearance: Clearance) => Promise<void> },
-  ): Promise<void> {
+  private attempt(at: number, how: { probe?: true; onCleared?: OnCleared }): Promise<void> {
     const task = this.perform(at, how.probe, how.onCleared).then(
-      () => void this.running.delete(task),
+      () => void this.inFlight.delete(task),
       (cause: unknown) => {
         this.failure ??= { cause };
-        this.running.delete(task);
+        this.inFlight.delete(task);
       },
     );
-    this.running.add(task);
+    this.inFlight.add(task);
     return task;
   }
 
-  private async perform(
-    at: number,
-    probe: true | undefined,
-    onCleared: ((clearance: Clearance) => Promise<void>) | undefined,
-  ): Promise<void> {
+  private async perform(at: number, probe?: true, onCleared?: OnCleared): Promise<void> {
     const { ports } = this;
-    const { block, key, shown, decision } = this.call(at);
-    const { id, name } = block;
-    const { canWait, resumed } = this.setting;
-    if (!probe) this.mention(at);
+    const marked = this.call(at);
+    // To the pipeline, `started` means that an earlier attempt may have run.
+    const call = this.startedHere.has(at) ? transition(marked, { type: 'cancel_start' }) : marked;
+    const { id, name } = call.block;
+    const { canWait, resumed } = this.options;
+    if (!probe) this.announce(at);
     const begun = ports.now();
     const report = await ports.call(
-      {
-        block,
-        key,
-        shown,
-        decision,
-        probe,
-        canWait,
-        resumed,
-        interrupted: this.startedElsewhere[at],
-      },
+      { call, probe, canWait, resumed },
       {
         onCleared,
-        onAsk: (call) => ports.emit?.({ type: 'approval', ...call }),
+        onAsk: (question) => ports.emit?.({ type: 'approval', ...question }),
         onProgress: (message) => ports.emit?.({ type: 'progress', id, name, message }),
       },
     );
     if (report.status === 'answered') this.answer(at, report, ports.now() - begun);
-    if (report.status === 'held' && report.claimedElsewhere) this.startedElsewhere[at] = true;
-    if (report.status !== 'pending') return;
-    if (probe) this.mention(at);
-    this.update(at, { shown: report.input });
-    ports.emit?.({ type: 'approval', id, name, input: report.input });
+    else if (report.status === 'pending') {
+      if (probe) this.announce(at);
+      this.apply(at, { type: 'ask', reviewedInput: report.input });
+      ports.emit?.({ type: 'approval', id, name, input: report.input });
+    } else if (report.claimedElsewhere) {
+      this.apply(at, { type: 'start' });
+      this.startedHere.delete(at);
+    }
   }
 
-  // A call that was put up for approval stays gated, whatever a later deploy says of its tool.
+  // A call that was put up for approval still needs it, whatever a later deploy says of its tool.
   private traits(at: number): ToolTraits {
-    const { block, shown, decision } = this.call(at);
+    const { block, reviewedInput, decision } = this.call(at);
     const traits = this.ports.traits(block.name);
-    return shown || decision ? { ...traits, gated: true } : traits;
+    return reviewedInput || decision ? { ...traits, requiresApproval: true } : traits;
   }
 
-  private call(at: number): OpenCall {
-    return this.calls[at] as OpenCall;
+  private call(at: number): Call {
+    return this.calls[at] as Call;
   }
 
-  private update(at: number, change: Partial<OpenCall>): void {
-    this.calls[at] = withoutUndefined({ ...this.call(at), ...change });
+  private apply(at: number, event: CallEvent): void {
+    this.calls[at] = transition(this.call(at), event);
   }
 }

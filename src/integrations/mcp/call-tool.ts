@@ -6,7 +6,7 @@ import type {
   ServerContext,
 } from '@modelcontextprotocol/server';
 import { abortedBeforeStart } from '../../core';
-import type { CallReport, CallRequest } from '../../core';
+import type { Call, CallReport, CallRequest } from '../../core';
 import { principalOf, unknownToolMessage, unrecordedApproval } from '../../internal';
 import type { HostRuntime } from '../../internal';
 import type { ApprovalTickets } from './approval-tickets';
@@ -52,9 +52,12 @@ export async function callTool(
   // The id is the ledger's key, and JSON-RPC ids repeat from one client to the next.
   const id = ticket?.id ?? `mcp_${randomUUID()}`;
   const block = { id, name, input };
-  const answer = ticket && { shown: ticket.shown, decision };
+  const toolCall: Call =
+    ticket && decision
+      ? { stage: 'decided', block, key: id, reviewedInput: ticket.shown, decision }
+      : { stage: 'new', block, key: id };
 
-  const report = await send(runtime, { block, key: id, canWait: call.canAsk, ...answer }, call);
+  const report = await send(runtime, { call: toolCall, canWait: call.canAsk }, call);
   if (report.status === 'pending') {
     return inputRequired({
       inputRequests: approvalQuestion(name, report.input),
@@ -80,5 +83,5 @@ function send(
   };
   return runtime
     .call(callRequest, { context, signal, onProgress })
-    .catch((error: unknown) => unrecordedApproval(callRequest.block, error));
+    .catch((error: unknown) => unrecordedApproval(callRequest.call.block, error));
 }

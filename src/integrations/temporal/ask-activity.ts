@@ -69,9 +69,11 @@ function failureOf(error: unknown): ApplicationFailure {
 
 function planOf(runtime: HostRuntime, name: string): ToolPlan {
   const entry = runtime.registry.entries.get(name);
+  const { requiresApproval, ...traits } = runtime.traits(name);
   return {
     name,
-    ...runtime.traits(name),
+    ...traits,
+    gated: requiresApproval,
     idempotent: entry?.options.idempotent ?? false,
     timeoutMs: runtime.timeoutOf(entry),
   };

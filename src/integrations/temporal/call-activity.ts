@@ -3,6 +3,7 @@ import { ApplicationFailure } from '@temporalio/common';
 import { clip, failedCall, messageOf } from '../../core';
 import type { CallOutcome, CallReport, ToolUse } from '../../core';
 import type { HostRuntime } from '../../internal';
+import { fromWire } from './call-wire';
 import { isCancelledByWorkflow, withHeartbeat } from './heartbeat';
 import { oversize } from './payload';
 import type { Activities } from './protocol';
@@ -13,14 +14,14 @@ const MAX_REASON_CHARS = 2000;
 export function callActivity(runtime: HostRuntime): Activities['toolhostCall'] {
   return async ({ request, context }) => {
     // The host then checks that the tool is idempotent in the code that this worker runs.
-    const again = activityInfo().attempt > 1 ? { resumed: true, interrupted: true } : {};
+    const again = activityInfo().attempt > 1 ? { resumed: true, interrupted: true as const } : {};
     const isIdempotent = runtime.registry.entries.get(request.block.name)?.options.idempotent;
     const willRunAgain = (outcome: CallOutcome): boolean =>
       outcome === 'aborted' && isIdempotent === true && !isCancelledByWorkflow();
     let report: CallReport;
     try {
       report = await withHeartbeat((signal) =>
-        runtime.call({ ...request, ...again }, { context, signal, willRunAgain }),
+        runtime.call(fromWire({ ...request, ...again }), { context, signal, willRunAgain }),
       );
     } catch (error) {
       return { status: 'not_run', reason: clip(messageOf(error), MAX_REASON_CHARS) };

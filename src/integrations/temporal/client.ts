@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Client } from '@temporalio/client';
-import { refusal } from '../../core';
+import { ResumeError } from '../../core';
 import type { RunParams } from '../../core';
 import { startState } from '../../run';
 import { checkOptions } from './check-options';
@@ -51,7 +51,7 @@ export async function openConversation(
     return (await workflow.query<Owner | null>(QUERY.owner)) ?? (wasOpen ? undefined : {});
   });
   if (owner.principal !== options.principal?.toString()) {
-    throw refusal(
+    throw new ResumeError(
       'NOT_OWNER',
       options.principal === undefined
         ? 'This conversation has an owner. Name them with { principal }.'

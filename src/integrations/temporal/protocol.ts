@@ -1,7 +1,8 @@
 // Stored histories hold these names and shapes, so they may be added to but never changed.
 import type Anthropic from '@anthropic-ai/sdk';
-import type { CallReport, CallRequest, ToolTraits } from '../../core';
+import type { CallReport, ToolTraits } from '../../core';
 import type { Reply } from '../../run';
+import type { WireRequest } from './call-wire';
 import type { ConversationOptions } from './types';
 
 /** The workflow's type. */
@@ -36,7 +37,9 @@ export interface Mark {
 }
 
 /** What the workflow must know to schedule a tool. */
-export interface ToolPlan extends ToolTraits {
+export interface ToolPlan extends Omit<ToolTraits, 'requiresApproval'> {
+  /** `requiresApproval`, under the name that stored histories have for it. */
+  gated: boolean;
   name: string;
   idempotent: boolean;
   timeoutMs: number;
@@ -56,5 +59,5 @@ export type CallResponse = CallReport | { status: 'not_run'; reason: string };
 export interface Activities {
   toolhostOpen(input: ConversationOptions): Promise<Opening>;
   toolhostAsk(input: { mark: Mark; context: unknown }): Promise<Turn>;
-  toolhostCall(input: { request: CallRequest; context: unknown }): Promise<CallResponse>;
+  toolhostCall(input: { request: WireRequest; context: unknown }): Promise<CallResponse>;
 }

@@ -1,7 +1,7 @@
 import { WorkflowNotFoundError, WorkflowUpdateFailedError } from '@temporalio/client';
 import type { WorkflowHandle } from '@temporalio/client';
 import type { ApplicationFailure } from '@temporalio/common';
-import { isRefusalCode, messageOf, readDecisions, refusal } from '../../core';
+import { isResumeErrorCode, messageOf, readDecisions, ResumeError } from '../../core';
 import type { Continuation } from '../../run';
 import { checkSendable } from './check-sendable';
 import { RESUME_UPDATE } from './protocol';
@@ -19,12 +19,14 @@ export async function sendResume(
     await workflow.executeUpdate(RESUME_UPDATE, { args: [updateOf(continuation)] });
   } catch (cause) {
     if (cause instanceof WorkflowNotFoundError)
-      throw refusal('CLOSED', 'The conversation has closed, and takes nothing more.', { cause });
+      throw new ResumeError('CLOSED', 'The conversation has closed, and takes nothing more.', {
+        cause,
+      });
     if (!(cause instanceof WorkflowUpdateFailedError)) throw cause;
     // Temporal's own message is only "Workflow Update failed".
     const message = messageOf(cause.cause);
     const type = (cause.cause as ApplicationFailure | undefined)?.type;
-    if (isRefusalCode(type)) throw refusal(type, message, { cause });
+    if (isResumeErrorCode(type)) throw new ResumeError(type, message, { cause });
     throw new (type === 'TypeError' ? TypeError : Error)(message, { cause });
   }
 }

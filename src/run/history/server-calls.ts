@@ -1,5 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import type { Block, StoredState } from '../../core';
+import type { Block, LoopState } from '../../core';
 
 interface LinkedBlock extends Block {
   id?: string;
@@ -14,9 +14,9 @@ function isThinking(block: Block): boolean {
 
 /** The server calls that are still open once `content` is appended to the history. */
 export function openServerCalls(
-  { serverCalls, messages }: StoredState,
+  { serverCalls, messages }: LoopState,
   content: readonly LinkedBlock[],
-): StoredState['serverCalls'] {
+): LoopState['serverCalls'] {
   const opened = content.flatMap((block) =>
     block.type.endsWith('_tool_use') ? (block.id ?? []) : [],
   );
@@ -31,7 +31,7 @@ export function openServerCalls(
  * stay, as Claude's own, so that no result is lost. Thinking after the change goes: its signature
  * would no longer hold.
  */
-export function dropOpenServerCalls(state: StoredState): StoredState {
+export function dropOpenServerCalls(state: LoopState): LoopState {
   if (!state.serverCalls) return state;
   const { ids, since } = state.serverCalls;
   const isOpen = (id: string | undefined): boolean => id !== undefined && ids.includes(id);

@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { failedCall, isRecord } from '../../core';
-import type { AnsweredCall, JsonObject, OpenCall, StoredState, ToolUse } from '../../core';
+import type { AnsweredCall, JsonObject, Call, LoopState, ToolUse } from '../../core';
 import type { Reply } from '../ports';
 import { callsIn, isTooDeep, replayable } from '../history/replies';
 import { dropOpenServerCalls, openServerCalls } from '../history/server-calls';
@@ -9,7 +9,7 @@ import { answerForStop } from '../unrun-calls';
 const MAX_SETBACKS = 2;
 
 /** The state after a reply. Calls that must not run already have their results. */
-export function applyReply(before: StoredState, { message, malformed }: Reply): StoredState {
+export function applyReply(before: LoopState, { message, malformed }: Reply): LoopState {
   const reason: string | null = message.stop_reason;
   const count = before.setbacks?.reason === reason ? before.setbacks.count + 1 : 1;
   const isSetback = reason === 'max_tokens' || reason === 'schema_enforcement_failed';
@@ -18,7 +18,7 @@ export function applyReply(before: StoredState, { message, malformed }: Reply): 
   const blocks = keepsNothing ? [] : callsIn(message.content);
   const content = keepsNothing ? [] : replayable(message, blocks);
 
-  const state: StoredState = {
+  const state: LoopState = {
     ...before,
     params: releaseToolChoice(before.params),
     container: message.container?.id ?? before.container,
@@ -43,7 +43,7 @@ function endingOf(
   reason: string | null,
   hasCalls: boolean,
   mayTryAgain: boolean,
-): StoredState['ended'] {
+): LoopState['ended'] {
   switch (reason) {
     case 'tool_use':
       return hasCalls ? undefined : 'stopped';
@@ -65,11 +65,11 @@ function endingOf(
 }
 
 function openCall(
-  before: StoredState,
+  before: LoopState,
   block: ToolUse,
   stopped: AnsweredCall | undefined,
   parseError: string | undefined,
-): OpenCall {
+): Call {
   // The API lets an id come again in a later turn, and that call must not get the first one's result.
   const earlierUses = before.callIds.filter((id) => id === block.id).length;
   const key = `${before.id}:${block.id}${earlierUses > 0 ? `:${earlierUses + 1}` : ''}`;
@@ -77,7 +77,7 @@ function openCall(
     const { result } =
       stopped ??
       failedCall(block, 'invalid', 'The input is nested far deeper than the limit of 64 levels.');
-    return { block: { ...block, input: {} }, key, result };
+    return { stage: 'answered', block: { ...block, input: {} }, key, result };
   }
   const unparsed =
     typeof parseError === 'string'
@@ -88,7 +88,7 @@ function openCall(
         )
       : undefined;
   const result = (stopped ?? unparsed)?.result;
-  return result ? { block, key, result } : { block, key };
+  return result ? { stage: 'answered', block, key, result } : { stage: 'new', block, key };
 }
 
 // Held any longer, a forced choice would never let Claude answer.

@@ -2,7 +2,8 @@ import {
   canonicalJson,
   quote,
   readDecisions,
-  refusal,
+  ResumeError,
+  transition,
   userMessage,
   wellFormedCopy,
 } from '../../core';
@@ -11,9 +12,8 @@ import type {
   Decision,
   JsonObject,
   MessageInput,
-  OpenCall,
   RunParams,
-  StoredState,
+  LoopState,
 } from '../../core';
 import { pendingCalls } from '../history/messages';
 import { checkNotBlank, storable } from './start';
@@ -35,10 +35,10 @@ const DECLINED: Approval = { approved: false, reason: 'The user moved on before 
 
 /** The state to go on from. Throws, and changes nothing, if the continuation does not fit it. */
 export function continuedState(
-  stored: StoredState,
+  stored: LoopState,
   continuation: Continuation,
   hasApprover: boolean,
-): StoredState {
+): LoopState {
   const { message, decisions, pending, params } = continuation;
   if (pending !== undefined && pending !== 'decline')
     throw new TypeError(`pending can only be 'decline', but got ${quote(pending)}.`);
@@ -47,12 +47,15 @@ export function continuedState(
   }
   const byId = readDecisions(decisions);
   checkCallsExist(stored, byId.keys());
-  const isDeciding = stored.calls.some(({ block, result }) => !result && byId.has(block.id));
+  const isDeciding = stored.calls.some(
+    ({ block, stage }) => stage !== 'answered' && byId.has(block.id),
+  );
   // A message on its own moves on from calls that a crash or an abort kept from starting.
   const movesOn = message !== undefined && !isDeciding && pendingCalls(stored).length === 0;
   const calls = stored.calls.map((call) => {
     const declines = pending !== undefined || (movesOn && !call.decision);
-    return decided(call, byId.get(call.block.id) ?? (declines ? DECLINED : undefined));
+    const decision = byId.get(call.block.id) ?? (declines ? DECLINED : undefined);
+    return decision ? transition(call, { type: 'decide', decision }) : call;
   });
   const state = { ...withParams(stored, params), calls };
   if (message === undefined) return isRetry(state) ? { ...state, ended: undefined } : state;
@@ -60,7 +63,7 @@ export function continuedState(
   const undecided = hasApprover ? [] : pendingCalls(state);
   if (undecided.length > 0) {
     const ids = undecided.map(({ id }) => id).join(', ');
-    throw refusal(
+    throw new ResumeError(
       'CALLS_PENDING',
       `Calls are still pending (${ids}). Give decisions for them, or send the message with pending: 'decline'.`,
     );
@@ -71,12 +74,12 @@ export function continuedState(
 }
 
 // The first run's params may come again whole, and then their messages are in the history.
-function bringsNewMessage({ messages }: StoredState, given: readonly unknown[] = []): boolean {
+function bringsNewMessage({ messages }: LoopState, given: readonly unknown[] = []): boolean {
   if (given.length === 0) return false;
   return canonicalJson(wellFormedCopy(given.at(-1))) !== canonicalJson(messages[given.length - 1]);
 }
 
-function withParams(state: StoredState, params: Continuation['params']): StoredState {
+function withParams(state: LoopState, params: Continuation['params']): LoopState {
   if (!params) return state;
   const { system: _, tools: __, messages: ___, container, ...overrides } = params as JsonObject;
   const removed = Object.keys(overrides).filter(
@@ -92,28 +95,21 @@ function withParams(state: StoredState, params: Continuation['params']): StoredS
     : merged;
 }
 
-function checkCallsExist({ calls, callIds }: StoredState, ids: Iterable<string>): void {
+function checkCallsExist({ calls, callIds }: LoopState, ids: Iterable<string>): void {
   for (const id of ids) {
     const call = calls.find(({ block }) => block.id === id);
     // A decision that comes again, after its call was answered, is harmless.
-    const isKnown = call
-      ? Boolean(call.shown ?? call.result ?? call.started)
-      : callIds.includes(id);
+    const isKnown = call ? call.stage !== 'new' : callIds.includes(id);
     if (!isKnown)
-      throw refusal('NO_SUCH_CALL', `No call with the id ${quote(id)} waits for a decision.`);
+      throw new ResumeError(
+        'NO_SUCH_CALL',
+        `No call with the id ${quote(id)} waits for a decision.`,
+      );
   }
 }
 
-// The first decision stands, except that an approval can be withdrawn until its call begins.
-function decided(call: OpenCall, decision: Approval | undefined): OpenCall {
-  const { result, started, shown, decision: earlier } = call;
-  if (!decision || result) return call;
-  const isOpen = earlier ? earlier.approved && !decision.approved && !started : !started || shown;
-  return isOpen ? { ...call, decision } : call;
-}
-
 // Nothing of the last reply was kept, so the same request can be tried again, on another model say.
-function isRetry({ ended, lastReply, messages }: StoredState): boolean {
+function isRetry({ ended, lastReply, messages }: LoopState): boolean {
   return (
     (ended === 'refused' || ended === 'stopped') &&
     lastReply?.content.length === 0 &&

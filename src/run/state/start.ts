@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { isBlankText, isRecord, wellFormedCopy } from '../../core';
-import type { JsonObject, RunParams, StoredState } from '../../core';
+import type { JsonObject, RunParams, LoopState } from '../../core';
 
 const HISTORY_REWRITERS = ['compaction', 'fallbacks'];
 
@@ -10,7 +10,7 @@ export function startState(
   principal: string | undefined,
   params: RunParams,
   tools: readonly Anthropic.Tool[],
-): StoredState {
+): LoopState {
   if (!isRecord(params) || !Array.isArray(params.messages)) {
     throw new TypeError("run needs the SDK's params, such as { model, max_tokens, messages }.");
   }
@@ -19,7 +19,6 @@ export function startState(
   for (const message of messages) checkNotBlank(message);
   const allTools = [...tools, ...(extraTools ?? [])];
   return {
-    version: 1,
     id,
     revision: 0,
     principal,

@@ -8,9 +8,10 @@ import {
 } from '@temporalio/workflow';
 import type { ActivityOptions } from '@temporalio/workflow';
 import { failedCall, unknownOutcome } from '../../../core';
-import type { CallReport, CallRequest } from '../../../core';
+import type { CallReport, CallRequest, ToolTraits } from '../../../core';
 import type { Ports, Reply, Request } from '../../../run';
 import { addUsage, noUsage } from '../../../run';
+import { toWire } from '../call-wire';
 import { oversize } from '../payload';
 import type { Activities, CallResponse, ToolPlan } from '../protocol';
 import type { ConversationOptions } from '../types';
@@ -55,9 +56,10 @@ export class ActivityPorts implements Ports {
     return Date.now();
   }
 
-  traits(name: string): ToolPlan {
+  traits(name: string): ToolPlan & ToolTraits {
     // A reply brings a plan for each name that it calls, known or not.
-    return this.plans.get(name) as ToolPlan;
+    const plan = this.plans.get(name) as ToolPlan;
+    return { ...plan, requiresApproval: plan.gated };
   }
 
   async ask(request: Request): Promise<Reply> {
@@ -83,8 +85,11 @@ export class ActivityPorts implements Ports {
   }
 
   private async attempt(request: CallRequest): Promise<CallResponse> {
-    const { block, probe } = request;
-    const input = { request, context: this.options.context };
+    const {
+      call: { block },
+      probe,
+    } = request;
+    const input = { request: toWire(request), context: this.options.context };
     const excess = oversize(input);
     if (excess) return failedCall(block, 'invalid', `The call did not run: its input ${excess}.`);
     const { idempotent, timeoutMs } = this.traits(block.name);

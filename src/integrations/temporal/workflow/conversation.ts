@@ -7,7 +7,7 @@ import {
   setHandler,
   uuid4,
 } from '@temporalio/workflow';
-import { isRefusalCode, messageOf, refusal } from '../../../core';
+import { isResumeErrorCode, messageOf, ResumeError } from '../../../core';
 import { noUsage, startState } from '../../../run';
 import { checkOptions } from '../check-options';
 import type { Cursor, Page } from '../pages';
@@ -37,12 +37,15 @@ export async function toolhostConversation(input: ConversationInput): Promise<Co
   setHandler(resume, (next) => run?.resume(continuationOf(next)), {
     validator(next) {
       try {
-        if (!run) throw refusal('RUNNING', 'The conversation has not begun. Wait for it first.');
+        if (!run)
+          throw new ResumeError('RUNNING', 'The conversation has not begun. Wait for it first.');
         run.check(continuationOf(next));
       } catch (error) {
         // Of an error's own fields, only a failure's `type` reaches the client.
         const { code } = error as { code?: unknown };
-        throw isRefusalCode(code) ? ApplicationFailure.nonRetryable(messageOf(error), code) : error;
+        throw isResumeErrorCode(code)
+          ? ApplicationFailure.nonRetryable(messageOf(error), code)
+          : error;
       }
     },
   });

@@ -1,7 +1,7 @@
 import { ActivityFailure, ApplicationFailure, condition } from '@temporalio/workflow';
-import { isRecord, messageOf, quote, refusal } from '../../../core';
-import type { RunError, StoredState } from '../../../core';
-import { continuedState, drive, pendingCalls } from '../../../run';
+import { isRecord, messageOf, quote, ResumeError } from '../../../core';
+import type { RunError, LoopState } from '../../../core';
+import { continuedState, drive, pendingCalls, readState } from '../../../run';
 import type { Continuation } from '../../../run';
 import type { ConversationStatus } from '../types';
 import type { ActivityPorts } from './activity-ports';
@@ -19,7 +19,7 @@ export class DurableRun {
   private late: Continuation[] = [];
 
   constructor(
-    private state: StoredState,
+    private state: LoopState,
     private readonly ports: ActivityPorts,
     private readonly transcript: Transcript,
   ) {}
@@ -39,7 +39,7 @@ export class DurableRun {
     const ids = Object.keys(continuation.decisions ?? {});
     // An empty one would be kept for later, and then carry the run past `maxTurns` or a failure.
     if (this.isRunning && (ids.length === 0 || keys.length > 1)) {
-      throw refusal(
+      throw new ResumeError(
         'RUNNING',
         'The conversation is running, and takes only decisions. Wait for it first.',
       );
@@ -48,7 +48,7 @@ export class DurableRun {
     const { pending } = this.status;
     const settled = ids.find((id) => !pending.some((call) => call.id === id));
     if (settled !== undefined)
-      throw refusal('NO_SUCH_CALL', `The call ${quote(settled)} is already settled.`);
+      throw new ResumeError('NO_SUCH_CALL', `The call ${quote(settled)} is already settled.`);
   }
 
   /** Takes decisions, a message or a retry. */
@@ -83,7 +83,7 @@ export class DurableRun {
   private async advance(): Promise<void> {
     this.late = [];
     const outcome = await drive(this.state, this.ports).catch((error: RunError) => error);
-    this.state = outcome.state as StoredState;
+    this.state = readState(outcome.state);
     this.transcript.setMessages(outcome.messages);
     if (this.ports.signal?.aborted) throw this.ports.signal.reason;
     this.standing =

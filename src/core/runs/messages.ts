@@ -1,5 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { isRecord, wellFormedCopy } from './json';
+import { isRecord, wellFormedCopy } from '../json';
 
 /** A content block of any kind, known or not. */
 export interface Block {

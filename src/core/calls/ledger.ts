@@ -1,5 +1,5 @@
 import type { Approval } from './approval';
-import type { CallOutcome, ToolResult } from './call';
+import type { CallOutcome, ToolResult } from './result';
 
 /** What a ledger stores for a finished call. It is plain JSON. */
 export interface LedgerResult {

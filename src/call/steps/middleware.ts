@@ -1,13 +1,13 @@
-import type { Middleware, ToolCall } from '../core';
-import type { CallLifetime } from './lifetime';
+import type { Middleware, ToolCall } from '../../core';
+import type { CallLifetime } from '../lifetime';
 
-/** Runs `method` inside `middleware`, and sees to it that no retry repeats a side effect. */
+/** Runs `method` inside `middleware`, where only an idempotent tool can be retried. */
 export function throughMiddleware(
   middleware: readonly Middleware[],
   call: ToolCall,
   method: () => unknown,
   isIdempotent: boolean,
-  scope: CallLifetime,
+  lifetime: CallLifetime,
 ): unknown {
   function from(index: number): unknown {
     const layer = middleware[index];
@@ -18,7 +18,7 @@ export function throughMiddleware(
         throw new Error(`Middleware called next twice, but ${call.name} is not idempotent.`);
       }
       wasCalled = true;
-      if (scope.isOver)
+      if (lifetime.isOver)
         throw new Error(`Middleware called next after the call of ${call.name} had ended.`);
       return from(index + 1);
     });

@@ -1,5 +1,5 @@
-import { copyJson, isRecord } from './json';
-import { quote } from './text';
+import { copyJson, isRecord } from '../json';
+import { quote } from '../text';
 
 /** A call that waits for a person. */
 export interface PendingCall {
@@ -14,7 +14,7 @@ export interface Approval {
   approved: boolean;
   /** Who decided. The tool and the ledger see it; Claude does not. */
   by?: string;
-  /** Why. Claude is told the reason for a refusal. */
+  /** Why. Claude is told the reason for a denial. */
   reason?: string;
   /** The whole input as edited. It is checked again. */
   input?: Record<string, unknown>;

@@ -1,6 +1,11 @@
-import { isRecord, readDecision } from '../../core';
-import type { Block, JsonObject, StoredState } from '../../core';
+import { copyJson, isRecord, readDecision } from '../../core';
+import type { Block, JsonObject, LoopState, RunState } from '../../core';
 import { callsIn } from '../history/replies';
+import { readCall, writeCall } from './stored-call';
+import type { StoredCall } from './stored-call';
+
+/** A state as users store it. */
+type StoredState = RunState & Omit<LoopState, 'calls'> & { calls: StoredCall[] };
 
 type Test = (value: unknown) => boolean;
 
@@ -52,7 +57,7 @@ const FIELDS: Record<Exclude<keyof StoredState, 'version'>, Test> = {
 };
 
 /** Checks a state that comes back from storage. Its errors quote nothing of the state. */
-export function readState(state: unknown): StoredState {
+export function readState(state: unknown): LoopState {
   if (!isRecord(state)) {
     const hint =
       typeof state === 'string' ? 'it is text, so parse it first' : "pass a result's `state`";
@@ -72,7 +77,14 @@ export function readState(state: unknown): StoredState {
   const stored = state as unknown as StoredState;
   if (!callsMatchHistory(stored))
     throw new TypeError('This run state is damaged: its "calls" do not match its "messages".');
-  return stored;
+  const { version: _, calls, ...rest } = stored;
+  return { ...rest, calls: calls.map(readCall) };
+}
+
+/** A state in the stored format. It is a copy, so that the app cannot change the conversation. */
+export function writeState(state: LoopState): RunState {
+  const stored: StoredState = { version: 1, ...state, calls: state.calls.map(writeCall) };
+  return copyJson(stored);
 }
 
 function firstFailing(object: JsonObject, tests: Record<string, Test>): string | undefined {

@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import type { PendingCall } from './approval';
-import type { CallOutcome, Repair, ToolResult } from './call';
+import type { PendingCall } from '../calls/approval';
+import type { CallOutcome, Repair, ToolResult } from '../calls/result';
 import type { RunState, RunStatus } from './state';
 
 /** The SDK's own request parameters, plain or beta. */
@@ -34,7 +34,7 @@ export interface RunResult {
   state: RunState;
 }
 
-/** What `onEvent` hears. Text and thinking come as deltas with `stream: true`, and otherwise whole. */
+/** What `onEvent` receives. Text and thinking come as deltas with `stream: true`, and otherwise whole. */
 export type RunEvent =
   | { type: 'text'; text: string }
   | { type: 'thinking'; text: string }

@@ -1,5 +1,4 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import type { Approval } from './approval';
 
 /** The parts of a `tool_use` block that a host reads. */
 export interface ToolUse {
@@ -21,7 +20,7 @@ export interface ToolResult extends Anthropic.ToolResultBlockParam {
 export type CallOutcome =
   'ok' | 'error' | 'invalid' | 'unknown_tool' | 'timeout' | 'aborted' | 'rejected' | 'unknown';
 
-/** A slip in Claude's input that had one reading, and was mended. */
+/** An unambiguous mistake in Claude's input that was fixed, such as `"5"` for `5`. */
 export interface Repair {
   /** Where, by wire names: `items[0].quantity`. Empty for the whole input. */
   path: string;
@@ -37,47 +36,12 @@ export interface Repair {
     | 'unwrapped';
 }
 
-/** One call, as plain JSON, with all that is known about it so far. */
-export interface CallRequest {
-  block: ToolUse;
-  /** The idempotency key, which is also the ledger's. */
-  key: string;
-  /** Without an inline approver, report the need for approval instead of refusing the call. */
-  canWait?: boolean;
-  /** Only find out whether the call needs approval. */
-  probe?: boolean;
-  /** The input that the approver was shown. */
-  shown?: Record<string, unknown>;
-  decision?: Approval;
-  /** It comes from a stored state, which others may be resuming too. */
-  resumed?: boolean;
-  /** It may have begun in a process that then died. */
-  interrupted?: boolean;
-}
-
-/** What let a call go ahead. It is empty if the call needed no approval. */
-export type Clearance = Pick<CallRequest, 'decision' | 'shown'>;
-
 /** A call that has its result. */
 export interface AnsweredCall {
   status: 'answered';
   result: ToolResult;
   outcome: CallOutcome;
   repairs: Repair[];
-}
-
-/** What became of a {@link CallRequest}. It is `held` if it was only probed, or an abort came first. */
-export type CallReport =
-  | AnsweredCall
-  | { status: 'pending'; input: Record<string, unknown> }
-  | { status: 'held'; claimedElsewhere?: true };
-
-/** What the scheduler must know about a tool. */
-export interface ToolTraits {
-  sequential: boolean;
-  readOnly: boolean;
-  /** Some calls of it may need approval. */
-  gated: boolean;
 }
 
 /** The result block that answers `block`. */

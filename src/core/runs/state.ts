@@ -1,6 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import type { Approval } from './approval';
-import type { ToolResult, ToolUse } from './call';
+import type { Call } from '../calls/life-cycle';
 
 /** How a run ended. */
 export type RunStatus =
@@ -19,27 +18,16 @@ export interface RunState {
   readonly messages: readonly Anthropic.MessageParam[];
 }
 
-/** A call of the last reply, kept until the message that answers them all is written. */
-export interface OpenCall {
-  block: ToolUse;
-  key: string;
-  /** Set once the call needs approval: the input that the approver sees. */
-  shown?: Record<string, unknown>;
-  decision?: Approval;
-  /** It may have begun. */
-  started?: true;
-  result?: ToolResult;
-}
-
-/** The whole of format version 1. */
-export interface StoredState extends RunState {
+/** A conversation as the loop holds it. `readState` and `writeState` map it to the stored format. */
+export interface LoopState extends Omit<RunState, 'version'> {
   principal?: string;
   /** The request, less its messages and secrets. */
   params: Record<string, unknown>;
   container?: string;
   /** Every call id so far, to tell a reused id or a repeated decision without reading old messages. */
   callIds: string[];
-  calls: OpenCall[];
+  /** The last reply's calls, until the message that answers them all is written. */
+  calls: Call[];
   /** Server calls that have no result yet, and the index of the message that opened the first. */
   serverCalls?: { ids: string[]; since: number };
   /** The user's next message, while it waits for the calls before it. */

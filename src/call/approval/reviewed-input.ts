@@ -1,0 +1,43 @@
+import { canonicalJson, clip, ERROR_PREFIX, failedCall } from '../../core';
+import type { JsonObject, Review } from '../../core';
+import type { Attempt } from '../attempt';
+import { checkInput } from '../steps/check-input';
+import type { Checked } from '../steps/check-input';
+import { failure } from '../steps/failures';
+
+const MAX_REASON_CHARS = 2000;
+
+/** Checks the input that would run: as the approver edited it, else as they saw it, else as sent. */
+export function checkReviewed(
+  attempt: Attempt,
+  { decision, reviewedInput }: Review,
+): Promise<Checked> {
+  if (decision?.approved === false) {
+    const reason = decision.reason ? ` Reason: ${clip(decision.reason, MAX_REASON_CHARS)}` : '';
+    const message = `The call was not approved, and did not run.${reason}`;
+    return Promise.resolve(failedCall(attempt.block, 'rejected', message));
+  }
+  if (decision?.input) return checkEdited(attempt, decision.input);
+  if (reviewedInput) return checkUnchanged(attempt, reviewedInput);
+  return checkInput(attempt, attempt.block.input, attempt.settings.repair);
+}
+
+async function checkEdited(attempt: Attempt, input: JsonObject): Promise<Checked> {
+  const checked = await checkInput(attempt, input, attempt.settings.repair);
+  if (checked.status === 'valid' || checked.outcome !== 'invalid') return checked;
+  const problems = (checked.result.content as string).slice(ERROR_PREFIX.length);
+  const message = `The approver edited the call, and it did not run. ${problems}`;
+  return failedCall(attempt.block, 'invalid', message);
+}
+
+// A deploy may have added a field or a default since, and what runs must be what was reviewed.
+async function checkUnchanged(attempt: Attempt, reviewedInput: JsonObject): Promise<Checked> {
+  const checked = await checkInput(attempt, reviewedInput, false);
+  if (checked.status !== 'valid') return checked;
+  if (canonicalJson(checked.parsed.json) === canonicalJson(reviewedInput)) return checked;
+  return failure(
+    attempt,
+    'invalid',
+    'The tool has changed since this call was put up for approval, so it did not run. Send it again.',
+  );
+}

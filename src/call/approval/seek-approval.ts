@@ -1,0 +1,57 @@
+import { copyJson, isThenable, readDecision } from '../../core';
+import type { Approval, CallReport, JsonObject } from '../../core';
+import type { Attempt } from '../attempt';
+import type { ValidInput } from '../steps/check-input';
+import { failedBeforeStart, failure } from '../steps/failures';
+
+/** An inline approver's answer. */
+export interface InlineDecision {
+  status: 'decided';
+  reviewedInput: JsonObject;
+  decision: Approval;
+}
+
+/**
+ * Gets a decision from the inline approver, or reports why there is none. Gives undefined if this
+ * input needs no approval. Rejects only for a malformed decision.
+ */
+export async function seekApproval(
+  attempt: Attempt,
+  input: ValidInput,
+): Promise<InlineDecision | CallReport | undefined> {
+  const { request, hooks, lifetime, block } = attempt;
+  try {
+    // A call that was put up for approval still needs it, whatever a later deploy says of its tool.
+    if (!request.call.reviewedInput && !(await needsApproval(attempt, input))) return undefined;
+  } catch (error) {
+    return failedBeforeStart(attempt, error);
+  }
+
+  const reviewedInput = copyJson(input.parsed.json);
+  const { approve } = hooks;
+  if (!approve || request.probe) {
+    if (request.canWait) return { status: 'pending', input: reviewedInput };
+    const message = 'This call needs approval, and nobody can give it here. It did not run.';
+    return failure(attempt, 'rejected', message);
+  }
+
+  const question = { id: block.id, name: block.name, input: copyJson(reviewedInput) };
+  let answer: unknown;
+  try {
+    hooks.onAsk?.(question);
+    answer = await lifetime.wait(Promise.resolve(approve(question)), undefined);
+  } catch (error) {
+    return failedBeforeStart(attempt, error);
+  }
+  return { status: 'decided', reviewedInput, decision: readDecision(answer) };
+}
+
+async function needsApproval(
+  { lifetime, timeoutMs }: Attempt,
+  { tool, parsed }: ValidInput,
+): Promise<boolean> {
+  const option = tool.options.needsApproval;
+  if (typeof option !== 'function') return option === true;
+  const answer = option(parsed.value, lifetime.ctx);
+  return (isThenable(answer) ? await lifetime.wait(answer, timeoutMs) : answer) !== false;
+}

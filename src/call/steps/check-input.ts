@@ -1,0 +1,63 @@
+import { clip, count, failedCall, isThenable } from '../../core';
+import type { AnsweredCall, Awaitable } from '../../core';
+import { parseInput } from '../../input';
+import type { ParseResult } from '../../input';
+import { unknownToolMessage } from '../../tools';
+import type { RegisteredTool } from '../../tools';
+import type { Attempt } from '../attempt';
+import { errorText, failedBeforeStart } from './failures';
+
+const MAX_CAUSE_CHARS = 300;
+
+/** An input that passed its checks, with the tool that it is for. */
+export interface ValidInput {
+  status: 'valid';
+  tool: RegisteredTool;
+  parsed: ParseResult;
+}
+
+/** A valid input, or the answer to a call that cannot run. */
+export type Checked = ValidInput | AnsweredCall;
+
+/** Repairs and validates an input. It never rejects: each failure becomes an answer. */
+export async function checkInput(
+  attempt: Attempt,
+  input: unknown,
+  mayRepair: boolean,
+): Promise<Checked> {
+  const { tool, lifetime, block } = attempt;
+  if (!tool) return unknownTool(attempt);
+  const { ctx } = lifetime;
+  const parse = (target: object | undefined): Awaitable<ParseResult> =>
+    parseInput(tool.input, input, { mayRepair, target, ctx });
+  let parsed: ParseResult;
+  try {
+    const target = tool.createTarget?.(ctx.context);
+    const work = isThenable(target) ? target.then((made) => parse(made as object)) : parse(target);
+    parsed = isThenable(work) ? await lifetime.wait(work, attempt.timeoutMs) : work;
+  } catch (error) {
+    return failedBeforeStart(attempt, error);
+  }
+  if (parsed.problemCount === 0) return { status: 'valid', tool, parsed };
+  // The cap on results does not apply: this message has its own limits, and is of use only whole.
+  return failedCall(block, 'invalid', await invalidInputMessage(attempt, parsed));
+}
+
+async function invalidInputMessage(attempt: Attempt, parsed: ParseResult): Promise<string> {
+  const lines = ['Invalid input'];
+  for (const { path, message, thrown } of parsed.problems) {
+    const cause = thrown
+      ? ` (${clip(await errorText(attempt, thrown.error), MAX_CAUSE_CHARS)})`
+      : '';
+    lines.push(`${path || 'input'}: ${message}${cause}`);
+  }
+  const unlisted = parsed.problemCount - parsed.problems.length;
+  if (unlisted > 0) lines.push(`and ${count(unlisted, 'more problem')}`);
+  return lines.join('\n');
+}
+
+function unknownTool({ settings, block, hooks }: Attempt): AnsweredCall {
+  const names = settings.registry.enabled(hooks.context).map(({ definition }) => definition.name);
+  const name = block.toolset_name ? `${block.toolset_name}.${block.name}` : String(block.name);
+  return failedCall(block, 'unknown_tool', unknownToolMessage(name, names));
+}

@@ -1,0 +1,56 @@
+import { ERROR_PREFIX, failedCall, isThenable, isToolError, messageOf } from '../../core';
+import type { AnsweredCall, CallOutcome } from '../../core';
+import { capText } from '../../output';
+import type { Attempt } from '../attempt';
+import { Interruption } from '../lifetime';
+
+const MASKED = 'The tool failed because of an internal error.';
+const NO_REASON = 'The tool failed, and gave no reason.';
+const ON_ERROR_TIMEOUT_MS = 5000;
+
+/** An error result, within the tool's cap. */
+export function failure(
+  { block, maxResultChars }: Attempt,
+  outcome: Exclude<CallOutcome, 'ok'>,
+  message: string,
+): AnsweredCall {
+  return failedCall(block, outcome, capText(message, maxResultChars - ERROR_PREFIX.length));
+}
+
+/** The answer when the app's code failed before the method began. */
+export async function failedBeforeStart(attempt: Attempt, error: unknown): Promise<AnsweredCall> {
+  return error instanceof Interruption
+    ? interrupted(attempt, error, 'before it began, and did not run.')
+    : failure(attempt, 'error', `The call did not run: ${await errorText(attempt, error)}`);
+}
+
+/** The answer when the method or its middleware failed. */
+export async function failedWhileRunning(attempt: Attempt, error: unknown): Promise<AnsweredCall> {
+  return error instanceof Interruption
+    ? interrupted(attempt, error, 'while it ran. It may have taken effect.')
+    : failure(attempt, 'error', await errorText(attempt, error));
+}
+
+/** What Claude may be told of a thrown value, after `onError` and `maskErrors`. */
+export async function errorText({ settings, lifetime }: Attempt, error: unknown): Promise<string> {
+  const { onError, maskErrors } = settings.options;
+  try {
+    if (isToolError(error)) return messageOf(error) || NO_REASON;
+    const answer = onError?.(error, lifetime.ctx);
+    const instead = isThenable(answer) ? await lifetime.wait(answer, ON_ERROR_TIMEOUT_MS) : answer;
+    if (isToolError(instead)) return messageOf(instead) || NO_REASON;
+    return maskErrors ? MASKED : messageOf(error) || NO_REASON;
+  } catch (hookError) {
+    // The hook that failed may be the one that keeps secrets out of messages.
+    return (isToolError(hookError) && messageOf(hookError)) || MASKED;
+  }
+}
+
+function interrupted(
+  { block, timeoutMs }: Attempt,
+  { outcome }: Interruption,
+  when: string,
+): AnsweredCall {
+  const what = outcome === 'timeout' ? `timed out after ${timeoutMs} ms` : 'was aborted';
+  return failedCall(block, outcome, `The call ${what} ${when}`);
+}

@@ -1,0 +1,46 @@
+import type { Awaitable } from '../async';
+import type { JsonObject } from '../json';
+import type { Decision, PendingCall } from './approval';
+import type { Call, Review } from './life-cycle';
+import type { AnsweredCall, CallOutcome } from './result';
+
+/** Asks the pipeline to take a call as far as it can go. It is plain JSON. */
+export interface CallRequest {
+  /** If its stage is `started`, it may have begun in a process that then died. */
+  call: Call;
+  /** Without an inline approver, report that the call needs approval instead of denying it. */
+  canWait?: boolean;
+  /** Only find out whether the call needs approval. */
+  probe?: boolean;
+  /** It comes from a stored state, which other processes may be resuming too. */
+  resumed?: boolean;
+}
+
+/** What the caller of the pipeline supplies, beside the request. */
+export interface CallHooks {
+  context?: unknown;
+  signal?: AbortSignal | null;
+  approve?: (call: PendingCall) => Awaitable<Decision>;
+  /** Called just before `approve`. */
+  onAsk?: (call: PendingCall) => void;
+  /** Awaited once a call is sure to go ahead, before it is claimed or run. */
+  onCleared?: (review: Review) => Awaitable<void>;
+  onProgress?: (message: string) => void;
+  /** Whether the caller retries a call with this outcome. The ledger must not store such a one. */
+  willRunAgain?: (outcome: CallOutcome) => boolean;
+}
+
+/** What became of a {@link CallRequest}. */
+export type CallReport =
+  | AnsweredCall
+  | { status: 'pending'; input: JsonObject }
+  // It did not run here, because it was only probed or an abort came first.
+  | { status: 'held'; claimedElsewhere?: true };
+
+/** What the scheduler must know about a tool. */
+export interface ToolTraits {
+  sequential: boolean;
+  readOnly: boolean;
+  /** Some calls of it may need approval. */
+  requiresApproval: boolean;
+}
