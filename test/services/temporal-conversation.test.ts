@@ -126,6 +126,33 @@ test('an outage is retried, and a refused request can be resumed with other para
   expect(effects.read()).toEqual(['main ship A']);
 });
 
+test("the API's advice on retries is obeyed", async () => {
+  const advised = (status: number, headers: Record<string, string>) =>
+    new Response(apiError(status).body, { status, headers });
+  await temporal.worker('main');
+  const inTwoMinutes = new Date(Date.now() + 125_000).toUTCString();
+  for (const [name, value] of [
+    ['retry-after', '120'],
+    ['retry-after-ms', '120000'],
+    ['retry-after', inTwoMinutes],
+  ] as const) {
+    claude.play([advised(429, { [name]: value })]);
+    const workflow = temporal.client.workflow.getHandle((await temporal.start()).workflowId);
+    const activity = await until(async () =>
+      (await workflow.describe()).raw.pendingActivities!.find(({ lastFailure }) => lastFailure),
+    );
+    expect(Number(activity!.currentRetryInterval!.seconds)).toBeGreaterThan(100);
+    await workflow.terminate();
+  }
+
+  claude.play([
+    advised(400, { 'x-should-retry': 'true' }),
+    advised(529, { 'x-should-retry': 'false' }),
+  ]);
+  expect((await (await temporal.start()).wait()).error).toContain('529');
+  expect(claude.requests).toHaveLength(5);
+});
+
 test('a request that runs out of attempts loses no work, while open or once closed', async () => {
   const outage = () => Array.from({ length: 20 }, () => apiError(529));
   claude.play([reply(use('ship', 'A')), ...outage(), reply('Shipped A.')]);
@@ -250,6 +277,9 @@ test('a host with a ledger works, and a call waits while that is down', async ()
 test("a developer's mistake is named, at the start if it can be", async () => {
   await expect(temporal.start({ maxTurns: 0 })).rejects.toThrow('maxTurns must be');
   await expect(temporal.start({ keepOpenMs: Infinity })).rejects.toThrow('keepOpenMs must be');
+  await expect(temporal.start({ keepopenMs: 1 } as never)).rejects.toThrow(
+    'There is no option "keepopenMs". Use keepOpenMs.',
+  );
   await expect(temporal.start({}, { messages: undefined })).rejects.toThrow("the SDK's params");
 
   await temporal.worker('main');

@@ -2,7 +2,8 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { reply, toolUse } from 'toolhost/testing';
-import { Child, until } from './support/children';
+import { sleep } from '../support/conversation';
+import { until } from './support/children';
 import { useTemporal } from './support/temporal';
 
 jest.setTimeout(180_000);
@@ -12,24 +13,20 @@ const use = (tool: string, order: string) => toolUse(tool, { order }, `toolu_${o
 const FIXTURES = path.join(__dirname, 'fixtures');
 const scratch = `${effects.file}.history.json`;
 
-/** Why a history does not replay; null if it does. */
-async function replay(file: string) {
-  const child = Child.program('replay', { file });
-  return child.message().finally(() => child.stop());
-}
-
 // Conversations that began under an earlier release must go on under this one: never edit these.
-test.each(readdirSync(FIXTURES).filter((name) => name.startsWith('history-')))(
-  '%s replays',
-  async (name) => {
-    expect(await replay(path.join(FIXTURES, name))).toBeNull();
-  },
-);
+// In the "shared-task" ones, an update ran after an activity's result in the same workflow task.
+test('every stored history replays', async () => {
+  const names = readdirSync(FIXTURES).filter((name) => name.startsWith('history-'));
+  expect(names).toContain('history-v1-shared-task.json');
+  expect(await temporal.replay(names.map((name) => path.join(FIXTURES, name)))).toEqual([]);
+});
 
 test('a history that the workflow would not have made does not replay', async () => {
   const history = readFileSync(path.join(FIXTURES, 'history-v1.json'), 'utf8');
   writeFileSync(scratch, history.replace('"toolhostCall"', '"toolhostAsk"'));
-  expect(await replay(scratch)).toContain('DeterminismViolationError');
+  expect(await temporal.replay([scratch])).toEqual([
+    expect.stringContaining('DeterminismViolationError'),
+  ]);
 });
 
 // To add a fixture, run this test with SAVE_HISTORY set to the new file's path.
@@ -60,5 +57,53 @@ test('a new history replays, with each kind of step in it', async () => {
 
   const file = process.env.SAVE_HISTORY ?? scratch;
   writeFileSync(file, `${historyToJSON(await temporal.history(conversation))}\n`);
-  expect(await replay(file)).toBeNull();
+  expect(await temporal.replay([file])).toEqual([]);
+});
+
+test('an update that meets a result which only a query has replayed leaves a history that replays', async () => {
+  const scripts: Record<string, ReturnType<typeof reply>> = {
+    paused: reply(use('refund', 'A')),
+    running: reply(use('refund', 'B'), use('ship', 'C'), use('refund', 'D')),
+    ended: reply(use('index', 'E')),
+  };
+  claude.play(({ messages }) =>
+    messages.length === 1 ? scripts[messages[0].content]! : reply('Done.'),
+  );
+  const pool = `${temporal.taskQueue}-pool`;
+  const start = (content: string, options = {}) =>
+    temporal.start(
+      { toolQueues: { refund: pool, index: pool }, ...options },
+      { messages: [{ role: 'user', content }] },
+    );
+  const startTools = () => temporal.worker('tools', { taskQueue: pool, toolsOnly: true });
+  const [first, tools] = await Promise.all([
+    temporal.worker('first', { stickyTimeoutMs: 8000 }),
+    startTools(),
+  ]);
+  const running = await start('running');
+  await running.wait();
+
+  // Each conversation is left waiting for an activity that no worker serves.
+  await tools.stop();
+  const paused = await start('paused');
+  await running.resume({ decisions: { toolu_B: true } });
+  const ended = await start('ended', { maxTurns: 1, keepOpenMs: 4000 });
+  for (const conversation of [paused, ended])
+    await until(async () => (await temporal.stored(conversation)).includes('toolhostCall'));
+  await first.stop();
+
+  // The queries wait on the dead worker, and reach the next one before the workflow tasks do.
+  const resumes = Promise.allSettled([
+    paused.status().then(() => paused.resume({ decisions: { toolu_A: true } })),
+    running.status().then(() => running.resume({ decisions: { toolu_D: true } })),
+    ended.status().then(() => ended.resume({ message: 'Thanks.' })),
+  ]);
+  await sleep(1500);
+  await Promise.all([startTools(), temporal.worker('second')]);
+
+  expect(await resumes).toMatchObject(Array(3).fill({ status: 'fulfilled' }));
+  const conversations = [paused, running, ended];
+  for (const { result } of conversations) expect(await result()).toMatchObject({ text: 'Done.' });
+  expect(effects.read()).toHaveLength(5);
+  expect(await temporal.replay(await Promise.all(conversations.map(temporal.history)))).toEqual([]);
 });

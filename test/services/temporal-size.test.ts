@@ -1,3 +1,6 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { Client } from '@temporalio/client';
+import { openConversation } from 'toolhost/temporal';
 import { reply, toolUse } from 'toolhost/testing';
 import { rejection } from '../support/conversation';
 import { resultsIn } from './support/loopback-claude';
@@ -23,13 +26,21 @@ test('a run of 300 turns with 10 KB results completes, with each result stored o
   );
   expect((await conversation.messages()).slice(0, -1)).toEqual(messages);
 
-  const { historySize, historyLength, raw } = await temporal.client.workflow
-    .getHandle(conversation.workflowId)
-    .describe();
-  process.stdout.write(`300 turns: a history of ${historySize} bytes, ${historyLength} events\n`);
-  expect(historySize).toBeLessThan(2 * 300 * 10_240);
+  const histories = await temporal.histories(conversation);
+  const starts = histories.map(
+    ({ events }) => events![0]!.workflowExecutionStartedEventAttributes!,
+  );
+  const first = temporal.client.workflow.getHandle(
+    conversation.workflowId,
+    starts[0]!.originalExecutionRunId!,
+  );
+  const { historySize, historyLength } = await first.describe();
+  const turns = historyLength / 12;
+  expect(historySize).toBeLessThan(2 * turns * 10_240);
+  expect(histories.length).toBeLessThanOrEqual(2);
   // Time for another worker to replay a history many times as long.
-  expect(Number(raw.executionConfig!.defaultWorkflowTaskTimeout!.seconds)).toBe(120);
+  for (const { workflowTaskTimeout } of starts)
+    expect(Number(workflowTaskTimeout!.seconds)).toBe(120);
 });
 
 test('a new worker reads a transcript that is larger than a payload', async () => {
@@ -76,19 +87,91 @@ test('workers that take turns at the requests each send the whole transcript', a
   expect(askers.filter((name, at) => at > 0 && name !== askers[at - 1]).length).toBeGreaterThan(1);
 });
 
-test('a conversation stops between turns before Temporal would terminate it, and another goes on', async () => {
-  claude.play(Array.from({ length: 30 }, (_, turn) => repeat(`${turn}`, 1)));
+test('a transcript that is larger than a payload moves to the next run, and is read in few queries', async () => {
+  const texts = Array.from({ length: 24 }, (_, turn) => `😀"\n\0€${turn}`);
+  claude.play([...texts.map((text) => repeat(text, 20_000)), reply('Done.')]);
   await temporal.worker('main');
-  // Each activity stores the context, so this fills a history in a few turns.
-  const full = await temporal.start({ maxTurns: 30, context: 'x'.repeat(1_500_000) });
+  const { workflowId, result } = await temporal.start({ maxTurns: 25 });
+  expect(await result()).toMatchObject({ status: 'done', usage: { input_tokens: 250 } });
 
-  const { cause } = await rejection(full.result());
-  expect(cause.message).toMatch(/^The workflow's history is full, with 4\d,\d{3},\d{3} bytes/);
-  const messages = await full.messages();
-  expect(resultsIn({ messages })).toEqual([`${claude.requests.length - 1}`]);
+  const histories = await temporal.histories({ workflowId });
+  expect(histories).toHaveLength(2);
+  expect(await temporal.stored({ workflowId })).toContain('toolhostRestore');
+  expect(await temporal.replay(histories)).toEqual([]);
 
-  claude.play([reply('Done.')]);
-  expect(await (await temporal.start({}, { messages })).result()).toMatchObject({ text: 'Done.' });
+  // Each query of a closed workflow replays its history. Page by page, this would take over 30.
+  let queries = 0;
+  const client = new Client({
+    connection: temporal.client.connection,
+    interceptors: { workflow: [{ query: (input, next) => (queries++, next(input)) }] },
+  });
+  const conversation = await openConversation(client, workflowId);
+  queries = 0;
+  const messages = await conversation.messages();
+  expect(queries).toBe(3);
+  expect(
+    JSON.stringify(messages.slice(0, -1)) === JSON.stringify(claude.requests[24].messages),
+  ).toBe(true);
+  const results = messages.filter(({ role }) => role === 'user').slice(1);
+  expect(
+    results.map(({ content }: any, at) => content[0].content === texts[at]!.repeat(20_000)),
+  ).not.toContain(false);
+});
+
+test('conversations that do not all fit in the cache fetch only the part that does not fit', async () => {
+  claude.play(({ messages }) => (messages.length < 11 ? repeat('x', 100_000) : reply('Yes.')));
+  const pageLog = `${temporal.effects.file}.pages`;
+  await temporal.worker('main', { cacheChars: 2_450_000, pageLog });
+  const conversations = [];
+  for (let count = 0; count < 5; count++) {
+    conversations.push(await temporal.start({ keepOpenMs: 3_600_000 }));
+  }
+  await Promise.all(conversations.map(({ wait }) => wait()));
+
+  for (let round = 0; round < 3; round++) {
+    writeFileSync(pageLog, '');
+    for (const conversation of conversations) {
+      await conversation.resume({ message: 'Sure?' });
+      await conversation.wait();
+    }
+  }
+  // One page for each of five messages, and one to spare. Fetching them whole would take 20.
+  const pages = readFileSync(pageLog, 'utf8').split('\n').length - 1;
+  expect([5, 6]).toContain(pages);
+});
+
+test('a large context goes with many calls at once, and a larger one is refused', async () => {
+  await expect(temporal.start({ context: 'x'.repeat(450_000) })).rejects.toThrow(
+    'The context has 450,002 bytes, over the limit of 400,000 bytes',
+  );
+  const calls = Array.from({ length: 30 }, (_, at) => toolUse('ship', { order: `${at}` }));
+  claude.play([reply(...calls), reply('Done.')]);
+  await temporal.worker('main', { concurrency: 30 });
+  const conversation = await temporal.start({ context: 'x'.repeat(390_000) });
+
+  expect(await conversation.result()).toMatchObject({ text: 'Done.' });
+  expect(new Set(temporal.effects.read()).size).toBe(30);
+  expect(temporal.effects.read()).toHaveLength(30);
+  expect(await temporal.replay(await temporal.histories(conversation))).toEqual([]);
+});
+
+test('input that is nested thousands of levels deep gets a clear error, from Claude or the app', async () => {
+  const deep = `${'{"a":'.repeat(9000)}1${'}'.repeat(9000)}`;
+  const body = JSON.stringify(reply(toolUse('ship', { order: 'DEEP' }))).replace('"DEEP"', deep);
+  claude.play([
+    new Response(body, { headers: { 'content-type': 'application/json' } }),
+    reply('Sorry.'),
+  ]);
+  await temporal.worker('main');
+  const conversation = await temporal.start({ keepOpenMs: 3_600_000 });
+
+  expect(await conversation.wait()).toMatchObject({ status: 'done', text: 'Sorry.' });
+  expect(resultsIn(claude.requests[1])[0]).toContain('deeper than the limit');
+  const tooDeep = 'The input is nested more than 600 levels deep.';
+  await expect(temporal.start({ context: JSON.parse(deep) })).rejects.toThrow(tooDeep);
+  await expect(conversation.resume({ params: { metadata: JSON.parse(deep) } })).rejects.toThrow(
+    tooDeep,
+  );
 });
 
 test("a worker's copy is replaced when the loop rewrites the tail", async () => {

@@ -1,4 +1,4 @@
-export { toolhostActivities } from './activities';
 export { openConversation, startConversation } from './client';
-export type { Conversation } from './handle';
-export type { ConversationOptions, ConversationStatus } from './types';
+export type { Conversation } from './client';
+export type { ConversationOptions, ConversationStatus } from './protocol';
+export { toolhostActivities } from './worker';

@@ -1,14 +1,26 @@
-// Replays a history against today's workflow, and sends back the error, or null.
+// Replays histories against today's workflow, and sends back the errors.
 import { readFileSync } from 'node:fs';
+import path from 'node:path';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 
-const { file } = JSON.parse(process.argv[2]!);
-Runtime.install({ logger: new DefaultLogger('ERROR') });
+const { files, bundle }: { files: string[]; bundle: string } = JSON.parse(process.argv[2]!);
+
+async function main() {
+  Runtime.install({ logger: new DefaultLogger('ERROR') });
+  const histories = files.map((file) => ({
+    workflowId: path.basename(file),
+    history: JSON.parse(readFileSync(file, 'utf8')),
+  }));
+  const options = { workflowBundle: { codePath: bundle } };
+  const errors = [];
+  let replayed = 0;
+  for await (const { workflowId, error } of Worker.runReplayHistories(options, histories)) {
+    replayed += 1;
+    if (error) errors.push(`${workflowId}: ${error.name}: ${error.message}`);
+  }
+  if (replayed !== files.length) errors.push(`Only ${replayed} histories were replayed.`);
+  process.send!(errors);
+}
+
 process.on('disconnect', () => process.exit());
-Worker.runReplayHistory(
-  { workflowsPath: require.resolve('toolhost/temporal/workflow') },
-  JSON.parse(readFileSync(file, 'utf8')),
-).then(
-  () => process.send!(null),
-  (error: Error) => process.send!(`${error.name}: ${error.message}`),
-);
+void main();

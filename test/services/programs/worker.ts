@@ -1,3 +1,4 @@
+import { appendFileSync } from 'node:fs';
 import Anthropic from '@anthropic-ai/sdk';
 import { ApplicationFailure } from '@temporalio/common';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
@@ -13,6 +14,8 @@ export interface WorkerSettings extends ShopSettings {
   address: string;
   taskQueue: string;
   claude: string;
+  /** The file that holds the bundled workflows. */
+  bundle: string;
   toolsOnly?: boolean;
   concurrency?: number;
   hasPrincipal?: boolean;
@@ -23,6 +26,10 @@ export interface WorkerSettings extends ShopSettings {
   timeoutMs?: number;
   /** Takes the pauses out of Temporal's retries. */
   hurried?: boolean;
+  stickyTimeoutMs?: number;
+  cacheChars?: number;
+  /** Adds a line to this file for each page of a transcript that the worker fetches. */
+  pageLog?: string;
 }
 
 const settings: WorkerSettings = JSON.parse(process.argv[2]!);
@@ -48,8 +55,16 @@ const hurry: ActivityInboundCallsInterceptor = {
     }),
 };
 
+function logQueries({ workflowService }: NativeConnection, file: string) {
+  const query = workflowService.queryWorkflow.bind(workflowService);
+  workflowService.queryWorkflow = (request) => {
+    appendFileSync(file, 'page\n');
+    return query(request);
+  };
+}
+
 async function main() {
-  const { name, address, taskQueue, toolsOnly, concurrency, timeoutMs } = settings;
+  const { name, address, taskQueue, toolsOnly, concurrency, timeoutMs, bundle } = settings;
   const host = new ToolHost<{ userId: string }>([new Shop(settings)], {
     concurrency,
     principal: settings.hasPrincipal ? ({ userId }) => userId : undefined,
@@ -64,17 +79,20 @@ async function main() {
     openTelemetry: false,
   });
   Runtime.install({ logger: new DefaultLogger('WARN') });
+  const connection = await NativeConnection.connect({ address });
+  if (settings.pageLog) logQueries(connection, settings.pageLog);
   const worker = await Worker.create({
-    connection: await NativeConnection.connect({ address }),
+    connection,
     identity: name,
     taskQueue,
-    workflowsPath: toolsOnly ? undefined : require.resolve('./workflows'),
+    workflowBundle: toolsOnly ? undefined : { codePath: bundle },
     activities: toolhostActivities(host, toolsOnly ? undefined : client, {
+      cacheChars: settings.cacheChars,
       mcpToken: (server, { userId }) => `token-of-${userId}-for-${server.name}`,
     }),
     interceptors: { activity: settings.hurried ? [() => ({ inbound: hurry })] : [] },
     maxHeartbeatThrottleInterval: 500,
-    stickyQueueScheduleToStartTimeout: 2000,
+    stickyQueueScheduleToStartTimeout: settings.stickyTimeoutMs ?? 2000,
   });
   process.on('disconnect', () => process.exit());
   process.send!('ready');

@@ -6,23 +6,25 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { apiError, checkRequest } from 'toolhost/testing';
 
 type Answer = Anthropic.Message | Response;
-type Entry = Answer | ((request: any) => Answer | Promise<Answer>);
+type Respond = (request: any) => Answer | Promise<Answer>;
+type Entry = Answer | Respond;
 
 /** A scripted Claude that outlives the workers that call it. Any invalid request fails the test. */
 export function useLoopbackClaude() {
   const problems: string[] = [];
-  let script: Entry[] = [];
+  let script: Entry[] | Respond = [];
   const claude = {
     url: '',
     requests: [] as any[],
-    play(entries: Entry[]) {
-      script = [...entries];
+    /** Takes one entry for each request, or one function for them all. */
+    play(entries: Entry[] | Respond) {
+      script = Array.isArray(entries) ? [...entries] : entries;
     },
   };
 
   async function answer(request: any) {
     claude.requests.push(request);
-    const entry = script.shift();
+    const entry = Array.isArray(script) ? script.shift() : script;
     const faults = entry ? checkRequest(request) : ['The script is spent.'];
     problems.push(...faults);
     if (!entry || faults.length > 0) return apiError(400);
@@ -31,7 +33,10 @@ export function useLoopbackClaude() {
   }
 
   const server = createServer(async (incoming, outgoing) => {
-    const response = await answer(await json(incoming));
+    // A worker may be killed in the middle of a request.
+    const request = await json(incoming).catch(() => undefined);
+    if (!request) return;
+    const response = await answer(request);
     outgoing.writeHead(response.status, Object.fromEntries(response.headers));
     outgoing.end(await response.text());
   });

@@ -11,11 +11,10 @@ import { failedCall, unknownOutcome } from '../../../core';
 import type { CallReport, CallRequest, ToolTraits } from '../../../core';
 import type { Ports, Reply, Request } from '../../../run';
 import { addUsage, noUsage } from '../../../run';
-import { toWire } from '../call-wire';
-import { oversize } from '../payload';
-import type { Activities, CallResponse, ToolPlan } from '../protocol';
-import type { ConversationOptions } from '../types';
-import { checkHistoryRoom } from './history-limit';
+import { oversize, toWire } from '../protocol';
+import type { Activities, CallResponse, ConversationOptions, ToolPlan } from '../protocol';
+import type { Limits } from './limits';
+import type { ReplayGuard } from './replay-guard';
 import type { Transcript } from './transcript';
 
 const DEFAULT_HEARTBEAT_TIMEOUT_MS = 30_000;
@@ -26,21 +25,35 @@ const IDEMPOTENT_ATTEMPTS = 5;
 // Longer than any timeout that a host can have.
 const ROUTED_BACKSTOP = '30 days';
 
+/** What the ports remember from one request to the next, as JSON. */
+export interface PortsMemory {
+  /** From the host, as of the last reply. */
+  concurrency: number;
+  plans: ToolPlan[];
+  /** Summed over the conversation. */
+  usage: Anthropic.Usage;
+  /** The requests that count against `maxTurns`. */
+  turns: number;
+}
+
+/** The parts of one workflow run that outlive a turn. */
+export interface RunParts {
+  transcript: Transcript;
+  limits: Limits;
+  guard: ReplayGuard;
+}
+
 /** The loop's ports, with each request and each call as an activity. */
 export class ActivityPorts implements Ports {
   readonly hasApprover = false;
   readonly signal: Ports['signal'];
-  /** The host's, as of the last reply. */
-  concurrency = 1;
-  /** Summed here, since a `drive` that fails reports none. */
-  usage: Anthropic.Usage = noUsage();
-  private plans = new Map<string, ToolPlan>();
+  maxTurns = 0;
   private readonly queues: Map<string, string>;
 
   constructor(
     private readonly options: ConversationOptions,
-    readonly maxTurns: number,
-    private readonly transcript: Transcript,
+    private readonly parts: RunParts,
+    readonly memory: PortsMemory = { concurrency: 1, plans: [], usage: noUsage(), turns: 0 },
   ) {
     this.queues = new Map(Object.entries(options.toolQueues ?? {}));
     const scope = CancellationScope.current();
@@ -52,35 +65,49 @@ export class ActivityPorts implements Ports {
     };
   }
 
+  get concurrency(): number {
+    return this.memory.concurrency;
+  }
+
   now(): number {
     return Date.now();
   }
 
   traits(name: string): ToolPlan & ToolTraits {
     // A reply brings a plan for each name that it calls, known or not.
-    const plan = this.plans.get(name) as ToolPlan;
+    const plan = this.memory.plans.find((one) => one.name === name) as ToolPlan;
     return { ...plan, requiresApproval: plan.gated };
   }
 
   async ask(request: Request): Promise<Reply> {
-    checkHistoryRoom();
-    this.transcript.setRequest(request);
-    const { reply, plans, concurrency } = await this.activities({
+    const { transcript, limits } = this.parts;
+    limits.throwIfContinuing();
+    limits.throwIfFull();
+    transcript.setRequest(request);
+    const input = { mark: transcript.mark, context: this.options.context };
+    const { toolhostAsk } = this.activities({
       startToCloseTimeout: '2 hours',
       retry: { maximumAttempts: OUTAGE_ATTEMPTS, maximumInterval: LONGEST_PAUSE_MS },
-    }).toolhostAsk({ mark: this.transcript.mark, context: this.options.context });
-    this.plans = new Map(plans.map((plan) => [plan.name, plan]));
-    this.concurrency = concurrency;
-    this.usage = addUsage(this.usage, reply.message.usage);
+    });
+    const { reply, plans, concurrency } = await this.execute(toolhostAsk, input);
+    const { usage, turns } = this.memory;
+    Object.assign(this.memory, {
+      plans,
+      concurrency,
+      usage: addUsage(usage, reply.message.usage),
+      turns: turns + 1,
+    });
     return reply;
   }
 
   async call(request: CallRequest): Promise<CallReport> {
+    // A probe may leave nothing in the state, so the next run would only repeat it.
+    if (!request.probe) this.parts.limits.throwIfContinuing();
     for (let attempt = 1; ; attempt++) {
       const response = await this.attempt(request);
       if (response.status !== 'not_run') return response;
       if (attempt === OUTAGE_ATTEMPTS) throw new Error(response.reason);
-      await sleep(Math.min(500 * 2 ** attempt, LONGEST_PAUSE_MS));
+      await this.parts.guard.watch(sleep(Math.min(500 * 2 ** attempt, LONGEST_PAUSE_MS)));
     }
   }
 
@@ -95,7 +122,7 @@ export class ActivityPorts implements Ports {
     const { idempotent, timeoutMs } = this.traits(block.name);
     const taskQueue = this.queues.get(block.name);
     try {
-      return await this.activities({
+      const { toolhostCall } = this.activities({
         summary: block.name,
         taskQueue,
         // A backstop. The host itself times the check, the guard and the method, and may wait out a lease.
@@ -104,11 +131,17 @@ export class ActivityPorts implements Ports {
         retry: { maximumAttempts: idempotent ? IDEMPOTENT_ATTEMPTS : 1 },
         // So that the result of a call that ends despite a cancellation is not lost.
         cancellationType: 'WAIT_CANCELLATION_COMPLETED',
-      }).toolhostCall(input);
+      });
+      return await this.execute(toolhostCall, input);
     } catch (error) {
       if (!(error instanceof ActivityFailure)) throw error;
       return probe ? { status: 'held' } : unknownOutcome(block);
     }
+  }
+
+  private execute<I, O>(activity: (input: I) => Promise<O>, input: I): Promise<O> {
+    const { limits, guard } = this.parts;
+    return limits.admit(input, () => guard.watch(activity(input)));
   }
 
   private activities(options: ActivityOptions): Activities {

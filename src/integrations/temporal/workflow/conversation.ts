@@ -1,6 +1,7 @@
 import {
   ApplicationFailure,
   defineQuery,
+  defineSignal,
   defineUpdate,
   isCancellation,
   proxyActivities,
@@ -9,62 +10,144 @@ import {
 } from '@temporalio/workflow';
 import { isResumeErrorCode, messageOf, ResumeError } from '../../../core';
 import { noUsage, startState } from '../../../run';
-import { checkOptions } from '../check-options';
-import type { Cursor, Page } from '../pages';
-import { QUERY, RESUME_UPDATE } from '../protocol';
-import type { Activities, Mark, Owner } from '../protocol';
-import { continuationOf } from '../resume-update';
-import type { ResumeUpdate } from '../resume-update';
-import type { ConversationInput, ConversationStatus } from '../types';
-import { ActivityPorts } from './activity-ports';
+import type { Continuation } from '../../../run';
+import {
+  checkKnownOptions,
+  continuationOf,
+  CONTINUE_SIGNAL,
+  QUERY,
+  RESUME_UPDATE,
+  TRY_AGAIN,
+} from '../protocol';
+import type {
+  Activities,
+  ConversationInput,
+  ConversationStatus,
+  Cursor,
+  Owner,
+  ResumeUpdate,
+  RunMark,
+  StatusAnswer,
+} from '../protocol';
 import { DurableRun, reasonOf } from './durable-run';
+import { restore } from './handover';
+import type { Handover, Phase } from './handover';
+import { Limits } from './limits';
+import { ReplayGuard } from './replay-guard';
 import { Transcript } from './transcript';
 
 const { toolhostOpen } = proxyActivities<Activities>({ startToCloseTimeout: '30 seconds' });
 
-/** The loop as a workflow. Export it from your workflows file, under this name. */
+/**
+ * The loop as a workflow. Export it from your workflows file, under this name.
+ *
+ * @example
+ * ```ts
+ * export { toolhostConversation } from 'toolhost/temporal/workflow';
+ * ```
+ */
 export async function toolhostConversation(input: ConversationInput): Promise<ConversationStatus> {
-  const transcript = new Transcript();
-  let early: ConversationStatus = { status: 'running', text: '', pending: [], usage: noUsage() };
-  let owner: Owner | null = null;
-  let run: DurableRun | undefined;
+  return (await new ConversationWorkflow(input).open()).finish();
+}
 
-  setHandler(defineQuery<ConversationStatus>(QUERY.status), () => run?.status ?? early);
-  setHandler(defineQuery<Owner | null>(QUERY.owner), () => owner);
-  setHandler(defineQuery<Mark>(QUERY.mark), () => transcript.mark);
-  setHandler(defineQuery<Page | null, [Cursor]>(QUERY.page), (at) => transcript.page(at));
-  const resume = defineUpdate<void, [ResumeUpdate]>(RESUME_UPDATE);
-  setHandler(resume, (next) => run?.resume(continuationOf(next)), {
-    validator(next) {
-      try {
-        if (!run)
-          throw new ResumeError('RUNNING', 'The conversation has not begun. Wait for it first.');
-        run.check(continuationOf(next));
-      } catch (error) {
-        // Of an error's own fields, only a failure's `type` reaches the client.
-        const { code } = error as { code?: unknown };
-        throw isResumeErrorCode(code)
-          ? ApplicationFailure.nonRetryable(messageOf(error), code)
-          : error;
-      }
-    },
-  });
+/** Answers queries and updates from the first moment, and creates or restores the conversation. */
+class ConversationWorkflow {
+  private readonly parts = {
+    transcript: new Transcript(),
+    limits: new Limits(),
+    guard: new ReplayGuard(),
+  };
+  private readonly early: Continuation[] = [];
+  private openingPhase: Phase = { status: 'running', text: '' };
+  private owner: Owner | null = null;
+  private handover: Handover | undefined;
+  private run: DurableRun | undefined;
 
-  try {
-    const { params, ...options } = input;
-    checkOptions(options);
-    const { principal, tools, maxTurns } = await toolhostOpen(options);
-    owner = { principal };
-    const state = startState(uuid4(), principal, params, tools);
-    run = new DurableRun(state, new ActivityPorts(options, maxTurns, transcript), transcript);
-  } catch (error) {
-    if (isCancellation(error)) {
-      early = { ...early, status: 'cancelled' };
-      throw error;
-    }
-    early = { ...early, status: 'failed', error: reasonOf(error) };
-    // Temporal would take a plain error for a bug, and try the workflow task for ever.
-    throw ApplicationFailure.nonRetryable(early.error, 'RunError');
+  constructor(private readonly input: ConversationInput & { handover?: Handover }) {
+    this.handover = input?.handover;
+    const { transcript, limits } = this.parts;
+    this.answer(QUERY.status, () => this.status());
+    this.answer(QUERY.owner, () => this.handover?.owner ?? this.owner);
+    this.answer(QUERY.mark, (): RunMark => (!this.run && this.handover?.source) || transcript.mark);
+    this.answer(QUERY.page, (cursor: Cursor) => transcript.page(cursor));
+    setHandler(defineSignal(CONTINUE_SIGNAL), () => void (limits.isRequested = true));
+    setHandler(
+      defineUpdate<void, [ResumeUpdate]>(RESUME_UPDATE),
+      (update) => {
+        if (this.run) this.run.receive(continuationOf(update));
+        else this.early.push(continuationOf(update));
+      },
+      { validator: (update) => this.validate(continuationOf(update)) },
+    );
   }
-  return run.finish(input.keepOpenMs ?? 0);
+
+  /** The conversation, ready to run. */
+  async open(): Promise<DurableRun> {
+    const { parts, early } = this;
+    try {
+      const { params, handover, ...options } = this.input;
+      if (handover) {
+        const snapshot = await restore(handover, parts);
+        parts.transcript.setMessages(snapshot.state.messages);
+        this.run = new DurableRun(snapshot, options, parts, early);
+      } else {
+        checkKnownOptions(options);
+        const { principal, tools, maxTurns } = await toolhostOpen(options).catch(
+          (error: unknown) => {
+            // Params that were passed as options are better explained as missing params.
+            if (!isCancellation(error)) startState('', undefined, params, []);
+            throw error;
+          },
+        );
+        this.owner = { principal };
+        const state = startState(uuid4(), principal, params, tools);
+        this.run = new DurableRun({ state, maxTurns }, options, parts, early);
+      }
+      return this.run;
+    } catch (error) {
+      if (isCancellation(error)) {
+        this.openingPhase = { status: 'cancelled', text: '' };
+        throw error;
+      }
+      this.openingPhase = { status: 'failed', text: '', error: reasonOf(error) };
+      // Temporal would take a plain error for a bug, and try the workflow task for ever.
+      throw ApplicationFailure.nonRetryable(this.openingPhase.error, 'RunError');
+    }
+  }
+
+  private get isMoving(): boolean {
+    if (this.run) return this.run.hasHandedOver;
+    return this.handover !== undefined && this.openingPhase.status === 'running';
+  }
+
+  private status(): StatusAnswer {
+    const status = this.run?.status ?? { ...this.openingPhase, pending: [], usage: noUsage() };
+    return this.isMoving ? { ...status, status: 'running', isMoving: true } : status;
+  }
+
+  private validate(continuation: Continuation): void {
+    const { run } = this;
+    if (this.isMoving || (run?.isRunning && this.parts.guard.isUnsafeTask())) {
+      const message = 'The conversation is moving to another worker or run. Send this again.';
+      throw ApplicationFailure.nonRetryable(message, TRY_AGAIN);
+    }
+    try {
+      if (!run)
+        throw new ResumeError('RUNNING', 'The conversation has not begun. Wait for it first.');
+      run.check(continuation);
+    } catch (error) {
+      // Of an error's own fields, only a failure's `type` reaches the client.
+      const { code } = error as { code?: unknown };
+      throw isResumeErrorCode(code)
+        ? ApplicationFailure.nonRetryable(messageOf(error), code)
+        : error;
+    }
+  }
+
+  private answer<A extends unknown[]>(name: string, handler: (...args: A) => unknown): void {
+    setHandler(defineQuery<unknown, A>(name), (...args) => {
+      this.parts.guard.noteQuery();
+      return handler(...args);
+    });
+  }
 }

@@ -1,40 +1,67 @@
-import { ActivityFailure, ApplicationFailure, condition } from '@temporalio/workflow';
+import {
+  ActivityFailure,
+  allHandlersFinished,
+  ApplicationFailure,
+  condition,
+} from '@temporalio/workflow';
 import { isRecord, messageOf, quote, ResumeError } from '../../../core';
-import type { RunError, LoopState } from '../../../core';
+import type { LoopState, RunError } from '../../../core';
 import { continuedState, drive, pendingCalls, readState } from '../../../run';
 import type { Continuation } from '../../../run';
-import type { ConversationStatus } from '../types';
-import type { ActivityPorts } from './activity-ports';
-import type { Transcript } from './transcript';
+import type { ConversationOptions, ConversationStatus } from '../protocol';
+import { ActivityPorts } from './activity-ports';
+import type { PortsMemory, RunParts } from './activity-ports';
+import { handOver } from './handover';
+import type { Phase, Snapshot } from './handover';
 
 const CONTINUATION_KEYS = ['message', 'decisions', 'pending', 'params'];
+const RUNNING: Phase = { status: 'running', text: '' };
 
-type Standing = Omit<ConversationStatus, 'pending' | 'usage'>;
-const RUNNING: Standing = { status: 'running', text: '' };
-
-/** Hands a conversation to the loop whenever it can go on, and takes what arrives in between. */
+/** Runs the loop whenever the conversation can go on, and takes the updates that arrive in between. */
 export class DurableRun {
-  private standing = RUNNING;
+  /** The conversation goes on in the workflow's next run. */
+  hasHandedOver = false;
+  /** The workflow function has returned, though Temporal may not know it yet. */
+  private isClosed = false;
+  private state: LoopState;
+  private phase: Phase;
+  private readonly maxTurns: number;
+  private readonly ports: ActivityPorts;
   /** Decisions that came while the loop was at work on an earlier state. */
   private late: Continuation[] = [];
 
+  /** `early` holds the updates that were accepted, but do not fit the state yet. See {@link receive}. */
   constructor(
-    private state: LoopState,
-    private readonly ports: ActivityPorts,
-    private readonly transcript: Transcript,
-  ) {}
+    start: Pick<Snapshot, 'state' | 'maxTurns'> & { phase?: Phase; memory?: PortsMemory },
+    private readonly options: ConversationOptions,
+    private readonly parts: RunParts,
+    private readonly early: Continuation[],
+  ) {
+    this.state = start.state;
+    this.phase = start.phase ?? RUNNING;
+    this.maxTurns = start.maxTurns;
+    this.ports = new ActivityPorts(options, parts, start.memory);
+  }
 
   /** Where it stands now. */
   get status(): ConversationStatus {
-    const pending = this.standing.status === 'cancelled' ? [] : pendingCalls(this.state);
-    return { ...this.standing, pending, usage: this.ports.usage };
+    const pending = this.phase.status === 'cancelled' ? [] : pendingCalls(this.state);
+    return { ...this.phase, pending, usage: this.ports.memory.usage };
   }
 
-  /** Throws unless {@link resume} can take this now. It changes nothing. */
+  /** Whether the loop is at work, or about to be. */
+  get isRunning(): boolean {
+    return this.phase.status === 'running';
+  }
+
+  /** Throws unless the conversation can take this now. It changes nothing. */
   check(continuation: Continuation): void {
     const keys = isRecord(continuation) ? Object.keys(continuation) : [''];
     if (!keys.every((key) => CONTINUATION_KEYS.includes(key))) {
       throw new TypeError('resume takes { message?, decisions?, pending?, params? }.');
+    }
+    if (this.isClosed) {
+      throw new ResumeError('CLOSED', 'The conversation has closed, and takes nothing more.');
     }
     const ids = Object.keys(continuation.decisions ?? {});
     // An empty one would be kept for later, and then carry the run past `maxTurns` or a failure.
@@ -47,50 +74,93 @@ export class DurableRun {
     continuedState(this.state, continuation, false);
     const { pending } = this.status;
     const settled = ids.find((id) => !pending.some((call) => call.id === id));
-    if (settled !== undefined)
+    if (settled !== undefined) {
       throw new ResumeError('NO_SUCH_CALL', `The call ${quote(settled)} is already settled.`);
+    }
   }
 
-  /** Takes decisions, a message or a retry. */
-  resume(continuation: Continuation): void {
-    this.state = continuedState(this.state, continuation, false);
-    this.late.push(continuation);
-    this.standing = RUNNING;
+  /**
+   * Takes an accepted update. A replay delivers it before the activity results of the same workflow
+   * task, even if it first ran after them. It then does not fit yet, and waits for the next pause.
+   */
+  receive(continuation: Continuation): void {
+    if (this.early.length === 0 && this.fits(continuation)) this.apply(continuation);
+    else this.early.push(continuation);
   }
 
   /** Goes on until a turn has ended and nothing has come for `keepOpenMs`. */
-  async finish(keepOpenMs: number): Promise<ConversationStatus> {
+  async finish(): Promise<ConversationStatus> {
+    const { limits } = this.parts;
     try {
-      while (this.isRunning) {
-        await this.advance();
-        if (this.standing.status === 'needs_approval') await condition(() => this.isRunning);
-        else if (!this.isRunning && keepOpenMs > 0)
-          await condition(() => this.isRunning, keepOpenMs);
+      while (this.isRunning || limits.isContinuing || (await this.waitForWork())) {
+        for (const continuation of this.early.splice(0)) this.apply(continuation);
+        if (limits.isDue || limits.isContinuing) await this.continueAsNew();
+        limits.isRequested &&= this.isRunning;
+        if (this.isRunning) await this.advance();
       }
     } catch (error) {
-      if (this.ports.signal?.aborted) this.standing = { status: 'cancelled', text: '' };
+      if (this.ports.signal?.aborted) this.phase = { status: 'cancelled', text: '' };
       throw error;
+    } finally {
+      this.isClosed = true;
     }
-    const { status, error } = this.standing;
+    const { status, error } = this.phase;
     if (status === 'failed') throw ApplicationFailure.nonRetryable(error, 'RunError');
     return this.status;
   }
 
-  private get isRunning(): boolean {
-    return this.standing.status === 'running';
+  private fits(continuation: Continuation): boolean {
+    try {
+      this.check(continuation);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  private apply(continuation: Continuation): void {
+    this.state = continuedState(this.state, continuation, false);
+    this.late.push(continuation);
+    this.phase = RUNNING;
+    this.parts.limits.hasProgressed = true;
+  }
+
+  /** Waits at a pause, and says whether the workflow should stay open. */
+  private async waitForWork(): Promise<boolean> {
+    const { keepOpenMs = 0 } = this.options;
+    const hasWork = (): boolean =>
+      this.isRunning || this.early.length > 0 || this.parts.limits.isRequested;
+    if (this.phase.status === 'needs_approval') await condition(hasWork);
+    else if (keepOpenMs > 0) await condition(hasWork, keepOpenMs);
+    return hasWork();
   }
 
   private async advance(): Promise<void> {
+    const { ports, parts } = this;
     this.late = [];
-    const outcome = await drive(this.state, this.ports).catch((error: RunError) => error);
+    ports.maxTurns = this.maxTurns - ports.memory.turns;
+    const outcome = await drive(this.state, ports).catch((error: RunError) => error);
     this.state = readState(outcome.state);
-    this.transcript.setMessages(outcome.messages);
-    if (this.ports.signal?.aborted) throw this.ports.signal.reason;
-    this.standing =
-      outcome instanceof Error
-        ? { status: 'failed', text: '', error: reasonOf(outcome.cause) }
-        : { status: outcome.status, text: outcome.text };
-    for (const continuation of this.late.splice(0)) this.resume(continuation);
+    parts.transcript.setMessages(outcome.messages);
+    if (ports.signal?.aborted) throw ports.signal.reason;
+    if (!parts.limits.isContinuing) {
+      ports.memory.turns = 0;
+      this.phase =
+        outcome instanceof Error
+          ? { status: 'failed', text: '', error: reasonOf(outcome.cause) }
+          : { status: outcome.status, text: outcome.text };
+    }
+    for (const continuation of this.late.splice(0)) this.apply(continuation);
+  }
+
+  /** Returns only if the run may not continue as new, as when it replays an older history. */
+  private async continueAsNew(): Promise<void> {
+    // An update's result must be recorded first. This also throws if the workflow was cancelled.
+    await condition(allHandlersFinished);
+    if (!this.parts.limits.decide()) return;
+    this.hasHandedOver = true;
+    const { state, phase, maxTurns, ports } = this;
+    await handOver(this.options, { state, phase, maxTurns, memory: ports.memory }, this.parts);
   }
 }
 

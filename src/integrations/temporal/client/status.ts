@@ -1,19 +1,23 @@
 import { ServiceError } from '@temporalio/client';
-import type { WorkflowHandle } from '@temporalio/client';
-import { messageOf, onAbort, unlessAborted } from '../../core';
-import { noUsage } from '../../run';
-import { poll } from './poll';
-import { QUERY } from './protocol';
-import type { ConversationStatus } from './types';
+import { messageOf, onAbort, unlessAborted } from '../../../core';
+import { noUsage } from '../../../run';
+import { QUERY } from '../protocol';
+import type { ConversationStatus, StatusAnswer } from '../protocol';
+import { poll } from './run-chain';
+import type { RunChain } from './run-chain';
 
 // gRPC's DEADLINE_EXCEEDED and FAILED_PRECONDITION: no worker answered, or none is polling.
 const NO_WORKER_CODES: unknown[] = [4, 9];
 
-/** Where a workflow's conversation stands, even if Temporal ended it from outside. */
-export async function readStatus(workflow: WorkflowHandle): Promise<ConversationStatus> {
-  const { name } = (await workflow.describe()).status;
-  const query = workflow.query<ConversationStatus>(QUERY.status);
-  if (name !== 'TERMINATED' && name !== 'TIMED_OUT') return query;
+/** Where a conversation stands, even if Temporal ended it from outside. Undefined between two runs. */
+export async function readStatus(chain: RunChain): Promise<ConversationStatus | undefined> {
+  const { handle, description } = await chain.current();
+  const { name } = description.status;
+  const query = handle.query<StatusAnswer>(QUERY.status);
+  if (name !== 'TERMINATED' && name !== 'TIMED_OUT') {
+    const answer = await query;
+    return answer.isMoving ? undefined : answer;
+  }
 
   // Such a workflow had no chance to note its end, and may never have run at all.
   const last = await query.catch((error: unknown) => {
@@ -21,20 +25,20 @@ export async function readStatus(workflow: WorkflowHandle): Promise<Conversation
     return undefined;
   });
   if (last && last.status !== 'running' && last.status !== 'needs_approval') return last;
-  const reason = await workflow.result().then(() => '', messageOf);
+  const reason = await handle.result().then(() => '', messageOf);
   const error = `Temporal ended the workflow: ${reason}`;
   return { status: 'failed', text: '', pending: [], usage: last?.usage ?? noUsage(), error };
 }
 
-/** The status, once it is not `running`. Like the conversation, this outlasts a gap between workers. */
+/** The status, once it is not `running`. It keeps waiting while no worker is up. */
 export async function waitForStatus(
-  workflow: WorkflowHandle,
+  chain: RunChain,
   signal: AbortSignal | undefined,
 ): Promise<ConversationStatus> {
   const ask = async (): Promise<ConversationStatus | undefined> => {
     try {
-      const now = await readStatus(workflow);
-      return now.status === 'running' ? undefined : now;
+      const now = await readStatus(chain);
+      return now?.status === 'running' ? undefined : now;
     } catch (error) {
       if (isUnanswered(error)) return undefined;
       throw error;
@@ -47,7 +51,7 @@ export async function waitForStatus(
   const askUntilAborted = (): ReturnType<typeof ask> => {
     const controller = new AbortController();
     const stopListening = onAbort(signal, () => controller.abort());
-    return workflow.client.withAbortSignal(controller.signal, ask).finally(stopListening);
+    return chain.temporal.withAbortSignal(controller.signal, ask).finally(stopListening);
   };
   return unlessAborted(poll(askUntilAborted, signal), signal);
 }

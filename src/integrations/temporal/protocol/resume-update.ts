@@ -1,12 +1,12 @@
-import { isRecord } from '../../core';
-import type { Continuation } from '../../run';
+import { isRecord } from '../../../core';
+import type { Continuation } from '../../../run';
 
 /** A continuation as JSON, which cannot hold the undefined that removes a parameter. */
 export interface ResumeUpdate extends Continuation {
   removedParams?: string[];
 }
 
-/** What a client sends. */
+/** Encodes a continuation for the update. */
 export function updateOf(continuation: Continuation): ResumeUpdate {
   const removedParams = Object.entries(continuation.params ?? {}).flatMap(([name, value]) =>
     value === undefined ? [name] : [],
@@ -14,7 +14,7 @@ export function updateOf(continuation: Continuation): ResumeUpdate {
   return removedParams.length > 0 ? { ...continuation, removedParams } : continuation;
 }
 
-/** What the client meant. Anything malformed is left for the validator. */
+/** Decodes the update. Anything malformed is left for the validator. */
 export function continuationOf(update: ResumeUpdate): Continuation {
   if (!isRecord(update) || !Array.isArray(update.removedParams)) return update;
   const { removedParams = [], params, ...rest }: ResumeUpdate = update;

@@ -1,16 +1,15 @@
 import { activityInfo } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
-import { clip, failedCall, messageOf } from '../../core';
-import type { CallOutcome, CallReport, ToolUse } from '../../core';
-import type { HostRuntime } from '../../internal';
-import { fromWire } from './call-wire';
+import { clip, failedCall, messageOf } from '../../../core';
+import type { CallOutcome, CallReport, ToolUse } from '../../../core';
+import type { HostRuntime } from '../../../internal';
+import { fromWire, oversize } from '../protocol';
+import type { Activities } from '../protocol';
 import { isCancelledByWorkflow, withHeartbeat } from './heartbeat';
-import { oversize } from './payload';
-import type { Activities } from './protocol';
 
 const MAX_REASON_CHARS = 2000;
 
-/** The activity that takes one call down the host's own path. */
+/** The activity that runs one call through the host's pipeline. */
 export function callActivity(runtime: HostRuntime): Activities['toolhostCall'] {
   return async ({ request, context }) => {
     // The host then checks that the tool is idempotent in the code that this worker runs.

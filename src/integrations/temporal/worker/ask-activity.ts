@@ -1,17 +1,14 @@
 import { ApplicationFailure } from '@temporalio/common';
-import { askClaude } from '../../internal';
-import type { ClaudeClient, HostRuntime } from '../../internal';
-import type { Awaitable, JsonObject } from '../../core';
-import { clip, messageOf } from '../../core';
-import type { Request } from '../../run';
-import { callsIn } from '../../run';
+import { askClaude } from '../../../internal';
+import type { ClaudeClient, HostRuntime } from '../../../internal';
+import type { Awaitable, JsonObject } from '../../../core';
+import type { Request } from '../../../run';
+import { callsIn } from '../../../run';
+import { oversize, truncateDepth } from '../protocol';
+import type { Activities, ToolPlan } from '../protocol';
 import { isCancelledByWorkflow, withHeartbeat } from './heartbeat';
-import { oversize } from './payload';
-import type { Activities, ToolPlan } from './protocol';
-import { RequestCache } from './request-cache';
-
-const MAX_FAILURE_CHARS = 2000;
-const PASSING_CLIENT_ERRORS = [408, 409, 429];
+import { failureOf } from './request-failure';
+import type { TranscriptCache } from './transcript-cache';
 
 /** Gives the `authorization_token` of an entry of `mcp_servers`, or undefined if it needs none. */
 export type McpToken<C = unknown> = (
@@ -23,19 +20,21 @@ export type McpToken<C = unknown> = (
 export function askActivity(
   runtime: HostRuntime,
   client: ClaudeClient,
+  transcripts: TranscriptCache,
   mcpToken: McpToken | undefined,
 ): Activities['toolhostAsk'] {
-  const requests = new RequestCache();
   return async ({ mark, context }) => {
     const reply = await withHeartbeat(async (signal) => {
-      const request = await withTokens(await requests.read(mark), mcpToken, context);
+      const [params, ...messages] = (await transcripts.read(mark)).map((line) => JSON.parse(line));
+      const request = await withTokens({ ...params, messages }, mcpToken, context);
       return askClaude(client, request, signal, undefined);
     }).catch((error: unknown) => {
       throw isCancelledByWorkflow() ? error : failureOf(error);
     });
     const names = new Set(callsIn(reply.message.content).map(({ name }) => name));
     const plans = [...names].map((name) => planOf(runtime, name));
-    const turn = { reply, plans, concurrency: runtime.concurrency };
+    // What is left of a truncated input is still too deep for the loop, which tells Claude so.
+    const turn = { reply: truncateDepth(reply), plans, concurrency: runtime.concurrency };
     const excess = oversize(turn);
     if (excess) throw ApplicationFailure.nonRetryable(`Claude's reply ${excess}.`);
     return turn;
@@ -55,16 +54,6 @@ async function withTokens(
     }),
   );
   return { ...request, mcp_servers: await Promise.all(servers) };
-}
-
-// Only the message goes into the history: an error's causes may hold headers.
-function failureOf(error: unknown): ApplicationFailure {
-  const status = (error as { status?: unknown } | null)?.status;
-  return ApplicationFailure.create({
-    message: clip(messageOf(error), MAX_FAILURE_CHARS),
-    nonRetryable:
-      typeof status === 'number' && status < 500 && !PASSING_CLIENT_ERRORS.includes(status),
-  });
 }
 
 function planOf(runtime: HostRuntime, name: string): ToolPlan {

@@ -1,6 +1,6 @@
-import type { CallRequest } from '../../core';
-import { readCall, writeCall } from '../../run';
-import type { StoredCall } from '../../run';
+import type { CallRequest } from '../../../core';
+import { readCall, writeCall } from '../../../run';
+import type { StoredCall } from '../../../run';
 
 /** A {@link CallRequest} as an activity's input. Stored histories hold this shape. */
 export type WireRequest = Omit<CallRequest, 'call'> &

@@ -1,0 +1,53 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import type { Continuation } from '../../../run';
+import { QUERY } from '../protocol';
+import type { ConversationStatus, RunMark } from '../protocol';
+import { sendResume } from './resume';
+import { hasContinued, poll } from './run-chain';
+import type { RunChain } from './run-chain';
+import { readStatus, waitForStatus } from './status';
+import { readTranscript } from './transcript';
+
+/** A conversation that runs on Temporal. `status`, `resume` and `messages` need a worker to be up. */
+export interface Conversation {
+  readonly workflowId: string;
+  /** Where it stands now, with the calls that wait for a decision. */
+  status(): Promise<ConversationStatus>;
+  /** Its status, once that is no longer `running`. It goes on waiting while no worker is up. */
+  wait(options?: { signal?: AbortSignal }): Promise<ConversationStatus>;
+  /**
+   * Hands in decisions or the next message, as `host.resume` takes them, and resolves once they are
+   * stored. If they do not fit, the error has a `code`: `CALLS_PENDING`, `NO_SUCH_CALL`, `RUNNING` or `CLOSED`.
+   */
+  resume(continuation?: Continuation): Promise<void>;
+  /** The messages up to the last request or pause, however long they are. */
+  messages(): Promise<Anthropic.MessageParam[]>;
+  /** Its last status, once the workflow has closed. Rejects if that failed or was cancelled. */
+  result(): Promise<ConversationStatus>;
+  /** Cancels the workflow, which aborts the request or the `ctx.signal` of the calls under way. */
+  cancel(): Promise<void>;
+}
+
+/** The conversation that a chain of runs holds. */
+export function conversationOf(chain: RunChain): Conversation {
+  return {
+    workflowId: chain.workflowId,
+    status: () => poll(() => readStatus(chain)),
+    wait: ({ signal } = {}) => waitForStatus(chain, signal),
+    resume: (continuation = {}) => sendResume(chain, continuation),
+    result: async () => (await chain.current()).handle.result(),
+    messages: () =>
+      poll(async () => {
+        const { handle } = await chain.current();
+        const { runId, ...mark } = await handle.query<RunMark>(QUERY.mark);
+        const lines = await readTranscript(runId ? chain.handleOf(runId) : handle, mark, 1);
+        return lines?.map((line) => JSON.parse(line) as Anthropic.MessageParam);
+      }),
+    async cancel() {
+      const { handle } = await chain.current();
+      await handle.cancel();
+      // Temporal ignores a cancellation that reaches a run after it has closed.
+      if (await hasContinued(handle)) await conversationOf(chain).cancel();
+    },
+  };
+}

@@ -1,0 +1,3 @@
+export type { Conversation } from './conversation';
+export { openConversation, startConversation } from './start';
+export { readTranscript } from './transcript';

@@ -1,0 +1,20 @@
+// What clients, workers and the workflow agree on. It must load inside a workflow.
+export { fromWire, toWire } from './call-wire';
+export { checkKnownOptions, checkOptions } from './options';
+export type { ConversationInput, ConversationOptions } from './options';
+export { abbreviate, isDigest, PAGE_CHARS, pageOf, parseLines } from './pages';
+export type { Cursor, Mark, Page } from './pages';
+export { checkSendable, oversize, payloadBytes, truncateDepth } from './payload';
+export { continuationOf, updateOf } from './resume-update';
+export type { ResumeUpdate } from './resume-update';
+export { CONTINUE_SIGNAL, QUERY, RESUME_UPDATE, TRY_AGAIN, WORKFLOW } from './wire';
+export type {
+  Activities,
+  CallResponse,
+  ConversationStatus,
+  Opening,
+  Owner,
+  RunMark,
+  StatusAnswer,
+  ToolPlan,
+} from './wire';

@@ -1,0 +1,90 @@
+// Stored histories hold these names and shapes, so they may be added to but never changed.
+import type Anthropic from '@anthropic-ai/sdk';
+import type { CallReport, PendingCall, RunStatus, ToolTraits } from '../../../core';
+import type { Reply } from '../../../run';
+import type { WireRequest } from './call-wire';
+import type { ConversationOptions } from './options';
+import type { Cursor, Mark, Page } from './pages';
+
+/** The workflow's type. */
+export const WORKFLOW = 'toolhostConversation';
+
+/** The update that takes decisions and messages. */
+export const RESUME_UPDATE = 'toolhost.resume';
+
+/** The type of the failure with which the workflow asks a client to send an update again. */
+export const TRY_AGAIN = 'TRY_AGAIN';
+
+/** The signal that asks the workflow to continue as new, since it can take no more updates. */
+export const CONTINUE_SIGNAL = 'toolhost.continueAsNew';
+
+/** The workflow's queries. */
+export const QUERY = {
+  status: 'toolhost.status',
+  owner: 'toolhost.owner',
+  mark: 'toolhost.mark',
+  page: 'toolhost.page',
+} as const;
+
+/** Where a conversation stands. */
+export interface ConversationStatus {
+  status: RunStatus | 'running' | 'failed' | 'cancelled';
+  /** The text of the reply that it last stopped at. Empty while it runs, and if it failed. */
+  text: string;
+  /** The calls that wait for a decision. */
+  pending: PendingCall[];
+  /** Summed over the whole conversation. */
+  usage: Anthropic.Usage;
+  /** Why it failed. */
+  error?: string;
+}
+
+/** The answer to the status query. */
+export interface StatusAnswer extends ConversationStatus {
+  /** The conversation is between two runs of the workflow, so the client should ask again. */
+  isMoving?: true;
+}
+
+/** Whose conversation it is. The query gives null until the first activity has found out. */
+export interface Owner {
+  principal?: string;
+}
+
+/** The answer to the mark query. It has a `runId` while the transcript is still in the previous run. */
+export interface RunMark extends Mark {
+  runId?: string;
+}
+
+/** What a host decides once for a conversation. */
+export interface Opening extends Owner {
+  tools: Anthropic.Tool[];
+  maxTurns: number;
+}
+
+/** What the workflow must know to schedule a tool. */
+export interface ToolPlan extends Omit<ToolTraits, 'requiresApproval'> {
+  /** `requiresApproval`, under the name that stored histories have for it. */
+  gated: boolean;
+  name: string;
+  idempotent: boolean;
+  timeoutMs: number;
+}
+
+/** A reply, and how the host that is deployed now wants its calls run. */
+export interface Turn {
+  reply: Reply;
+  plans: ToolPlan[];
+  concurrency: number;
+}
+
+/** What became of a call. `not_run` is certain, so any tool may be tried again. */
+export type CallResponse = CallReport | { status: 'not_run'; reason: string };
+
+/** The activities. Each takes one object, which can gain fields. */
+export interface Activities {
+  toolhostOpen: (input: ConversationOptions) => Promise<Opening>;
+  toolhostAsk: (input: { mark: Mark; context: unknown }) => Promise<Turn>;
+  toolhostCall: (input: { request: WireRequest; context: unknown }) => Promise<CallResponse>;
+  /** Copies one page of the previous run's last transcript into this run's history. */
+  toolhostRestore: (input: { runId: string; cursor: Cursor }) => Promise<{ restored: Page }>;
+}

@@ -1,0 +1,1 @@
+export { toolhostActivities } from './activities';
