@@ -206,7 +206,11 @@ test.each<[string, object, string]>([
 test('an option that guards nothing gets a warning when it is spread onto an SDK tool', () => {
   const warn = jest.spyOn(process, 'emitWarning').mockImplementation();
 
-  expect(names({ ...sdkPay, timeoutMs: 5, defer_loading: true })).toEqual(['pay']);
+  const source = { ...sdkPay, timeoutMs: 5, needsApproval: undefined, defer_loading: true };
+  const [definition] = new ToolHost([source]).tools();
+
+  expect(definition).toMatchObject({ name: 'pay', defer_loading: true });
+  expect(definition).not.toHaveProperty('timeoutMs');
   expect(warn.mock.calls).toEqual([
     [expect.stringContaining('timeoutMs has no effect'), expect.anything()],
   ]);

@@ -8,7 +8,8 @@ export const CONFIGURABLE = [...GUARDS, 'timeoutMs', 'maxResultChars', 'deferLoa
 
 /** Reports options that were spread onto a source, where nothing reads them. */
 export function checkStrayOptions(source: object, where: string, problems: Problems): void {
-  for (const key of Object.keys(source)) {
+  for (const [key, value] of Object.entries(source)) {
+    if (value === undefined) continue;
     const guard = GUARDS.find((name) => looseName(name) === looseName(key));
     const what = `${key} has no effect when it is set on the source itself`;
     const fix = `Remove it, and wrap the source: configured(source, { ${guard ?? key}: … })`;

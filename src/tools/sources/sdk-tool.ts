@@ -5,6 +5,10 @@ import { parsedInput } from '../../input';
 import { contentOfBlock } from '../../output';
 import type { ResultBlock } from '../../output';
 import type { RegisteredTool } from '../registered-tool';
+import { CONFIGURABLE } from './configurable';
+
+// A stray option only gets a warning, and the API would reject it as an unknown field.
+const NOT_FOR_THE_API = new Set<string>(['run', 'parse', 'close', ...CONFIGURABLE]);
 
 /** One of the SDK's runnable tools, as `betaZodTool`, `mcpTool` and `betaMemoryTool` make them. */
 interface SdkTool {
@@ -23,10 +27,12 @@ export function isRunnableTool(source: object): source is SdkTool {
 
 /** Registers one of the SDK's runnable tools. Its definition goes to the API as it stands. */
 export function sdkTool(tool: SdkTool): RegisteredTool {
-  const { run: _, parse: __, close: ___, ...definition } = tool;
+  const definition = Object.fromEntries(
+    Object.entries(tool).filter(([key]) => !NOT_FOR_THE_API.has(key)),
+  );
   return {
     where: `The tool ${tool.name}`,
-    definition: definition as Anthropic.Tool,
+    definition: definition as unknown as Anthropic.Tool,
     options: {},
     input: parsedInput(tool.input_schema ?? { type: 'object' }, (input) =>
       tool.parse ? tool.parse(input) : input,
