@@ -1,7 +1,8 @@
 import type { Tool } from '@modelcontextprotocol/server';
 import type { HostRuntime, RegisteredTool } from '../../internal';
+import { outputSchemaOf } from './structured-output';
 
-/** Whether MCP can describe a tool. Only Claude knows the input of one such as `memory`. */
+/** Whether MCP can describe a tool. Only Claude knows the input of a tool such as `memory`. */
 export function hasSchema({ definition }: RegisteredTool): boolean {
   return definition.input_schema !== undefined;
 }
@@ -11,14 +12,18 @@ export function listTools(runtime: HostRuntime, context: unknown): Tool[] {
   return runtime.registry.enabled(context).filter(hasSchema).map(describe);
 }
 
-function describe({ definition, options }: RegisteredTool): Tool {
+function describe({ definition, options, input, mcp }: RegisteredTool): Tool {
+  const passedOn = mcp?.annotations;
   return {
     name: definition.name,
     description: definition.description,
-    inputSchema: definition.input_schema as Tool['inputSchema'],
+    // A strict tool's definition holds only the subset that the Messages API allows.
+    inputSchema: (options.strict ? input.schema : definition.input_schema) as Tool['inputSchema'],
+    outputSchema: options.returns && outputSchemaOf(options.returns),
     annotations: {
-      readOnlyHint: options.readOnly === true,
-      idempotentHint: options.idempotent === true,
+      ...passedOn,
+      readOnlyHint: options.readOnly ?? passedOn?.readOnlyHint ?? false,
+      idempotentHint: options.idempotent ?? passedOn?.idempotentHint ?? false,
     },
   };
 }
