@@ -32,6 +32,12 @@ test('extending overrides, hides and adds', async () => {
   expect(text).toContain('["[team] The release is on Friday"]');
 });
 
+test('configured hides one tool from a clerk, and asks before a large refund', async () => {
+  const text = await output('configured');
+  expect(text).toMatch(/clerk +sees refund, sales\nadmin +sees refund, sales, close_day\n/);
+  expect(text).toMatch(/I was told: Refunded 900 cents\. \| .*Too large/);
+});
+
 test('chat streams each turn, and skips a blank line', async () => {
   expect(await output('chat', 'one two three\n\nfour five\n')).toMatch(
     /reading 13 characters\nYou wrote 3 words[^]*You wrote 2 words/,

@@ -74,6 +74,33 @@ test("another principal's approval, or another host's, is refused", async () => 
   expect([...first.shop.refunds, ...second.shop.refunds]).toEqual([]);
 });
 
+test("another OAuth client's approval is refused, even for the same user", async () => {
+  const { shop, url } = await setUp({ principal: (user) => user });
+  const through = (app: string) => connect(http(url, 'user-1', app), { ask: () => YES });
+  const answer = await answered(await through('editor'));
+  for (const other of ['chat-app', '']) {
+    await expect(round(await through(other), answer)).rejects.toThrow(NOT_FOR_THIS_CALL);
+  }
+  expect(shop.refunds).toEqual([]);
+  expect((await round(await through('editor'), answer)).content[0].text).toBe('refunded 500');
+});
+
+test('a declined call does not run after a deploy drops needsApproval, nor on replay', async () => {
+  const refund = jest.fn(() => 'refunded');
+  const unguarded = { name: 'refund', input_schema: { type: 'object' }, run: refund };
+  const ledger = memoryLedger();
+  const before = await setUp({ ledger }, SECRET);
+  const host = new ToolHost([unguarded], { ledger });
+  const url = await serveHttp(() => createMcpServer(host, { approvalSecret: SECRET }));
+  const after = await connect(http(url), { ask: () => YES });
+
+  const declined = await answered(before.client, { action: 'decline' });
+  for (const answer of [declined, declined, { ...declined, inputResponses: { approval: YES } }]) {
+    expect((await round(after, answer)).content[0].text).toContain('not approved');
+  }
+  expect(refund).not.toHaveBeenCalled();
+});
+
 test('an approval expires', async () => {
   const { shop, client } = await setUp();
   const answer = await answered(client);

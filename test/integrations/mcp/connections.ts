@@ -2,8 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import path from 'node:path';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import type { ClientOptions, ElicitResult, Transport } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import {
   localhostHostValidation,
   localhostOriginValidation,
@@ -14,25 +16,33 @@ import {
   isLegacyRequest,
   WebStandardStreamableHTTPServerTransport,
 } from '@modelcontextprotocol/server';
-import type { Server } from '@modelcontextprotocol/server';
+import type { AuthInfo, Server } from '@modelcontextprotocol/server';
+import { ROOT } from '../../support/processes';
 
 export const CURRENT = '2026-07-28';
 export const PREVIOUS = '2025-11-25';
 export const YES: ElicitResult = { action: 'accept', content: { approve: true } };
 
-const open: (() => unknown)[] = [];
+const clients: Client[] = [];
+const servers: (() => unknown)[] = [];
 
-/** Closes every client and server made here, the newest first. */
+/** Stops every HTTP server made here, and leaves its clients open. */
+export async function stopServers() {
+  for (const stop of servers.splice(0)) await stop();
+}
+
+/** Closes every client and server made here. */
 export async function closeAll() {
-  for (const close of open.splice(0).reverse()) await close();
+  for (const client of clients.splice(0)) await client.close();
+  await stopServers();
 }
 
 /** Serves on loopback. With `sessions`, a client of the previous revision keeps one server. */
 export async function serveHttp(factory: () => Server, { sessions = false } = {}) {
   const handler = createMcpHandler(factory);
   const transports = new Map<string | null, WebStandardStreamableHTTPServerTransport>();
-  async function fetch(request: Request) {
-    if (!sessions || !(await isLegacyRequest(request))) return handler.fetch(request);
+  async function fetch(request: Request, options?: { authInfo?: AuthInfo }) {
+    if (!sessions || !(await isLegacyRequest(request))) return handler.fetch(request, options);
     const id = request.headers.get('mcp-session-id');
     let transport = transports.get(id);
     if (!transport) {
@@ -42,24 +52,38 @@ export async function serveHttp(factory: () => Server, { sessions = false } = {}
       });
       await factory().connect(transport);
     }
-    return transport.handleRequest(request);
+    return transport.handleRequest(request, options);
   }
 
   const handle = toNodeHandler({ fetch });
   const checks = [localhostHostValidation(), localhostOriginValidation()];
   const server = createServer((request, response) => {
+    // A stand-in for OAuth middleware, which leaves what it has verified in `auth`.
+    const clientId = request.headers['x-client'];
+    if (clientId) Object.assign(request, { auth: { clientId, token: 'test', scopes: [] } });
     if (checks.every((passes) => passes(request, response))) void handle(request, response);
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
-  open.push(async () => {
+  servers.push(async () => {
     await Promise.all([handler, ...transports.values()].map((part) => part.close()));
     server.close().closeAllConnections();
   });
   return new URL(`http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`);
 }
 
-export function http(url: URL, user = '') {
-  return new StreamableHTTPClientTransport(url, { requestInit: { headers: { 'x-user': user } } });
+/** Starts a program in this folder. */
+export function stdio(file: string) {
+  return new StdioClientTransport({
+    command: process.execPath,
+    args: ['--require', 'tsx/cjs', path.join(__dirname, file)],
+    cwd: ROOT,
+    env: { TSX_TSCONFIG_PATH: path.join(ROOT, 'test/tsconfig.json') },
+  });
+}
+
+export function http(url: URL, user = '', oauthClient = '') {
+  const headers = { 'x-user': user, 'x-client': oauthClient };
+  return new StreamableHTTPClientTransport(url, { requestInit: { headers } });
 }
 
 interface Options extends ClientOptions {
@@ -82,7 +106,7 @@ export async function connect(
     },
   );
   if (ask) client.setRequestHandler('elicitation/create', ({ params }) => ask(params.message));
-  open.push(() => client.close());
+  clients.push(client);
   await client.connect(transport);
   expect(client.getNegotiatedProtocolVersion()).toBe(revision);
   return client;

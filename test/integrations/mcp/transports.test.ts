@@ -1,20 +1,21 @@
-import path from 'node:path';
 import type { ElicitResult } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { ToolHost } from 'toolhost';
 import { createMcpServer } from 'toolhost/mcp';
-import { ROOT } from '../../support/processes';
-import { closeAll, connect, CURRENT, http, PREVIOUS, serveHttp, textOf, YES } from './connections';
+import {
+  closeAll,
+  connect,
+  CURRENT,
+  http,
+  PREVIOUS,
+  serveHttp,
+  stdio,
+  textOf,
+  YES,
+} from './connections';
 import { GIF, Shop } from './shop';
 
 const transports = {
-  stdio: async () =>
-    new StdioClientTransport({
-      command: process.execPath,
-      args: ['--require', 'tsx/cjs', path.join(__dirname, 'stdio-server.ts')],
-      cwd: ROOT,
-      env: { TSX_TSCONFIG_PATH: path.join(ROOT, 'test/tsconfig.json') },
-    }),
+  stdio: async () => stdio('stdio-server.ts'),
   async http() {
     const host = new ToolHost([new Shop()]);
     return http(await serveHttp(() => createMcpServer(host), { sessions: true }));

@@ -1,0 +1,4 @@
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { crmFactory } from './crm';
+
+serveStdio(crmFactory());
