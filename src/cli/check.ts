@@ -1,23 +1,61 @@
+import { setImmediate } from 'node:timers/promises';
 import { count, ToolDefinitionError } from '../core';
 import { runtimeOf } from '../internal';
+import type { HostRuntime, RegisteredTool } from '../internal';
 import { loadHost } from './load-host';
 import type { Terminal } from './terminal';
 import { warningsAbout } from './warnings';
 
-/** `toolhost check`: the errors in a module's tools or, if it has none, the warnings. Gives the exit code. */
+/** `toolhost check`: prints a module's errors, warnings and hints. Returns the exit code. */
 export async function check(modulePath: string, terminal: Terminal): Promise<number> {
+  // The host also emits its warnings through Node, which would print them a second time.
+  const emitted: Error[] = [];
+  process.removeAllListeners('warning').on('warning', (warning) => emitted.push(warning));
+  let runtime: HostRuntime | undefined;
   try {
-    const entries = [...runtimeOf(await loadHost(modulePath)).registry.entries.values()];
-    const warnings = warningsAbout(entries);
-    for (const warning of warnings) terminal.print(`warning  ${warning}`);
-    terminal.print(
-      `${count(entries.length, 'tool')}, 0 errors, ${count(warnings.length, 'warning')}`,
-    );
-    return 0;
+    runtime = runtimeOf(await loadHost(modulePath));
+    return await report(runtime, terminal);
   } catch (error) {
     if (!(error instanceof ToolDefinitionError)) throw error;
     for (const problem of error.problems) terminal.print(`error  ${problem}`);
     terminal.print(count(error.problems.length, 'error'));
     return 1;
+  } finally {
+    await setImmediate();
+    for (const { name, message } of emitted) {
+      if (!runtime?.warnings.includes(message)) terminal.note(`${name}: ${message}`);
+    }
   }
+}
+
+async function report(runtime: HostRuntime, terminal: Terminal): Promise<number> {
+  const tools = [...runtime.registry.entries.values()];
+  const errors = await apiErrors(tools);
+  const warnings = [...runtime.warnings, ...warningsAbout(tools, runtime.options)];
+  const { hints } = runtime;
+  for (const error of errors) terminal.print(`error  ${error}`);
+  for (const warning of warnings) terminal.print(`warning  ${warning}`);
+  for (const hint of hints) terminal.print(`hint  ${hint}`);
+
+  const totals = [
+    count(tools.length, 'tool'),
+    count(errors.length, 'error'),
+    count(warnings.length, 'warning'),
+    ...(hints.length > 0 ? [count(hints.length, 'hint')] : []),
+  ];
+  terminal.print(totals.join(', '));
+  return errors.length > 0 ? 1 : 0;
+}
+
+/** Why the API would reject each tool. The host has already checked the rules that span tools. */
+async function apiErrors(tools: RegisteredTool[]): Promise<string[]> {
+  // Loaded here, so that the other commands start without the SDK and ajv.
+  const { checkRequest } = await import('toolhost/testing');
+  const request = { model: 'any', max_tokens: 1, messages: [{ role: 'user', content: 'Hi' }] };
+  const path = 'tools.0.';
+  return tools.flatMap(({ where, definition }) =>
+    checkRequest({ ...request, tools: [definition] })
+      .filter((problem) => problem.startsWith(path))
+      .map((problem) => `${where}: the API would reject it. ${problem.slice(path.length)}.`),
+  );
 }

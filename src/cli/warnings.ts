@@ -1,5 +1,5 @@
 import { isRecord } from '../core';
-import type { JsonObject } from '../core';
+import type { HostOptions, JsonObject } from '../core';
 import type { RegisteredTool } from '../internal';
 import { mapSubschemas, resolveRef } from '../internal';
 
@@ -9,28 +9,34 @@ interface Parameter {
   isRequired: boolean;
 }
 
-/** What is allowed, but likely to mislead Claude or to be refused by some models. */
-export function warningsAbout(entries: RegisteredTool[]): string[] {
-  if (entries.length === 0)
+/** Finds what is allowed, but is likely to mislead Claude or to be rejected in some requests. */
+export function warningsAbout(tools: RegisteredTool[], { toolSearch }: HostOptions): string[] {
+  if (tools.length === 0) {
     return ['The host has no tools. Pass its sources to new ToolHost([...]).'];
-  return [...entries.flatMap(undescribed), ...overBudget(entries)];
+  }
+  const warnings = [...tools.flatMap(undescribed), ...overBudget(tools)];
+  if (!toolSearch && tools.every(({ definition }) => definition.defer_loading)) {
+    warnings.push(
+      'Every tool is deferred, and the API needs one that is not. Set toolSearch on the host, or add a search tool to each request.',
+    );
+  }
+  return warnings;
 }
 
-function undescribed(entry: RegisteredTool): string[] {
-  return parametersOf(entry)
+function undescribed(tool: RegisteredTool): string[] {
+  return parametersOf(tool)
     .filter(
       ({ schema }) =>
-        !schema.description && !resolveRef(entry.input.schema, schema.$ref)?.description,
+        !schema.description && !resolveRef(tool.definition.input_schema, schema.$ref)?.description,
     )
     .map(
-      ({ path }) =>
-        `${entry.where}: the parameter "${path}" has no description. Say what it means.`,
+      ({ path }) => `${tool.where}: the parameter "${path}" has no description. Say what it means.`,
     );
 }
 
-// The limits are for one request, and not every model has them: hence no error.
-function overBudget(entries: RegisteredTool[]): string[] {
-  const strict = entries.filter(({ definition }) => definition.strict);
+// These are not errors, because the limits apply to one request and not every model has them.
+function overBudget(tools: RegisteredTool[]): string[] {
+  const strict = tools.filter(({ definition }) => definition.strict);
   const parameters = strict.flatMap(parametersOf);
   const optional = parameters.filter(({ isRequired }) => !isRequired);
   const unions = parameters.filter(({ schema }) => schema.anyOf || Array.isArray(schema.type));

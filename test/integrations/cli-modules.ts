@@ -110,6 +110,19 @@ export const MODULES = {
     Ctx()(Me.prototype, 'name', 0);
     Tool('Names the user.')(Me.prototype, 'name');
     module.exports = new ToolHost([Me]);`,
+  'rejected.js': `
+    const { ToolHost } = require('toolhost');
+    const tool = (name, input_schema) => ({ name, input_schema, run() {}, defer_loading: true });
+    process.emitWarning('The app has a warning of its own.');
+    module.exports = new ToolHost([
+      { ...tool('good', { type: 'object' }), timeoutMs: 5 },
+      tool('bad', { type: 'object', anyOf: [{ required: ['a'] }] }),
+    ]);`,
+  'remote.mjs': `
+    import { ToolHost } from 'toolhost';
+    import { mcpSource } from 'toolhost/mcp/client';
+    const listTools = async () => ({ tools: [{ name: 'crm.find', inputSchema: {} }] });
+    export default new ToolHost([await mcpSource({ listTools, callTool() {} })]);`,
   'named.mjs': `export const host = 1;`,
   'class.mjs': `export default class Tools {}`,
   'forgetful.mjs': `export default () => {};`,

@@ -73,6 +73,29 @@ describe('check', () => {
     expect((await toolhost('check', 'dist/nested.cjs')).stdout).toContain('"lines[].sku"');
   });
 
+  test("lists what the API would reject, and each of the host's warnings once", async () => {
+    const { code, stdout, stderr } = await toolhost('check', 'rejected.js');
+    expect(code).toBe(1);
+    expect(stdout.trimEnd().split('\n')).toEqual([
+      expect.stringMatching(
+        /^error {2}The tool bad: the API would reject it\. input_schema\.anyOf/,
+      ),
+      expect.stringMatching(/^warning {2}The tool good: timeoutMs has no effect/),
+      expect.stringMatching(/^warning {2}Every tool is deferred/),
+      '2 tools, 1 error, 2 warnings',
+    ]);
+    expect(stderr).toBe('Warning: The app has a warning of its own.\n');
+  });
+
+  test('lists hints, and exits with 0', async () => {
+    expect(await toolhost('check', 'remote.mjs')).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(
+        /^hint .*offered as crm_find.*\n1 tool, 0 errors, 0 warnings, 1 hint\n$/,
+      ),
+    });
+  });
+
   test.each([
     [0, ['no tools']],
     [12, []],
