@@ -11,5 +11,5 @@ export { classOfType, classView, fieldDeclarations, lineage, toolDeclarations } 
 export type { FieldDeclaration, ToolDeclaration } from './metadata';
 export { Serialiser } from './output';
 export type { ResultBlock } from './output';
-export { customSource, prototypeOf, unknownToolMessage } from './tools';
+export { customSource, prototypeOf, toolsOf, unknownToolMessage } from './tools';
 export type { RegisteredTool, ToolAnnotations, ToolSource } from './tools';

@@ -7,7 +7,7 @@ const MASKED = 'Error: The tool failed because of an internal error.';
 const INSTALL_TIMEOUT_MS = 600_000;
 const compilerOptions = { ...COMPILER_OPTIONS, rootDir: '.', outDir: 'out' };
 
-describe.each([11, 12])('Nest %i', (major) => {
+describe.each([10, 11, 12])('Nest %i', (major) => {
   let app: App;
   beforeAll(async () => {
     app = new App();
@@ -143,6 +143,36 @@ describe.each([11, 12])('Nest %i', (major) => {
       expect(await scenario('globalGuard')).toBe('ran');
     });
 
+    test('warns of each Nest decorator that will not run, and points to routes', async () => {
+      const ignored = (tool: string, decorator: string, place = tool) =>
+        expect.stringMatching(
+          `^${tool}: ${decorator} on ${place} .*Put @Tool on a controller's route`,
+        );
+      const always = [
+        ignored('Decorated.redacted', '@UseInterceptors'),
+        ignored('Decorated.piped', '@UsePipes'),
+        ignored('Decorated.serialised', '@SerializeOptions'),
+      ];
+      expect(await scenario('ignoredDecorators')).toEqual({
+        withoutGuards: always,
+        withGuards: [
+          ...always,
+          ignored('Decorated.forAdmins', '@SetMetadata\\("roles"\\)'),
+          ignored('Heir.inherits', '@SetMetadata\\("roles"\\)', 'ForAdmins'),
+        ],
+      });
+    });
+
+    test('takes extra sources of each kind, from forRootAsync too, and checks them', async () => {
+      expect(await scenario('extraSources')).toEqual({
+        results: { slow: 500, eu_rate: 'eu', rate: 'none' },
+        problems: [
+          expect.stringMatching(/^Guarded.a: @UseGuards on Guarded.a would not run/),
+          expect.stringMatching(/^sources\[1]: undefined is not a source/),
+        ],
+      });
+    });
+
     test("an entity in a 4xx HttpException's body keeps its hidden fields", async () => {
       expect(await scenario('errorBodies')).toEqual({
         shown: {
@@ -162,6 +192,7 @@ describe.each([11, 12])('Nest %i', (major) => {
         notFound: 'Error: No such order.',
         list: 'Error: a is too long\nb is missing',
         body: 'Error: {"code":"LOCKED"}',
+        withErrors: 'Error: Invalid.\n{"errors":[{"field":"a"}]}',
         toolError: 'Error: Try later.',
         serverError: MASKED,
         plain: MASKED,

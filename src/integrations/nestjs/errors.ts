@@ -1,28 +1,31 @@
+import { STATUS_CODES } from 'node:http';
 import type { HttpException } from '@nestjs/common';
-import type { ToolContext } from '../../core';
+import type { HostOptions, ToolContext } from '../../core';
 import { isRecord, isToolError, messageOf, ToolError } from '../../core';
 import { Serialiser } from '../../internal';
 import { nestCommon } from './nest';
-import type { ToolHostModuleOptions } from './options';
 
-// Only a bound on the work. The tool's own cap is applied to the message afterwards.
+// This only limits the work. The tool's own cap is applied to the message afterwards.
 const MAX_BODY_CHARS = 1_000_000;
 
-/** Options under which a 4xx `HttpException` is shown, and any other error is masked and logged. */
-export function withNestErrors(options: ToolHostModuleOptions): ToolHostModuleOptions {
+/** Adds Nest's error handling: Claude sees a 4xx `HttpException`, and any other error is masked and logged. */
+export function withNestErrors(options: HostOptions): HostOptions {
   const logger = new (nestCommon().Logger)('ToolHost');
   const serialiser = new Serialiser();
 
   // A body may hold an entity, so it is converted as a result is.
-  function asJson(body: unknown, context: unknown): unknown {
-    const text = serialiser.content(
-      { body },
-      {
-        maxChars: MAX_BODY_CHARS,
-        returns: undefined,
-        groups: () => options.resultGroups?.(context) ?? [],
-        textOnly: true,
-      },
+  async function asJson(body: unknown, context: unknown): Promise<unknown> {
+    if (body instanceof Error) return body.message;
+    const text = await Promise.resolve(
+      serialiser.content(
+        { body },
+        {
+          maxChars: MAX_BODY_CHARS,
+          returns: undefined,
+          groups: () => options.resultGroups?.(context) ?? [],
+          textOnly: true,
+        },
+      ),
     );
     return (JSON.parse(text as string) as { body?: unknown }).body;
   }
@@ -39,7 +42,7 @@ export function withNestErrors(options: ToolHostModuleOptions): ToolHostModuleOp
       let shown: ToolError | undefined;
       try {
         if (!isClientError(error)) log(error, ctx);
-        else shown = new ToolError(textOf(asJson(error.getResponse(), ctx.context)));
+        else shown = new ToolError(textOf(await asJson(error.getResponse(), ctx.context)));
       } catch (failure) {
         log(failure, ctx);
       }
@@ -54,10 +57,17 @@ function isClientError(error: unknown): error is HttpException {
   return status >= 400 && status < 500;
 }
 
-// `message` alone would lose a list of validation errors, and a body of the app's own making.
+// The messages, one a line, and then the fields that the app added, such as a list of `errors`.
 function textOf(body: unknown): string {
-  const message = isRecord(body) ? (body.message ?? body) : body;
-  return [message]
+  if (!isRecord(body) || !body.message) return linesOf(body);
+  const { message, statusCode: _, ...added } = body;
+  // Nest's own exceptions put the name of the status here.
+  if (Object.values(STATUS_CODES).includes(added.error as string)) delete added.error;
+  return linesOf(Object.keys(added).length > 0 ? [message, added].flat() : message);
+}
+
+function linesOf(parts: unknown): string {
+  return [parts]
     .flat()
     .map((part: unknown) => (typeof part === 'string' ? part : JSON.stringify(part)))
     .join('\n');

@@ -1,20 +1,31 @@
 import type { DynamicModule } from '@nestjs/common';
-import type { DiscoveryService, ModuleRef } from '@nestjs/core';
+import type { ApplicationConfig, DiscoveryService, ModuleRef } from '@nestjs/core';
 import { ToolHost } from '../../internal';
 import { LateHost } from './late-host';
-import { nestCore } from './nest';
+import { applicationConfigToken, nestCore } from './nest';
 import type { ToolHostModuleAsyncOptions, ToolHostModuleOptions } from './options';
 
 const OPTIONS = Symbol('ToolHostModuleOptions');
 
-/** Finds the app's providers that have tools, and lets every module inject a `ToolHost` over them. */
+/** Finds the tools on an app's providers, and lets every module inject a `ToolHost` over them. */
 export class ToolHostModule {
   /** Import it once, in the root module. `C` is the app's context. */
   static forRoot<C = unknown>(options: ToolHostModuleOptions<C> = {}): DynamicModule {
     return ToolHostModule.forRootAsync({ useFactory: () => options });
   }
 
-  /** Like `forRoot`, with options that come from other providers. */
+  /**
+   * Like `forRoot`, with options that come from other providers.
+   *
+   * @example
+   * ```ts
+   * ToolHostModule.forRootAsync({
+   *   imports: [CrmModule],
+   *   inject: [CrmClient],
+   *   useFactory: async (crm: CrmClient) => ({ sources: [await mcpSource(crm)] }),
+   * });
+   * ```
+   */
   static forRootAsync<C = unknown>(options: ToolHostModuleAsyncOptions<C>): DynamicModule {
     const { imports = [], inject, useFactory } = options;
     const core = nestCore();
@@ -26,10 +37,13 @@ export class ToolHostModule {
         { provide: OPTIONS, inject, useFactory: (...args) => useFactory(...(args as never[])) },
         {
           provide: LateHost,
-          inject: [core.DiscoveryService, core.ModuleRef],
+          inject: [core.DiscoveryService, applicationConfigToken(), core.ModuleRef],
           // The options are looked up late, since they may come from a provider that injects the host.
-          useFactory: (discovery: DiscoveryService, moduleRef: ModuleRef) =>
-            new LateHost(discovery, () => moduleRef.get(OPTIONS)),
+          useFactory: (
+            discovery: DiscoveryService,
+            config: ApplicationConfig,
+            moduleRef: ModuleRef,
+          ) => new LateHost(discovery, config, () => moduleRef.get(OPTIONS)),
         },
         { provide: ToolHost, inject: [LateHost], useFactory: ({ host }: LateHost) => host },
       ],

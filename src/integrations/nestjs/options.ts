@@ -1,8 +1,11 @@
 import type { FactoryProvider, ModuleMetadata } from '@nestjs/common';
 import type { Awaitable, HostOptions } from '../../core';
 
-/** A host's options, but for `resolve`, which is Nest's job. Here `maskErrors` defaults to true. */
-export type ToolHostModuleOptions<C = unknown> = Omit<HostOptions<C>, 'resolve'>;
+/** A host's options, except `resolve`, which is Nest's job. Here `maskErrors` defaults to true. */
+export type ToolHostModuleOptions<C = unknown> = Omit<HostOptions<C>, 'resolve'> & {
+  /** More tools, such as an MCP server's. It takes whatever `new ToolHost` takes. */
+  sources?: readonly object[];
+};
 
 /** The options of `ToolHostModule.forRootAsync`. */
 export interface ToolHostModuleAsyncOptions<C = unknown> {

@@ -9,6 +9,7 @@ const thrown: Record<string, Error> = {
   notFound: new NotFoundException('No such order.'),
   list: new BadRequestException(['a is too long', 'b is missing']),
   body: new HttpException({ code: 'LOCKED' }, 423),
+  withErrors: new HttpException({ message: 'Invalid.', errors: [{ field: 'a' }] }, 400),
   toolError: new ToolError('Try later.'),
   serverError: new InternalServerErrorException('secret one'),
   plain: new Error('secret two'),

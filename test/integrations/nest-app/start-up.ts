@@ -1,7 +1,8 @@
 import { Controller, Global, Injectable, Module, Scope, UseGuards } from '@nestjs/common';
-import { forwardRef, Inject } from '@nestjs/common';
+import { forwardRef, Inject, SerializeOptions, SetMetadata } from '@nestjs/common';
+import { UseInterceptors, UsePipes, ValidationPipe } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
-import { Param, Tool, ToolHost } from 'toolhost';
+import { Param, prefixed, Tool, ToolHost } from 'toolhost';
 import { ToolHostModule } from 'toolhost/nestjs';
 import { failure, moduleOf, names, start } from './support';
 
@@ -146,4 +147,67 @@ export async function globalGuard() {
   }
   const { call } = await start({ providers: [Open, { provide: APP_GUARD, useValue: deny }] });
   return call('open');
+}
+
+export async function ignoredDecorators() {
+  @Injectable({ scope: Scope.DEFAULT })
+  class Decorated {
+    constructor(@Inject(ToolHost) readonly host: ToolHost) {}
+    @Tool('A.') @UseInterceptors({ intercept: (_, next) => next.handle() }) redacted() {}
+    @Tool('B.') @UsePipes(ValidationPipe) piped() {}
+    @Tool('C.') @SerializeOptions({ groups: ['staff'] }) serialised() {}
+    @Tool('D.') @SetMetadata('roles', ['admin']) forAdmins() {}
+    @Tool('Has nothing of Nest.') plain(@Param('n') _: number) {}
+    @UsePipes(ValidationPipe) notATool() {}
+  }
+  @SetMetadata('roles', ['admin'])
+  class ForAdmins {}
+  class Heir extends ForAdmins {
+    @Tool('E.') inherits() {}
+  }
+  const warnings: string[] = [];
+  process.on(
+    'warning',
+    ({ name, message }) => name === 'ToolhostWarning' && warnings.push(message),
+  );
+  async function warningsWith(...more: { provide: string; useValue: object }[]) {
+    await start({ providers: [Decorated, Heir, ...more] });
+    await new Promise(setImmediate);
+    return warnings.splice(0);
+  }
+  return {
+    withoutGuards: await warningsWith(),
+    withGuards: await warningsWith({ provide: APP_GUARD, useValue: deny }),
+  };
+}
+
+export async function extraSources() {
+  class Rates {
+    region = 'none';
+    @Tool('Gives the rate.') rate() {
+      return this.region;
+    }
+  }
+  class Guarded {
+    @Tool('A.') @UseGuards(deny) a() {}
+  }
+  const root = ToolHostModule.forRootAsync({
+    imports: [
+      moduleOf({ providers: [{ provide: 'region', useValue: 'eu' }], exports: ['region'] }),
+    ],
+    inject: ['region'],
+    useFactory: async (region: string) => ({
+      sources: [prefixed('eu_', Object.assign(new Rates(), { region })), Rates],
+    }),
+  });
+  const { call } = await start({ imports: [root], providers: [slow] });
+  const wrong = ToolHostModule.forRoot({ sources: [new Guarded(), undefined!] });
+  return {
+    results: {
+      slow: (await call('slow')).length,
+      eu_rate: await call('eu_rate'),
+      rate: await call('rate'),
+    },
+    problems: (await failure({ imports: [wrong] })).problems,
+  };
 }

@@ -1,9 +1,9 @@
 import type { Type } from '@nestjs/common';
 import type { ModuleRef } from '@nestjs/core';
-import type { Class } from '../../core';
-import { prototypeOf } from '../../internal';
-import { nestCore } from './nest';
-import type { Wrapper } from './nest';
+import type { Class } from '../../../core';
+import { prototypeOf } from '../../../internal';
+import { nestCore } from '../nest';
+import type { Wrapper } from '../nest';
 
 /** A scoped provider's instance for one call, in a scope whose `REQUEST` is the call's context. */
 export async function resolveInScope(
@@ -15,7 +15,7 @@ export async function resolveInScope(
   const contextId = nestCore().ContextIdFactory.create();
   moduleRef.registerRequestByContextId(context, contextId);
   const instance: object = await moduleRef.resolve(wrapper.token, contextId, { strict: true });
-  // The host read its rules from the token, and would miss a subclass's own needsApproval or guards.
+  // The tools were read from the token's class, so a subclass's own needsApproval would be missed.
   if (wrapper.isFactory && prototypeOf(instance) !== target.prototype) {
     throw new Error(`The scoped factory of ${target.name} must return exactly that class.`);
   }

@@ -1,30 +1,38 @@
 import type { DiscoveryService } from '@nestjs/core';
-import type { Class, HostOptions } from '../../core';
-import { Problems } from '../../core';
-import { prototypeOf, toolDeclarations } from '../../internal';
-import type { ToolSource } from '../../internal';
-import { refuseGuards } from './guards';
-import { nestCore } from './nest';
-import type { Wrapper } from './nest';
+import type { Class, HostOptions, Problems } from '../../../core';
+import { prototypeOf, toolDeclarations } from '../../../internal';
+import type { ToolSource } from '../../../internal';
+import { nestCore } from '../nest';
+import type { Wrapper } from '../nest';
+import { reportIgnoredDecorators } from './ignored-decorators';
 import { createAnew, resolveInScope } from './per-call';
 
-/** An app's tools, in the form that a host takes. */
-export interface Discovered extends Pick<HostOptions, 'resolve'> {
+/** The providers' tools, in the form that a host takes. */
+export interface ProviderTools extends Pick<HostOptions, 'resolve'> {
   sources: ToolSource[];
 }
 
 /** Finds the providers that have tools, in the order in which Nest scanned them. */
-export function discoverTools(discovery: DiscoveryService, problems: Problems): Discovered {
+export function providerTools(
+  discovery: DiscoveryService,
+  hasGlobalGuards: boolean,
+  problems: Problems,
+): ProviderTools {
   const sources = new Set<ToolSource>();
   const provided = new Set<object>();
-  const makers = new Map<Class, (context: unknown) => Promise<object>>();
+  const factories = new Map<Class, (context: unknown) => Promise<object>>();
+  const controllers = new Set(
+    discovery.getControllers().map(({ metatype }) => metatype as unknown),
+  );
 
   for (const wrapper of discovery.getProviders().filter(({ isAlias }) => !isAlias)) {
     const source = sourceOf(wrapper);
     const prototype = source && prototypeOf(source);
     const tools = prototype ? toolDeclarations(prototype, problems) : [];
     if (!source || !prototype || tools.length === 0) continue;
-    refuseGuards(prototype, tools, problems);
+    // A controller may be listed as a provider too. Calling it directly would skip the app's guards.
+    if (controllers.has(prototype.constructor)) continue;
+    reportIgnoredDecorators(prototype, tools, hasGlobalGuards, problems);
 
     // A value or a factory may hand out another provider's instance.
     if (sources.has(source) && typeof source === 'object') continue;
@@ -37,23 +45,17 @@ export function discoverTools(discovery: DiscoveryService, problems: Problems): 
 
     const target = prototype.constructor as Class;
     if (isScoped(wrapper)) {
-      makers.set(target, (context) => resolveInScope(wrapper, target, context));
+      factories.set(target, (context) => resolveInScope(wrapper, target, context));
     } else if (!wrapper.isNotMetatype && tools.some(({ isClassTool }) => isClassTool)) {
-      makers.set(target, () => createAnew(wrapper));
+      factories.set(target, () => createAnew(wrapper));
     }
-    sources.add(makers.has(target) ? target : source);
+    sources.add(factories.has(target) ? target : source);
   }
-
-  for (const { metatype } of discovery.getControllers()) {
-    if (metatype && toolDeclarations(metatype.prototype as object, new Problems()).length > 0) {
-      problems.add(metatype.name, 'a controller cannot have tools', 'Move them to a provider');
-    }
-  }
-  return { sources: [...sources], resolve: (target, context) => makers.get(target)!(context) };
+  return { sources: [...sources], resolve: (target, context) => factories.get(target)!(context) };
 }
 
 /** Whether a provider is a singleton that Nest has yet to construct. */
-export function isStillToBeMade(wrapper: Wrapper): boolean {
+export function isUnderConstruction(wrapper: Wrapper): boolean {
   const comesReadyMade = !wrapper.metatype || wrapper.token === nestCore().ModuleRef;
   return !comesReadyMade && wrapper.initTime === undefined && !isScoped(wrapper);
 }
@@ -62,7 +64,7 @@ function isScoped(wrapper: Wrapper): boolean {
   return wrapper.isTransient || !wrapper.isDependencyTreeStatic();
 }
 
-// A scoped provider has no instance yet. Its class stands in or, for a factory, its token.
+// A scoped provider has no instance yet. Its tools are read from its class or, for a factory, its token.
 function sourceOf(wrapper: Wrapper): ToolSource | undefined {
   if (isScoped(wrapper)) {
     const target = wrapper.isFactory ? wrapper.token : wrapper.metatype;

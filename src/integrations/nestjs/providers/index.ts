@@ -1,0 +1,2 @@
+export { isUnderConstruction, providerTools } from './discovery';
+export { extraSources } from './extra-sources';
