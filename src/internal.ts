@@ -11,5 +11,6 @@ export { classOfType, classView, fieldDeclarations, lineage, toolDeclarations } 
 export type { FieldDeclaration, ToolDeclaration } from './metadata';
 export { Serialiser } from './output';
 export type { ResultBlock } from './output';
+export { checkPeers } from './peers';
 export { customSource, prototypeOf, toolsOf, unknownToolMessage } from './tools';
 export type { RegisteredTool, ToolAnnotations, ToolSource } from './tools';

@@ -23,8 +23,19 @@ export async function resolveInScope(
 }
 
 /** A new instance of a provider that Nest holds as a singleton, with the same dependencies. */
-export function createAnew(wrapper: Wrapper): Promise<object> {
-  return moduleRefOf(wrapper).create(wrapper.metatype as Type<object>);
+export async function createAnew(wrapper: Wrapper): Promise<object> {
+  const target = wrapper.metatype as Type<Record<string | symbol, unknown>>;
+  const instance = await moduleRefOf(wrapper).create(target);
+  // For a transient provider in a property, Nest 10's `create` injects an unconstructed placeholder.
+  for (const { key, wrapper: injected } of wrapper.getPropertiesMetadata() ?? []) {
+    if (injected?.isTransient && instance[key] === injected.instance) {
+      const contextId = nestCore().ContextIdFactory.create();
+      instance[key] = await moduleRefOf(injected).resolve(injected.token, contextId, {
+        strict: true,
+      });
+    }
+  }
+  return instance;
 }
 
 // The provider's own module, which sees dependencies that are not exported.
