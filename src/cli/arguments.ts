@@ -10,18 +10,18 @@ const OPTIONS = {
 } as const;
 
 const COMMANDS = {
-  list: { usage: '<module>', least: 0, most: 0, options: ['context', 'json'] },
-  check: { usage: '<module>', least: 0, most: 0, options: [] as string[] },
+  list: { usage: '<module>', minOperands: 0, maxOperands: 0, options: ['context', 'json'] },
+  check: { usage: '<module>', minOperands: 0, maxOperands: 0, options: [] as string[] },
   call: {
     usage: '<module> <tool> [json | @file | -]',
-    least: 1,
-    most: 2,
+    minOperands: 1,
+    maxOperands: 2,
     options: ['context', 'json', 'approve'],
   },
-  mcp: { usage: '<module>', least: 0, most: 0, options: ['context'] },
+  mcp: { usage: '<module>', minOperands: 0, maxOperands: 0, options: ['context'] },
 };
 
-/** A command line that makes sense. */
+/** A parsed command line. */
 export interface Arguments {
   command: keyof typeof COMMANDS;
   modulePath: string;
@@ -32,29 +32,29 @@ export interface Arguments {
   approve: boolean;
 }
 
-/** Reads the command line. Throws a `UsageError` if it makes no sense. */
+/** Reads the command line. Throws a `UsageError` if it is invalid. */
 export function readArguments(argv: string[]): Arguments | 'help' {
   const { values, positionals } = parse(argv);
   const [name, modulePath, ...operands] = positionals;
   if (values.help || name === 'help') return 'help';
   if (name === undefined || !Object.hasOwn(COMMANDS, name)) {
     const what = name === undefined ? 'Name a command' : `There is no command "${name}"`;
-    throw mistake(`${what}: use list, check, call or mcp.`);
+    throw usageError(`${what}: use list, check, call or mcp.`);
   }
 
   const command = name as Arguments['command'];
-  const { usage, least, most, options } = COMMANDS[command];
-  if (modulePath === undefined || operands.length < least || operands.length > most) {
-    const isSplit = command === 'call' && operands.length > most;
+  const { usage, minOperands, maxOperands, options } = COMMANDS[command];
+  if (modulePath === undefined || operands.length < minOperands || operands.length > maxOperands) {
+    const isSplit = command === 'call' && operands.length > maxOperands;
     const hint = isSplit
       ? '\nPut the JSON in quotes, so that the shell keeps it in one piece.'
       : '';
-    throw mistake(`Usage: toolhost ${command} ${usage}${hint}`);
+    throw usageError(`Usage: toolhost ${command} ${usage}${hint}`);
   }
   const stray = Object.keys(values).find((option) => !options.includes(option));
-  if (stray) throw mistake(`${command} does not take --${stray}.`);
+  if (stray) throw usageError(`${command} does not take --${stray}.`);
   const { context, json = false, approve = false } = values;
-  if (context === '-') throw mistake('--context takes JSON or @file, not standard input.');
+  if (context === '-') throw usageError('--context takes JSON or @file, not standard input.');
   return { command, modulePath, operands, context, json, approve };
 }
 
@@ -64,11 +64,11 @@ function parse(args: string[]): Parsed {
   try {
     return parseArgs({ args, options: OPTIONS, allowPositionals: true });
   } catch (error) {
-    // Node's advice on an unknown option is for operands that start with a dash, and none here does.
-    throw mistake(messageOf(error).replace(/ To specify a positional .*/s, ''));
+    // Drop Node's advice about operands that start with a dash, since no command takes one.
+    throw usageError(messageOf(error).replace(/ To specify a positional .*/s, ''));
   }
 }
 
-function mistake(message: string): UsageError {
+function usageError(message: string): UsageError {
   return new UsageError(`${message}\nSee toolhost --help.`);
 }

@@ -12,7 +12,7 @@ interface CallArguments {
   approve: boolean;
 }
 
-/** `toolhost call`: one call, with the result that Claude would get. Gives the exit code. */
+/** `toolhost call`: one call, with the result that Claude would get. Returns the exit code. */
 export async function call(
   host: ToolHost,
   { name, input, context, json, approve }: CallArguments,

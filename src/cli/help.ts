@@ -6,7 +6,7 @@ function that returns one.
 
 Commands
   list <module>                 Show each tool, its parameters and its size
-  check <module>                Report definition errors and warnings
+  check <module>                Report errors, warnings and hints
   call <module> <tool> [input]  Call one tool. The input is JSON, @file, or - for
                                 standard input. Default: {}
   mcp <module>                  Serve the tools over MCP, on stdio

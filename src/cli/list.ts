@@ -7,7 +7,7 @@ import type { Terminal } from './terminal';
 
 const MAX_TYPE_CHARS = 40;
 
-/** `toolhost list`: the tools that a context may use. Gives the exit code. */
+/** `toolhost list`: the tools that a context may use. Returns the exit code. */
 export function list(
   host: ToolHost,
   { context, json }: { context: unknown; json: boolean },
@@ -18,15 +18,15 @@ export function list(
   if (json) {
     terminal.print(JSON.stringify(host.tools(context), null, 2));
   } else {
-    for (const entry of enabled) terminal.print(`${describe(entry)}\n`);
-    const bytes = enabled.reduce((sum, entry) => sum + sizeOf(entry), 0);
+    for (const tool of enabled) terminal.print(`${describe(tool)}\n`);
+    const bytes = enabled.reduce((sum, tool) => sum + sizeOf(tool), 0);
     terminal.print(`${count(enabled.length, 'tool')}, ${count(bytes, 'byte')} of JSON`);
   }
 
-  const off = [...registry.entries].filter(([, entry]) => !enabled.includes(entry));
-  if (off.length > 0) {
+  const disabled = [...registry.entries].filter(([, tool]) => !enabled.includes(tool));
+  if (disabled.length > 0) {
     const when = context === undefined ? 'without a --context' : 'for this context';
-    terminal.note(`Not enabled ${when}: ${off.map(([name]) => name).join(', ')}`);
+    terminal.note(`Not enabled ${when}: ${disabled.map(([name]) => name).join(', ')}`);
   }
   return 0;
 }
@@ -35,10 +35,10 @@ function sizeOf({ definition }: RegisteredTool): number {
   return Buffer.byteLength(JSON.stringify(definition));
 }
 
-function describe(entry: RegisteredTool): string {
-  const { definition, options } = entry;
+function describe(tool: RegisteredTool): string {
+  const { definition, options } = tool;
   const traits = [
-    count(sizeOf(entry), 'byte'),
+    count(sizeOf(tool), 'byte'),
     options.readOnly && 'read-only',
     options.idempotent && 'idempotent',
     options.needsApproval &&
@@ -56,12 +56,12 @@ function parameterRows({ properties, required }: JsonObject): string[][] {
   return Object.entries(isRecord(properties) ? properties : {}).map(([name, value]) => {
     const schema = isRecord(value) ? value : {};
     const isRequired = Array.isArray(required) && required.includes(name);
-    const absent = 'default' in schema ? `= ${clip(JSON.stringify(schema.default))}` : 'optional';
+    const ifAbsent = 'default' in schema ? `= ${clip(JSON.stringify(schema.default))}` : 'optional';
     const description = typeof schema.description === 'string' ? schema.description : '';
     return [
       name,
       clip(typeOf(schema), MAX_TYPE_CHARS),
-      isRequired ? 'required' : absent,
+      isRequired ? 'required' : ifAbsent,
       description,
     ];
   });

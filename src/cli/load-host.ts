@@ -10,7 +10,7 @@ const COMPILE = 'Compile with tsc, and pass the .js file that it writes.';
 /** The host that a CommonJS or ES module exports by default, or that its default function returns. */
 export async function loadHost(modulePath: string): Promise<ToolHost> {
   const namespace = (await import(pathToFileURL(locate(modulePath)).href)) as { default?: unknown };
-  // What tsc makes of `export default` for CommonJS lies one level further down.
+  // In CommonJS output from tsc, `export default` is at `default.default`.
   const outer = namespace.default;
   const exported = isRecord(outer) && outer.__esModule ? outer.default : outer;
   const isFactory = typeof exported === 'function' && !isClass(exported);

@@ -5,7 +5,7 @@ import { readArguments } from './arguments';
 import { call } from './call';
 import { check } from './check';
 import { HELP } from './help';
-import { readJson } from './json-argument';
+import { readContext, readJson } from './json-argument';
 import { list } from './list';
 import { loadHost } from './load-host';
 import { serve } from './serve';
@@ -21,9 +21,8 @@ async function run(terminal: Terminal): Promise<number> {
   const { command, modulePath, operands, json, approve } = args;
   if (command === 'check') return check(modulePath, terminal);
 
-  // What was typed is read first, so that a slip in it shows before the app connects to anything.
-  const context =
-    args.context === undefined ? undefined : await readJson(args.context, '--context');
+  // Parse the arguments first, so that a typo is reported before the app connects to anything.
+  const context = args.context === undefined ? undefined : await readContext(args.context);
   if (command === 'mcp') return serve(modulePath, context, terminal);
   if (command === 'list') return list(await loadHost(modulePath), { context, json }, terminal);
   const [name = '', source = '{}'] = operands;
@@ -33,7 +32,7 @@ async function run(terminal: Terminal): Promise<number> {
 
 async function main(): Promise<void> {
   const terminal = new Terminal();
-  // Node would otherwise end in silence, and with success.
+  // If the event loop runs empty, Node would otherwise exit with 0 and print nothing.
   process.once('beforeExit', () => {
     terminal.note('The module is waiting for a promise that will never settle.');
     process.exitCode = 1;

@@ -5,7 +5,7 @@ import { UsageError } from './usage-error';
 
 const PEER = '@modelcontextprotocol/server';
 
-/** `toolhost mcp`: serves a module's tools on stdio until the client leaves. Gives the exit code. */
+/** `toolhost mcp`: serves a module's tools on stdio until the client leaves. Returns the exit code. */
 export async function serve(
   modulePath: string,
   context: unknown,

@@ -1,13 +1,13 @@
 import { stripVTControlCharacters } from 'node:util';
 import { asEscapes } from '../core';
 
-// All that a terminal would obey rather than show. A tab and a line's end are harmless.
+// Characters that a terminal treats as commands. Tabs and line breaks are harmless.
 const CONTROL = /(?![\t\n]|\r\n)[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu;
 
 type Write = (text: string, done?: () => void) => boolean;
 
 /**
- * The command's only way to print. Making one takes over standard output: what the user's module
+ * The command's only way to print. Creating one takes over standard output: what the user's module
  * writes there goes to standard error, so that it cannot corrupt JSON or the MCP stream.
  */
 export class Terminal {
@@ -20,9 +20,9 @@ export class Terminal {
       stream.write = (chunk: string | Uint8Array, ...rest: unknown[]): boolean => {
         const text = typeof chunk === 'string' ? chunk : decoder.decode(chunk, { stream: true });
         const done = rest.find((argument) => typeof argument === 'function') as () => void;
-        // A logger's colours are dropped, since as escapes they would bury its words.
+        // Drop a logger's colour codes, which would be unreadable once escaped.
         this.err(printable(stripVTControlCharacters(text)), done);
-        // Never false: the 'drain' that a writer would wait for comes on the other stream.
+        // After false, the writer would wait for a 'drain' event that comes on the other stream.
         return true;
       };
       // A reader such as `head` may leave early.
@@ -47,7 +47,7 @@ export class Terminal {
     this.err(printable(`${line}\n`));
   }
 
-  /** Waits until all is written: an exit would cut off what a pipe has not yet taken. */
+  /** Waits until everything is written, because exiting would cut off buffered output. */
   async flush(): Promise<void> {
     // Node prints its warnings a tick late.
     await new Promise(setImmediate);
@@ -57,7 +57,7 @@ export class Terminal {
   }
 }
 
-/** `text` with each control character spelt out as an escape. */
+/** Replaces each control character with an escape such as `\u001b`. */
 export function printable(text: string): string {
   return text.replace(CONTROL, asEscapes);
 }

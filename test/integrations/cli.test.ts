@@ -259,9 +259,12 @@ describe('modules and mistakes', () => {
     [['call', SHOP, 'add', '{"a":', '1}'], /Put the JSON in quotes/],
     [['call', SHOP, 'add', '@missing.json'], /\(missing\.json\) cannot be read/],
     [['call', SHOP, 'add', '@utf16.json'], /Save it as UTF-8/],
-    [['call', SHOP, 'add', '-'], /\(standard input\) is not valid JSON/],
+    [['call', SHOP, 'add', '-'], /\(standard input\) is not valid JSON: it is empty/],
+    [['call', SHOP, 'add', '@comma.json'], /\(comma\.json\) is not valid JSON.*\(line 3\b/],
+    [['list', SHOP, '--context', '{"id":9007199254740993}'], /number in "id" is too large/],
     [['list', SHOP, '--context', 'admin'], /--context is not valid JSON/],
   ])('%j says what to do', async (args, advice) => {
+    app.write({ 'comma.json': '{\r\n  "a": 1,\r\n}' });
     writeFileSync(path.join(app.dir, 'utf16.json'), '\uFEFF{"a": 1}', 'utf16le');
     const { code, stdout, stderr } = await toolhost(...args);
     expect({ code, stdout }).toEqual({ code: 2, stdout: '' });
