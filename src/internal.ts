@@ -4,6 +4,7 @@ export { observationOf, HostRuntime, unrecordedApproval } from './call';
 export type { Observation } from './call';
 export { askClaude } from './claude';
 export type { ClaudeClient } from './claude';
+export type { NotInferred } from './core';
 export { DEFAULT_MAX_TURNS, isToolHost, principalOf, RUNTIME, runtimeOf, ToolHost } from './host';
 export type { CallOptions, OptionalUnlessContext } from './host';
 export { mapSubschemas, parsedInput, resolveRef } from './input';

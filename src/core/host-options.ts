@@ -45,3 +45,6 @@ export interface HostOptions<C = unknown> {
   /** Adds that server tool, and defers every tool that does not say `deferLoading: false`. */
   toolSearch?: 'bm25' | 'regex';
 }
+
+/** `T`, in a place that must not help to infer it. The built-in `NoInfer` needs TypeScript 5.4. */
+export type NotInferred<T> = [T][T extends unknown ? 0 : never];

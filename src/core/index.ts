@@ -34,7 +34,7 @@ export {
   maxPixelsAmong,
 } from './image';
 export type { ResumeErrorCode } from './errors';
-export type { HostOptions, Middleware, ToolCall } from './host-options';
+export type { HostOptions, Middleware, ToolCall, NotInferred } from './host-options';
 export type { ImageMediaType } from './image';
 export {
   canonicalJson,

@@ -1,14 +1,22 @@
-import type { ToolResult } from '../core';
+import type { NotInferred, ToolResult } from '../core';
 import { copyJson } from '../core';
 import type { CallOptions, OptionalUnlessContext, ToolHost } from '../internal';
 import { toolUse } from './fake/reply';
 
-/** Calls one tool as Claude would, with the input as JSON, and gives its `tool_result`. */
+/**
+ * Calls one tool as Claude would, and returns its `tool_result`. The input goes through JSON.
+ *
+ * @example
+ * ```ts
+ * const result = await callTool(host, 'add', { a: 1, b: 2 });
+ * expect(result).toMatchObject({ content: '3', is_error: false });
+ * ```
+ */
 export async function callTool<C>(
   host: ToolHost<C>,
   name: string,
   input: unknown = {},
-  ...options: OptionalUnlessContext<C, CallOptions<NoInfer<C>>>
+  ...options: OptionalUnlessContext<C, CallOptions<NotInferred<C>>>
 ): Promise<ToolResult> {
   return host.dispatch(toolUse(name, copyJson(input)), ...options);
 }

@@ -41,7 +41,7 @@ const NOT_JSON =
  *
  * @example
  * ```ts
- * expect(checkRequest({ model, max_tokens: 1024, tools: host.definitions(), messages })).toEqual([]);
+ * expect(checkRequest({ model, max_tokens: 1024, tools: host.tools(), messages })).toEqual([]);
  * ```
  */
 export function checkRequest(body: unknown): string[] {

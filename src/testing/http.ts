@@ -1,7 +1,7 @@
 /** The `fetch` that an SDK client takes. */
 export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
 
-/** As much of a request as the fakes look at. Headers are left out: they hold credentials. */
+/** The parts of a request that the fakes read. Headers are left out, because they hold credentials. */
 export interface Incoming {
   path: string;
   createsMessage: boolean;
@@ -28,7 +28,7 @@ export const QUICK_RETRY = { 'retry-after-ms': '1' };
 
 /** Reads the arguments of `fetch` and, like `fetch`, rejects if they are already aborted. */
 export async function readIncoming(...[input, init]: Parameters<Fetch>): Promise<Incoming> {
-  // The caller's own signal: a copy's stops following it once the copy is garbage collected.
+  // Use the caller's own signal. A copied Request stops following it once it is garbage collected.
   const signal = init?.signal ?? (input instanceof Request ? input : new AbortController()).signal;
   const request = new Request(input instanceof Request ? input.clone() : input, {
     ...init,
@@ -48,12 +48,12 @@ export function errorResponse(status: number, message: string): Response {
   return Response.json(body, { status, headers: QUICK_RETRY });
 }
 
-/** Server-sent events in awkward chunks. With a `failure`, the body ends in it. */
+/** Sends events in chunks that split lines and characters. With a `failure`, the body then throws it. */
 export function eventStreamResponse(
   text: string,
   { signal, failure }: { signal?: AbortSignal; failure?: Error },
 ): Response {
-  const chunks = awkwardChunks(Buffer.from(text));
+  const chunks = splitIntoChunks(Buffer.from(text));
   const body = pulledStream(async () => {
     signal?.throwIfAborted();
     if (chunks.length === 0 && failure) throw failure;
@@ -78,8 +78,8 @@ export function pulledStream(
   );
 }
 
-/** A fixed number of cuts that ignore lines and characters: each chunk costs the reader a turn. */
-function awkwardChunks(bytes: Uint8Array): Uint8Array[] {
+/** Splits bytes inside lines and characters. The number of chunks is limited, to keep tests fast. */
+function splitIntoChunks(bytes: Uint8Array): Uint8Array[] {
   const cuts = new Set<number>();
   for (let at = 0; at < bytes.length && cuts.size < CUTS_INSIDE_CHARACTERS; at++) {
     const continuesCharacter = (bytes[at] ?? 0) >> 6 === 0b10;

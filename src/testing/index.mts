@@ -24,7 +24,16 @@ export interface FakeClaude extends Omit<Scripted, 'client'> {
   readonly client: Anthropic;
 }
 
-/** Creates a real SDK client that gets its answers from a script, with no network. */
+/**
+ * Creates a real SDK client that gets its answers from a script, with no network. A request that
+ * the API would reject gets a 400 that says why, and does not use up an entry.
+ *
+ * @example
+ * ```ts
+ * const claude = fakeClaude([reply(toolUse('add', { a: 1, b: 2 })), reply('It is 3.')]);
+ * const result = await host.run(claude.client, { model, max_tokens: 1024, messages });
+ * ```
+ */
 export function fakeClaude(script: Script, options?: FakeClaudeOptions): FakeClaude {
   const { fetch, requests } = scripted(script, options);
   return { client: new Anthropic({ ...OFFLINE, fetch }), fetch, requests };

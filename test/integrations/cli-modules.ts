@@ -100,6 +100,8 @@ export const MODULES = {
     const factory = () => createMcpServer(host, { context: (request) => request.mcpReq.method });
     // @ts-expect-error This host needs a context.
     const incomplete = () => createMcpServer(host);
+    // @ts-expect-error The host alone decides the context's type.
+    const mistyped = () => createMcpServer(host, { context: (): string | number => 1 });
     serveStdio(factory);
     export const handler = createMcpHandler(factory);`,
 

@@ -15,59 +15,66 @@ const REMEMBER_MS = 2 * LIFETIME_SECONDS * 1000;
 /** A question that was put to a user: the call's id, and the input that they saw. */
 export interface Ticket {
   id: string;
-  shown: JsonObject;
+  reviewedInput: JsonObject;
 }
 
-interface HostMemory {
+/** What is signed. Processes on different releases read each other's tickets, so the keys are fixed. */
+interface Payload {
+  id: string;
+  shown: JsonObject;
+  subject: string;
+}
+
+interface TicketState {
   key: Uint8Array;
   /** When each ticket was redeemed, oldest first. */
   redeemed: Map<string, number>;
 }
 
-// Over HTTP each request gets a new server, so what must outlast one is kept by host.
-const memories = new WeakMap<HostRuntime, HostMemory>();
+// Over HTTP each request gets a new server, so this state belongs to the host.
+const stateByHost = new WeakMap<HostRuntime, TicketState>();
 
 /**
  * The client holds a question's ticket while its user decides, and returns it with the answer. So a
- * ticket is signed, names its subject (the call and the caller), expires, and runs one call at most.
+ * ticket is signed, is bound to its subject (the call and the caller), expires, and works only once.
  */
 export class ApprovalTickets {
-  private readonly codec: RequestStateCodec<Ticket & { subject: string }>;
+  private readonly codec: RequestStateCodec<Payload>;
   private readonly redeemed: Map<string, number>;
 
   constructor(
     private readonly runtime: HostRuntime,
     secret: string | Uint8Array | undefined,
   ) {
-    const memory = memories.get(runtime) ?? { key: randomBytes(32), redeemed: new Map() };
-    memories.set(runtime, memory);
-    this.redeemed = memory.redeemed;
+    const state = stateByHost.get(runtime) ?? { key: randomBytes(32), redeemed: new Map() };
+    stateByHost.set(runtime, state);
+    this.redeemed = state.redeemed;
     this.codec = createRequestStateCodec({
-      key: secret ?? memory.key,
+      key: secret ?? state.key,
       ttlSeconds: LIFETIME_SECONDS,
     });
   }
 
-  /** The ticket as a `requestState`. */
-  issue(ticket: Ticket, subject: unknown): Promise<string> {
-    return this.codec.mint({ ...ticket, subject: digest(subject) });
+  /** Signs a ticket, to be sent as the `requestState`. */
+  issue({ id, reviewedInput }: Ticket, subject: unknown): Promise<string> {
+    return this.codec.mint({ id, shown: reviewedInput, subject: digest(subject) });
   }
 
-  /** The ticket in a `requestState`. Throws unless it is ours, live, unspent and for this subject. */
+  /** Reads a `requestState`. Throws if it is forged, expired, already used or for another subject. */
   async redeem(state: string, subject: unknown): Promise<Ticket> {
-    // The codec reads its second argument only to bind, which the subject does here.
+    // The codec's second argument is only for its own binding option. The subject does that job here.
     const ticket = await this.codec.verify(state, undefined as never).catch(() => undefined);
     if (ticket?.subject !== digest(subject)) {
-      throw refusal('This approval has expired, or is not for this call. Nothing ran.');
+      throw invalidTicket('This approval has expired, or is not for this call. Nothing ran.');
     }
-    // A ledger does better: it answers a repeat with the first result, in any process.
-    if (!this.runtime.options.ledger) this.spend(ticket.id);
-    return ticket;
+    // With a ledger, a repeat is allowed: it gets the first result, in any process.
+    if (!this.runtime.options.ledger) this.markRedeemed(ticket.id);
+    return { id: ticket.id, reviewedInput: ticket.shown };
   }
 
-  private spend(id: string): void {
+  private markRedeemed(id: string): void {
     if (this.redeemed.has(id))
-      throw refusal('This approval was already answered. Nothing more ran.');
+      throw invalidTicket('This approval was already answered. Nothing more ran.');
     const now = Date.now();
     for (const [oldId, time] of this.redeemed) {
       if (now - time < REMEMBER_MS) break;
@@ -81,6 +88,6 @@ function digest(subject: unknown): string {
   return createHash('sha256').update(canonicalJson(subject)).digest('base64url');
 }
 
-function refusal(message: string): ProtocolError {
+function invalidTicket(message: string): ProtocolError {
   return new ProtocolError(ProtocolErrorCode.InvalidParams, message);
 }

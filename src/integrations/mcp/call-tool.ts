@@ -12,7 +12,7 @@ import type { HostRuntime } from '../../internal';
 import type { ApprovalTickets } from './approval-tickets';
 import { approvalQuestion, decisionIn } from './elicitation';
 import { hasSchema, listTools } from './list-tools';
-import { orRefuse } from './refusal';
+import { identifyCaller } from './identify-caller';
 import { mcpResult } from './result';
 
 /** One `tools/call`, and who sent it. */
@@ -32,36 +32,36 @@ export async function callTool(
   call: McpCall,
 ): Promise<CallToolResult | InputRequiredResult> {
   const { name, input, context, request } = call;
-  const entry = runtime.registry.find(name, context);
-  if (!entry || !hasSchema(entry)) {
-    const names = listTools(runtime, context).map((tool) => tool.name);
+  const tool = runtime.registry.find(name, context);
+  if (!tool || !hasSchema(tool)) {
+    const names = listTools(runtime, context).map((listed) => listed.name);
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, unknownToolMessage(name, names));
   }
 
   const subject = async (): Promise<unknown> => ({
     name,
     input,
-    principal: await orRefuse('principal', () => principalOf(runtime.options, context)),
+    principal: await identifyCaller('principal', () => principalOf(runtime.options, context)),
     client: request.http?.authInfo?.clientId,
   });
   const state = request.mcpReq.requestState<string>();
   const decision = decisionIn(request);
-  // An answer counts only beside the ticket of its question. Without one, the user is asked.
+  // A decision counts only if it comes with its ticket. Otherwise the user is asked.
   const ticket =
     decision && state !== undefined ? await tickets.redeem(state, await subject()) : undefined;
-  // The id is the ledger's key, and JSON-RPC ids repeat from one client to the next.
+  // The id is the ledger's key, so it cannot be the JSON-RPC id, which other clients also use.
   const id = ticket?.id ?? `mcp_${randomUUID()}`;
   const block = { id, name, input };
   const toolCall: Call =
     ticket && decision
-      ? { stage: 'decided', block, key: id, reviewedInput: ticket.shown, decision }
+      ? { stage: 'decided', block, key: id, reviewedInput: ticket.reviewedInput, decision }
       : { stage: 'new', block, key: id };
 
   const report = await send(runtime, { call: toolCall, canWait: call.canAsk }, call);
   if (report.status === 'pending') {
     return inputRequired({
       inputRequests: approvalQuestion(name, report.input),
-      requestState: await tickets.issue({ id, shown: report.input }, await subject()),
+      requestState: await tickets.issue({ id, reviewedInput: report.input }, await subject()),
     });
   }
   return mcpResult((report.status === 'answered' ? report : abortedBeforeStart(block)).result);

@@ -18,11 +18,11 @@ const INVISIBLE = /[^\P{Cc}\n]|[\p{Cf}\p{Zl}\p{Zp}]/gu;
 
 /** Whether the client of this request can show its user a form. */
 export function canAsk(server: Server, { mcpReq }: ServerContext): boolean {
-  // Since 2026-07-28 they come with each request; before that, once, in the handshake.
+  // Since revision 2026-07-28, capabilities come with each request. Before, they came in the handshake.
   const envelope: JsonObject = mcpReq.envelope ?? {};
   const sent = envelope[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities | undefined;
   const elicitation = (sent ?? server.getClientCapabilities())?.elicitation;
-  // Naming no mode means forms.
+  // A client that names no mode supports forms.
   return (
     elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined)
   );
@@ -30,10 +30,10 @@ export function canAsk(server: Server, { mcpReq }: ServerContext): boolean {
 
 /** The form that shows a call's whole input, and asks whether to run it. */
 export function approvalQuestion(name: string, input: JsonObject): InputRequests {
-  const shown = JSON.stringify(input, null, 2).replace(INVISIBLE, asEscapes);
+  const json = JSON.stringify(input, null, 2).replace(INVISIBLE, asEscapes);
   return {
     [QUESTION]: inputRequired.elicit({
-      message: `Run ${name} with this input?\n${shown}`,
+      message: `Run ${name} with this input?\n${json}`,
       // A field to tick, since a client may accept a form with no fields without showing it.
       requestedSchema: {
         type: 'object',

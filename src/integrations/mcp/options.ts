@@ -9,8 +9,8 @@ interface Settings {
   /** How to use the tools. A client may put it in the model's prompt. */
   instructions?: string;
   /**
-   * At least 32 bytes, the same in each process, so that one can take the answer to an approval that
-   * another asked for. It needs a `ledger` that they share. Default: a random key for this process.
+   * Signs approval tickets. Give every process the same secret, of at least 32 bytes, and a shared
+   * `ledger`, so that any of them can accept the user's answer. Default: a random key for this process.
    */
   approvalSecret?: string | Uint8Array;
 }

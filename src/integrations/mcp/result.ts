@@ -2,7 +2,7 @@ import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server'
 import type { ToolResult } from '../../core';
 import type { ResultBlock } from '../../internal';
 
-/** A `tool_result` in MCP's terms. */
+/** Converts a `tool_result` to an MCP result. */
 export function mcpResult({ tool_use_id: id, content, is_error }: ToolResult): CallToolResult {
   return {
     content:
@@ -32,7 +32,7 @@ function mcpBlock(block: ResultBlock, uri: string): ContentBlock {
       return { type: 'resource', resource: { uri, mimeType, blob: data } };
     }
   }
-  // MCP has nothing like the rest, such as a reference to an uploaded file.
+  // MCP has no equivalent for other blocks, such as a reference to an uploaded file.
   return text(JSON.stringify(block));
 }
 

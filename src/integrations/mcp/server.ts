@@ -2,6 +2,7 @@ import { isUint8Array } from 'node:util/types';
 import { isInputRequiredResult, Server } from '@modelcontextprotocol/server';
 import type { ServerContext } from '@modelcontextprotocol/server';
 import { checkOptions, EXPECT, Problems } from '../../core';
+import type { NotInferred } from '../../core';
 import type { OptionalUnlessContext, ToolHost } from '../../internal';
 import { runtimeOf } from '../../internal';
 import { ApprovalTickets } from './approval-tickets';
@@ -9,7 +10,7 @@ import { callTool } from './call-tool';
 import { canAsk } from './elicitation';
 import { listTools } from './list-tools';
 import type { McpOptions } from './options';
-import { orRefuse } from './refusal';
+import { identifyCaller } from './identify-caller';
 import { withStructuredContent } from './structured-output';
 
 const MIN_SECRET_BYTES = 32;
@@ -21,10 +22,18 @@ const OPTIONS = {
   approvalSecret: EXPECT.anything,
 } satisfies Record<keyof McpOptions, unknown>;
 
-/** An MCP server with a host's tools. Call it in the factory of `serveStdio` or `createMcpHandler`. */
+/**
+ * Creates an MCP server with a host's tools. Call it in the factory of `serveStdio` or
+ * `createMcpHandler`.
+ *
+ * @example
+ * ```ts
+ * serveStdio(() => createMcpServer(host, { name: 'orders', version: '1.0.0' }));
+ * ```
+ */
 export function createMcpServer<C>(
   host: ToolHost<C>,
-  ...[given]: OptionalUnlessContext<C, McpOptions<NoInfer<C>>>
+  ...[given]: OptionalUnlessContext<C, McpOptions<NotInferred<C>>>
 ): Server {
   const runtime = runtimeOf(host);
   const options: McpOptions = given ?? {};
@@ -32,7 +41,7 @@ export function createMcpServer<C>(
   const { name = 'toolhost', version = '0.0.0', instructions, approvalSecret } = options;
   const tickets = new ApprovalTickets(runtime, approvalSecret);
 
-  // Not McpServer, whose tool list is fixed, and which would check the input before it is repaired.
+  // McpServer would not do: its tool list is fixed, and it validates input before it is repaired.
   const server = new Server({ name, version }, { capabilities: { tools: {} }, instructions });
   server.setRequestHandler('tools/list', async (_, request) => ({
     tools: listTools(runtime, await contextOf(request, options)),
@@ -82,5 +91,5 @@ function isLongEnough(secret: unknown): boolean {
 }
 
 function contextOf(request: ServerContext, { context }: McpOptions): Promise<unknown> {
-  return orRefuse('context', () => context?.(request));
+  return identifyCaller('context', () => context?.(request));
 }

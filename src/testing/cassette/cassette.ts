@@ -12,14 +12,19 @@ const MAX_DIFFERENCES_SHOWN = 5;
 
 /** Options of `cassette`. */
 export interface CassetteOptions {
-  /** What to record through while the file does not exist. It is never called once it does. */
+  /** The `fetch` to record through. It is used only if the file does not exist. */
   fetch?: (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
 }
 
 /**
- * A `fetch` for an SDK client that replays the file at `path`, with no network. If there is no such
- * file, it records one through `options.fetch`. A request that was not recorded gets a 400 that
- * says what differs. Throws if it can neither replay nor record.
+ * Creates a `fetch` for an SDK client that replays the file at `path`, with no network. If the file
+ * does not exist, it is recorded through `options.fetch`. A request that was not recorded gets a 400
+ * that says what differs. Throws if it can neither replay nor record.
+ *
+ * @example
+ * ```ts
+ * const client = new Anthropic({ apiKey: 'unused', fetch: cassette('test/cassettes/refund.json') });
+ * ```
  */
 export function cassette(
   path: string,
@@ -36,13 +41,13 @@ export function cassette(
 function player(file: string): Fetch {
   const unplayed = readCassette(file);
   // A 400, because the SDK would retry a rejection and report it as a connection error.
-  const refuse = (reason: string): Response =>
+  const mismatch = (reason: string): Response =>
     errorResponse(400, `The cassette ${file} ${reason}\nTo record it again, delete it.`);
 
   return async (input, init) => {
     const incoming = await readIncoming(input, init);
     const request = recordableBody(incoming);
-    if (!request) return refuse(`holds only calls to /v1/messages, not ${incoming.path}.`);
+    if (!request) return mismatch(`holds only calls to /v1/messages, not ${incoming.path}.`);
     // Any unplayed exchange will do, since concurrent requests come in no fixed order.
     const match = unplayed.find((exchange) => differences(exchange.request, request).next().done);
     if (match) {
@@ -50,11 +55,11 @@ function player(file: string): Fetch {
       return play(match, incoming.signal);
     }
     const [next] = unplayed;
-    if (!next) return refuse('is spent: this run makes more requests than the recorded one.');
+    if (!next) return mismatch('is spent: this run makes more requests than the recorded one.');
     const found = [...differences(next.request, request)];
     const shown = found.slice(0, MAX_DIFFERENCES_SHOWN);
     if (found.length > shown.length) shown.push(`and ${found.length - shown.length} more`);
-    return refuse(`does not match this request:\n${shown.join('\n')}`);
+    return mismatch(`does not match this request:\n${shown.join('\n')}`);
   };
 }
 
@@ -63,9 +68,9 @@ function recorder(file: string, upstream: Fetch): Fetch {
   return async (input, init) => {
     const request = recordableBody(await readIncoming(input, init));
     const response = await upstream(input, init);
-    // Other calls may trade credentials. A 401 tells of the key, and would outlive its correction.
+    // Other endpoints may carry credentials. A recorded 401 would be replayed after the key is fixed.
     if (!request || response.status === 401) return response;
-    // Read whole, so that the exchange is on disk by the time that the caller sees any of it.
+    // Read the whole body, so that the exchange is on disk before the caller sees any of it.
     const text = await response.text();
     exchanges.push(exchangeOf(request, response, text));
     try {
@@ -77,7 +82,7 @@ function recorder(file: string, upstream: Fetch): Fetch {
   };
 }
 
-/** The body of a Messages call, without the one secret that a body can hold. */
+/** The body of a Messages call, without the tokens of its MCP servers. */
 function recordableBody({ createsMessage, text }: Incoming): JsonObject | undefined {
   const body = createsMessage ? parseJson(text) : undefined;
   if (!isRecord(body)) return undefined;

@@ -3,7 +3,7 @@ import { quote } from '../request-parts';
 
 const CONTEXT_CHARS = 40;
 
-/** Where a sent body departs from the recorded one: path, recorded, sent. Key order is ignored. */
+/** Describes each difference between the recorded body and the sent one. Key order is ignored. */
 export function* differences(recorded: unknown, sent: unknown, path = ''): Generator<string> {
   const pathTo = (key: string | number): string => (path ? `${path}.${key}` : `${key}`);
   if (Array.isArray(recorded) && Array.isArray(sent)) {

@@ -133,7 +133,7 @@ function shareUnchanged(request: JsonObject, previous: object = {}): void {
 
 function assertMessage(answer: unknown): void {
   if (!isRecord(answer) || !Array.isArray(answer.content)) {
-    throw new TypeError('it gave neither a Message nor a Response. Wrap blocks in reply().');
+    throw new TypeError('it is neither a Message nor a Response. Wrap blocks in reply().');
   }
 }
 

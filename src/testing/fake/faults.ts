@@ -3,8 +3,13 @@ import { errorResponse, eventStreamResponse } from '../http';
 import { eventText, streamEvents } from './stream-events';
 
 /**
- * An API error for a script, such as 429 or 529. The SDK retries it as it would the real one, but
- * after a millisecond, and each retry takes the script's next entry.
+ * Creates an API error for a script, such as 429 or 529. The SDK retries it as it would a real one,
+ * but after a millisecond, and each retry uses the script's next entry.
+ *
+ * @example
+ * ```ts
+ * fakeClaude([apiError(529), reply('The retry worked.')]);
+ * ```
  */
 export function apiError(status: number): Response {
   if (!Number.isInteger(status) || status < 400 || status > 599) {
@@ -13,7 +18,14 @@ export function apiError(status: number): Response {
   return errorResponse(status, `Scripted ${status} from apiError.`);
 }
 
-/** A streamed reply for a script, whose connection drops in the middle of its last delta. */
+/**
+ * Creates a streamed reply for a script, whose connection drops in the middle of its last delta.
+ *
+ * @example
+ * ```ts
+ * fakeClaude([brokenStream(reply(toolUse('refund', { cents: 500 })))]);
+ * ```
+ */
 export function brokenStream(message: Anthropic.Message | Anthropic.Beta.BetaMessage): Response {
   const events = streamEvents(message);
   const lastDelta = events.findLast(({ type }) => type === 'content_block_delta');

@@ -9,8 +9,14 @@ type ReplyPart =
   | { type: string; [field: string]: unknown };
 
 /**
- * A reply for a script. It stops for `tool_use` if it holds a call, and else for `end_turn`;
- * spread it to change that: `{ ...reply('Cut o'), stop_reason: 'max_tokens' }`.
+ * Creates a reply for a script. Its `stop_reason` is `tool_use` if it holds a call, and otherwise
+ * `end_turn`.
+ *
+ * @example
+ * ```ts
+ * reply('Checking.', toolUse('add', { a: 1, b: 2 }));
+ * const cutOff = { ...reply('The answer i'), stop_reason: 'max_tokens' as const };
+ * ```
  */
 export function reply(...parts: ReplyPart[]): Anthropic.Message {
   if (parts.some(Array.isArray)) throw new TypeError('reply takes parts, not a list: spread it.');
@@ -43,7 +49,14 @@ export function reply(...parts: ReplyPart[]): Anthropic.Message {
   };
 }
 
-/** A call to a tool. Without an `id`, it gets one that never repeats. */
+/**
+ * Creates a `tool_use` block. Without an `id`, it gets a unique one.
+ *
+ * @example
+ * ```ts
+ * reply(toolUse('refund', { cents: 500 }, 'call_1'));
+ * ```
+ */
 export function toolUse(
   name: string,
   input: unknown = {},
@@ -52,7 +65,14 @@ export function toolUse(
   return { type: 'tool_use', id, name, input, caller: { type: 'direct' } };
 }
 
-/** A thinking block. Once `fakeClaude` has sent it, the conversation before it must not change. */
+/**
+ * Creates a thinking block. Once `fakeClaude` has sent it, the conversation before it must not change.
+ *
+ * @example
+ * ```ts
+ * reply(thinking('I need the order first.'), toolUse('find_order', { id: 'A-1' }));
+ * ```
+ */
 export function thinking(text: string): Anthropic.ThinkingBlock {
   return { type: 'thinking', thinking: text, signature: freshId('sig') };
 }

@@ -14,7 +14,7 @@ const PING = { type: 'ping' };
 /** The events that add up to a message. */
 export function streamEvents(message: AnyMessage): StreamEvent[] {
   const { content, container, stop_reason, stop_sequence, stop_details, usage } = message;
-  // What is known only at the end is withheld here, so that a reader that skips message_delta shows.
+  // The final values come only in message_delta, so a test fails if its code ignores that event.
   const opening = {
     ...message,
     content: [],
@@ -96,13 +96,13 @@ function takeApart(block: JsonObject): { blanked: JsonObject; deltas: JsonObject
   return { blanked: {}, deltas: [] };
 }
 
-/** A few pieces however long the text is, so that a large reply stays cheap. */
+/** Splits text of any length into a few pieces, so that a large reply stays cheap. */
 function pieces(text: string): string[] {
   const size = Math.ceil(text.length / PIECES);
   const result: string[] = [];
   for (let start = 0; start < text.length;) {
     let end = start + size;
-    // A delta holds whole characters; only the bytes are cut anywhere.
+    // A delta must hold whole characters, although a network chunk may end inside one.
     if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end += 1;
     result.push(text.slice(start, end));
     start = end;

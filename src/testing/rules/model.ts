@@ -4,7 +4,7 @@ import { isServerCall, partsOf, quote, turnsOf } from '../request-parts';
 
 // Unanchored, for Bedrock's and Vertex's ids. A minor version is short, unlike a date.
 const MODEL_ID = /claude-(?:([a-z]+)-)?(\d+)(?:-(\d{1,2})(?!\d))?/;
-const REFUSES_FORCED_CHOICE = new Set([
+const REJECTS_FORCED_CHOICE = new Set([
   'opus 5.5',
   'opus 5.6',
   'sonnet 5.5',
@@ -29,7 +29,7 @@ export function modelOf({ model }: JsonObject): Model | undefined {
   };
 }
 
-/** What only some models refuse. A model whose id shows no version refuses none of it. */
+/** Rules that apply only to some models. They are skipped if the model's id shows no version. */
 export function* checkModel(body: JsonObject): Iterable<string> {
   const id = body.model;
   const model = modelOf(body);
@@ -40,7 +40,7 @@ export function* checkModel(body: JsonObject): Iterable<string> {
 
   const choice = isRecord(body.tool_choice) ? body.tool_choice.type : undefined;
   if (choice !== 'any' && choice !== 'tool') return;
-  if (model && REFUSES_FORCED_CHOICE.has(model.label)) {
+  if (model && REJECTS_FORCED_CHOICE.has(model.label)) {
     yield `tool_choice: ${quote(id)} cannot be forced to use a tool`;
   } else if (isRecord(body.thinking) && body.thinking.type === 'enabled') {
     yield 'tool_choice: a tool cannot be forced while thinking.type is "enabled"';

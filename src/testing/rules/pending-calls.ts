@@ -3,7 +3,7 @@ import type { JsonObject } from '../../core';
 import { contentOf, isProgrammaticCall, isServerCall, quote, turnsOf } from '../request-parts';
 import type { Part } from '../request-parts';
 
-/** While the server waits to finish a call of its own, the user may only answer. */
+/** While a server call or a call from code is pending, the next user turn may hold only results. */
 export function* checkPendingCalls(body: JsonObject): Iterable<string> {
   const turns = turnsOf(body);
   const lastReply = turns.findLast(({ role }) => role === 'assistant');

@@ -5,7 +5,7 @@ import type { Part } from '../request-parts';
 
 const ROLES = new Set<unknown>(['user', 'assistant', 'system']);
 
-/** The outline that the other rules take for granted. */
+/** The basic structure of a request, which the other rules assume. */
 export function* checkShape(body: JsonObject): Iterable<string> {
   if (typeof body.model !== 'string' || body.model === '') yield 'model: must name a model';
   if (!Number.isInteger(body.max_tokens) || Number(body.max_tokens) < 0) {

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../core';
 import { allBlocks, isBlank, quote } from '../request-parts';
 
-/** Every text block says something. */
+/** No text block is empty or blank. */
 export function* checkBlankText(body: JsonObject): Iterable<string> {
   for (const { path, value: block } of allBlocks(body)) {
     if (block.type !== 'text') continue;
