@@ -4,8 +4,11 @@ import { blocksOf } from './support/markdown';
 import { exec, ROOT, succeed } from './support/processes';
 
 const FOLDER = path.join(ROOT, 'build/docs');
-const manual = readdirSync(path.join(ROOT, 'docs')).map((name) => `docs/${name}`);
+const manual = readdirSync(path.join(ROOT, 'docs'), { recursive: true, encoding: 'utf8' })
+  .filter((name) => name.endsWith('.md'))
+  .map((name) => `docs/${name}`);
 const pages = ['README.md', 'CONTRIBUTING.md', ...manual];
+const nameOf = (page: string) => page.slice(0, -'.md'.length).replaceAll('/', '-');
 const read = (page: string) => readFileSync(path.join(ROOT, page), 'utf8');
 
 test("each TypeScript block compiles, and the README's prints what the README says", async () => {
@@ -13,7 +16,7 @@ test("each TypeScript block compiles, and the README's prints what the README sa
   mkdirSync(FOLDER, { recursive: true });
   for (const page of pages) {
     blocksOf(page, 'ts').forEach((code, at) =>
-      writeFileSync(path.join(FOLDER, `${path.parse(page).name}-${at}.mts`), code),
+      writeFileSync(path.join(FOLDER, `${nameOf(page)}-${at}.mts`), code),
     );
   }
   const { compilerOptions } = JSON.parse(blocksOf('README.md', 'json')[0]!);
@@ -24,6 +27,10 @@ test("each TypeScript block compiles, and the README's prints what the README sa
   expect((await exec(path.join(ROOT, 'node_modules/.bin/tsc'), ['-p', FOLDER])).stdout).toBe('');
   expect(await succeed(process.execPath, [path.join(FOLDER, 'out/README-0.mjs')])).toBe(
     blocksOf('README.md', 'text')[0],
+  );
+  const guideTests = path.join(FOLDER, 'out/docs-guides-testing-0.mjs');
+  expect(await succeed(process.execPath, ['--test-reporter=tap', guideTests])).toContain(
+    '# pass 4',
   );
 });
 
