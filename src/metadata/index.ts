@@ -5,6 +5,8 @@ export type { AnyToolOptions, ClassRecord, Descriptor } from './records';
 export { toolDeclarations } from './tool-declarations';
 export type { ToolDeclaration } from './tool-declarations';
 export { transformerBuild } from './transformer-build';
+export { otherBuildsFor, transformerClasses } from './transformer-stores';
+export type { TransformerClass } from './transformer-stores';
 export { classOfType, classView } from './transformer';
 export type { ClassView, DeclaredType, PropertyView, Transformer } from './transformer';
 export { appliesTo, isConditional, rulesIn, storeFieldParam } from './validator';

@@ -2,6 +2,8 @@ import { TransformationType } from 'class-transformer';
 import type { TypeMetadata } from 'class-transformer';
 import { lineage } from './records';
 import { transformerBuild } from './transformer-build';
+import type { TransformerBuild } from './transformer-build';
+import { propertiesIn } from './transformer-stores';
 
 /** A property's `@Type`. */
 export type DeclaredType = TypeMetadata;
@@ -30,16 +32,14 @@ export interface ClassView {
   properties: Map<string, PropertyView>;
 }
 
-type Store = Map<unknown, Map<string | undefined, unknown>>;
-const STORES = ['_exposeMetadatas', '_excludeMetadatas', '_typeMetadatas', '_transformMetadatas'];
-
 /** Asks class-transformer's own executor, once, what it would do with each property of a class. */
 export function classView(
   target: Function,
   towards: 'class' | 'plain',
   groups: readonly string[],
+  build: TransformerBuild = transformerBuild(),
 ): ClassView {
-  const { defaultMetadataStorage: storage, TransformOperationExecutor } = transformerBuild();
+  const { defaultMetadataStorage: storage, TransformOperationExecutor } = build;
   const direction =
     towards === 'plain' ? TransformationType.CLASS_TO_PLAIN : TransformationType.PLAIN_TO_CLASS;
   const classes = lineage(target.prototype as object).map((level) => level.constructor);
@@ -51,7 +51,10 @@ export function classView(
 
   const exposed = storage.getExposedProperties(target, direction);
   const excluded = storage.getExcludedProperties(target, direction);
-  const decorated = new Set([...exposed, ...classes.flatMap(ownDecoratedProperties)]);
+  const decorated = new Set([
+    ...exposed,
+    ...classes.flatMap((owner) => propertiesIn(build, owner)),
+  ]);
   const sample = Object.fromEntries([...decorated].map((key) => [key, true]));
   const kept = new Set(executor.getKeys(target, sample, false));
 
@@ -83,10 +86,7 @@ export function classView(
 
 /** The properties that exactly this class decorates for class-transformer. */
 export function ownDecoratedProperties(target: unknown): string[] {
-  const stores = transformerBuild().defaultMetadataStorage as unknown as Record<string, Store>;
-  return STORES.flatMap((name) => [...(stores[name]?.get(target)?.keys() ?? [])]).filter(
-    (key) => typeof key === 'string',
-  );
+  return propertiesIn(transformerBuild(), target);
 }
 
 /** The `@Type` that exactly this class gives a property. */

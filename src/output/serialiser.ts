@@ -1,16 +1,15 @@
-import type { ToolResult } from '../core';
-import { ToolError } from '../core';
+import type { Awaitable, ToolResult } from '../core';
+import { isThenable, ToolError } from '../core';
 import { transformerBuild } from '../metadata';
 import { capText } from './cap';
 import { blockOf, isContent, sendableBlocks } from './content';
 import type { Part } from './content';
-import { writeJson } from './json';
-import { DEFAULT_CONTEXT, PolicyCache } from './policy';
+import { toJson } from './json';
+import type { JsonSettings } from './json';
+import { ignoreRejection, PolicyCache } from './policy';
 
 /** What one call asks of its result. */
-export interface ResultSettings {
-  maxChars: number;
-  returns: Function | undefined;
+export interface ResultSettings extends JsonSettings {
   /** Asked only if there is an object to convert. */
   groups(): readonly string[];
   /** Code in Claude's container made the call, and can take only text. */
@@ -28,15 +27,18 @@ export class Serialiser {
     transformerBuild();
   }
 
-  /** The `content` for a returned value. Throws what the value's getters and transforms throw. */
-  content(value: unknown, settings: ResultSettings): ToolResult['content'] {
+  /**
+   * The `content` for a returned value, or a promise of it. Throws or rejects with what the value's
+   * getters and transforms throw.
+   */
+  content(value: unknown, settings: ResultSettings): Awaitable<ToolResult['content']> {
     if (isContent(value)) return this.blocks([value], settings);
     return Array.isArray(value) && value.some(isContent)
       ? this.blocks(value, settings)
       : this.text(value, settings);
   }
 
-  private blocks(items: unknown[], settings: ResultSettings): ToolResult['content'] {
+  private async blocks(items: unknown[], settings: ResultSettings): Promise<ToolResult['content']> {
     const parts = items
       .filter((item) => item !== undefined)
       .map((item): Part => {
@@ -44,24 +46,28 @@ export class Serialiser {
         if (typeof item === 'string') return { type: 'text', text: item };
         return { type: 'data', value: item };
       });
-    const write = (value: unknown, maxChars: number): string =>
+    const write = (value: unknown, maxChars: number): Awaitable<string> =>
       this.text(value, { ...settings, maxChars });
-    const sendable = sendableBlocks(parts, write, settings);
+    const sendable = await sendableBlocks(parts, write, settings);
     return sendable.length > 0 ? sendable : NO_OUTPUT;
   }
 
-  private text(value: unknown, settings: ResultSettings): string {
-    const { maxChars, returns } = settings;
+  private text(value: unknown, settings: ResultSettings): Awaitable<string> {
+    const { maxChars } = settings;
     if (value === undefined || typeof value === 'function') return NO_OUTPUT;
     if (typeof value !== 'object' || value === null)
       return capText(String(value as string), maxChars);
-    if (isStream(value))
+    if (Symbol.asyncIterator in value)
       throw new ToolError('it is a stream, which the tool must read before it returns');
-    const context = returns ? { ...DEFAULT_CONTEXT, allowList: returns } : DEFAULT_CONTEXT;
-    return writeJson(value, context, this.policiesFor(settings.groups()), maxChars) ?? NO_OUTPUT;
+    const json = toJson(value, this.policiesFor(settings.groups()), settings);
+    return isThenable(json) ? json.then((text) => text ?? NO_OUTPUT) : (json ?? NO_OUTPUT);
   }
 
   private policiesFor(groups: readonly string[]): PolicyCache {
+    if (isThenable(groups)) {
+      ignoreRejection(groups);
+      throw new TypeError('resultGroups must return a list of groups, not a promise');
+    }
     const key = groups.length === 0 ? '' : JSON.stringify(groups);
     let policies = this.policiesByGroups.get(key);
     if (!policies) {
@@ -70,10 +76,4 @@ export class Serialiser {
     }
     return policies;
   }
-}
-
-function isStream(value: object): boolean {
-  const isObservable =
-    'pipe' in value && 'subscribe' in value && typeof value.subscribe === 'function';
-  return isObservable || Symbol.asyncIterator in value;
 }

@@ -2,7 +2,6 @@ import 'reflect-metadata';
 import { Exclude, Expose, instanceToPlain, Transform, Type } from 'class-transformer';
 import { Tool, ToolHost } from 'toolhost';
 import { callTool } from 'toolhost/testing';
-import { sleep } from '../support/conversation';
 import { jsonOf, make, resultOf, textIn, textOf } from './returning';
 
 describe('@Expose', () => {
@@ -104,17 +103,6 @@ describe('@Transform', () => {
       is_error: true,
       content: expect.stringContaining('The tool did run'),
     });
-  });
-
-  test('that gives a promise is left out, and its failure is handled', async () => {
-    const failure = Promise.reject(new Error('No signer'));
-    const handled = jest.spyOn(failure, 'catch');
-    class File {
-      @Transform(() => failure) url = 'a';
-    }
-    expect(await textOf(new File())).toBe('{}');
-    await sleep(0);
-    expect(handled).toHaveBeenCalled();
   });
 });
 

@@ -1,10 +1,9 @@
 import { ERROR_PREFIX, failedCall, isThenable, isToolError, messageOf } from '../../core';
 import type { AnsweredCall, CallOutcome } from '../../core';
-import { capText } from '../../output';
+import { capText, describeError, MASKED } from '../../output';
 import type { Attempt } from '../attempt';
 import { Interruption } from '../lifetime';
 
-const MASKED = 'The tool failed because of an internal error.';
 const NO_REASON = 'The tool failed, and gave no reason.';
 const ON_ERROR_TIMEOUT_MS = 5000;
 
@@ -39,7 +38,7 @@ export async function errorText({ settings, lifetime }: Attempt, error: unknown)
     const answer = onError?.(error, lifetime.ctx);
     const instead = isThenable(answer) ? await lifetime.wait(answer, ON_ERROR_TIMEOUT_MS) : answer;
     if (isToolError(instead)) return messageOf(instead) || NO_REASON;
-    return maskErrors ? MASKED : messageOf(error) || NO_REASON;
+    return maskErrors ? MASKED : describeError(error) || NO_REASON;
   } catch (hookError) {
     // The hook that failed may be the one that keeps secrets out of messages.
     return (isToolError(hookError) && messageOf(hookError)) || MASKED;

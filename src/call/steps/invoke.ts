@@ -1,5 +1,6 @@
 import { isProgrammatic, isThenable, toolResult } from '../../core';
 import type { AnsweredCall, Awaitable, ToolResult } from '../../core';
+import { isObservable, lastValueOf } from '../../output';
 import type { Attempt } from '../attempt';
 import { Interruption } from '../lifetime';
 import { observed } from '../observation';
@@ -18,12 +19,14 @@ export function invoke(attempt: Attempt, input: ValidInput): Promise<AnsweredCal
 
 /** A returned value as Claude gets it. Throws what the value's getters and transforms throw. */
 export function contentOf(attempt: Attempt, value: unknown): Awaitable<ToolResult['content']> {
-  const { settings, tool, block, hooks } = attempt;
+  const { settings, tool, block, hooks, lifetime } = attempt;
   return settings.serialiser.content(value, {
     maxChars: attempt.maxResultChars,
     returns: tool?.options.returns,
     groups: () => settings.options.resultGroups?.(hooks.context) ?? NO_GROUPS,
     textOnly: isProgrammatic(block),
+    maskErrors: settings.options.maskErrors,
+    signal: () => lifetime.signal(),
   });
 }
 
@@ -34,6 +37,8 @@ async function run(attempt: Attempt, input: ValidInput): Promise<AnsweredCall> {
   try {
     const returned = callMethod(attempt, input);
     value = isThenable(returned) ? await lifetime.wait(returned, timeoutMs) : returned;
+    if (isObservable(value))
+      value = await lifetime.wait(lastValueOf(value, lifetime.signal()), timeoutMs);
   } catch (error) {
     return failedWhileRunning(attempt, error);
   }
@@ -56,8 +61,12 @@ async function run(attempt: Attempt, input: ValidInput): Promise<AnsweredCall> {
 function callMethod({ settings, lifetime, block }: Attempt, { tool, parsed }: ValidInput): unknown {
   const { middleware } = settings.options;
   const { ctx } = lifetime;
-  const method = (): unknown => tool.invoke(parsed.value, ctx, block);
-  if (!middleware?.length) return method();
+  if (!middleware?.length) return tool.invoke(parsed.value, ctx, block);
+  // An Observable's work starts with the subscription, so that must be inside the middleware too.
+  const method = async (): Promise<unknown> => {
+    const value: unknown = await tool.invoke(parsed.value, ctx, block);
+    return isObservable(value) ? lastValueOf(value, lifetime.signal()) : value;
+  };
   const call = { id: ctx.toolUseId, name: block.name, input: parsed.value, ctx };
   return throughMiddleware(middleware, call, method, tool.options.idempotent === true, lifetime);
 }

@@ -1,5 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { count, isBlankText, ToolError, wellFormedCopy } from '../../core';
+import type { Awaitable } from '../../core';
 import { capText } from '../cap';
 import { checkMediaTogether } from './media';
 import type { ResultBlock } from './media';
@@ -15,18 +16,20 @@ interface Data {
 /** One item of a list of `Content`. */
 export type Part = ResultBlock | Data;
 
-type WriteData = (value: unknown, maxChars: number) => string;
+type WriteData = (value: unknown, maxChars: number) => Awaitable<string>;
 
 const STAND_ALONE = ['search_result', 'tool_reference'];
+// The texts that describe a search result or a document.
+const LABELS = ['title', 'source', 'context'];
 const NOTE_CHARS = 36;
 const MIN_CUT_TEXT = 48;
 
 /** Blocks that the API will take, their text within `maxChars` in all. Throws if there is no such form. */
-export function sendableBlocks(
+export async function sendableBlocks(
   parts: readonly Part[],
   write: WriteData,
   { maxChars, textOnly }: { maxChars: number; textOnly: boolean },
-): ResultBlock[] {
+): Promise<ResultBlock[]> {
   const present = parts.map(withoutBlankText).filter((part) => part !== undefined);
   const kinds = new Set<string>(present.map(({ type }) => (type === 'data' ? 'text' : type)));
   const lone = STAND_ALONE.find((kind) => kinds.has(kind));
@@ -34,7 +37,12 @@ export function sendableBlocks(
     throw new ToolError(`${lone} blocks cannot be mixed with other kinds`);
   if (textOnly && [...kinds].some((kind) => kind !== 'text'))
     throw new ToolError('a call from code execution can only get text');
-  const blocks = whole(present, write, maxChars) ?? cut(present, write, maxChars);
+  const citations = present.flatMap((part) =>
+    part.type === 'search_result' ? (part.citations?.enabled ?? false) : [],
+  );
+  if (new Set(citations).size > 1)
+    throw new ToolError('citations must be on for all of its search results, or for none');
+  const blocks = (await whole(present, write, maxChars)) ?? (await cut(present, write, maxChars));
   checkMediaTogether(blocks);
   return wellFormedCopy(blocks);
 }
@@ -55,14 +63,25 @@ function textsOf(block: ResultBlock): Anthropic.TextBlockParam[] {
   return block.type === 'text' ? [block] : [];
 }
 
+function labelsOf(block: ResultBlock): [string, string][] {
+  return Object.entries(block).filter(
+    ([key, value]) => LABELS.includes(key) && typeof value === 'string',
+  );
+}
+
 /** All the blocks, or undefined as soon as their text passes the cap. */
-function whole(parts: Part[], write: WriteData, maxChars: number): ResultBlock[] | undefined {
+async function whole(
+  parts: Part[],
+  write: WriteData,
+  maxChars: number,
+): Promise<ResultBlock[] | undefined> {
   const blocks: ResultBlock[] = [];
   let room = maxChars;
   for (const part of parts) {
     const block =
-      part.type === 'data' ? textBlock((part.text = write(part.value, maxChars))) : part;
+      part.type === 'data' ? textBlock((part.text = await write(part.value, maxChars))) : part;
     for (const { text } of textsOf(block)) room -= text.length;
+    for (const [, label] of labelsOf(block)) room -= label.length;
     if (room < 0) return undefined;
     blocks.push(block);
   }
@@ -70,29 +89,49 @@ function whole(parts: Part[], write: WriteData, maxChars: number): ResultBlock[]
 }
 
 /** The text that meets the cap is cut, and a last note counts the texts after it. Files all stay. */
-function cut(parts: Part[], write: WriteData, maxChars: number): ResultBlock[] {
+async function cut(parts: Part[], write: WriteData, maxChars: number): Promise<ResultBlock[]> {
   let room = maxChars - NOTE_CHARS;
   let isFirst = true;
   let leftOut = 0;
-  const fit = (part: Anthropic.TextBlockParam | Data): Anthropic.TextBlockParam[] => {
-    if (room < (isFirst ? '"[cut]"'.length : MIN_CUT_TEXT)) {
-      leftOut += 1;
-      return [];
+
+  async function fit(
+    texts: (Anthropic.TextBlockParam | Data)[],
+  ): Promise<Anthropic.TextBlockParam[]> {
+    const kept: Anthropic.TextBlockParam[] = [];
+    for (const part of texts) {
+      if (room < (isFirst ? '"[cut]"'.length : MIN_CUT_TEXT)) break;
+      const block =
+        part.type === 'text'
+          ? { ...part, text: capText(part.text, room) }
+          : textBlock(
+              part.text && part.text.length <= room ? part.text : await write(part.value, room),
+            );
+      room -= block.text.length;
+      isFirst = false;
+      kept.push(block);
     }
-    const block =
-      part.type === 'text'
-        ? { ...part, text: capText(part.text, room) }
-        : textBlock(part.text && part.text.length <= room ? part.text : write(part.value, room));
-    room -= block.text.length;
-    isFirst = false;
-    return [block];
-  };
-  const blocks = parts.flatMap((part): ResultBlock[] => {
-    if (part.type === 'text' || part.type === 'data') return fit(part);
-    if (part.type !== 'search_result') return [part];
-    const content = part.content.flatMap(fit);
-    return content.length > 0 ? [{ ...part, content }] : [];
-  });
+    leftOut += texts.length - kept.length;
+    return kept;
+  }
+
+  // A label gets at most a quarter of the room, so that it cannot push out the content.
+  function withCutLabels<T extends ResultBlock>(block: T): T {
+    const most = Math.max(1, Math.floor(room / 4));
+    const labels = labelsOf(block).map(([key, label]) => [key, capText(label, most)] as const);
+    for (const [, label] of labels) room -= label.length;
+    return { ...block, ...Object.fromEntries(labels) };
+  }
+
+  const blocks: ResultBlock[] = [];
+  for (const part of parts) {
+    if (part.type === 'text' || part.type === 'data') blocks.push(...(await fit([part])));
+    else if (part.type !== 'search_result') blocks.push(withCutLabels(part));
+    else {
+      const labelled = withCutLabels(part);
+      const content = await fit(part.content);
+      if (content.length > 0) blocks.push({ ...labelled, content });
+    }
+  }
   if (leftOut === 0) return blocks;
   const note = textBlock(capText(`[${count(leftOut, 'more block')} left out]`, maxChars));
   const last = blocks.at(-1);

@@ -74,10 +74,12 @@ export function blockOf(content: Content): ResultBlock {
 
 /** Wraps a ready block, as the SDK's runnable tools return them, so that it gets the same checks. */
 export function contentOfBlock(block: ResultBlock): Content {
-  const make = (): ResultBlock =>
-    block.type === 'image' && block.source.type === 'base64'
-      ? { ...block, ...imageBlock(block.source.data) }
-      : block;
+  const make = (): ResultBlock => {
+    const isFile = block.type === 'image' || block.type === 'document';
+    if (!isFile || block.source.type !== 'base64') return block;
+    const { data } = block.source;
+    return { ...block, ...(block.type === 'image' ? imageBlock(data) : pdfBlock(data, '')) };
+  };
   return Object.defineProperty({}, BLOCK, { value: make }) as Content;
 }
 

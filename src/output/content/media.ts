@@ -4,9 +4,11 @@ import {
   inspectImage,
   MAX_IMAGE_BASE64_CHARS,
   MAX_IMAGE_PIXELS,
+  MAX_IMAGES,
   maxPixelsAmong,
   ToolError,
 } from '../../core';
+import { isTruncated } from './truncated';
 
 /** A block that a tool's result can hold. */
 export type ResultBlock = Exclude<
@@ -19,6 +21,8 @@ export type MediaSource = Uint8Array | ArrayBuffer | string | URL;
 
 // A request may hold 32 MB in all, and the history needs some of that.
 const MAX_BASE64_CHARS = 30_000_000;
+// The trailer's entry is a reference or a dictionary. The bare word may be in a page's text.
+const PDF_ENCRYPTION = /\/Encrypt\s*(\d+\s+\d+\s+R|<<)/;
 
 /** An image block with the type that its bytes have. Throws if the API would refuse the image. */
 export function imageBlock(source: MediaSource): Anthropic.ImageBlockParam {
@@ -32,6 +36,8 @@ export function imageBlock(source: MediaSource): Anthropic.ImageBlockParam {
       `the image is ${width}×${height}, over the limit of ${count(MAX_IMAGE_PIXELS, 'pixel')} a side`,
     );
   }
+  if (image.width === undefined || isTruncated(bytes, mediaType))
+    throw new ToolError('the image is damaged or incomplete');
   return {
     type: 'image',
     source: { type: 'base64', media_type: mediaType, data: bytes.toString('base64') },
@@ -44,6 +50,7 @@ export function pdfBlock(source: MediaSource, title: string): Anthropic.Document
   const document = { type: 'document', ...(title ? { title } : {}) } as const;
   if (typeof bytes === 'string') return { ...document, source: { type: 'url', url: bytes } };
   if (!bytes.subarray(0, 1024).includes('%PDF')) throw new ToolError('the file is not a PDF');
+  if (PDF_ENCRYPTION.test(bytes.toString('latin1'))) throw new ToolError('the PDF is encrypted');
   return {
     ...document,
     source: { type: 'base64', media_type: 'application/pdf', data: bytes.toString('base64') },
@@ -53,6 +60,8 @@ export function pdfBlock(source: MediaSource, title: string): Anthropic.Document
 /** Throws if files that could each be sent alone are too much for one request together. */
 export function checkMediaTogether(blocks: readonly ResultBlock[]): void {
   const images = blocks.filter((block) => block.type === 'image');
+  if (images.length > MAX_IMAGES)
+    throw new ToolError(`it has ${count(images.length, 'image')}, over the limit of ${MAX_IMAGES}`);
   if (blocks.reduce((sum, block) => sum + base64Of(block).length, 0) > MAX_BASE64_CHARS) {
     const limit = count((MAX_BASE64_CHARS / 4) * 3, 'byte');
     throw new ToolError(`its files together are over the limit of ${limit}`);

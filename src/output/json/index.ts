@@ -1,1 +1,2 @@
-export { writeJson } from './json-writer';
+export { toJson } from './to-json';
+export type { JsonSettings } from './draft';

@@ -1,7 +1,5 @@
 import { count } from '../../core';
 import { capText } from '../cap';
-import { quoted } from '../quote';
-import { TextBuffer } from './text-buffer';
 
 /** The most that a note of what is left out takes, with its punctuation. */
 const NOTE_CHARS = 48;
@@ -26,7 +24,7 @@ interface Level {
  * whatever fits stays whole. After that, each level steps back to where its note has room.
  */
 export class JsonText {
-  private readonly text = new TextBuffer();
+  private text = '';
   private isCut = false;
   private depth = 0;
   private level: Level | undefined;
@@ -35,28 +33,27 @@ export class JsonText {
 
   /** The text, once every level is closed. */
   finish(): string {
-    return this.text.length <= this.maxChars ? this.text.toString() : '"[cut]"';
+    return this.text.length <= this.maxChars ? this.text : '"[cut]"';
   }
 
   /** Writes a value that is JSON already. */
   literal(json: string): void {
-    this.text.add(json);
+    this.text += json;
   }
 
   /** Writes a string, or as much of it as there is room for. */
   string(value: string): void {
-    const { text } = this;
-    const start = text.length;
+    const start = this.text.length;
     const room = this.maxChars - start - this.depth;
     const whole = value.length <= room ? quoted(value) : undefined;
-    if (whole !== undefined && whole.length <= room) return text.add(whole);
+    if (whole !== undefined && whole.length <= room) return this.literal(whole);
     this.isCut = true;
-    text.add(shortened(value, this.safeLength() - start));
+    this.text += shortened(value, this.safeLength() - start);
   }
 
   /** Starts an array or an object. */
   open(isArray: boolean): void {
-    this.text.add(isArray ? '[' : '{');
+    this.text += isArray ? '[' : '{';
     const start = this.text.length;
     this.depth += 1;
     this.level = {
@@ -70,16 +67,12 @@ export class JsonText {
     };
   }
 
-  /** Starts an item, or with a label from {@link labelOf} a property. */
-  startMember(label = ','): void {
+  /** Starts an item, or the property of this name. */
+  startMember(name: string | undefined): void {
     const level = this.level!;
     level.memberStart = this.text.length;
-    this.text.add(level.members > 0 ? label : label.slice(1));
-  }
-
-  /** Takes back a member that turned out to have no value. */
-  dropMember(): void {
-    this.text.cutTo(this.level!.memberStart);
+    if (level.members > 0) this.text += ',';
+    if (name !== undefined) this.text += `${quoted(name)}:`;
   }
 
   /** Ends a member. False if it passed the cap: the level must then end with `closeCut`. */
@@ -98,7 +91,7 @@ export class JsonText {
   /** Ends the array or object. */
   close(): void {
     const { isArray, outer } = this.level!;
-    this.text.add(isArray ? ']' : '}');
+    this.text += isArray ? ']' : '}';
     this.level = outer;
     this.depth -= 1;
   }
@@ -110,14 +103,17 @@ export class JsonText {
     const amount =
       left === undefined ? 'the rest' : count(left, `more ${isArray ? 'item' : 'key'}`);
     const note = `${safeMembers > 0 ? ',' : ''}${isArray ? '' : '"…":'}"[${amount} left out]"`;
-    this.text.cutTo(safeEnd);
-    if (left !== 0) this.text.add(note);
+    this.text = this.text.slice(0, safeEnd) + (left === 0 ? '' : note);
     this.close();
   }
 
   private safeLength(): number {
     return this.maxChars - this.depth * NOTE_CHARS;
   }
+}
+
+function quoted(text: string): string {
+  return JSON.stringify(text.toWellFormed());
 }
 
 // After whole rows, part of one more would only mislead; unless that part is most of the list.

@@ -1,9 +1,19 @@
 import { types } from 'node:util';
-import { count } from '../../core';
+import { isHandle, isPrismaNull, isResponse } from '../libraries';
 
 /** The kinds of object that are each written in their own way. */
 export type ObjectKind =
-  'date' | 'error' | 'bytes' | 'boxed' | 'pattern' | 'map' | 'iterable' | 'other';
+  | 'date'
+  | 'error'
+  | 'bytes'
+  | 'boxed'
+  | 'text'
+  | 'null'
+  | 'map'
+  | 'iterable'
+  | 'response'
+  | 'handle'
+  | 'other';
 
 /** What is true of all the objects that share one prototype. */
 export interface ClassInfo {
@@ -13,6 +23,8 @@ export interface ClassInfo {
   realClass: Function | undefined;
 }
 
+// These have content, but none of it in properties.
+const OPAQUE = /^\[object (Headers|Request|FormData|Weak(Map|Set|Ref)|KeyObject|CryptoKey)]$/;
 const NO_PROTOTYPE = {};
 const KNOWN = new WeakMap<object, ClassInfo>();
 
@@ -25,26 +37,6 @@ export function classInfoOf(value: object): ClassInfo {
     KNOWN.set(prototype ?? NO_PROTOTYPE, info);
   }
   return info;
-}
-
-/** What is written in place of a built-in whose properties are not its content; else the value. */
-export function standInFor(value: object, kind: ObjectKind): unknown {
-  switch (kind) {
-    case 'date':
-      return (value as Date).toJSON();
-    case 'error':
-      return { name: (value as Error).name, message: (value as Error).message };
-    case 'bytes': {
-      const size = value instanceof Blob ? value.size : (value as ArrayBuffer).byteLength;
-      return `[${count(size, 'byte')}; return Content.image or Content.pdf to send them]`;
-    }
-    case 'boxed':
-      return value.valueOf();
-    case 'pattern':
-      return (value as RegExp).toString();
-    default:
-      return value;
-  }
 }
 
 // `Object` is told by its prototype's place in the chain, since each realm has its own.
@@ -60,12 +52,17 @@ function kindOf(value: object): ObjectKind {
   if (value instanceof Map || types.isMap(value)) return 'map';
   if (Array.isArray(value) || value instanceof Set || types.isSet(value)) return 'iterable';
   if (value instanceof Error || types.isNativeError(value)) return 'error';
-  if (Object.prototype.toString.call(value) === '[object DOMException]') return 'error';
+  const tag = Object.prototype.toString.call(value);
+  if (tag === '[object DOMException]') return 'error';
   if (types.isTypedArray(value) && !types.isUint8Array(value)) return 'iterable';
   if (ArrayBuffer.isView(value) || types.isAnyArrayBuffer(value) || value instanceof Blob)
     return 'bytes';
   if (types.isBoxedPrimitive(value)) return 'boxed';
-  if (types.isRegExp(value)) return 'pattern';
+  if (types.isRegExp(value) || tag === '[object URLSearchParams]') return 'text';
   const prototype = Object.getPrototypeOf(value) as object | null;
-  return prototype && Symbol.iterator in prototype && 'next' in prototype ? 'iterable' : 'other';
+  if (!prototype || Object.getPrototypeOf(prototype) === null) return 'other';
+  if (Symbol.iterator in prototype && 'next' in prototype) return 'iterable';
+  if (isResponse(value)) return 'response';
+  if (isPrismaNull(value)) return 'null';
+  return OPAQUE.test(tag) || isHandle(prototype) ? 'handle' : 'other';
 }

@@ -1,7 +1,6 @@
-import { classView, fieldDeclarations, findDescriptor } from '../../metadata';
+import { classView, fieldDeclarations, findDescriptor, otherBuildsFor } from '../../metadata';
 import type { DeclaredType, FieldDeclaration, PropertyView, Transformer } from '../../metadata';
-import { labelOf } from '../quote';
-import { loadedKeyOf } from '../libraries';
+import { EMITTER_KEYS, isEmitter, loadedKeyOf } from '../libraries';
 import { allowListOf } from './returns';
 import type { AllowList } from './returns';
 import type { ClassInfo } from './class-info';
@@ -15,8 +14,6 @@ export interface PropertyPolicy {
   loadedKey: string;
   /** The name to write. */
   name: string;
-  /** `,"name":`, ready to append. */
-  label: string;
   /** It has an `@Expose`, so its transform may make a value where the object has none. */
   isExposed: boolean;
   transform?: Transformer;
@@ -48,12 +45,15 @@ export interface ClassPolicy {
   exposed: PropertyPolicy[];
   /** The names that decorators hide. */
   hidden: ReadonlySet<string>;
+  /** The properties that the `returns` DTO declares. */
+  allowed: ReadonlySet<string>;
+  /** Some decorator applies. */
+  isDecorated: boolean;
 }
 
 /** The policy of a property that no decorator names. */
 export function plainProperty(key: string, name = key): PropertyPolicy {
-  const label = labelOf(name);
-  return { declared: key, key, loadedKey: loadedKeyOf(key), name, label, isExposed: false };
+  return { declared: key, key, loadedKey: loadedKeyOf(key), name, isExposed: false };
 }
 
 /**
@@ -68,7 +68,12 @@ export function classPolicy(
 ): ClassPolicy {
   const ownClasses = [realClass, ...declared].filter((one) => one !== undefined);
   const classes = [...new Set(dto ? [...ownClasses, dto] : ownClasses)];
-  const views = classes.map((target) => classView(target, 'plain', groups));
+  const views = classes.flatMap((target) =>
+    [undefined, ...otherBuildsFor(target)].map((build) => ({
+      ...classView(target, 'plain', groups, build),
+      target,
+    })),
+  );
   const fields = new Map((dto ? fieldDeclarations(dto) : []).map((one) => [one.property, one]));
   const keys = new Set([...fields.keys(), ...views.flatMap((view) => [...view.properties.keys()])]);
 
@@ -92,7 +97,9 @@ export function classPolicy(
   // JSON holds a name once, and the property that asked for it gets it.
   const written = kept.filter(({ key, name }) => (renamed.get(name)?.declared ?? key) === key);
   const decorated = new Map<string, PropertyPolicy | null>([
-    ...[...keys, ...hidden].map((key) => [key, null] as const),
+    ...[...keys, ...hidden, ...(isEmitter(prototype) ? EMITTER_KEYS : [])].map(
+      (key) => [key, null] as const,
+    ),
     ...written.map((property) => [property.key, property] as const),
   ]);
   return {
@@ -102,10 +109,12 @@ export function classPolicy(
     renamed,
     open: !dto && views.every((view) => view.open),
     hidesUndecorated: views.some(
-      (view, at) => !view.open && (classes[at] !== dto || dto === realClass),
+      ({ open, target }) => !open && (target !== dto || dto === realClass),
     ),
     exposed: written.filter((property) => dto !== undefined || property.isExposed),
     hidden,
+    allowed: new Set(fields.keys()),
+    isDecorated: keys.size > 0,
   };
 }
 

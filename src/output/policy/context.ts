@@ -26,6 +26,10 @@ export interface SerializeContext {
   original?: object;
   /** Names to leave out at any depth, since a `toJSON` may have moved them. */
   stripped?: ReadonlySet<string>;
+  /** The objects whose `toJSON` results this value is part of, the outermost first. */
+  copiedFrom?: readonly object[];
+  /** Dotted paths from here that an ORM hides. */
+  hiddenPaths?: readonly string[];
 }
 
 /** The default context, with no `@Type` or `returns`. */
@@ -38,11 +42,12 @@ export function contextOf(
   outer: SerializeContext,
 ): SerializeContext {
   const { types, allowList, allowType } = property;
-  const { stripped, original = object } = outer;
-  if (!types)
-    return allowList || stripped
-      ? { classes: DEFAULT_CONTEXT.classes, allowList, stripped }
-      : DEFAULT_CONTEXT;
+  const { stripped, copiedFrom, original = object } = outer;
+  if (!types && !allowList && !copiedFrom && !outer.hiddenPaths) return DEFAULT_CONTEXT;
+  const hiddenPaths = outer.hiddenPaths
+    ?.filter((path) => path.startsWith(`${property.key}.`))
+    .map((path) => path.slice(property.key.length + 1));
+  if (!types) return { classes: [], allowList, stripped, copiedFrom, hiddenPaths };
   const named = types.map((type) => classOfType(type, original));
   const allowsSubtypes = allowType?.options?.discriminator !== undefined;
   const allowed = allowType ? allowListOfType(classOfType(allowType, original)) : allowList;
@@ -57,6 +62,8 @@ export function contextOf(
     allowList: allowsSubtypes ? (allowed ?? UNDECLARED) : allowed,
     isMap: types.some((type) => type.reflectedType === Map),
     stripped,
+    copiedFrom,
+    hiddenPaths,
   };
 }
 

@@ -1,39 +1,77 @@
 // A `toJSON` gives plain copies, which carry no decorators. So the walk follows the object that was
 // copied beside its copy, and holds each part of the copy to the class of the part it came from.
 import type { JsonObject } from '../../core';
-import { isLazyRelation } from '../libraries';
+import { isLazyRelation, ormOf, storedValue, unwrapped } from '../libraries';
+import { contextOf, narrowed } from './context';
 import type { SerializeContext } from './context';
 import type { PropertyPolicy } from './class-policy';
 import type { PolicyCache } from './policy-cache';
 import { classInfoOf } from './class-info';
+import type { ClassInfo } from './class-info';
 
 /** Gives the context of one item of a list or map, from its index or key. */
 export type ItemContexts = (item: unknown, key: unknown) => SerializeContext;
 
-/** `context`, for a value that stands for `original` and so must hide what that hides. */
-export function contextOfCopy(
+/** `context`, for what the `toJSON` of `owner` gave. */
+export function contextOfJson(
   context: SerializeContext,
+  owner: object,
+  policies: PolicyCache,
+): SerializeContext {
+  const inner = { ...context, copiedFrom: [...(context.copiedFrom ?? []), owner] };
+  return contextOfCopy(inner, unwrapped(owner) as object, policies);
+}
+
+/** The context of an object's own properties, once its class and subtype are known. */
+export function contextOfObject(
+  object: object,
+  { realClass }: ClassInfo,
+  outer: SerializeContext,
+  policies: PolicyCache,
+): SerializeContext {
+  let context = outer;
+  // An instance is no copy: its values are still to be transformed, and its getters to be read.
+  if (outer.original && realClass) context = { ...outer, original: undefined };
+  else if (outer.original) context = contextOfCopy(outer, outer.original, policies);
+  return context.discriminator ? narrowed(context, context.original ?? object) : context;
+}
+
+/** The context of one property's value, in an object that is at `outer`. */
+export function contextOfValue(
+  object: object,
+  property: PropertyPolicy,
+  value: unknown,
+  outer: SerializeContext,
+): SerializeContext {
+  const context = contextOf(property, object, outer);
+  return outer.original && isObject(value)
+    ? contextBeside(context, value, originalValue(outer.original, property))
+    : context;
+}
+
+/** `context`, for a value that stands for `original` and so must hide what that hides. */
+function contextOfCopy(
+  outer: SerializeContext,
   original: object,
   policies: PolicyCache,
 ): SerializeContext {
-  const info = classInfoOf(original);
-  const { hidden } = policies.policyOf(info, context.classes, undefined);
+  const context = withClassesOf(outer, [original]);
+  const { hidden } = policies.policyOf(classInfoOf(original), context.classes, undefined);
+  const paths = ormOf(original)?.hiddenPaths?.(original, hidden);
+  const names = [...hidden, ...(paths ?? [])];
   return {
-    ...withClassesOf(context, [original]),
+    ...context,
     original,
-    stripped:
-      hidden.size > 0 ? new Set([...(context.stripped ?? []), ...hidden]) : context.stripped,
+    stripped: names.length > 0 ? new Set([...(outer.stripped ?? []), ...names]) : outer.stripped,
+    hiddenPaths: paths ? [...(outer.hiddenPaths ?? []), ...paths] : outer.hiddenPaths,
   };
 }
 
-/** `context`, for the value that a copy has where its original has `source`. */
-export function contextBeside(
-  context: SerializeContext,
-  value: unknown,
-  source: unknown,
-): SerializeContext {
+/** `context`, for the value that a copy has where its original has `held`. */
+function contextBeside(context: SerializeContext, value: unknown, held: unknown): SerializeContext {
   // Passed on untouched, so nothing hidden can have been moved into it.
-  if (value === source) return { ...context, stripped: undefined };
+  if (value === held) return { ...context, stripped: undefined, copiedFrom: undefined };
+  const source = unwrapped(held);
   const isCopy = isObject(source) && (Array.isArray(value) || isPlain(value));
   return isCopy ? { ...context, original: source } : context;
 }
@@ -76,6 +114,8 @@ export function itemContexts(
 /** What the original holds for a property of its copy. It runs no query. */
 export function originalValue(original: object, { declared, loadedKey }: PropertyPolicy): unknown {
   if (classInfoOf(original).kind === 'map') return (original as Map<string, unknown>).get(declared);
+  const stored = ormOf(original) && storedValue(original, declared);
+  if (stored !== undefined) return stored;
   const isStored = Object.hasOwn(original, loadedKey) || isLazyRelation(original, declared);
   return (original as JsonObject)[isStored ? loadedKey : declared];
 }
@@ -84,16 +124,22 @@ export function originalValue(original: object, { declared, loadedKey }: Propert
 export function isMoved(
   object: object,
   key: string,
-  { stripped, original }: SerializeContext,
+  { stripped, original, hiddenPaths }: SerializeContext,
 ): boolean {
+  if (hiddenPaths?.includes(key)) return true;
   if (!stripped?.has(key)) return false;
-  if (!original || !Object.hasOwn(original, key)) return true;
-  const [own, copied] = [(original as JsonObject)[key], (object as JsonObject)[key]];
+  const fields = original && (ormOf(original)?.fieldsOf(original) ?? (original as JsonObject));
+  if (!fields || !Object.hasOwn(fields, key)) return true;
+  const [own, copied] = [fields[key], (object as JsonObject)[key]];
   return own !== copied && !(isObject(own) && isObject(copied));
 }
 
 function withClassesOf(context: SerializeContext, values: readonly unknown[]): SerializeContext {
-  const real = values.filter(isObject).flatMap((value) => classInfoOf(value).realClass ?? []);
+  const real = values
+    .filter(isObject)
+    .flatMap((value) =>
+      [classInfoOf(value).realClass ?? [], ormOf(value)?.classesOf?.(value) ?? []].flat(),
+    );
   return { ...context, classes: [...new Set([...real, ...context.classes])] };
 }
 

@@ -1,10 +1,11 @@
-export { classInfoOf, standInFor } from './class-info';
+export { classInfoOf } from './class-info';
 export type { ClassInfo } from './class-info';
-export { contextOf, DEFAULT_CONTEXT, narrowed } from './context';
+export { DEFAULT_CONTEXT } from './context';
 export type { SerializeContext } from './context';
-export { contextBeside, contextOfCopy, itemContexts, originalValue } from './copies';
+export { contextOfJson, contextOfObject, contextOfValue, itemContexts } from './copies';
 export { countWritten, keysOf, propertyAt } from './keys';
+export { NestedRules } from './nested-rules';
 export { PolicyCache } from './policy-cache';
-export { isWritable, readProperty } from './read';
+export { ignoreRejection, isWritable, readProperty } from './read';
 export { isDto, UNDECLARED } from './returns';
 export { asScalarType } from './scalar-type';

@@ -36,7 +36,7 @@ export function propertyAt(
   policy: ClassPolicy,
   context: SerializeContext,
 ): PropertyPolicy | null {
-  if (context.stripped && isMoved(object, key, context)) return null;
+  if ((context.stripped || context.hiddenPaths) && isMoved(object, key, context)) return null;
   // Rows have the same keys in the same order, and a comparison costs far less than a look-up.
   const usual = policy.usual[at];
   if (usual && usual.key === key) return usual.property;

@@ -1,8 +1,9 @@
 import { classPolicy } from './class-policy';
 import type { ClassPolicy } from './class-policy';
 import type { ClassInfo } from './class-info';
+import type { AllowList } from './returns';
 
-/** A step on the way from a info, through its declared classes, to their policy. */
+/** A step on the way from a real class, through its declared classes, to their policy. */
 interface Branch {
   policy?: ClassPolicy;
   next?: WeakMap<object, Branch>;
@@ -16,12 +17,17 @@ export class PolicyCache {
 
   constructor(private readonly groups: readonly string[]) {}
 
-  /** The policy for a info where it is also declared to be each of `declared`. */
+  /** The policy for a class where it is also declared to be each of `declared`. */
   policyOf(info: ClassInfo, declared: readonly Function[], dto: Function | undefined): ClassPolicy {
     let branch = descend(this.root, info);
     for (const target of declared) branch = descend(branch, target);
     if (dto) branch = descend(descend(branch, RETURNS), dto);
     return (branch.policy ??= classPolicy(info, declared, dto, this.groups));
+  }
+
+  /** Whether the app has said what to send of a class's objects, by decorators or by `returns`. */
+  isDescribed(info: ClassInfo, allowList: AllowList): boolean {
+    return allowList !== undefined || this.policyOf(info, [], undefined).isDecorated;
   }
 }
 

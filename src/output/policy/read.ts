@@ -4,15 +4,22 @@ import type { JsonObject } from '../../core';
 import { originalValue } from './copies';
 import type { PropertyPolicy } from './class-policy';
 
-/** Whether JSON has a form for a value. A promise has none: it is never awaited. */
+/** Whether JSON has a form for a stored value. A stored promise has none: it is never awaited. */
 export function isWritable(value: unknown): boolean {
   if (typeof value === 'object') return !isThenable(value);
   return value !== undefined && typeof value !== 'function' && typeof value !== 'symbol';
 }
 
+/** Keeps the failure of a promise from ending the process. Other thenables would start work. */
+export function ignoreRejection(thenable: unknown): undefined {
+  if (types.isPromise(thenable)) thenable.catch(() => undefined);
+  return undefined;
+}
+
 /**
- * A property's value after its `@Transform`. `original` is the object whose `toJSON` made this one,
- * and has the last word on any value that it changed.
+ * A property's value after its `@Transform`. It is a promise only if a transform, or an exposed
+ * getter or method, gave one. `original` is the object whose `toJSON` made this one, and has the last
+ * word on any value that it changed.
  */
 export function readProperty(
   object: object,
@@ -25,11 +32,16 @@ export function readProperty(
     if (!property.isMethod) return undefined;
     value = value.call(object);
   }
-  if (isAbandonedPromise(value)) return undefined;
+  if (typeof value === 'object' && isThenable(value)) {
+    if (Object.hasOwn(object, key) || !types.isPromise(value)) return ignoreRejection(value);
+    return transform ? value.then((settled) => transform(settled, object)) : value;
+  }
   if (!transform || (value === undefined && !isComputed(object, property))) return value;
-  if (original && value !== originalValue(original, property)) return value;
-  const transformed = transform(value, original ?? object);
-  return isAbandonedPromise(transformed) ? undefined : transformed;
+  const source = original ? originalValue(original, property) : value;
+  if (!Object.is(source, value) && !isFaithfulCopy(value, source)) return value;
+  const transformed = transform(source, original ?? object);
+  const isAsyncMap = Array.isArray(transformed) && transformed.some(types.isPromise);
+  return isAsyncMap ? Promise.all(transformed) : transformed;
 }
 
 /** Whether a `@Transform` gives the property's value, even where the object has none. */
@@ -37,9 +49,13 @@ export function isComputed(object: object, { key, isExposed, transform }: Proper
   return transform !== undefined && (isExposed || Object.hasOwn(object, key));
 }
 
-// A getter or transform may have just made the promise, and its failure would end the process.
-function isAbandonedPromise(value: unknown): boolean {
-  if (typeof value !== 'object' || !isThenable(value)) return false;
-  if (types.isPromise(value)) value.catch(() => undefined);
-  return true;
+// An ORM's `toJSON` clones each object value. That is no change, so a mask on it must still apply.
+function isFaithfulCopy(copy: unknown, source: unknown): boolean {
+  if (typeof source !== 'object' || typeof copy !== 'object') return false;
+  try {
+    return JSON.stringify(copy) === JSON.stringify(source);
+  } catch {
+    // It holds a cycle or a bigint, so nothing shows that the transform was applied.
+    return true;
+  }
 }

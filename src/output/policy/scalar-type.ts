@@ -1,3 +1,6 @@
+import { ormOf } from '../libraries';
+import { classInfoOf } from './class-info';
+
 /** Whether a `@Type` names a conversion rather than a class. */
 export function isScalarType(type: unknown): boolean {
   return type === String || type === Number || type === Boolean || type === Date;
@@ -5,10 +8,7 @@ export function isScalarType(type: unknown): boolean {
 
 /** Converts a value as `@Type(() => Number)` and its kin ask, unless that would lose it. */
 export function asScalarType(value: unknown, type: unknown): unknown {
-  const isScalar =
-    typeof value === 'object'
-      ? value !== null && 'toJSON' in value && !ArrayBuffer.isView(value)
-      : value !== undefined;
+  const isScalar = typeof value === 'object' ? isValueObject(value) : value !== undefined;
   if (!isScalar || typeof value === 'function' || typeof value === 'symbol') return value;
   if (type === Boolean) return Boolean(value);
   if (type === String)
@@ -20,4 +20,11 @@ export function asScalarType(value: unknown, type: unknown): unknown {
       ? Number(value)
       : new Date(typeof value === 'bigint' ? Number(value) : (value as string));
   return Number.isNaN(Number(converted)) ? value : converted;
+}
+
+/** A Date, Decimal, ObjectId or the like. The text of a record or an error may hold what is hidden. */
+function isValueObject(value: object | null): boolean {
+  if (value === null || !('toJSON' in value) || ormOf(value)) return false;
+  const { kind } = classInfoOf(value);
+  return kind !== 'bytes' && kind !== 'error';
 }

@@ -1,0 +1,42 @@
+import { count, isRecord, isToolError } from '../../core';
+import { describeError, MASKED } from '../errors';
+import { fromAxiosResponse } from '../libraries';
+import type { ClassInfo } from '../policy';
+
+/** What is written in place of a built-in whose properties are not its content; else the value. */
+export function standInFor(value: object, { kind }: ClassInfo, maskErrors = false): unknown {
+  switch (kind) {
+    case 'date':
+      return (value as Date).toJSON();
+    case 'error':
+      return errorData(value as Error, maskErrors);
+    case 'bytes': {
+      const size = value instanceof Blob ? value.size : (value as ArrayBuffer).byteLength;
+      return `[${count(size, 'byte')}; return Content.image or Content.pdf to send them]`;
+    }
+    case 'boxed':
+      return value.valueOf();
+    case 'text':
+      return (value as RegExp).toString();
+    case 'null':
+      return null;
+    default:
+      return value;
+  }
+}
+
+/** The note for a socket, a client or the like. */
+export function handleNote({ realClass }: ClassInfo): string {
+  return `[left out: ${realClass?.name || 'this object'} is not plain data]`;
+}
+
+/** The note for an object that has none of the properties of `returns`. */
+export function mismatchNote({ name }: Function): string {
+  return `[left out: none of its properties matches returns: ${name}. For a page, set returns to a class whose list has @Type(() => ${name})]`;
+}
+
+function errorData(error: Error & { response?: unknown }, maskErrors: boolean): object {
+  if (maskErrors && !isToolError(error)) return { name: 'Error', message: MASKED };
+  const response = isRecord(error.response) ? fromAxiosResponse(error.response) : undefined;
+  return { name: error.name, message: describeError(error), response };
+}

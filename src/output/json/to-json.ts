@@ -1,0 +1,32 @@
+import { DEFAULT_CONTEXT } from '../policy';
+import type { PolicyCache } from '../policy';
+import type { Draft, JsonSettings } from './draft';
+import { Walk } from './walk';
+import { writeWithinCap } from './write';
+
+/**
+ * A value as JSON within the cap, or undefined if JSON has no form for it. The walk turns the value
+ * into plain data, and that is then written. It is a promise only if the walk met one.
+ */
+export function toJson(
+  value: unknown,
+  policies: PolicyCache,
+  settings: JsonSettings,
+): string | undefined | Promise<string | undefined> {
+  const { maxChars, returns } = settings;
+  const draft: Draft = { settings, policies, unvisited: new Map(), hasMap: false };
+  const walk = new Walk(draft, maxChars);
+  const data = walk.value(
+    value,
+    returns ? { ...DEFAULT_CONTEXT, allowList: returns } : DEFAULT_CONTEXT,
+  );
+  const write = (): string | undefined => {
+    if (walk.room >= 0 && draft.unvisited.size === 0 && !draft.hasMap) {
+      const text = JSON.stringify(data) as string | undefined;
+      // `\ud` may be a lone surrogate, which the API refuses.
+      if (text === undefined || (text.length <= maxChars && !text.includes('\\ud'))) return text;
+    }
+    return writeWithinCap(data, draft);
+  };
+  return walk.isWaiting ? walk.settle().then(write) : write();
+}

@@ -1,0 +1,255 @@
+import { types } from 'node:util';
+import { isThenable, setOwn } from '../../core';
+import type { JsonObject } from '../../core';
+import { readResponse, withoutInternals } from '../libraries';
+import {
+  asScalarType,
+  classInfoOf,
+  contextOfJson,
+  contextOfObject,
+  contextOfValue,
+  countWritten,
+  DEFAULT_CONTEXT,
+  ignoreRejection,
+  isWritable,
+  itemContexts,
+  keysOf,
+  NestedRules,
+  propertyAt,
+  readProperty,
+  UNDECLARED,
+} from '../policy';
+import type { ClassInfo, SerializeContext } from '../policy';
+import { Slot } from './draft';
+import type { Draft } from './draft';
+import { handleNote, mismatchNote, standInFor } from './stand-ins';
+
+const MAX_DEPTH = 500;
+// Two quotes, a colon and a comma.
+const NAME_PUNCTUATION = 4;
+
+/** A promise that the walk met, and where it met it. */
+interface Waiting {
+  promise: Promise<unknown>;
+  slot: Slot;
+  context: SerializeContext;
+  ancestors: object[];
+  room: number;
+}
+
+/**
+ * Turns a value into plain data that holds only what may be sent. Each method gives undefined if JSON
+ * has no form for the value. `room` goes down by the least that the data takes as JSON, and the
+ * walk stops once it is below zero.
+ */
+export class Walk {
+  private readonly waiting: Waiting[] = [];
+  private nestedRules: NestedRules | undefined;
+
+  constructor(
+    private readonly draft: Draft,
+    public room: number,
+    private readonly ancestors: object[] = [],
+  ) {}
+
+  /** Whether the data has slots, which `settle` must fill. */
+  get isWaiting(): boolean {
+    return this.waiting.length > 0;
+  }
+
+  /** The data for a value. */
+  value(given: unknown, context: SerializeContext): unknown {
+    const value = context.scalarType ? asScalarType(given, context.scalarType) : given;
+    if (typeof value === 'string') return this.text(value);
+    if (typeof value === 'number' || typeof value === 'boolean' || value === null) {
+      this.room -= 1;
+      return value;
+    }
+    if (typeof value === 'bigint') return this.text(`${value}`);
+    if (typeof value !== 'object') return undefined;
+    if (isThenable(value)) return ignoreRejection(value);
+    if (this.ancestors.includes(value)) return this.text('[Circular]');
+    if (this.ancestors.length >= MAX_DEPTH) return this.text('[deeper levels left out]');
+    this.ancestors.push(value);
+    const data = this.instance(value, classInfoOf(value), context);
+    this.ancestors.pop();
+    return data;
+  }
+
+  /** Fills the slots in the order in which they will be written, as far as there is room. */
+  async settle(): Promise<void> {
+    let used = 0;
+    for (const { promise, slot, context, ancestors, room } of this.waiting) {
+      if (room < used) {
+        slot.value = '[cut]';
+        continue;
+      }
+      const value = await promise;
+      this.draft.settings.signal?.().throwIfAborted();
+      const walk = new Walk(this.draft, room - used, ancestors);
+      const data = walk.value(value, context);
+      await walk.settle();
+      slot.value = data instanceof Slot ? data.value : data;
+      used = room - walk.room;
+    }
+    this.room -= used;
+  }
+
+  private text(value: string): string {
+    this.room -= value.length + 2;
+    return value;
+  }
+
+  /** For what the app's code computed. Unlike a promise that is only stored, this one is awaited. */
+  private computed(value: unknown, context: SerializeContext): unknown {
+    if (typeof value !== 'object' || !isThenable(value) || !types.isPromise(value))
+      return this.value(value, context);
+    ignoreRejection(value);
+    const slot = new Slot();
+    const ancestors = [...this.ancestors];
+    this.waiting.push({ promise: value, slot, context, ancestors, room: this.room });
+    return slot;
+  }
+
+  private instance(value: object, info: ClassInfo, context: SerializeContext): unknown {
+    const { settings, policies } = this.draft;
+    const standIn = standInFor(value, info, settings.maskErrors);
+    if (standIn !== value) return this.value(standIn, DEFAULT_CONTEXT);
+    const json = ownJson(value, context);
+    if (json !== value) {
+      const isCopy = typeof json === 'object';
+      return this.computed(json, isCopy ? contextOfJson(context, value, policies) : context);
+    }
+    if (Array.isArray(value) || info.kind === 'iterable')
+      return this.list(value as Iterable<unknown>, context);
+    if (info.kind === 'map') return this.map(value as Map<unknown, unknown>, context);
+    if (info.kind === 'response') return this.response(value as Response, context);
+    if (info.kind === 'handle' && !policies.isDescribed(info, context.allowList))
+      return this.text(handleNote(info));
+    const content = withoutInternals(value);
+    if (content !== undefined) return this.value(content, context);
+    if (context.isMap && !info.realClass) return this.entries(entriesOf(value), context);
+    return this.object(value, info, contextOfObject(value, info, context, policies));
+  }
+
+  private response(response: Response, context: SerializeContext): unknown {
+    const { maxChars, signal } = this.draft.settings;
+    const isFiltered = context.allowList !== undefined || context.classes.length > 0;
+    const read = readResponse(response, { maxChars, isFiltered, signal: signal?.() });
+    return this.computed(read, context);
+  }
+
+  private list(
+    items: Iterable<unknown> & { length?: number; size?: number },
+    context: SerializeContext,
+  ): unknown[] {
+    const size = items.length ?? items.size;
+    const contextOfItem = itemContexts(context, size, this.draft.policies);
+    const data: unknown[] = [];
+    for (const item of items) {
+      this.room -= 1;
+      data.push(this.value(item, contextOfItem(item, data.length)));
+      if (this.room < 0) return this.cut(data, size === undefined ? undefined : size - data.length);
+    }
+    return data;
+  }
+
+  private map(map: Map<unknown, unknown>, context: SerializeContext): object {
+    // An object has no text to be a key with, so such a map is written as a list of pairs.
+    for (const key of map.keys()) if (Object(key) === key) return this.list(map, context);
+    return this.entries(map.entries(), context);
+  }
+
+  private entries(
+    entries: IterableIterator<[unknown, unknown]>,
+    context: SerializeContext,
+  ): object {
+    const contextOfItem = itemContexts(context, undefined, this.draft.policies);
+    const isKept = (key: unknown): boolean => !context.stripped?.has(key as string);
+    const data = new Map<string, unknown>();
+    this.draft.hasMap = true;
+    for (const [key, item] of entries) {
+      if (!isKept(key)) continue;
+      const name = String(key);
+      const stored = isThenable(item) ? ignoreRejection(item) : item;
+      const member = this.member(name, stored, contextOfItem(item, key));
+      if (member === undefined) continue;
+      data.set(name, member);
+      if (this.room >= 0) continue;
+      let unvisited = 0;
+      for (const [laterKey, later] of entries)
+        if (isKept(laterKey) && isWritable(later)) unvisited++;
+      return this.cut(data, unvisited);
+    }
+    return data;
+  }
+
+  private object(object: object, info: ClassInfo, context: SerializeContext): unknown {
+    const { allowList, original, tag, copiedFrom } = context;
+    if (allowList === UNDECLARED)
+      return this.text('[left out: its class is not declared with @Type]');
+    const { settings, policies } = this.draft;
+    const policy = policies.policyOf(info, context.classes, allowList);
+    const keys = keysOf(object, policy, context);
+    const data: JsonObject = {};
+    for (let at = 0; at < keys.length; at++) {
+      const property = propertyAt(object, keys[at]!, at, policy, context);
+      if (!property) continue;
+      let value =
+        tag && property.key === tag.key ? tag.value : readProperty(object, property, original);
+      if (copiedFrom && !info.realClass)
+        value = (this.nestedRules ??= new NestedRules(policies)).apply(
+          object,
+          property,
+          value,
+          context,
+        );
+      if (value === undefined) continue;
+      const member = this.member(
+        property.name,
+        value,
+        contextOfValue(object, property, value, context),
+      );
+      if (member === undefined) continue;
+      setOwn(data, property.name, member);
+      if (this.room < 0)
+        return this.cut(data, countWritten(object, keys.slice(at + 1), policy, context));
+    }
+    const isMismatch =
+      allowList &&
+      allowList === settings.returns &&
+      !(object instanceof allowList) &&
+      matchesNothing(object, data, policy.allowed);
+    return isMismatch ? this.text(mismatchNote(allowList)) : data;
+  }
+
+  private member(name: string, value: unknown, context: SerializeContext): unknown {
+    const { room } = this;
+    this.room -= name.length + NAME_PUNCTUATION;
+    const data = this.computed(value, context);
+    if (data === undefined) this.room = room;
+    return data;
+  }
+
+  private cut<T extends object>(data: T, unvisited: number | undefined): T {
+    this.draft.unvisited.set(data, unvisited);
+    return data;
+  }
+}
+
+/** What an object's `toJSON` gives; the object itself if it has none, or is what that just gave. */
+function ownJson(object: object, { original }: SerializeContext): unknown {
+  const { toJSON } = object as JsonObject;
+  const isDue = typeof toJSON === 'function' && toJSON !== (original as JsonObject)?.toJSON;
+  return isDue ? toJSON.call(object) : object;
+}
+
+function matchesNothing(object: object, data: object, allowed: ReadonlySet<string>): boolean {
+  if (Object.keys(data).length > 0) return false;
+  const keys = Object.keys(object);
+  return keys.length > 0 && !keys.some((key) => allowed.has(key));
+}
+
+function* entriesOf(object: object): IterableIterator<[string, unknown]> {
+  for (const key of Object.keys(object)) yield [key, (object as JsonObject)[key]];
+}

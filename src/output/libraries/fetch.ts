@@ -1,0 +1,67 @@
+import { addAbortSignal, Readable } from 'node:stream';
+import { parseJson } from '../../core';
+
+/** How much of a body to read, and what may be done with a part of one. */
+export interface BodyLimits {
+  maxChars: number;
+  /** A class decides which properties may be sent, and it cannot be applied to half a JSON text. */
+  isFiltered: boolean;
+  signal: AbortSignal | undefined;
+}
+
+const TEXT_TYPE = /^text\/|json|xml|yaml|javascript|urlencoded|^$/i;
+// A body can be read once, and a result may hold one response twice.
+const bodies = new WeakMap<object, Promise<string>>();
+
+/** Whether an object is a `Response` of Node's `fetch`, undici or node-fetch. */
+export function isResponse(value: object): boolean {
+  return Object.prototype.toString.call(value) === '[object Response]' && 'bodyUsed' in value;
+}
+
+/** A response as `{ status, data }`. Its body is read no further than the cap. */
+export async function readResponse(response: Response, limits: BodyLimits): Promise<object> {
+  const { status, body, bodyUsed, headers } = response;
+  if (!body) return { status };
+  if (!bodies.has(response)) {
+    if (bodyUsed) return { status, data: '[left out: the tool has already read the body]' };
+    const stream = 'getReader' in body ? Readable.fromWeb(body as never) : (body as Readable);
+    const type = headers.get('content-type') ?? '';
+    if (!TEXT_TYPE.test(type)) {
+      stream.destroy();
+      return { status, data: `[left out: a body of type ${type}]` };
+    }
+    bodies.set(response, readText(stream, type, limits));
+  }
+  const text = await bodies.get(response)!;
+  if (text.length <= limits.maxChars) {
+    const json = parseJson(text);
+    return { status, data: json === undefined ? text : json };
+  }
+  return limits.isFiltered
+    ? { status, data: '[left out: the body is longer than the size cap]' }
+    : { status, note: 'The body is longer than the size cap, and was not all read.', data: text };
+}
+
+async function readText(
+  stream: Readable,
+  type: string,
+  { maxChars, signal }: BodyLimits,
+): Promise<string> {
+  if (signal) addAbortSignal(signal, stream);
+  const decoder = decoderFor(type);
+  let text = '';
+  for await (const chunk of stream) {
+    text += decoder.decode(chunk as Uint8Array, { stream: true });
+    if (text.length > maxChars) break;
+  }
+  return text + decoder.decode();
+}
+
+function decoderFor(type: string): InstanceType<typeof TextDecoder> {
+  try {
+    return new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1]);
+  } catch {
+    // Servers misspell their charsets.
+    return new TextDecoder();
+  }
+}

@@ -1,0 +1,56 @@
+// Sockets, streams, pools and clients keep connection settings in their properties. They are known
+// by their methods, so that this works for libraries that are not named here.
+import { lineage } from '../../metadata';
+
+/** The keys in which an `EventEmitter` keeps its listeners. */
+export const EMITTER_KEYS = ['_events', '_eventsCount', '_maxListeners'];
+
+const EMITTER_ACTIONS = 'pipe connect disconnect close end destroy terminate kill query send';
+
+/** A class that has all the methods of any one line is a handle. */
+const SIGNATURES = [
+  ...EMITTER_ACTIONS.split(' ').map((action) => `on emit ${action}`),
+  'pipe subscribe', // Observables and Subjects
+  'getReader cancel', // web streams
+  'getWriter abort',
+  'addEventListener dispatchEvent', // WebSocket, AbortSignal
+  'ref unref', // timers
+  'acquire release destroy', // pools
+  'connect isConnected', // MikroORM and its drivers
+  'flush transactional',
+  'getDriver getMetadataProvider',
+  'query transaction', // Sequelize, TypeORM
+  'commit rollback',
+  'createQueryBuilder',
+  'getQueryAndParameters',
+  'connect createConnection', // Mongoose, MongoDB
+  'insertOne findOne aggregate',
+  'collection command',
+  '$connect $disconnect', // Prisma
+  'request get post', // HTTP clients, and SDKs that are built on one
+].map((line) => line.split(' '));
+
+/** Whether the objects of a prototype are live resources, not data. */
+export function isHandle(prototype: object | null): boolean {
+  const methods = methodsOf(prototype);
+  return (
+    methods.has(Symbol.asyncIterator) ||
+    SIGNATURES.some((names) => names.every((name) => methods.has(name)))
+  );
+}
+
+/** Whether the objects of a prototype are event emitters. */
+export function isEmitter(prototype: object | null): boolean {
+  const methods = methodsOf(prototype);
+  return methods.has('on') && methods.has('emit');
+}
+
+function methodsOf(prototype: object | null): Set<PropertyKey> {
+  return new Set(
+    lineage(prototype).flatMap((level) =>
+      Reflect.ownKeys(level).filter(
+        (key) => typeof Object.getOwnPropertyDescriptor(level, key)?.value === 'function',
+      ),
+    ),
+  );
+}

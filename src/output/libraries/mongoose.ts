@@ -1,0 +1,107 @@
+import { isRecord, looseName } from '../../core';
+import type { JsonObject } from '../../core';
+import { transformerClasses } from '../../metadata';
+import type { TransformerClass } from '../../metadata';
+import type { Orm } from './orm';
+import { rebuilt } from './rebuilt';
+
+interface Schema {
+  paths: Record<string, { selected?: boolean; caster?: { selected?: boolean } }>;
+  tree: JsonObject;
+}
+
+interface Values {
+  _doc: JsonObject;
+  $$populatedVirtuals?: JsonObject;
+}
+
+interface Document extends Values {
+  $__schema: Schema;
+  /** It is a view of a nested path, such as `doc.address`, and shares its document's internals. */
+  $__isNested?: boolean;
+  constructor: { modelName?: string };
+  isInit(path: string): boolean;
+}
+
+const INTERNAL = /^(\$.*|_doc|__parentArray|__index)$/;
+const ADDED_BY_MONGOOSE = new Set(['_id', '__v', '__t', 'createdAt', 'updatedAt']);
+const CLASS_SUFFIX = /(entity|model|schema|document|class|schemaclass|schemadocument)$/;
+const classesByModel = new WeakMap<object, Function[]>();
+
+/** Mongoose. A document is an instance of a generated model, and never of the app's class. */
+export const mongoose: Orm = {
+  isRecord: (value) => '$__schema' in value && hasValues(value),
+
+  fieldsOf: (document) => valuesOf(document as Document),
+
+  classesOf(record) {
+    const { $__schema: schema, $__isNested: isNested, constructor: model } = record as Document;
+    if (isNested) return [];
+    let classes = classesByModel.get(model);
+    if (!classes) classesByModel.set(model, (classes = findClasses(schema, model.modelName)));
+    return classes;
+  },
+
+  // A `select: false` path came from the database only if a query asked for it.
+  hiddenPaths(record) {
+    const document = record as Document;
+    const { $__schema: schema, $__isNested: isNested } = document;
+    const paths = Object.entries(schema.paths)
+      .filter(([, type]) => (type.selected ?? type.caster?.selected) === false)
+      .map(([path]) => path)
+      .filter((path) => !document.isInit(path));
+    return isNested ? paths.flatMap(tailsOf) : paths;
+  },
+};
+
+/** The values in `{ ...document }`, which has the document's internals and has lost its `toJSON`. */
+export function fromSpreadDocument(value: object): object | undefined {
+  return hasValues(value) ? rebuilt(value, INTERNAL, valuesOf(value)) : undefined;
+}
+
+function hasValues(value: object): value is Values {
+  return '$__' in value && isRecord((value as JsonObject)['_doc']);
+}
+
+function valuesOf({ _doc: values, $$populatedVirtuals: virtuals }: Values): JsonObject {
+  return virtuals ? { ...values, ...virtuals } : values;
+}
+
+function tailsOf(path: string): string[] {
+  const steps = path.split('.');
+  return steps.slice(1).map((_, at) => steps.slice(at + 1).join('.'));
+}
+
+/**
+ * A schema keeps no link to the class that Nest, Typegoose or `loadClass` made it from. So the class
+ * is the one with the model's name or, failing that, each one that has the schema's properties.
+ */
+function findClasses(schema: Schema, modelName = ''): Function[] {
+  const candidates = transformerClasses();
+  const named = candidates.filter(
+    ({ target, properties }) =>
+      isNamed(target, modelName) &&
+      (properties.length === 0 || properties.some((key) => key in schema.tree)),
+  );
+  const found = named.length > 0 ? named : candidates.filter((one) => hasSameShape(one, schema));
+  return found.map(({ target }) => target);
+}
+
+function isNamed(target: Function, modelName: string): boolean {
+  const name = looseName(target.name);
+  const stem = name.replace(CLASS_SUFFIX, '');
+  return modelName !== '' && [name, stem, `${stem}s`].includes(looseName(modelName));
+}
+
+function hasSameShape({ target, properties, hides }: TransformerClass, schema: Schema): boolean {
+  const prototype = target.prototype as object;
+  const declared = Object.keys(schema.paths)
+    .map((path) => path.split('.')[0]!)
+    .filter((key) => !ADDED_BY_MONGOOSE.has(key));
+  return (
+    hides &&
+    declared.length > 0 &&
+    declared.every((key) => Reflect.hasMetadata('design:type', prototype, key)) &&
+    properties.every((key) => key in schema.tree || key in prototype || ADDED_BY_MONGOOSE.has(key))
+  );
+}

@@ -1,0 +1,33 @@
+import { fromAxiosResponse, isAxiosConfig } from './axios';
+import { mikroOrm } from './mikro-orm';
+import { fromSpreadDocument, mongoose } from './mongoose';
+import type { Orm } from './orm';
+import { fromSpreadRow, sequelize } from './sequelize';
+
+const ORMS = [mikroOrm, mongoose, sequelize];
+
+/** The ORM that an object is a record of. */
+export function ormOf(value: object): Orm | undefined {
+  return ORMS.find((orm) => orm.isRecord(value));
+}
+
+/** What an ORM's collection or reference holds. Any other value is given back. */
+export function unwrapped(value: unknown): unknown {
+  return ORMS.reduce(
+    (sofar, orm) => (orm.unwrap && typeof sofar === 'object' && sofar ? orm.unwrap(sofar) : sofar),
+    value,
+  );
+}
+
+/** The value that an object holds under `key`. None of the app's getters is run. */
+export function storedValue(holder: object, key: string): unknown {
+  const fields = ormOf(holder)?.fieldsOf(holder);
+  if (!fields) return Object.getOwnPropertyDescriptor(holder, key)?.value;
+  return Object.hasOwn(fields, key) ? fields[key] : undefined;
+}
+
+/** What to write in place of an object whose own keys hold a library's internals, if it is one. */
+export function withoutInternals(value: object): object | string | undefined {
+  if (isAxiosConfig(value)) return "[left out: a request's settings]";
+  return fromAxiosResponse(value) ?? fromSpreadRow(value) ?? fromSpreadDocument(value);
+}
