@@ -6,6 +6,8 @@ export type {
   CallRecord,
   Decision,
   FieldOptions,
+  FieldOverride,
+  FieldOverrides,
   MessageInput,
   Repair,
   ResumeErrorCode,

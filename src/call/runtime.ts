@@ -30,6 +30,8 @@ const HOST_OPTIONS = {
   concurrency: wholeNumber(1),
   maxResultChars: EXPECT.resultSize,
   repair: EXPECT.flag,
+  whitelist: EXPECT.flag,
+  keepNull: EXPECT.flag,
   maskErrors: EXPECT.flag,
   onError: EXPECT.callback,
   resultGroups: EXPECT.callback,

@@ -6,6 +6,18 @@ export function isThenable(value: unknown): value is PromiseLike<unknown> {
   return typeof (value as PromiseLike<unknown> | null | undefined)?.then === 'function';
 }
 
+/**
+ * Gives back `value`. If it is a promise, its rejection will not end the process. For what the app's
+ * code returns where nothing waits for it.
+ */
+export function ignoreRejection<T>(value: T): T {
+  // Not any thenable: calling `then` on a query builder would run the query.
+  if (isThenable(value) && Object.prototype.toString.call(value) === '[object Promise]') {
+    value.then(undefined, () => undefined);
+  }
+  return value;
+}
+
 const listenersBySignal = new WeakMap<AbortSignal, Set<() => void>>();
 
 /**

@@ -28,6 +28,10 @@ export interface HostOptions<C = unknown> {
   maxResultChars?: number;
   /** Fixes unambiguous mistakes in the input, such as `"5"` for `5`. Default: true. */
   repair?: boolean;
+  /** Offers only the fields that Nest's `ValidationPipe({ whitelist: true })` keeps. Default: false. */
+  whitelist?: boolean;
+  /** Makes every `@IsOptional` field nullable, so that null can clear it. Default: false. */
+  keepNull?: boolean;
   /** Show Claude a neutral sentence for any error but a `ToolError`. Default: false. */
   maskErrors?: boolean;
   /** Gets each error but a `ToolError`. It may return a `ToolError` to show instead. */

@@ -1,6 +1,6 @@
 export { readDecision, readDecisions } from './calls/approval';
 export type { Approval, Decision, PendingCall } from './calls/approval';
-export { isThenable, onAbort, unlessAborted } from './async';
+export { ignoreRejection, isThenable, onAbort, unlessAborted } from './async';
 export type { Awaitable } from './async';
 export { transition } from './calls/life-cycle';
 export type { Call, CallEvent, Review } from './calls/life-cycle';
@@ -53,6 +53,8 @@ export type {
   Class,
   EnumValue,
   FieldOptions,
+  FieldOverride,
+  FieldOverrides,
   ParamOptions,
   StandardSchema,
   ToolOptions,

@@ -54,6 +54,33 @@ export interface FieldOptions extends ParamOptions {
   name?: string;
 }
 
+/** What a field holds, inside any arrays. */
+type Item<V> = V extends readonly (infer Inner)[] | ReadonlySet<infer Inner> ? Item<Inner> : V;
+
+/** One entry of {@link FieldOverrides}. `V` is the field's type, and `C` the app's context. */
+export interface FieldOverride<V = unknown, C = unknown> extends FieldOptions {
+  /** The app sets the field, and Claude is not offered it. The value is still validated. */
+  value?: (ctx: ToolContext<C>) => Awaitable<V | null>;
+  /** Changes the fields of the class that this field holds. */
+  fields?: FieldOverrides<unknown extends V ? Record<string, unknown> : Item<NonNullable<V>>, C>;
+}
+
+/**
+ * Changes a DTO's fields for one tool, without editing the DTO. `false` hides a field from Claude.
+ *
+ * @example
+ * ```ts
+ * const fields: FieldOverrides<UpdateUserDto, Session> = {
+ *   tags: { type: [String], description: 'Labels' },
+ *   role: false,
+ *   ownerId: { value: (ctx) => ctx.context.userId },
+ * };
+ * ```
+ */
+export type FieldOverrides<I = Record<string, unknown>, C = unknown> = {
+  [K in Extract<keyof I, string>]?: false | FieldOverride<I[K], C>;
+};
+
 /** The options of `@Tool`. `I` is the checked input, and `C` the app's context. */
 export interface ToolOptions<I = Record<string, unknown>, C = unknown> {
   /** Default: the method's or class's name in snake_case. */
@@ -64,6 +91,12 @@ export interface ToolOptions<I = Record<string, unknown>, C = unknown> {
   input?: Class<I> | StandardSchema<I>;
   /** class-validator's groups, for the input. */
   validationGroups?: readonly string[];
+  /** Changes, hides or sets fields of the input, for this tool only. */
+  fields?: FieldOverrides<I, C>;
+  /** Offers only the fields that have a class-validator rule or `@Param`. Default: the host's. */
+  whitelist?: boolean;
+  /** Makes every `@IsOptional` field nullable, so that null can clear it. Default: the host's. */
+  keepNull?: boolean;
   /** Keeps only this DTO's decorated properties, at every depth, of the result or of each item. */
   returns?: Class;
   /** Only `false` skips approval. If the function throws, nothing runs. */

@@ -1,6 +1,8 @@
-import type { JsonObject, Repair } from '../core';
+import type { JsonObject, Repair, ToolContext } from '../core';
 import { clip, parseJson, quote } from '../core';
 import { InputBudget } from './coerce/limits';
+import type { Path } from './types/each-object';
+import type { Field } from './types/type-node';
 
 const MAX_PROBLEMS = 20;
 const MAX_PATH_CHARS = 200;
@@ -16,7 +18,14 @@ export interface InputProblem {
   thrown?: { error: unknown };
 }
 
-/** The reading of one input: where it is, what it mended, what it refused, and what came of it. */
+/** Keeps the values that fields take from their initialisers, for an approver. */
+export interface InitialiserLog {
+  readonly inputIfNoneWasShown: JsonObject | undefined;
+  record(path: Path, field: Field, value: unknown): unknown;
+  addTo(json: JsonObject): JsonObject;
+}
+
+/** The state of parsing one input: the current path, the repairs and problems, and the result. */
 export class ParseContext {
   /** The repaired input with its defaults. */
   json: JsonObject = {};
@@ -26,12 +35,15 @@ export class ParseContext {
   /** The first problems. `problemCount` counts them all. */
   readonly problems: InputProblem[] = [];
   problemCount = 0;
+  /** Set for a call that may need approval. */
+  initialisers: InitialiserLog | undefined;
   readonly path: (string | number)[] = [];
   private readonly budget = new InputBudget();
 
   constructor(
     readonly toolName: string,
     readonly mayRepair: boolean,
+    readonly ctx?: ToolContext,
   ) {}
 
   /** The current path as text. */
@@ -39,7 +51,7 @@ export class ParseContext {
     return pathText(this.path);
   }
 
-  /** Refuses an input that breaks a limit. */
+  /** Whether an input is within the limits. Records a problem if it is not. */
   withinLimits(input: unknown): boolean {
     const broken = this.budget.spend(input, 0);
     if (broken) this.fail(broken);
@@ -53,13 +65,13 @@ export class ParseContext {
     return broken ? this.fail(broken) : value;
   }
 
-  /** Notes a repair here. False if repairs are off, and the caller must then refuse. */
+  /** Records a repair at the current path. False if repairs are off: the caller must then fail. */
   repair(kind: Repair['kind']): boolean {
     if (this.mayRepair) this.repairs.push({ path: this.where, kind });
     return this.mayRepair;
   }
 
-  /** Notes a problem. The message is lazy, since only the first few are shown. */
+  /** Records a problem. The message may be a function, since only the first few are shown. */
   fail(message: string | (() => string), path?: string, thrown?: { error: unknown }): undefined {
     if (++this.problemCount <= MAX_PROBLEMS) {
       const text = typeof message === 'string' ? message : message();
@@ -68,7 +80,7 @@ export class ParseContext {
     return undefined;
   }
 
-  /** Refuses a value that is not what was expected. */
+  /** Records that a value has the wrong type. */
   mismatch(expected: string, value: unknown): undefined {
     return this.fail(() => `expected ${expected}, got ${quote(value)}`);
   }
@@ -85,7 +97,7 @@ export class ParseContext {
     return isRepeat ? 'those listed above' : text;
   }
 
-  /** What `attempt` gives if it finds no problem; otherwise undefined, and no trace of it stays. */
+  /** Runs `attempt`. If it records a problem, undoes what it recorded and gives undefined. */
   tentatively<T>(attempt: () => T): T | undefined {
     const [repairs, problems, problemCount] = [
       this.repairs.length,

@@ -1,8 +1,15 @@
-import { isThenable } from '../core';
+import { canonicalJson, isThenable } from '../core';
 import type { Awaitable, JsonObject, Repair, ToolContext } from '../core';
 import { ParseContext } from './parse-context';
-import type { InputProblem } from './parse-context';
+import type { InputProblem, InitialiserLog } from './parse-context';
+import { Initialisers } from './review/initialisers';
 import type { ToolInput } from './tool-input';
+
+/** What an approver saw and did. It is empty for a call that has not been put up for approval yet. */
+export interface InputReview {
+  reviewedInput?: JsonObject;
+  editedInput?: JsonObject;
+}
 
 /** What parsing one call's input needs to know. */
 export interface ParseOptions {
@@ -10,8 +17,10 @@ export interface ParseOptions {
   mayRepair: boolean;
   /** The instance to fill, for a class tool. */
   target?: object;
-  /** The call's context, for values that the app sets. */
-  ctx: ToolContext;
+  /** The call's context. An input needs it only if the app sets one of its fields. */
+  ctx?: ToolContext;
+  /** Given for a call that may need approval, so that `json` holds initialisers' values too. */
+  review?: InputReview;
 }
 
 /** The outcome of parsing one input. It is valid if `problemCount` is 0. */
@@ -24,15 +33,49 @@ export interface ParseResult {
   /** The first few problems. `problemCount` counts them all. */
   problems: InputProblem[];
   problemCount: number;
+  /** The values in `json` that came from initialisers. Only with `review`. */
+  initialisers?: InitialiserLog;
 }
 
-/** Applies the limits, repairs and validates what Claude sent, and builds the method's argument. */
+/**
+ * Applies the limits, repairs and validates an input, and builds the method's argument. It parses
+ * the input as the approver edited it, else as they saw it, else as Claude `sent` it.
+ */
 export function parseInput(
   input: ToolInput,
   sent: unknown,
-  { mayRepair, target, ctx }: ParseOptions,
+  { mayRepair, target, ctx, review }: ParseOptions,
 ): Awaitable<ParseResult> {
-  const context = new ParseContext(ctx.toolName, mayRepair);
-  const work = input.read(sent, context, target);
-  return isThenable(work) ? work.then(() => context) : context;
+  // A reviewed input was repaired before it was shown, so another repair would change it.
+  const isAsReviewed = review?.reviewedInput !== undefined && !review.editedInput;
+  const context = new ParseContext(ctx?.toolName ?? '', mayRepair && !isAsReviewed, ctx);
+  let source = sent;
+  if (review) {
+    const initialisers = new Initialisers();
+    source = initialisers.prepare(input.node, sent, review, context.toolName);
+    context.initialisers = initialisers;
+  }
+  const work = input.read(source, context, target);
+  return isThenable(work) ? work.then(() => finish(context)) : finish(context);
+}
+
+/** Whether a valid result is exactly what the approver saw. A deploy may have changed the tool. */
+export function matchesReviewed(result: ParseResult, reviewedInput: JsonObject): boolean {
+  // The first release stored no initialisers' values, and the calls that it stored must still run.
+  const withoutInitialisers = result.initialisers?.inputIfNoneWasShown;
+  return [result.json, withoutInitialisers].some(
+    (json) => canonicalJson(json) === canonicalJson(reviewedInput),
+  );
+}
+
+/** What is wrong with one of a tool's `inputExamples`. No repair is made. */
+export function exampleProblems(input: ToolInput, example: unknown): InputProblem[] {
+  const context = new ParseContext('', false);
+  input.checkExample(example, context);
+  return context.problems;
+}
+
+function finish(context: ParseContext): ParseResult {
+  if (context.initialisers) context.json = context.initialisers.addTo(context.json);
+  return context;
 }

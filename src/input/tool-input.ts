@@ -3,16 +3,17 @@ import { coerce } from './coerce/coerce';
 import type { ParseContext } from './parse-context';
 import type { TypeNode } from './types/type-node';
 
-/** How one tool's input is shown to Claude, and read. */
+/** One tool's input: the schema that Claude is shown, and the parser of what it sends. */
 export interface ToolInput {
   schema: JsonObject;
-  /** Fills `reading` from what Claude sent. `target` is the instance to fill, for a class tool. */
+  node: TypeNode;
+  /** Fills `context` from what Claude sent. `target` is the instance to fill, for a class tool. */
   read(sent: unknown, context: ParseContext, target?: object): Awaitable<unknown>;
   /** Checks an example without waiting, and without calling the app's services. */
   checkExample(example: unknown, context: ParseContext): void;
 }
 
-/** Applies the limits and the first pass. False if not even an object came of it. */
+/** Applies the limits and the first pass. False if the input is too large or is no object. */
 export function coerceInput(node: TypeNode, sent: unknown, context: ParseContext): boolean {
   // A call with no arguments may come with no input at all.
   const isNothing =

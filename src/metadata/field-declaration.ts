@@ -2,7 +2,7 @@ import type { FieldOptions } from '../core';
 import type { DeclaredType } from './transformer';
 import type { ValidatorEntry } from './validator';
 
-/** The parts of Swagger's `@ApiProperty` that a host reads. */
+/** What an API description says about a property, in the shape of Swagger's `@ApiProperty`. */
 export interface ApiProperty {
   description?: string;
   required?: boolean;
@@ -12,12 +12,20 @@ export interface ApiProperty {
   isArray?: boolean;
   enum?: unknown;
   items?: ApiProperty;
+  oneOf?: ApiProperty[];
+  anyOf?: ApiProperty[];
+  /** The type is from GraphQL or a compiler plugin, so it is more exact than the reflected one. */
+  isExact?: boolean;
+  /** The name and default that GraphQL applies before a resolver gets the value. */
+  graphql?: { name?: string; default?: unknown };
 }
 
 /** All that decorators of any library said about one property or argument. */
 export interface FieldDeclaration {
   property: string;
   param: FieldOptions | undefined;
+  /** `PartialType` made it optional, so `@Param`'s default must not fill it in an update. */
+  isPartial?: boolean;
   entries: ValidatorEntry[];
   type: DeclaredType | undefined;
   reflected: unknown;

@@ -12,7 +12,10 @@ const EXPLICIT_TYPES = new Map<unknown, string>([
   [Object, 'isObject'],
 ]);
 
-/** Rules add up along the chain, the nearest of a name wins, and another type starts afresh. */
+/**
+ * Merges a subclass's declaration into its parent's. Rules add up, and the subclass's rule replaces
+ * one of the same name. If the subclass changes the type, it inherits nothing.
+ */
 export function inheritField(parent: FieldDeclaration, own: FieldDeclaration): FieldDeclaration {
   if (changesType(parent, own)) return own;
   const replaced = new Set(own.entries.map(identity));
@@ -22,6 +25,7 @@ export function inheritField(parent: FieldDeclaration, own: FieldDeclaration): F
       parent.param || own.param
         ? { ...parent.param, ...withoutUndefined(own.param ?? {}) }
         : undefined,
+    isPartial: parent.isPartial && own.param?.default === undefined,
     entries: [...parent.entries.filter((entry) => !replaced.has(identity(entry))), ...own.entries],
     type: own.type ?? parent.type,
     reflected: isConcrete(own.reflected) ? own.reflected : (parent.reflected ?? own.reflected),
@@ -53,7 +57,7 @@ function changesType(parent: FieldDeclaration, own: FieldDeclaration): boolean {
   );
 }
 
-// Tells a change of type where nothing is reflected, and a change of an array's item type.
+// Reflection cannot show a change of item type, and some compilers reflect nothing at all.
 function statedTypes({ entries, param }: FieldDeclaration): { whole?: string; item?: string } {
   const stated = (each: boolean): string | undefined =>
     entries

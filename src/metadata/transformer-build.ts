@@ -3,16 +3,9 @@ import type { ClassTransformOptions } from 'class-transformer';
 import type { MetadataStorage } from 'class-transformer/types/MetadataStorage';
 import { ToolDefinitionError } from '../core';
 
-/** The parts of class-transformer's executor that choose the keys and apply `@Transform`. */
+/** The part of class-transformer's executor that chooses the keys. */
 export interface Executor {
   getKeys(target: Function, object: object, isMap: false): string[];
-  applyCustomTransformations(
-    value: unknown,
-    target: Function,
-    key: string,
-    object: object,
-    direction: TransformationType,
-  ): unknown;
 }
 
 /** One of class-transformer's builds. Each has a store of its own. */

@@ -1,5 +1,6 @@
-import { TransformationType } from 'class-transformer';
-import type { TypeMetadata } from 'class-transformer';
+import { plainToInstance, TransformationType } from 'class-transformer';
+import type { TransformFnParams, TransformMetadata, TypeMetadata } from 'class-transformer';
+import { ignoreRejection } from '../core';
 import { lineage } from './records';
 import { transformerBuild } from './transformer-build';
 import type { TransformerBuild } from './transformer-build';
@@ -76,8 +77,7 @@ export function classView(
       transformFunctions: transforms.map(({ transformFn }) => transformFn),
       transform:
         transforms.length > 0
-          ? (value, object) =>
-              executor.applyCustomTransformations(value, target, key, object, direction)
+          ? chain(transforms, { key, type: direction, options }, groups)
           : undefined,
     });
   }
@@ -99,6 +99,33 @@ export function ownDeclaredType(target: Function, property: string): DeclaredTyp
 export function classOfType(type: DeclaredType, object: object): unknown {
   const help = { newObject: {}, object, property: type.propertyName };
   return type.typeFunction ? type.typeFunction(help) : type.reflectedType;
+}
+
+/** Converts a JSON value as class-transformer does for a property with this `@Type`. */
+export function convertByType(
+  type: DeclaredType,
+  value: unknown,
+  object: object,
+  groups: readonly string[],
+): unknown {
+  const target = classOfType(type, object) as new () => object;
+  return plainToInstance(target, value, { groups: [...groups] });
+}
+
+// Not the executor's own loop, where a promise from one transform is lost if the next one drops it.
+function chain(
+  transforms: TransformMetadata[],
+  { key, type, options }: Omit<TransformFnParams, 'value' | 'obj'>,
+  groups: readonly string[],
+): Transformer {
+  const active = transforms.filter((one) => inGroups(one.options?.groups, groups));
+  return (value, obj) => {
+    let result = value;
+    for (const { transformFn } of active) {
+      result = ignoreRejection(transformFn({ value: result, key, obj, type, options }));
+    }
+    return result;
+  };
 }
 
 function inGroups(wanted: readonly string[] | undefined, groups: readonly string[]): boolean {

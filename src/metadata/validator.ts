@@ -1,6 +1,11 @@
 import * as classValidator from 'class-validator';
 import { getMetadataStorage } from 'class-validator';
-import type { ValidationArguments, ValidatorConstraintInterface } from 'class-validator';
+import type {
+  ValidationArguments,
+  ValidationError,
+  ValidatorConstraintInterface,
+} from 'class-validator';
+import { ToolDefinitionError } from '../core';
 import type { FieldOptions } from '../core';
 
 /** One entry of class-validator's storage. */
@@ -24,6 +29,12 @@ export interface Rule {
   constraint(): Constraint;
 }
 
+/** A failure that class-validator found inside a value. */
+export interface NestedFailure {
+  path: (string | number)[];
+  message: string;
+}
+
 const PARAM = 'toolhostParam';
 
 // By rule name in lower case, which is the decorator's name for all but `Length`. `min` and `MIN`
@@ -34,21 +45,38 @@ const DECORATORS = new Map<string, unknown>([
     .map(([name, value]) => [name.toLowerCase(), value] as const),
   ['islength', classValidator.Length],
 ]);
+let optionalSource: string | undefined;
 const originals = new Map<string, ValidatorEntry | undefined>();
 
-/** Stores a field's `@Param` beside its rules: that storage is all that `PartialType` and its kin copy. */
+/** Stores a field's `@Param` in class-validator's storage, which Nest's `PartialType` and the like copy. */
 export function storeFieldParam(
   target: Function,
   propertyName: string,
   options: FieldOptions,
 ): void {
-  const entry = { type: PARAM, target, propertyName, constraints: [options], always: true };
+  const entry = { type: PARAM, target, propertyName, constraints: [options, target], always: true };
   getMetadataStorage().addValidationMetadata(entry as ValidatorEntry);
 }
 
-/** The options in an entry that {@link storeFieldParam} made; undefined for any other entry. */
-export function fieldParamIn(entry: ValidatorEntry): FieldOptions | undefined {
-  return entry.type === PARAM ? (entry.constraints[0] as FieldOptions) : undefined;
+/** Whether {@link storeFieldParam} made this entry. */
+export function isFieldParam(entry: ValidatorEntry): boolean {
+  return entry.type === PARAM;
+}
+
+/** The `@Param` options among the entries that one class has for one property. */
+export function fieldParamIn(entries: readonly ValidatorEntry[]): {
+  param?: FieldOptions;
+  isPartial?: boolean;
+} {
+  const entry = entries.findLast(isFieldParam);
+  if (!entry) return {};
+  const [param, origin] = entry.constraints as [FieldOptions, Function];
+  const original = ownValidatorEntries(origin).filter(
+    ({ propertyName }) => propertyName === entry.propertyName,
+  );
+  // `PartialType` copies the entries and adds a condition.
+  const isPartial = entries.filter(isConditional).length > original.filter(isConditional).length;
+  return { param, isPartial };
 }
 
 /** The entries of exactly this class. The public lookup scans every class and drops inherited rules. */
@@ -56,6 +84,11 @@ export function ownValidatorEntries(target: unknown): readonly ValidatorEntry[] 
   const storage = getMetadataStorage() as unknown as {
     validationMetadatas: Map<unknown, ValidatorEntry[]>;
   };
+  if (Array.isArray(storage.validationMetadatas)) {
+    throw new ToolDefinitionError([
+      'class-validator: version 0.13 and earlier do not record which rule a decorator stands for, so no schema can be written. Install class-validator 0.14 or 0.15.',
+    ]);
+  }
   return storage.validationMetadatas.get(target) ?? [];
 }
 
@@ -80,6 +113,58 @@ export function appliesTo(entry: ValidatorEntry, groups: readonly string[]): boo
 /** Whether an entry is `@IsOptional` or `@ValidateIf`, which only say when the rules apply. */
 export function isConditional(entry: ValidatorEntry): boolean {
   return entry.type === 'conditionalValidation';
+}
+
+/** Whether an entry is `@IsOptional`. Early 0.14 releases give it no name, so its code is compared. */
+export function isOptional(entry: ValidatorEntry): boolean {
+  if (!isConditional(entry)) return false;
+  if (entry.name) return entry.name === 'isOptional';
+  if (optionalSource === undefined) {
+    class Probe {}
+    classValidator.IsOptional()(Probe.prototype, 'probe');
+    optionalSource = String(ownValidatorEntries(Probe)[0]?.constraints[0]);
+  }
+  return String(entry.constraints[0]) === optionalSource;
+}
+
+/** Whether an entry is `@ValidateNested`. */
+export function isNested(entry: ValidatorEntry): boolean {
+  return entry.type === 'nestedValidation';
+}
+
+/** Runs class-validator's own `@ValidateNested` on a value whose class is not known in advance. */
+export async function validateNested(
+  value: unknown,
+  groups: readonly string[],
+  whitelist: boolean,
+): Promise<NestedFailure[]> {
+  if (ownValidatorEntries(Holder).length === 0) {
+    classValidator.ValidateNested({ always: true })(Holder.prototype, 'value');
+  }
+  const errors = await classValidator.validate(new Holder(value), {
+    groups: [...groups],
+    whitelist,
+    forbidNonWhitelisted: whitelist,
+    forbidUnknownValues: false,
+  });
+  return errors.flatMap((error) => failuresIn(error, []));
+}
+
+class Holder {
+  constructor(readonly value: unknown) {}
+}
+
+function failuresIn(error: ValidationError, path: NestedFailure['path']): NestedFailure[] {
+  const { constraints = {}, children = [], value } = error;
+  return [
+    ...Object.entries(constraints).map(([rule, message]) => ({
+      path,
+      message: rule === 'nestedValidation' ? 'must be an object or an array of objects' : message,
+    })),
+    ...children.flatMap((child) =>
+      failuresIn(child, [...path, Array.isArray(value) ? Number(child.property) : child.property]),
+    ),
+  ];
 }
 
 // Apps give their own rules names such as `isPhoneNumber`, so the default message must match too.

@@ -9,6 +9,9 @@ export const TOOL_OPTIONS = {
   description: EXPECT.text,
   input: EXPECT.anything,
   validationGroups: EXPECT.list,
+  fields: EXPECT.object,
+  whitelist: EXPECT.flag,
+  keepNull: EXPECT.flag,
   returns: { holds: isDto, as: 'a class with decorated properties' },
   needsApproval: {
     holds: (value: unknown) => EXPECT.flag.holds(value) || EXPECT.callback.holds(value),

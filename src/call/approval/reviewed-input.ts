@@ -1,5 +1,7 @@
-import { canonicalJson, clip, ERROR_PREFIX, failedCall } from '../../core';
+import { clip, ERROR_PREFIX, failedCall } from '../../core';
 import type { JsonObject, Review } from '../../core';
+import { matchesReviewed } from '../../input';
+import type { InputReview } from '../../input';
 import type { Attempt } from '../attempt';
 import { checkInput } from '../steps/check-input';
 import type { Checked } from '../steps/check-input';
@@ -17,13 +19,13 @@ export function checkReviewed(
     const message = `The call was not approved, and did not run.${reason}`;
     return Promise.resolve(failedCall(attempt.block, 'rejected', message));
   }
-  if (decision?.input) return checkEdited(attempt, decision.input);
+  if (decision?.input) return checkEdited(attempt, { reviewedInput, editedInput: decision.input });
   if (reviewedInput) return checkUnchanged(attempt, reviewedInput);
-  return checkInput(attempt, attempt.block.input, attempt.settings.repair);
+  return checkInput(attempt, attempt.tool?.options.needsApproval ? {} : undefined);
 }
 
-async function checkEdited(attempt: Attempt, input: JsonObject): Promise<Checked> {
-  const checked = await checkInput(attempt, input, attempt.settings.repair);
+async function checkEdited(attempt: Attempt, review: InputReview): Promise<Checked> {
+  const checked = await checkInput(attempt, review);
   if (checked.status === 'valid' || checked.outcome !== 'invalid') return checked;
   const problems = (checked.result.content as string).slice(ERROR_PREFIX.length);
   const message = `The approver edited the call, and it did not run. ${problems}`;
@@ -32,9 +34,9 @@ async function checkEdited(attempt: Attempt, input: JsonObject): Promise<Checked
 
 // A deploy may have added a field or a default since, and what runs must be what was reviewed.
 async function checkUnchanged(attempt: Attempt, reviewedInput: JsonObject): Promise<Checked> {
-  const checked = await checkInput(attempt, reviewedInput, false);
+  const checked = await checkInput(attempt, { reviewedInput });
   if (checked.status !== 'valid') return checked;
-  if (canonicalJson(checked.parsed.json) === canonicalJson(reviewedInput)) return checked;
+  if (matchesReviewed(checked.parsed, reviewedInput)) return checked;
   return failure(
     attempt,
     'invalid',

@@ -1,5 +1,6 @@
 import { copyJson, isThenable, readDecision } from '../../core';
 import type { Approval, CallReport, JsonObject } from '../../core';
+import { withDeclaredKeysOnly } from '../../input';
 import type { Attempt } from '../attempt';
 import type { ValidInput } from '../steps/check-input';
 import { failedBeforeStart, failure } from '../steps/failures';
@@ -52,6 +53,7 @@ async function needsApproval(
 ): Promise<boolean> {
   const option = tool.options.needsApproval;
   if (typeof option !== 'function') return option === true;
-  const answer = option(parsed.value, lifetime.ctx);
+  const answer = withDeclaredKeysOnly(tool.input.node, parsed.value, (input) =>
+ option(input, lifetime.ctx));
   return (isThenable(answer) ? await lifetime.wait(answer, timeoutMs) : answer) !== false;
 }

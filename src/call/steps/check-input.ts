@@ -1,7 +1,7 @@
 import { clip, count, failedCall, isThenable } from '../../core';
 import type { AnsweredCall, Awaitable } from '../../core';
 import { parseInput } from '../../input';
-import type { ParseResult } from '../../input';
+import type { InputReview, ParseResult } from '../../input';
 import { unknownToolMessage } from '../../tools';
 import type { RegisteredTool } from '../../tools';
 import type { Attempt } from '../attempt';
@@ -20,16 +20,12 @@ export interface ValidInput {
 export type Checked = ValidInput | AnsweredCall;
 
 /** Repairs and validates an input. It never rejects: each failure becomes an answer. */
-export async function checkInput(
-  attempt: Attempt,
-  input: unknown,
-  mayRepair: boolean,
-): Promise<Checked> {
-  const { tool, lifetime, block } = attempt;
+export async function checkInput(attempt: Attempt, review?: InputReview): Promise<Checked> {
+  const { tool, lifetime, block, settings } = attempt;
   if (!tool) return unknownTool(attempt);
   const { ctx } = lifetime;
   const parse = (target: object | undefined): Awaitable<ParseResult> =>
-    parseInput(tool.input, input, { mayRepair, target, ctx });
+    parseInput(tool.input, block.input, { mayRepair: settings.repair, target, ctx, review });
   let parsed: ParseResult;
   try {
     const target = tool.createTarget?.(ctx.context);

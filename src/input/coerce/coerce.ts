@@ -2,13 +2,24 @@ import { copyJson, isRecord, looseName, setOwn } from '../../core';
 import type { JsonObject } from '../../core';
 import { coerceKeys, hasUndeclaredKey, isEmpty, wrapperKey } from './keys';
 import { coerceDateTimeText, coerceEnum, coerceScalar } from './scalars';
-import { swallowedParameter } from './markup';
-import type { ParseContext } from '../parse-context';
-import type { ObjectType, TypeNode, NodeOf } from '../types/type-node';
+import { endsInCallTags, swallowedParameter } from './markup';
+import { ParseContext, pathText } from '../parse-context';
+import { itemType } from '../types/type-node';
+import type { NodeOf, ObjectType, TypeNode } from '../types/type-node';
+
+const GARBLED = 'ends in the closing tags of a tool call; send the call again without them';
+const KIND_WORDS: Partial<Record<TypeNode['kind'], string>> = {
+  string: 'a string',
+  number: 'a number',
+  integer: 'an integer',
+  boolean: 'true or false',
+  date: 'a date and time',
+  array: 'an array',
+};
 
 /**
- * The first pass, JSON to JSON: checks types, repairs slips and fills defaults, on a copy. What it
- * refuses becomes undefined, so that the rest can still be checked.
+ * The first pass, JSON to JSON: checks types, makes repairs and fills in defaults, on a copy. An
+ * invalid value becomes undefined, so that the rest can still be checked.
  */
 export function coerce(node: TypeNode, value: unknown, context: ParseContext): unknown {
   if (value === null && node.nullable) return null;
@@ -21,10 +32,34 @@ export function coerce(node: TypeNode, value: unknown, context: ParseContext): u
       return coerceAnyObject(node, value, context);
     default:
       if (node.values) return coerceEnum(node.values, value, context);
+      if (node.anyOf) return coerceAnyOf(node.anyOf, value, context);
+      if (typeof value === 'string' && endsInCallTags(value)) return context.fail(GARBLED);
       if (node.holdsDateTime && typeof value === 'string')
         return coerceDateTimeText(value, context);
       return node.kind === 'json' ? copyJson(value) : coerceScalar(node.kind, value, context);
   }
+}
+
+// A value that fits one type as it is stays as it is. A repair counts only if it is the only one.
+function coerceAnyOf(nodes: TypeNode[], value: unknown, context: ParseContext): unknown {
+  const fitting = (mayRepair: boolean): TypeNode[] =>
+    nodes.filter((node) => {
+      const trial = new ParseContext(context.toolName, mayRepair);
+      coerce(node, value, trial);
+      return trial.problemCount === 0;
+    });
+  const [exact] = fitting(false);
+  const matches = exact ? [exact] : fitting(context.mayRepair);
+  if (matches.length === 1) return coerce(matches[0]!, value, context);
+  // Only one of the types is an array, so its message can name the item that is wrong.
+  const lists = Array.isArray(value) ? nodes.filter(({ kind }) => kind === 'array') : [];
+  if (lists.length === 1) return coerce(lists[0]!, value, context);
+  const words = nodes.map((node) =>
+    'values' in node && node.values
+      ? `one of ${context.list(node.values)}`
+      : (KIND_WORDS[node.kind] ?? 'an object'),
+  );
+  return context.mismatch([...new Set(words)].join(' or '), value);
 }
 
 function coerceAt(
@@ -46,7 +81,9 @@ function coerceArray(
 ): unknown[] | undefined {
   const items = Array.isArray(value) ? value : repairArray(node.items, value, context);
   if (!items) return context.mismatch('an array', value);
-  return items.map((item, index) => coerceAt(index, node.items, item, context));
+  const problem = node.precheck?.(items);
+  if (problem) return context.fail(problem);
+  return items.map((item, index) => coerceAt(index, itemType(node, item), item, context));
 }
 
 function repairArray(
@@ -82,7 +119,7 @@ function coerceAnyObject(
   const { objectType } = node;
   if (!hasUndeclaredKey(objectType, sent)) return coerceFields(objectType, sent, context, {});
   if (objectType.open)
-    return coerceFields(objectType, sent, context, undeclaredOf(objectType, sent));
+    return coerceFields(objectType, sent, context, undeclaredOf(objectType, sent, context));
   return (
     unwrap(node, sent, objectType.fields.keys(), context) ??
     coerceFields(objectType, coerceKeys(objectType, sent, context), context, {})
@@ -100,7 +137,10 @@ function unwrap(
   return context.tentatively(() => context.repair('unwrapped') && coerce(node, sent[key], context));
 }
 
-function undeclaredOf(objectType: ObjectType, sent: JsonObject): JsonObject {
+function undeclaredOf(objectType: ObjectType, sent: JsonObject, context: ParseContext): JsonObject {
+  for (const { name } of objectType.withheld ?? []) {
+    if (Object.hasOwn(sent, name)) context.fail('unknown key', pathText([...context.path, name]));
+  }
   return copyJson(
     Object.fromEntries(Object.entries(sent).filter(([key]) => !objectType.fields.has(key))),
   );

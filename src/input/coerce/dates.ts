@@ -1,7 +1,7 @@
 const DATE_TIME =
   /^(\d{4}-\d\d-\d\d)([Tt ])((?:[01]\d|2[0-3]):[0-5]\d)(:[0-5]\d(?:\.\d+)?)? ?(?:([Zz])|([+-](?:[01]\d|2[0-3])):?([0-5]\d))$/;
 
-/** What a refusal shows as the form wanted. */
+/** The expected format, as a validation error states it. */
 export const DATE_FORMAT = 'a date and time with its zone, like "2030-01-02T09:00:00+01:00"';
 
 /** An instant as RFC 3339 text. Undefined if `text` has no zone, is ambiguous, or names no real day. */

@@ -5,7 +5,7 @@ import type { ObjectType } from '../types/type-node';
 
 const WRAPPERS = ['$PARAMETER_NAME', 'input', 'arguments', 'parameters'];
 
-/** Whether a value says "nothing" the way that models do. */
+/** Whether a value is one of those that models send for a field that they mean to leave out. */
 export function isEmpty(value: unknown): value is '' | null {
   return value === null || value === '';
 }
@@ -22,7 +22,7 @@ export function wrapperKey(
   return [...declared].some((name) => looseName(name) === looseName(key)) ? undefined : key;
 }
 
-/** Whether `sent` has a key that `model` does not declare. */
+/** Whether `sent` has a key that `objectType` does not declare. */
 export function hasUndeclaredKey(objectType: ObjectType, sent: JsonObject): boolean {
   for (const key in sent) if (!objectType.fields.has(key)) return true;
   return false;

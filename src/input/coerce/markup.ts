@@ -1,9 +1,19 @@
 const PARAMETER_OPENER = /<(?:[\w-]{1,20}:)?parameter name=["']([^"'<>]{1,64})["']>/g;
 const PARAMETER_CLOSER = /<\/(?:[\w-]{1,20}:)?parameter>/g;
 
+const CALL_CLOSER = /<\/((?:[\w-]{1,20}:)?(?:parameter|invoke|function_calls))>$/;
+const MAX_TAG_CHARS = 40;
+
+/** Whether text ends in a tag that closes the tool call itself, and that the text never opened. */
+export function endsInCallTags(text: string): boolean {
+  const trimmed = text.trimEnd();
+  const tag = trimmed.endsWith('>') && CALL_CLOSER.exec(trimmed.slice(-MAX_TAG_CHARS))?.[1];
+  return tag ? !text.includes(`<${tag}`) : false;
+}
+
 /**
- * The absent sibling that a text swallowed. A model sometimes fails to close one parameter, and
- * the markup of the next then ends up inside its value.
+ * The absent parameter whose markup is inside this text. A model sometimes fails to close one
+ * parameter, and the next one then ends up inside its value.
  */
 export function swallowedParameter(
   name: string,

@@ -8,7 +8,7 @@ import type { ScalarKind } from '../types/type-node';
 const NUMBER_TEXT = /^[+-]?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 const INTEGER_TEXT = /^[+-]?(?:0|[1-9]\d*)(?:\.0{1,2})?$/;
 
-/** A scalar as its kind needs it, repaired where there is one reading; undefined if refused. */
+/** A scalar of this kind, repaired if the repair is unambiguous. Undefined if it is invalid. */
 export function coerceScalar(
   kind: Exclude<ScalarKind, 'json'>,
   value: unknown,
@@ -28,7 +28,7 @@ export function coerceScalar(
   }
 }
 
-/** The member of `values` that `value` is, or is a slip of; undefined if refused. */
+/** The matching member of `values`, ignoring case and outer spaces if need be. Undefined if none. */
 export function coerceEnum(
   values: readonly EnumValue[],
   value: unknown,
@@ -45,7 +45,7 @@ export function coerceEnum(
   return context.fail(() => `expected one of ${context.list(values)}, got ${quote(value)}`);
 }
 
-/** Text that another library checks as a date and time: only a space for the `T` is mended. */
+/** Text that another library checks as a date and time: only a space in place of the `T` is repaired. */
 export function coerceDateTimeText(text: string, context: ParseContext): string {
   const mended = text[10] === ' ' ? normaliseDateTime(text) : undefined;
   return mended && context.repair('normalised_date') ? mended : text;

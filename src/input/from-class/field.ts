@@ -1,96 +1,188 @@
 import { copyJson } from '../../core';
-import type { FieldDeclaration, PropertyView } from '../../metadata';
-import { appliesTo, rulesIn } from '../../metadata';
+import type { FieldOptions } from '../../core';
+import { appliesTo, convertByType, isNested, rulesIn, validateNested } from '../../metadata';
+import type { FieldDeclaration, PropertyView, Rule } from '../../metadata';
+import { checkWireName, DeclarationError, toWireName } from '../declaration-error';
+import { admits, itemsOf, leafOf } from '../types/type-node';
+import type { Field, FieldRules, TypeNode } from '../types/type-node';
+import { valueWhenAbsent } from '../validate/instantiate';
 import type { ObjectTypeOf } from './infer/explicit-type';
-import { conditionsHold, fieldRules, forbidsValue, alwaysFails } from './rules/field-rules';
-import { fieldType } from './infer/field-type';
-import { refuseQueryTransform } from './query-transform';
-import { admits } from '../types/type-node';
-import type { Field, FieldRules } from '../types/type-node';
+import { fieldType, kindOfRule } from './infer/field-type';
+import { querySpelling, separatorProblem } from './query-spelling';
 import { describeRules } from './rules/describe-rules';
-import { checkWireName } from '../declaration-error';
+import { alwaysFails, conditionsHold, fieldRules, forbidsValue } from './rules/field-rules';
 
 /** What a field's class and tool contribute to it. */
 export interface FieldSetting {
   className: string;
   groups: readonly string[];
-  view: Partial<Pick<PropertyView, 'alias' | 'transform'>>;
+  whitelist: boolean;
+  keepNull: boolean;
+  /** The value will be sent in a URL. */
+  prefersText: boolean;
+  view: Partial<Pick<PropertyView, 'alias' | 'transform' | 'exposed'>>;
   /** The initialiser's value. */
   initial: unknown;
+  /** It has a `@Param` of its own. The declaration's `param` may come from `fields` alone. */
+  hasParam: boolean;
+  /** Its entry in the `fields` option. */
+  override: FieldOptions | undefined;
   objectTypeOf: ObjectTypeOf;
+  onUnknown(reason: DeclarationError): void;
+  onWarning(reason: DeclarationError): void;
 }
 
 /** Turns a declaration into a field. Throws a `DeclarationError` if it cannot be one. */
 export function buildField(declaration: FieldDeclaration, setting: FieldSetting): Field {
-  const { property, param, api, entries } = declaration;
-  const { view, initial, objectTypeOf, groups } = setting;
+  const { property, param, api, entries, type } = declaration;
+  const { view, initial, groups } = setting;
   const { transform } = view;
-  const name = param?.name ?? view.alias ?? property;
+  const httpName = view.alias ?? property;
+  const name = param?.name ?? toWireName(view.alias ?? api?.graphql?.name ?? property);
   checkWireName(name, 'Give @Param a name');
   const rules = fieldRules(declaration, groups, name, setting.className);
-  const activeRules = entries.filter((entry) => appliesTo(entry, groups)).flatMap(rulesIn);
+  if (setting.override?.optional === false) rules.optional = false;
+  const active = entries.filter((entry) => appliesTo(entry, groups));
+  const activeRules = active.flatMap(rulesIn);
   const hasConditions = rules.conditions.length > 0;
+  const stated = param?.default === undefined ? api?.graphql?.default : param.default;
   const node = fieldType({
     field: declaration,
-    rules: [
-      ...activeRules,
-      ...entries.filter((entry) => !appliesTo(entry, groups)).flatMap(rulesIn),
-    ],
+    rules: [...activeRules, ...entries.filter((entry) => !active.includes(entry)).flatMap(rulesIn)],
     activeRules,
     hasConditions,
-    sample: param?.default ?? initial,
+    sample: stated ?? initial,
     isTransformed: transform !== undefined,
-    objectTypeOf,
+    objectTypeOf: setting.objectTypeOf,
+    onUnknown: setting.onUnknown,
   });
-  if (transform) refuseQueryTransform(name, node, transform);
-
-  const appliesWhenAbsent = conditionsHold(rules, property, undefined);
-  // `@ValidateIf((_, value) => value !== null)` is how class-validator's users say "nullable".
-  const skipsNull = conditionsHold(rules, property, null) === false;
-  node.nullable ||=
-    param?.nullable === true ||
-    param?.default === null ||
-    (skipsNull && appliesWhenAbsent !== false) ||
-    (api?.nullable === true && (rules.optional || skipsNull || activeRules.length === 0));
+  if (takesNull(declaration, rules, setting, stated)) node.nullable = true;
   describeRules(node, activeRules, hasConditions);
+  warnOfArrayRuleOnSet(node, activeRules, setting);
+  const spelling = transform && querySpelling(httpName, node, transform, setting.prefersText);
+  if (!transform || spelling) addPrechecks(node, rules, spelling?.separator);
 
-  const isDemanded = demandsValue(declaration, rules, groups);
-  const hasFallback = param?.default !== undefined || isUsable(initial, rules);
+  const fallback = declaration.isPartial || stated === undefined ? undefined : copyJson(stated);
+  const transformsAbsent = transform !== undefined && view.exposed === true;
+  const isDemanded = demandsValue(declaration, rules, setting);
+  const hasFallback =
+    fallback !== undefined ||
+    (setting.override?.optional !== false &&
+      (isUsable(initial, rules) || (transformsAbsent && fillsItself(view, rules))));
+  const isFreeForm = ['json', 'record'].includes(leafOf(node).kind);
   // No spread: one at the start gives each field a hidden class of its own, and slows every call.
   return {
     checks: rules.checks,
     conditions: rules.conditions,
     name,
+    httpName,
     property,
     node,
-    required: isDemanded && !rules.optional && !hasFallback && appliesWhenAbsent === true,
+    required:
+      isDemanded &&
+      !rules.optional &&
+      !hasFallback &&
+      conditionsHold(rules, property, undefined) === true,
     description: param?.description ?? api?.description,
-    default: param?.default === undefined ? undefined : copyJson(param.default),
+    default: fallback,
     accepts: (empty) => admits(node, empty) && (empty === null || !alwaysFails(rules, empty)),
+    convert:
+      type && isFreeForm && !type.options?.discriminator
+        ? (value, object) => convertByType(type, value, object, groups)
+        : undefined,
+    validateNested:
+      isFreeForm && active.some(isNested)
+        ? (value) => validateNested(value, groups, setting.whitelist)
+        : undefined,
     transform,
-    transformsDateText: transform && node.kind === 'date' && !declaration.type && !param?.type,
+    spell: spelling?.spell,
+    transformsDateText: transform && node.kind === 'date' && !type && !param?.type,
+    transformsAbsent,
     optional: rules.optional || (!isDemanded && rules.checks.length === 0),
     hasInitialiser: initial !== undefined,
   };
 }
 
-function demandsValue(
-  { param, entries, api }: FieldDeclaration,
-  { checks }: FieldRules,
-  groups: readonly string[],
+function takesNull(
+  { property, param, api }: FieldDeclaration,
+  rules: FieldRules,
+  { keepNull }: FieldSetting,
+  fallback: unknown,
 ): boolean {
-  if (param) return true;
+  if (param?.nullable === true || fallback === null) return true;
+  if (keepNull && rules.optional && param?.nullable !== false) return true;
+  // `@ValidateIf((_, value) => value !== null)` is how class-validator's users say "nullable".
+  const skipsNull = conditionsHold(rules, property, null) === false;
+  if (skipsNull && conditionsHold(rules, property, undefined) !== false) return true;
+  const isDocumented = api?.nullable === true && param?.nullable !== false;
+  return isDocumented && (rules.optional || skipsNull || rules.checks.length === 0);
+}
+
+function demandsValue(
+  { entries, api }: FieldDeclaration,
+  { checks }: FieldRules,
+  { groups, hasParam, override }: FieldSetting,
+): boolean {
+  if (hasParam || override?.optional === false) return true;
+  if (api?.graphql && checks.length === 0) return api.required === true;
   if (entries.length === 0) return api !== undefined && api.required !== false;
   return (
     checks.some((check) => !check.rule.entry.validateIf && !forbidsValue(check)) ||
-    entries.some((entry) => entry.type === 'nestedValidation' && appliesTo(entry, groups))
+    entries.some((entry) => isNested(entry) && appliesTo(entry, groups))
   );
 }
 
 // `@IsNotEmpty() name = ''` only quiets the compiler: a call without the field could never pass.
 function isUsable(initial: unknown, rules: FieldRules): boolean {
   if (initial === undefined) return false;
-  // A date is not judged: it may come from the clock, and the schema must be the same every time.
+  // A date is not checked: it may come from the clock, and the schema must be the same every time.
   if (typeof initial === 'object' && !Array.isArray(initial)) return true;
   return !alwaysFails(rules, initial);
+}
+
+function fillsItself(view: FieldSetting['view'], rules: FieldRules): boolean {
+  try {
+    const value = valueWhenAbsent(view, {});
+    return value !== null && isUsable(value, rules);
+  } catch {
+    return false;
+  }
+}
+
+// A list that is too long is refused before its items are built and their rules run.
+function addPrechecks(node: TypeNode, rules: FieldRules, separator: string | undefined): void {
+  for (const each of [false, true]) {
+    const target = each ? itemsOf(node) : node;
+    if (target?.kind !== 'array') continue;
+    const limit = rules.checks.find(
+      ({ boundsSize, rule: { name, entry } }) =>
+        boundsSize && name === 'arrayMaxSize' && !entry.validateIf && Boolean(entry.each) === each,
+    );
+    const size = rules.conditions.length === 0 ? limit : undefined;
+    const gap = each ? undefined : separator;
+    if (gap && !('values' in target.items) && ['string', 'json'].includes(target.items.kind)) {
+      target.notes.push(`no item may contain ${JSON.stringify(gap)}`);
+    }
+    if (!size && !gap) continue;
+    target.precheck = (items) => {
+      if (size && !size.passes(items, items, {}))
+        return size.failureMessage(items, items, {}, items);
+      return gap && separatorProblem(items, gap);
+    };
+  }
+}
+
+function warnOfArrayRuleOnSet(node: TypeNode, rules: Rule[], setting: FieldSetting): void {
+  const rule = rules.find((one) => !one.entry.each && kindOfRule(one) === 'array');
+  if (!rule || node.kind !== 'array' || !node.asSet || setting.view.transform) return;
+  const item = { string: 'String', number: 'Number', integer: "'integer'" }[
+    node.items.kind as string
+  ];
+  setting.onWarning(
+    new DeclarationError(
+      `it is a Set, and the rule ${rule.name} accepts only arrays, so it can never pass`,
+      'Declare it as an array',
+      `{ type: [${item ?? 'ItemType'}] }`,
+    ),
+  );
 }

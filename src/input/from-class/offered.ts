@@ -2,14 +2,16 @@ import type { ClassView, FieldDeclaration } from '../../metadata';
 import { appliesTo, isConditional } from '../../metadata';
 import { fieldRules, forbidsValue } from './rules/field-rules';
 
-/** What the app's REST endpoint would not take from a client is not offered to Claude either. */
+/** Whether Claude may send a field. What the app's endpoint would not take is not offered either. */
 export function isOffered(
   declaration: FieldDeclaration,
   view: ClassView,
   groups: readonly string[],
+  whitelist: boolean,
 ): boolean {
   const { property, param, entries, api } = declaration;
   if (param) return true;
+  if (whitelist && !entries.some((entry) => appliesTo(entry, groups))) return false;
   const seen = view.properties.get(property);
   if ((seen?.hidden ?? !view.open) || api?.readOnly) return false;
   // With none of these, its decorators are for output alone, as `@Exclude({ toPlainOnly })` is.

@@ -1,16 +1,17 @@
+import type { StandardJSONSchemaV1 } from '@standard-schema/spec';
 import { copyJson, messageOf } from '../../core';
 import type { JsonObject, StandardSchema } from '../../core';
 import { checkWireName, DeclarationError } from '../declaration-error';
 import { mapSubschemas, resolveRef } from '../json-schema/walk';
+import { DATE_MARK, ZOD_EXPORT_OPTIONS } from './zod';
 
-type Converter = { input(options: { target: string }): JsonObject };
-
-// A library spells these out in a long pattern too.
+const TARGET = 'draft-2020-12';
+// Libraries also write these formats as a long pattern, which only costs tokens.
 const PLAIN_FORMATS: unknown[] = ['email', 'uuid', 'date', 'ipv4', 'ipv6'];
 
-/** A Standard Schema's own JSON Schema, as the API takes it. Throws a `DeclarationError` if it has none. */
+/** A Standard Schema's own JSON Schema, with dates marked. Throws a `DeclarationError` if it has none. */
 export function jsonSchemaOf(source: StandardSchema): JsonObject {
-  const { vendor, jsonSchema } = source['~standard'] as { vendor: string; jsonSchema?: Converter };
+  const { vendor, jsonSchema } = source['~standard'] as Partial<StandardJSONSchemaV1.Props>;
   if (!jsonSchema) {
     throw new DeclarationError(
       `this ${vendor} schema cannot give its JSON Schema`,
@@ -19,23 +20,31 @@ export function jsonSchemaOf(source: StandardSchema): JsonObject {
   }
   let written: JsonObject;
   try {
-    written = copyJson(jsonSchema.input({ target: 'draft-2020-12' }));
+    const libraryOptions = vendor === 'zod' ? ZOD_EXPORT_OPTIONS : undefined;
+    written = copyJson(jsonSchema.input({ target: TARGET, libraryOptions }));
   } catch (error) {
+    if (error instanceof DeclarationError) throw error;
     throw new DeclarationError(
       `its input has no JSON Schema (${messageOf(error)})`,
       'Use only types that JSON can hold',
     );
   }
   const { $schema: _, $ref, ...rest } = written;
-  const schema = normalise({ ...resolveRef(written, $ref), ...rest }, true);
-  if (schema.type !== 'object' || schema.anyOf || schema.oneOf || schema.allOf) {
-    throw new DeclarationError('its input is not one object', 'Wrap the schema in an object');
-  }
-  return schema;
+  return normalise({ ...resolveRef(written, $ref), ...rest }, true);
 }
 
-// Closes objects, since a key that a validator strips in silence gives a wrong answer, and drops
-// what costs tokens and says nothing.
+/** Whether a schema is one object, as a tool's input must be. */
+export function isObjectSchema({ type, anyOf, oneOf, allOf }: JsonObject): boolean {
+  return type === 'object' && !anyOf && !oneOf && !allOf;
+}
+
+/** A schema as Claude is shown it. */
+export function withoutMarks({ [DATE_MARK]: _, ...schema }: JsonObject): JsonObject {
+  return mapSubschemas(schema, withoutMarks);
+}
+
+// Closes objects, since a key that a validator silently strips would give a wrong answer. Also drops
+// keywords that cost tokens and say nothing.
 function normalise(source: JsonObject, mayClose: boolean): JsonObject {
   const isCombined = Boolean(source.allOf ?? (source.properties && (source.anyOf ?? source.oneOf)));
   const schema = mapSubschemas(source, (child, keyword) =>

@@ -1,8 +1,8 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { copyJson } from '../../core';
 import type { JsonObject } from '../../core';
 import { typeOfSchema } from './schema-type';
 import { reportIssues } from './standard-input';
-import type { Issue } from './standard-input';
 import { coerceInput } from '../tool-input';
 import type { ToolInput } from '../tool-input';
 
@@ -11,12 +11,13 @@ export function parsedInput(schema: JsonObject, parse: (input: unknown) => unkno
   const node = typeOfSchema(schema);
   return {
     schema,
+    node,
     async read(sent, context) {
       if (!coerceInput(node, sent, context) || context.problemCount > 0) return;
       try {
         context.value = await parse(copyJson(context.json));
       } catch (error) {
-        const issues = (error as { issues?: Issue[] } | null)?.issues;
+        const issues = (error as { issues?: StandardSchemaV1.Issue[] } | null)?.issues;
         if (Array.isArray(issues)) reportIssues(issues, context);
         else context.fail('could not be checked', '', { error });
       }

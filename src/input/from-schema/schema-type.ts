@@ -4,11 +4,12 @@ import { enumValues } from '../types/enum-values';
 import { resolveRef } from '../json-schema/walk';
 import { kindOfValues, plainField, typeNode } from '../types/type-node';
 import type { Field, TypeKind, ObjectType, TypeNode } from '../types/type-node';
+import { DATE_MARK } from './zod';
 
 const ANY: TypeKind = { kind: 'json' };
 
 /**
- * The shape in another library's JSON Schema, as far as repairs need it. What it cannot follow
+ * The type in another library's JSON Schema, as far as repairs need it. What it cannot follow
  * becomes "any value", and is left to that library's own validator.
  */
 export function typeOfSchema(root: JsonObject): TypeNode {
@@ -41,6 +42,7 @@ export function typeOfSchema(root: JsonObject): TypeNode {
     if (type === 'object') return objectKind(schema);
     const isScalar =
       type === 'string' || type === 'number' || type === 'integer' || type === 'boolean';
+    if (schema[DATE_MARK]) return { kind: 'date' };
     return isScalar ? { kind: type, holdsDateTime: schema.format === 'date-time' } : ANY;
   }
 
@@ -52,6 +54,16 @@ export function typeOfSchema(root: JsonObject): TypeNode {
     }
     const open = additionalProperties !== false || patternProperties !== undefined;
     const objectType: ObjectType = { name: '', fields: new Map(), open, create: () => ({}) };
+    // Many schemas are open only because they leave the keyword out, and expect no other keys.
+    if (
+      !additionalProperties &&
+      !patternProperties &&
+      !schema.anyOf &&
+      !schema.oneOf &&
+      !schema.allOf
+    ) {
+      objectType.properties = new Set(Object.keys(properties));
+    }
     objectTypes.set(schema, objectType);
     const required: unknown[] = Array.isArray(schema.required) ? schema.required : [];
     for (const [name, child] of Object.entries(properties)) {
@@ -67,7 +79,7 @@ export function typeOfSchema(root: JsonObject): TypeNode {
     const [acceptsNull, acceptsText] = [null, ''].map((empty) => mayAccept(schema, empty, root));
     return {
       ...plainField(name, nodeOf(schema), isListed && schema.default === undefined),
-      schemaDefault: schema.default,
+      schema,
       accepts: (empty) => Boolean(empty === null ? acceptsNull : acceptsText),
     };
   }
@@ -92,7 +104,7 @@ export function typeOfSchema(root: JsonObject): TypeNode {
   return nodeOf(root);
 }
 
-// Where in doubt it says yes, and the library's own validator decides.
+// If in doubt it says yes, and the library's own validator decides.
 function mayAccept(
   source: unknown,
   empty: string | null,

@@ -1,24 +1,21 @@
-import { canonicalJson, copyJson, isRecord, isThenable } from '../../core';
-import type { JsonObject, StandardSchema } from '../../core';
-import { jsonSchemaOf } from './export-schema';
-import { typeOfSchema } from './schema-type';
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { canonicalJson, copyJson, ignoreRejection, isRecord, isThenable } from '../../core';
+import type { JsonObject, Problems, StandardSchema } from '../../core';
+import { DeclarationError } from '../declaration-error';
+import type { Overrides } from '../overrides';
 import { pathText } from '../parse-context';
 import type { ParseContext } from '../parse-context';
-import { withValue } from '../validate/rule-message';
-import type { TypeNode } from '../types/type-node';
 import { coerceInput } from '../tool-input';
 import type { ToolInput } from '../tool-input';
+import { objectTypeAt, valueAt } from '../types/each-object';
+import type { TypeNode } from '../types/type-node';
+import { withAppValues } from '../validate/app-values';
+import { withValue } from '../validate/rule-message';
+import { adjustSchema } from './adjust-schema';
+import { isObjectSchema, jsonSchemaOf, withoutMarks } from './export-schema';
+import { DATE_MARK, handleDroppedPromises, reviveDates } from './zod';
 
-/** One complaint of a Standard Schema's validator. */
-export interface Issue {
-  message: string;
-  path?: readonly (PropertyKey | { key: PropertyKey })[];
-}
-
-interface Verdict {
-  value?: unknown;
-  issues?: readonly Issue[];
-}
+type Verdict = StandardSchemaV1.Result<unknown>;
 
 /** Whether an `input` option is a Standard Schema. ArkType's are functions, like classes. */
 export function isStandardSchema(input: unknown): input is StandardSchema {
@@ -26,30 +23,46 @@ export function isStandardSchema(input: unknown): input is StandardSchema {
 }
 
 /** The input of a tool that is declared with zod, valibot, ArkType or the like. */
-export function standardInput(source: StandardSchema): ToolInput {
-  const standard = source['~standard'];
-  const schema = jsonSchemaOf(source);
-  const node = typeOfSchema(schema);
-  const validate = (context: ParseContext): unknown => standard.validate(copyJson(context.json));
+export function standardInput(
+  source: StandardSchema,
+  overrides: Overrides,
+  problems: Problems,
+): ToolInput {
+  const standard = source['~standard'] as StandardSchemaV1.Props;
+  const exported = jsonSchemaOf(source);
+  if (!isObjectSchema(exported)) {
+    throw new DeclarationError('its input is not one object', 'Wrap the schema in an object');
+  }
+  handleDroppedPromises(source);
+  const { schema, node, withheld } = adjustSchema(exported, overrides, problems);
+  const hasDates = JSON.stringify(exported).includes(`"${DATE_MARK}":true`);
+  const validate = (json: JsonObject): Verdict | Promise<Verdict> =>
+    standard.validate(hasDates ? reviveDates(exported, copyJson(json)) : copyJson(json));
   const accept = (verdict: Verdict, context: ParseContext): void => {
     if (verdict.issues) return reportIssues(verdict.issues, context);
     context.value = verdict.value;
     showDefaults(node, context.json, verdict.value);
   };
   return {
-    schema,
+    schema: withoutMarks(schema),
+    node,
     read(sent, context) {
       if (!coerceInput(node, sent, context) || context.problemCount > 0) return undefined;
-      const verdict = validate(context);
-      if (!isThenable(verdict)) return accept(verdict as Verdict, context);
-      return verdict.then((settled) => accept(settled as Verdict, context));
+      return withAppValues(node, withheld, context, (json) => {
+        const verdict = validate(json);
+        if (!isThenable(verdict)) return accept(verdict, context);
+        return verdict.then((settled) => accept(settled, context));
+      });
     },
     checkExample(example, context) {
       if (!coerceInput(node, example, context) || context.problemCount > 0) return;
       try {
-        const verdict = validate(context);
-        if (isThenable(verdict)) verdict.then(undefined, () => undefined);
-        else accept(verdict as Verdict, context);
+        const verdict = ignoreRejection(validate(context.json));
+        // An example has no context, so the fields that the app sets are missing from it.
+        const issues = (isThenable(verdict) ? undefined : verdict.issues)?.filter(
+          (issue) => !withheld.some(({ name }) => stepsOf(issue)[0] === name),
+        );
+        if (issues?.length) reportIssues(issues, context);
       } catch {
         // A refinement may need a service that is not up yet.
       }
@@ -57,44 +70,38 @@ export function standardInput(source: StandardSchema): ToolInput {
   };
 }
 
-/** Notes each of a validator's complaints at its path. */
-export function reportIssues(issues: readonly Issue[], context: ParseContext): void {
+/** Records each of a validator's issues at its path. */
+export function reportIssues(
+  issues: readonly StandardSchemaV1.Issue[],
+  context: ParseContext,
+): void {
   if (issues.length === 0) context.fail('is not valid');
-  for (const { message, path = [] } of issues) {
-    const steps = Array.from(path, (step) => (typeof step === 'object' ? step.key : step));
-    const where = pathText(steps.map((step) => (typeof step === 'number' ? step : String(step))));
-    context.fail(() => withValue(message, scalarAt(context.json, steps)), where);
+  for (const issue of issues) {
+    const steps = stepsOf(issue);
+    const value = valueAt(context.json, steps);
+    // Quoting the first few keys of an object would not help.
+    const quoted = typeof value === 'object' ? undefined : value;
+    context.fail(() => withValue(issue.message, quoted), pathText(steps));
   }
 }
 
-// A complaint about a whole object is not helped by its first few keys.
-function scalarAt(json: JsonObject, steps: readonly PropertyKey[]): unknown {
-  const value = steps.reduce<unknown>(
-    (parent, step) => (parent as JsonObject | null)?.[step as string],
-    json,
+function stepsOf({ path = [] }: StandardSchemaV1.Issue): (string | number)[] {
+  return Array.from(path, (step) => (typeof step === 'object' ? step.key : step)).map((step) =>
+    typeof step === 'number' ? step : String(step),
   );
-  return typeof value === 'object' || typeof value === 'function' ? undefined : value;
 }
 
-// An approver must see defaults. One that the validator made afresh, such as an id, is not pinned.
+// An approver must see defaults. One that differs on each call, such as a new id, is left out.
 function showDefaults(node: TypeNode, json: unknown, output: unknown): void {
   if (node.kind === 'array' && Array.isArray(json) && Array.isArray(output)) {
     json.forEach((item, index) => showDefaults(node.items, item, output[index]));
   }
   if (!isRecord(json) || !isRecord(output)) return;
-  const objectType =
-    node.kind === 'union'
-      ? node.variants.get(json[node.tag] as string)
-      : node.kind === 'object'
-        ? node.objectType
-        : undefined;
-  for (const { name, node: child, schemaDefault } of objectType?.fields.values() ?? []) {
+  for (const { name, node: child, schema } of objectTypeAt(node, json)?.fields.values() ?? []) {
+    const fallback = schema?.default;
     if (Object.hasOwn(json, name)) showDefaults(child, json[name], output[name]);
-    else if (
-      schemaDefault !== undefined &&
-      canonicalJson(schemaDefault) === canonicalJson(output[name])
-    ) {
-      json[name] = copyJson(schemaDefault);
+    else if (fallback !== undefined && canonicalJson(fallback) === canonicalJson(output[name])) {
+      json[name] = copyJson(fallback);
     }
   }
 }

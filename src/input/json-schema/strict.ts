@@ -1,5 +1,6 @@
 import { isRecord, withoutUndefined } from '../../core';
 import type { JsonObject, Problems } from '../../core';
+import { fieldsOption } from '../declaration-error';
 import { describe, keywordInWords } from './keyword-words';
 import { mapSubschemas, resolveRef } from './walk';
 
@@ -10,25 +11,28 @@ const KEPT = new Set(
 );
 const TYPING = ['type', 'enum', 'const', 'anyOf', 'allOf', '$ref'];
 const FORMATS = 'date-time time date duration email hostname uri ipv4 ipv6 uuid'.split(' ');
-const LOOKAROUND_OR_BACKREFERENCE = /\(\?<?[=!]|\\[1-9]|\\k</;
+// Lookaround, backreferences and word boundaries.
+const UNSUPPORTED_IN_PATTERN = /\(\?<?[=!]|\\[1-9bB]|\\k</;
 
-/** Lowers a schema to what strict tools allow. What it takes out, it says in the description. */
+/** Lowers a schema to what strict tools allow. A keyword that it removes goes into the description. */
 export function lowerToStrict(schema: JsonObject, where: string, problems: Problems): JsonObject {
-  const fail = (what: string): void =>
-    problems.add(
-      where,
-      `a strict tool cannot take ${what}`,
-      'Remove strict, or declare a fixed shape',
-    );
-  if (isRecursive(schema, schema, [], new Set())) fail('a recursive input');
+  const fail = (what: string, path: string[] = []): void => {
+    const entry = path.length > 0 ? `, as with ${fieldsOption(path, '{ type: … }')}` : '';
+    const fix = `Remove strict, or declare a fixed shape${entry}`;
+    problems.add(where, `a strict tool cannot take ${what}`, fix);
+  };
+  if (isRecursive(schema)) fail('a recursive input');
 
   // A part of an `allOf` may hold a lone constraint, and leave the type to its parent.
-  function lower(node: JsonObject, name: string, isPart = false): JsonObject {
-    const source = tupleAsList(typeInBranches(node));
+  function lower(node: JsonObject, path: string[], isPart = false): JsonObject {
+    const name = path.at(-1) ?? 'input';
+    const source = tupleAsList(typeInBranches(unionOutOfAllOf(node, schema)));
     const isObject = [source.type].flat().includes('object');
-    if (isObject && source.additionalProperties !== false) fail(`the free-form object "${name}"`);
+    if (isObject && source.additionalProperties !== false) {
+      fail(`the free-form object "${name}"`, path);
+    }
     if (!isPart && !TYPING.some((keyword) => keyword in source)) {
-      fail(`"${name}", which may be any value`);
+      fail(`"${name}", which may be any value`, path);
     }
 
     const entries = Object.entries(source);
@@ -37,7 +41,7 @@ export function lowerToStrict(schema: JsonObject, where: string, problems: Probl
       .map((entry) => keywordInWords(...entry));
     const kept = Object.fromEntries(entries.filter((entry) => isAllowed(...entry)));
     const lowered = mapSubschemas(kept, (child, keyword, childName) =>
-      lower(child, childName ?? name, keyword === 'allOf'),
+      lower(child, childName ? [...path, childName] : path, keyword === 'allOf'),
     );
     return withoutUndefined({
       ...lowered,
@@ -45,7 +49,22 @@ export function lowerToStrict(schema: JsonObject, where: string, problems: Probl
       description: describe(source.description as string | undefined, notes),
     });
   }
-  return lower(schema, 'input');
+  return lower(schema, []);
+}
+
+// `anyOf` is not allowed inside `allOf`. The first union gives the type, and the rest become words.
+function unionOutOfAllOf(schema: JsonObject, root: JsonObject): JsonObject {
+  const { allOf, ...rest } = schema;
+  if (!Array.isArray(allOf)) return schema;
+  const parts = allOf.map((part: JsonObject) => resolveRef(root, part.$ref) ?? part);
+  const union = parts.find((part) => part.anyOf ?? part.oneOf);
+  if (!union) return schema;
+  const others = parts.filter((part) => part !== union);
+  return withoutUndefined({
+    ...union,
+    ...rest,
+    'must also match': others.length > 0 ? others : undefined,
+  });
 }
 
 // Neither `oneOf`, nor `anyOf` beside `type`, is allowed.
@@ -58,7 +77,7 @@ function typeInBranches(schema: JsonObject): JsonObject {
   };
 }
 
-// Once `prefixItems` is only words, `items` speaks for every position.
+// `prefixItems` moves into the description, so `items` must allow the type of every position.
 function tupleAsList(schema: JsonObject): JsonObject {
   const { prefixItems, items } = schema;
   if (!Array.isArray(prefixItems)) return schema;
@@ -71,7 +90,7 @@ function tupleAsList(schema: JsonObject): JsonObject {
 
 function isAllowed(keyword: string, value: unknown): boolean {
   if (keyword === 'format') return FORMATS.includes(value as string);
-  if (keyword === 'pattern') return !LOOKAROUND_OR_BACKREFERENCE.test(value as string);
+  if (keyword === 'pattern') return !UNSUPPORTED_IN_PATTERN.test(value as string);
   return keyword === 'minItems' ? (value as number) <= 1 : KEPT.has(keyword);
 }
 
@@ -81,11 +100,12 @@ function requiredFirst({ properties, required }: JsonObject): unknown {
   return Object.fromEntries(Object.entries(properties).sort((a, b) => rank(a) - rank(b)));
 }
 
-function isRecursive(
+/** Whether a schema refers to itself, directly or through its `$defs`. */
+export function isRecursive(
   root: JsonObject,
-  node: JsonObject,
-  above: JsonObject[],
-  cleared: Set<JsonObject>,
+  node = root,
+  above: JsonObject[] = [],
+  cleared = new Set<JsonObject>(),
 ): boolean {
   if (above.includes(node)) return true;
   if (cleared.has(node)) return false;

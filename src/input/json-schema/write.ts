@@ -33,7 +33,7 @@ export function schemaOf(root: ObjectType): JsonObject {
     return withoutUndefined({
       type: 'object',
       properties: Object.fromEntries(
-        [...fields].map(([name, field]) => [name, valueSchema(field.node, field)]),
+        [...fields].map(([name, field]) => [name, field.schema ?? valueSchema(field.node, field)]),
       ),
       required: required.length > 0 ? required : undefined,
       additionalProperties: false,
@@ -53,6 +53,7 @@ export function schemaOf(root: ObjectType): JsonObject {
       case 'date':
         return { type: 'string', format: 'date-time' };
       default:
+        if (node.anyOf) return { anyOf: node.anyOf.map((one) => valueSchema(one)) };
         return { type: node.kind === 'json' ? undefined : node.kind, enum: node.values };
     }
   }
@@ -71,7 +72,7 @@ export function schemaOf(root: ObjectType): JsonObject {
 }
 
 function orNull(schema: JsonObject): JsonObject {
-  // `not` would hold null to a rule that the reader never applies to it.
+  // `not` would hold null to a rule that the parser never applies to it.
   if (schema.$ref || schema.anyOf || schema.not) return { anyOf: [schema, { type: 'null' }] };
   return {
     ...schema,
@@ -87,7 +88,9 @@ function countUses(objectType: ObjectType, uses: Map<ObjectType, number>): void 
 }
 
 function nestedTypes(objectType: ObjectType): ObjectType[] {
-  return [...objectType.fields.values()].flatMap((field) => objectTypesIn(field.node));
+  return [...objectType.fields.values()].flatMap((field) =>
+    field.schema ? [] : objectTypesIn(field.node),
+  );
 }
 
 function objectTypesIn(node: TypeNode | undefined): ObjectType[] {

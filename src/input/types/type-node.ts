@@ -1,19 +1,34 @@
-import type { EnumValue, JsonObject } from '../../core';
-import type { Transformer } from '../../metadata';
+import type { EnumValue, JsonObject, ToolContext } from '../../core';
+import type { NestedFailure, Transformer } from '../../metadata';
 import type { Check } from '../validate/check';
 
 /** The kinds of value that hold no other. `json` is any value at all. */
 export type ScalarKind = 'string' | 'number' | 'integer' | 'boolean' | 'date' | 'json';
 
-/** What kind of value goes in one place, and what it holds. */
+/** The kind of a value, with the types of what it holds. */
 export type TypeKind =
-  | { kind: ScalarKind; values?: readonly EnumValue[]; holdsDateTime?: boolean }
-  | { kind: 'array'; items: TypeNode; asSet?: boolean }
+  | {
+      kind: ScalarKind;
+      values?: readonly EnumValue[];
+      /** A string that another library checks as a date and time. */
+      holdsDateTime?: boolean;
+      /** For `json`: the value must have one of these types. None of them is a class. */
+      anyOf?: TypeNode[];
+    }
+  | {
+      kind: 'array';
+      items: TypeNode;
+      asSet?: boolean;
+      /** An item may also be another array like this one. */
+      anyDepth?: boolean;
+      /** Says what is wrong with the list as a whole, before any item is looked at. */
+      precheck?: (items: unknown[]) => string | undefined;
+    }
   | { kind: 'record'; items?: TypeNode; asMap?: boolean }
   | { kind: 'object'; objectType: ObjectType }
   | { kind: 'union'; tag: string; variants: Map<EnumValue, ObjectType> };
 
-/** A place for a value. Both the schema and the reader come from it, so they cannot drift. */
+/** The type of one value. The schema and the parser both come from it, so they always agree. */
 export type TypeNode = TypeKind & {
   nullable: boolean;
   /** The JSON Schema keywords of its rules. */
@@ -22,16 +37,20 @@ export type TypeNode = TypeKind & {
   notes: string[];
 };
 
-/** The shapes of one kind. */
+/** The type nodes of one kind. */
 export type NodeOf<K extends TypeNode['kind']> = Extract<TypeNode, { kind: K }>;
 
-/** An object with named fields. It is shared by every place that holds one, so it may be recursive. */
+/** An object with named fields. Every node of that class shares it, so it may be recursive. */
 export interface ObjectType {
   name: string;
-  /** By wire name. */
+  /** The fields that Claude is offered, by wire name. */
   fields: Map<string, Field>;
+  /** The fields that the `fields` option hides, or that the app sets. */
+  withheld?: Field[];
   /** Undeclared keys are kept. Only schemas from other libraries allow it. */
   open?: boolean;
+  /** The properties that its value can have, offered or not. Undefined if it can have any. */
+  properties?: Set<string>;
   /** The rules on getters, by property. Nothing is sent for these. */
   getters?: Map<string, FieldRules>;
   create(): object;
@@ -44,30 +63,45 @@ export interface FieldRules {
   conditions: ((object: object, value: unknown) => boolean)[];
   /** The checks let undefined and null through. */
   optional: boolean;
+  /** `@ValidateNested` on a value whose class is not known until it arrives. */
+  validateNested?: (value: unknown) => Promise<NestedFailure[]>;
 }
 
-/** One key of a {@link Model}. */
+/** Turns a typed value into the text that a query string would hold. */
+export type Spelling = (value: unknown) => unknown;
+
+/** One key of an {@link ObjectType}. */
 export interface Field extends FieldRules {
-  /** The name on the wire. */
+  /** The wire name: the key that Claude sees and sends. */
   name: string;
+  /** The key that the app's own HTTP clients send. */
+  httpName: string;
   /** The name on the instance; none for a discriminator's tag that the class does not keep. */
   property: string | undefined;
   node: TypeNode;
   required: boolean;
   description?: string;
-  /** In wire form. */
+  /** As JSON. */
   default?: unknown;
-  /** A default that another library's validator fills in. */
-  schemaDefault?: unknown;
+  /** Another library's JSON Schema for it. That library's validator fills in its default. */
+  schema?: JsonObject;
   /** Whether `""` or null is a value here, and not a way to leave the field out. */
   accepts(empty: '' | null): boolean;
+  /** Applies a `@Type` that the node cannot express. */
+  convert?: Transformer;
   transform?: Transformer;
+  /** Set if the transform was written for query strings. */
+  spell?: Spelling;
   /** The transform expects a date as text, as it would get it from class-transformer. */
   transformsDateText?: boolean;
+  /** With `@Expose`, class-transformer runs the transform even if nothing was sent. */
+  transformsAbsent?: boolean;
   hasInitialiser?: boolean;
+  /** Gives the value of a field that the app sets. */
+  supply?: (ctx: ToolContext) => unknown;
 }
 
-/** A shape with no rules yet. */
+/** A type node with no rules yet. */
 export function typeNode(typeKind: TypeKind): TypeNode {
   return { nullable: false, keywords: {}, notes: [], ...typeKind };
 }
@@ -76,6 +110,7 @@ export function typeNode(typeKind: TypeKind): TypeNode {
 export function plainField(name: string, node: TypeNode, required: boolean): Field {
   return {
     name,
+    httpName: name,
     property: name,
     node,
     required,
@@ -95,16 +130,34 @@ export function kindOfValues(values: readonly unknown[]): ScalarKind {
   return present.every((value) => typeof value === 'number') ? 'number' : 'json';
 }
 
-/** Whether `""` or null has the type that `shape` asks for. */
+/** Whether `""` or null has the type that `node` asks for. */
 export function admits(node: TypeNode, empty: '' | null): boolean {
   if (empty === null && node.nullable) return true;
+  if (node.kind === 'json' && node.anyOf) return node.anyOf.some((one) => admits(one, empty));
   const fits = node.kind === 'json' || (node.kind === 'string' && empty === '');
   return fits && (node.values?.includes(empty) ?? true);
 }
 
-/** The shape that rules with `each` apply to, if the field holds several values. */
+/** The type of the items of an array or a record. */
 export function itemsOf(node: TypeNode): TypeNode | undefined {
   return node.kind === 'array' || node.kind === 'record' ? node.items : undefined;
+}
+
+/** The type of one item of an array. */
+export function itemType(node: NodeOf<'array'>, item: unknown): TypeNode {
+  return node.anyDepth && Array.isArray(item) ? node : node.items;
+}
+
+/** The type inside any number of arrays and records. */
+export function leafOf(node: TypeNode): TypeNode {
+  const items = itemsOf(node);
+  return items ? leafOf(items) : node;
+}
+
+/** The node that a rule applies to. Undefined for an `each` rule on a value that may be a list. */
+export function ruleTarget(node: TypeNode, each: boolean | undefined): TypeNode | undefined {
+  if (!each) return node;
+  return node.kind === 'json' ? undefined : (itemsOf(node) ?? node);
 }
 
 /** Whether a rule that implies `ruleKind` can hold for a value of `kind`. */

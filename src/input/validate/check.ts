@@ -1,3 +1,4 @@
+import { ignoreRejection } from '../../core';
 import type { Constraint, Rule, RuleArguments } from '../../metadata';
 import { IndexedArray } from './indexed-array';
 import { plainlyPasses } from './plain-pass';
@@ -5,9 +6,14 @@ import { withValue, fillMessage } from './rule-message';
 
 const SIZE_RULES = ['maxLength', 'isLength', 'isByteLength', 'arrayMaxSize'];
 
+/** A message from the app's code, if it is text. An async message function gives a promise. */
+export function asText(message: unknown): string | undefined {
+  return typeof ignoreRejection(message) === 'string' ? (message as string) : undefined;
+}
+
 /** One class-validator rule, ready to run. */
 export class Check {
-  /** It bounds a size, so it runs first and spares the other rules a value that is too long. */
+  /** It limits a size, so it runs first: a value that is too long never reaches the other rules. */
   readonly boundsSize: boolean;
   // Looked up once: each use of a rule has a class of its own, which defeats the engine's caches.
   private readonly builtInTest: Constraint['validate'] | undefined;
@@ -39,14 +45,14 @@ export class Check {
     }
   }
 
-  /** Why a value did not pass. Only what was `sent` is quoted: what a class adds may be hidden. */
+  /** Why a value did not pass. It quotes only what was `sent`, since other values may be hidden. */
   failureMessage(value: unknown, whole: unknown, object: object, sent: unknown): string {
     if (value === undefined) return 'is required';
     const { builtIn, name, entry } = this.rule;
     const args = this.argumentsFor(builtIn ? value : whole, object, this.wireName);
     const template =
-      (typeof entry.message === 'function' ? entry.message(args) : entry.message) ||
-      this.defaultMessage(args) ||
+      asText(typeof entry.message === 'function' ? entry.message(args) : entry.message) ||
+      asText(this.defaultMessage(args)) ||
       `does not pass the rule ${name}`;
     const text = fillMessage(template, { ...args, value });
     return withValue(text, typeof value === 'object' || sent === undefined ? sent : value);

@@ -1,13 +1,20 @@
-import type { EnumValue, JsonObject } from '../../core';
+import { types } from 'node:util';
+import { copyJson, isThenable } from '../../core';
+import type { JsonObject } from '../../core';
+import { coerce } from '../coerce/coerce';
 import type { ParseContext } from '../parse-context';
+import { objectTypeAt } from '../types/each-object';
+import { itemType } from '../types/type-node';
+import type { Field, NodeOf, ObjectType, TypeNode } from '../types/type-node';
 import { RuleRunner } from './rule-runner';
-import type { Field, ObjectType, TypeNode, NodeOf } from '../types/type-node';
 
 /** The second pass, JSON to instances: builds the classes, applies `@Transform`, and runs the rules. */
 export class Instantiation {
   readonly rules: RuleRunner;
+  /** True while an initialiser's value is rebuilt from JSON. No transform applies to that. */
+  private isRestoring = false;
 
-  /** For `cautious`, see {@link RuleRun}. */
+  /** For `builtInOnly`, see {@link RuleRunner}. */
   constructor(
     private readonly context: ParseContext,
     builtInOnly: boolean,
@@ -15,24 +22,26 @@ export class Instantiation {
     this.rules = new RuleRunner(context, builtInOnly);
   }
 
-  /** Fills `object` from conformed JSON, then checks it, so that each rule sees the whole of it. */
+  /** Fills `object` from coerced JSON, and then checks it, so that each rule sees all its fields. */
   object(objectType: ObjectType, json: JsonObject, object: object = objectType.create()): object {
     const { path } = this.context;
+    const { fields, withheld, getters } = objectType;
     const target = object as JsonObject;
     let failed: Field[] | undefined;
-    for (const field of objectType.fields.values()) {
-      if (field.property === undefined || !Object.hasOwn(json, field.name)) continue;
+    for (const field of withheld ? [...fields.values(), ...withheld] : fields.values()) {
+      if (field.property === undefined) continue;
       path.push(field.name);
-      if (!this.assign(field, field.property, json, target)) (failed ??= []).push(field);
+      if (!this.fill(field, field.property, json, target, fields)) (failed ??= []).push(field);
       path.pop();
     }
-    for (const field of objectType.fields.values()) {
-      if (field.property === undefined || failed?.includes(field)) continue;
-      path.push(field.name);
-      this.check(field, field.property, json, target);
-      path.pop();
+    for (const field of fields.values()) {
+      if (!failed?.includes(field)) this.check(field, field.name, json, target);
     }
-    for (const [property, rules] of objectType.getters ?? []) {
+    for (const field of withheld ?? []) {
+      const label = `${field.name} (set by the app)`;
+      if (!failed?.includes(field)) this.check(field, label, json, target);
+    }
+    for (const [property, rules] of getters ?? []) {
       path.push(property);
       this.rules.getter(rules, object, property);
       path.pop();
@@ -40,25 +49,72 @@ export class Instantiation {
     return object;
   }
 
-  private check(field: Field, property: string, json: JsonObject, object: JsonObject): void {
-    const sent = Object.hasOwn(json, field.name) ? json[field.name] : undefined;
-    if (sent === undefined && this.rules.builtInOnly) return;
-    const value = sent !== undefined || field.hasInitialiser ? object[property] : undefined;
+  private check(field: Field, step: string, json: JsonObject, object: JsonObject): void {
+    const { name, property } = field;
+    const sent = Object.hasOwn(json, name) ? json[name] : undefined;
+    if (property === undefined || (sent === undefined && this.rules.builtInOnly)) return;
+    const hasValue = sent !== undefined || field.hasInitialiser || field.transformsAbsent;
+    const value = hasValue ? object[property] : undefined;
     if (value === null && (field.node.nullable || sent === undefined)) return;
-    this.rules.field(field, { object, value, sent });
+    this.context.path.push(step);
+    // Messages quote only `sent`, and must not quote what the app set.
+    this.rules.field(field, { object, value, sent: step === name ? sent : undefined });
+    this.context.path.pop();
   }
 
-  private assign(field: Field, property: string, json: JsonObject, target: JsonObject): boolean {
-    const sent = json[field.name];
-    const value = field.transformsDateText ? sent : this.value(field.node, sent);
+  /** Sets one property. False if the app's code threw. */
+  private fill(
+    field: Field,
+    property: string,
+    json: JsonObject,
+    target: JsonObject,
+    offered: ObjectType['fields'],
+  ): boolean {
+    const isSent = Object.hasOwn(json, field.name);
+    const built = isSent ? this.value(field.node, json[field.name]) : undefined;
     try {
-      const transformed = field.transform && value !== null ? field.transform(value, json) : value;
-      const isStillText = field.transformsDateText && typeof transformed === 'string';
-      target[property] = isStillText ? this.value(field.node, transformed) : transformed;
+      const value = this.isRestoring ? built : this.transformed(field, built, json);
+      if (isSent || value !== undefined) target[property] = value;
+      else if (field.hasInitialiser && offered.get(field.name) === field) {
+        this.keepInitialiser(field, property, target);
+      }
+      if (field.transform && isThenable(value)) this.rules.watch(value);
       return true;
     } catch (error) {
       this.rules.threw(error);
       return false;
+    }
+  }
+
+  private transformed(field: Field, built: unknown, json: JsonObject): unknown {
+    const { name, node, convert, transform, spell } = field;
+    if (built === undefined) return field.transformsAbsent ? valueWhenAbsent(field, json) : built;
+    if (built === null) return built;
+    const value = convert ? convert(built, json) : built;
+    if (!transform) return value;
+    const sent = json[name];
+    if (field.transformsDateText) {
+      const result = transform(sent, json);
+      return typeof result === 'string' ? this.value(node, result) : result;
+    }
+    if (!spell) return transform(value, json);
+    const text = spell(sent);
+    // An empty list has no spelling.
+    if (Array.isArray(text)) return value;
+    return withTypedItems(node, transform(text, { ...json, [name]: text }));
+  }
+
+  private keepInitialiser(field: Field, property: string, target: JsonObject): void {
+    const { context } = this;
+    if (this.isRestoring) return;
+    const reviewed = context.initialisers?.record(context.path, field, target[property]);
+    if (reviewed === undefined) return;
+    this.isRestoring = true;
+    try {
+      const json = reviewed === null ? null : coerce(field.node, reviewed, context);
+      target[property] = this.value(field.node, json);
+    } finally {
+      this.isRestoring = false;
     }
   }
 
@@ -68,29 +124,26 @@ export class Instantiation {
       case 'date':
         return new Date((json as string).toUpperCase());
       case 'object':
-        return this.object(node.objectType, json as JsonObject);
-      case 'union': {
-        const tag = (json as JsonObject)[node.tag] as EnumValue;
-        return this.object(node.variants.get(tag) as ObjectType, json as JsonObject);
-      }
+      case 'union':
+        return this.object(objectTypeAt(node, json as JsonObject)!, json as JsonObject);
       case 'array':
         return this.list(node, json as unknown[]);
       case 'record':
         return this.record(node, json as JsonObject);
       default:
-        return json;
+        return this.detached(json);
     }
   }
 
-  private list({ items, asSet }: NodeOf<'array'>, json: unknown[]): object {
-    const values = json.map((item, index) => this.valueAt(index, items, item));
-    return asSet ? new Set(values) : values;
+  private list(node: NodeOf<'array'>, json: unknown[]): object {
+    const values = json.map((item, index) => this.valueAt(index, itemType(node, item), item));
+    return node.asSet ? new Set(values) : values;
   }
 
   private record({ items, asMap }: NodeOf<'record'>, json: JsonObject): object {
-    if (!items) return asMap ? new Map(Object.entries(json)) : json;
+    if (!items && !asMap) return this.detached(json);
     const entries = Object.entries(json).map(
-      ([key, item]) => [key, this.valueAt(key, items, item)] as const,
+      ([key, item]) => [key, items ? this.valueAt(key, items, item) : this.detached(item)] as const,
     );
     return asMap ? new Map(entries) : Object.fromEntries(entries);
   }
@@ -101,4 +154,29 @@ export class Instantiation {
     this.context.path.pop();
     return value;
   }
+
+  // A transform may change a free-form value in place, which must not change what is reviewed.
+  private detached<T>(json: T): T {
+    return typeof json === 'object' && this.context.initialisers ? copyJson(json) : json;
+  }
+}
+
+/** What a field's transform makes of nothing, such as 25 for `value ?? 25`. */
+export function valueWhenAbsent({ transform }: Pick<Field, 'transform'>, json: object): unknown {
+  // Many transforms never expected undefined: `value.trim()` throws, and `Number(value)` is NaN.
+  try {
+    const value = transform?.(undefined, json);
+    const isJunk = value === 'undefined' || Number.isNaN(types.isDate(value) ? +value : value);
+    return isJunk ? undefined : value;
+  } catch (error) {
+    if ((error as Error | undefined)?.name === 'TypeError') return undefined;
+    throw error;
+  }
+}
+
+// `split(',')` leaves numbers as text.
+function withTypedItems(node: TypeNode, result: unknown): unknown {
+  const isNumeric = node.kind === 'array' && ['number', 'integer'].includes(node.items.kind);
+  if (!isNumeric || !Array.isArray(result)) return result;
+  return result.map((item: unknown) => (typeof item === 'string' ? Number(item) : item));
 }

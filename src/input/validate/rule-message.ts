@@ -1,9 +1,9 @@
-import { clip, quote } from '../../core';
+import { clip, ignoreRejection, quote } from '../../core';
 import type { RuleArguments } from '../../metadata';
 
 const MAX_MESSAGE_CHARS = 300;
 
-/** A class-validator message with its tokens filled, less the property's name at its start. */
+/** A class-validator message with its tokens filled in, and without the leading property name. */
 export function fillMessage(template: string, args: Omit<RuleArguments, 'object'>): string {
   return template
     .replace(/^(?:each value in )?\$property (?=must|should|is )/, '')
@@ -20,7 +20,7 @@ export function fillMessage(template: string, args: Omit<RuleArguments, 'object'
     );
 }
 
-/** Another library's complaint, kept brief, with the value that came unless it quotes that itself. */
+/** Shortens a validator's message, and adds the value unless the message already quotes it. */
 export function withValue(message: string, value: unknown): string {
   let text = message;
   if (typeof value === 'string' && clip(value) !== value) {
@@ -35,6 +35,8 @@ function constraintText(constraint: unknown): string {
   if (Array.isArray(constraint)) return constraint.join(', ');
   // @MinDate and @MaxDate take a function, so that "now" can move.
   const value: unknown =
-    typeof constraint === 'function' && !constraint.prototype ? constraint() : constraint;
+    typeof constraint === 'function' && !constraint.prototype
+      ? ignoreRejection(constraint())
+      : constraint;
   return value instanceof Date ? value.toISOString() : String(value);
 }

@@ -1,8 +1,13 @@
-import { isThenable } from '../../core';
+import { clip, ignoreRejection, isThenable } from '../../core';
 import type { JsonObject } from '../../core';
 import type { Check } from './check';
+import { pathText } from '../parse-context';
 import type { ParseContext } from '../parse-context';
 import type { FieldRules } from '../types/type-node';
+
+// An async rule often asks a database, so a long list must not start them all at once.
+const MAX_RULES_AT_ONCE = 32;
+const MAX_MESSAGE_CHARS = 300;
 
 /** One field of one instance, as its rules see it. */
 interface Subject {
@@ -15,7 +20,9 @@ interface Subject {
 /** Runs the rules of one input: the built-in ones at once, and the app's own if all else passes. */
 export class RuleRunner {
   private readonly deferred: { path: ParseContext['path']; step: () => void }[] = [];
-  private readonly waiting: PromiseLike<unknown>[] = [];
+  private started = 0;
+  /** The promises of the app's code that have not settled. None of them rejects. */
+  private waiting: Set<Promise<unknown>> | undefined;
 
   constructor(
     private readonly context: ParseContext,
@@ -23,7 +30,7 @@ export class RuleRunner {
     readonly builtInOnly: boolean,
   ) {}
 
-  /** Checks the field at the reading's current path. */
+  /** Checks the field at the current path. */
   field(rules: FieldRules, subject: Subject): void {
     try {
       if (this.applies(rules, subject)) this.runChecks(rules, subject);
@@ -35,21 +42,47 @@ export class RuleRunner {
   /** Checks a getter, which may rely on every other field being valid. */
   getter(rules: FieldRules, object: object, property: string): void {
     this.defer(() => {
-      const value = (object as JsonObject)[property];
+      const value = ignoreRejection((object as JsonObject)[property]);
       this.field(rules, { object, value, sent: undefined });
     });
   }
 
-  /** Notes what the app's own code threw at the current path. */
+  /** Records what the app's own code threw at the current path. */
   threw(error: unknown): void {
     if (!this.builtInOnly) this.context.fail('could not be checked', undefined, { error });
   }
 
+  /** Makes the input invalid if a promise from the app's code rejects. */
+  watch(promise: PromiseLike<unknown>): void {
+    const path = this.context.where;
+    const waiting = (this.waiting ??= new Set());
+    const settled: Promise<unknown> = Promise.resolve(promise)
+      .then(undefined, (error: unknown) => {
+        if (!this.builtInOnly) this.context.fail('could not be checked', path, { error });
+      })
+      .then(() => waiting.delete(settled));
+    waiting.add(settled);
+  }
+
   /** Runs the app's own rules. Gives a promise if any of them is async. */
-  finish(): Promise<unknown> | undefined {
-    const { context } = this;
-    if (context.problemCount > 0) return undefined;
-    for (const { path, step } of this.deferred) {
+  finish(): Promise<void> | undefined {
+    if (this.context.problemCount > 0) return undefined;
+    this.startDeferred();
+    return this.waiting && this.finishAsync(this.waiting);
+  }
+
+  private async finishAsync(waiting: Set<Promise<unknown>>): Promise<void> {
+    while (waiting.size > 0) {
+      await Promise.race(waiting);
+      this.context.ctx?.signal.throwIfAborted();
+      this.startDeferred();
+    }
+  }
+
+  private startDeferred(): void {
+    const { context, deferred } = this;
+    while (this.started < deferred.length && (this.waiting?.size ?? 0) < MAX_RULES_AT_ONCE) {
+      const { path, step } = deferred[this.started++]!;
       context.path.push(...path);
       try {
         step();
@@ -58,58 +91,58 @@ export class RuleRunner {
       }
       context.path.length = 0;
     }
-    return this.waiting.length > 0 ? Promise.all(this.waiting) : undefined;
   }
 
   private defer(step: () => void): void {
     if (!this.builtInOnly) this.deferred.push({ path: [...this.context.path], step });
   }
 
-  private applies({ optional, conditions }: FieldRules, { object, value }: Subject): boolean {
-    if (optional && (value === undefined || value === null)) return false;
-    for (const condition of conditions) {
-      if (this.builtInOnly || !condition(object, value)) return false;
-    }
+  private applies({ optional, conditions }: FieldRules, subject: Subject): boolean {
+    if (optional && (subject.value === undefined || subject.value === null)) return false;
+    for (const condition of conditions) if (!this.holds(condition, subject)) return false;
     return true;
   }
 
-  private runChecks({ checks }: FieldRules, subject: Subject): void {
+  // As in class-validator, a promise counts as true.
+  private holds(condition: FieldRules['conditions'][number], { object, value }: Subject): boolean {
+    const answer: unknown = !this.builtInOnly && condition(object, value);
+    if (isThenable(answer)) this.watch(answer);
+    return Boolean(answer);
+  }
+
+  private runChecks({ checks, validateNested }: FieldRules, subject: Subject): void {
     const { context } = this;
     const isAbsent = subject.value === undefined;
     if (isAbsent && checks.length === 0) return context.fail('is required');
     for (const check of checks) {
-      const { builtIn, entry } = check.rule;
-      if (
-        entry.validateIf &&
-        (this.builtInOnly || !entry.validateIf(subject.object, subject.value))
-      )
-        continue;
+      const { validateIf } = check.rule.entry;
+      if (validateIf && !this.holds(validateIf, subject)) continue;
       const problemsBefore = context.problemCount;
-      if (builtIn) this.run(check, subject);
-      else this.runLater(check, subject);
+      this.run(check, subject);
       if (context.problemCount > problemsBefore && (isAbsent || check.boundsSize)) return;
     }
-  }
-
-  // Apart, as is `weigh`: a method that holds a closure allocates for it at every call, used or not.
-  private runLater(check: Check, subject: Subject): void {
-    this.defer(() => this.run(check, subject));
+    if (validateNested) this.deferNested(validateNested, subject.value);
   }
 
   private run(check: Check, subject: Subject): void {
     const { value, sent } = subject;
     const items = check.rule.entry.each ? entriesOf(value) : undefined;
-    if (!items) return this.runOn(check, value, sent, subject);
+    if (!items) return this.runOrDefer(check, value, sent, subject);
     for (const [step, item] of items) {
-      // The first pass has already refused it.
+      // The first pass has already reported this item.
       if (item === undefined && this.builtInOnly) continue;
       this.context.path.push(step);
       try {
-        this.runOn(check, item, (sent as JsonObject | undefined)?.[step], subject);
+        this.runOrDefer(check, item, (sent as JsonObject | undefined)?.[step], subject);
       } finally {
         this.context.path.pop();
       }
     }
+  }
+
+  private runOrDefer(check: Check, value: unknown, sent: unknown, subject: Subject): void {
+    if (check.rule.builtIn) this.runOn(check, value, sent, subject);
+    else this.defer(this.runOn.bind(this, check, value, sent, subject));
   }
 
   private runOn(check: Check, value: unknown, sent: unknown, subject: Subject): void {
@@ -120,7 +153,7 @@ export class RuleRunner {
     if (verdict !== true) this.settle(verdict, check, subject, { value, sent });
   }
 
-  /** Refuses the value unless the verdict is truthy, or comes to be. */
+  /** Records a problem unless the verdict is truthy, or is a promise of something truthy. */
   private settle(
     verdict: unknown,
     check: Check,
@@ -131,13 +164,21 @@ export class RuleRunner {
     const failureMessage = (): string => check.failureMessage(value, whole, object, sent);
     if (isThenable(verdict)) {
       const path = context.where;
-      const settled = Promise.resolve(verdict)
-        .then((passed) => passed || context.fail(failureMessage, path))
-        .catch((error: unknown) => context.fail('could not be checked', path, { error }));
-      this.waiting.push(settled);
+      this.watch(Promise.resolve(verdict).then((ok) => ok || context.fail(failureMessage, path)));
     } else if (!verdict) {
       context.fail(failureMessage);
     }
+  }
+
+  private deferNested(validate: NonNullable<FieldRules['validateNested']>, value: unknown): void {
+    const { context } = this;
+    const parent = [...context.path];
+    const report = async (): Promise<void> => {
+      for (const { path, message } of await validate(value)) {
+        context.fail(clip(message, MAX_MESSAGE_CHARS), pathText([...parent, ...path]));
+      }
+    };
+    this.defer(() => this.watch(report()));
   }
 }
 

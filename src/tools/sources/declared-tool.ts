@@ -1,19 +1,14 @@
 import { isThenable } from '../../core';
-import type { JsonObject, Problems, ToolContext } from '../../core';
-import { argumentField, findDescriptor } from '../../metadata';
+import type { HostOptions, JsonObject, Problems, ToolContext } from '../../core';
+import { findDescriptor } from '../../metadata';
 import type { ToolDeclaration } from '../../metadata';
-import {
-  DeclarationError,
-  declaredInput,
-  isStandardSchema,
-  ModelBuilder,
-  standardInput,
-} from '../../input';
-import type { ToolInput } from '../../input';
+import { buildInput } from '../../input';
 import { checkSignature, checkToolOptions } from '../check-declaration';
 import { definitionOf } from '../definition';
 import type { RegisteredTool } from '../registered-tool';
 import type { InstanceProvider } from './instance-provider';
+
+const MINIFIED_NAME = /^[\w$]{1,2}$/;
 
 type Methods = Record<string, (...args: unknown[]) => unknown>;
 
@@ -21,13 +16,25 @@ type Methods = Record<string, (...args: unknown[]) => unknown>;
 export function declaredTool(
   declaration: ToolDeclaration,
   instances: InstanceProvider,
-  problems: Problems,
+  { host, problems }: { host: HostOptions; problems: Problems },
 ): RegisteredTool | undefined {
   const { method, options, isClassTool } = declaration;
   const where = isClassTool ? instances.target.name : `${instances.target.name}.${method}`;
   checkToolOptions(options, where, problems);
   checkSignature(declaration, where, problems);
-  const input = inputOf(declaration, instances, where, problems);
+  const input = buildInput(
+    {
+      where,
+      input: isClassTool ? undefined : options.input,
+      toolClass: isClassTool ? instances.target : undefined,
+      params: declaration.params,
+      groups: options.validationGroups,
+      fields: options.fields,
+      whitelist: options.whitelist ?? host.whitelist,
+      keepNull: options.keepNull ?? host.keepNull,
+    },
+    problems,
+  );
   if (!input) return undefined;
   const tool = {
     where,
@@ -37,6 +44,10 @@ export function declaredTool(
   };
 
   if (isClassTool) {
+    if (options.name === undefined && MINIFIED_NAME.test(declaration.identifier)) {
+      const what = `its class name looks minified, and Claude would see it as "${tool.definition.name}"`;
+      problems.warn(where, what, "Set the name in @Tool({ name: '…' })");
+    }
     if (!findDescriptor(instances.prototype, method))
       problems.add(where, 'it has no run method', 'Add run(ctx)');
     return {
@@ -61,32 +72,6 @@ export function declaredTool(
       });
     },
   };
-}
-
-function inputOf(
-  declaration: ToolDeclaration,
-  instances: InstanceProvider,
-  where: string,
-  problems: Problems,
-): ToolInput | undefined {
-  const { options, params, isClassTool } = declaration;
-  const builder = new ModelBuilder(options.validationGroups ?? [], problems);
-  try {
-    if (isStandardSchema(options.input)) return standardInput(options.input);
-    const fields = params.map(({ name, options: param, reflected }) =>
-      argumentField(name, param, reflected),
-    );
-    const model = isClassTool
-      ? builder.ofClass(instances.target, undefined, true)
-      : options.input
-        ? builder.ofDto(options.input)
-        : builder.ofArguments(where, fields);
-    return declaredInput(model, builder, problems);
-  } catch (error) {
-    if (!(error instanceof DeclarationError)) throw error;
-    problems.add(where, error.message, error.fix);
-    return undefined;
-  }
 }
 
 function argumentBuilder({

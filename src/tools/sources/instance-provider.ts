@@ -62,12 +62,12 @@ export function instanceProviderOf(
 }
 
 // A subclass with no constructor of its own has a length of 0, and leaves its parent's fields unset.
+// The compiler's own constructors call `super(...args)`, so any other `super(` is the author's.
 function lacksInheritedArguments(instance: object): boolean {
-  const ancestors = lineage(Object.getPrototypeOf(instance) as object);
-  return (
-    ancestors.some((level) => level.constructor.length > 0) &&
-    Object.values(instance).includes(undefined)
-  );
+  const nearest = lineage(Object.getPrototypeOf(instance) as object)
+    .map((level) => level.constructor)
+    .findLast((target) => target.length > 0 || /\bsuper\((?!\s*\.\.\.)/.test(String(target)));
+  return nearest !== undefined && nearest.length > 0 && Object.values(instance).includes(undefined);
 }
 
 // One instance for two calls would mix their inputs, and those of two users.

@@ -76,7 +76,7 @@ export function toolsOf(source: unknown, where: string, build: BuildContext): Re
   }
   const instances = instanceProviderOf(source, prototype, host.resolve);
   return declarations.flatMap(
-    (declaration) => declaredTool(declaration, instances, problems) ?? [],
+    (declaration) => declaredTool(declaration, instances, build) ?? [],
   );
 }
 

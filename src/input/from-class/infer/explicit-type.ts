@@ -1,3 +1,4 @@
+import { ignoreRejection } from '../../../core';
 import type { DeclaredType } from '../../../metadata';
 import { classOfType } from '../../../metadata';
 import { DeclarationError } from '../../declaration-error';
@@ -11,8 +12,8 @@ export interface Tag {
   keep: boolean;
 }
 
-/** Gives the model of a nested class, or throws if the class declares nothing. */
-export type ObjectTypeOf = (target: Function, tag?: Tag) => ObjectType;
+/** Gives the object type of a nested class, or undefined if the class declares no fields. */
+export type ObjectTypeOf = (target: Function, tag?: Tag) => ObjectType | undefined;
 
 const BUILT_IN_KINDS = new Map<unknown, TypeKind>([
   [String, { kind: 'string' }],
@@ -24,7 +25,7 @@ const BUILT_IN_KINDS = new Map<unknown, TypeKind>([
   ['json', { kind: 'json' }],
 ]);
 
-/** The form that a `type` option, or a reflected type, names. */
+/** The kind that a `type` option names. Throws if it names none. */
 export function kindOfType(type: unknown, objectTypeOf: ObjectTypeOf): TypeKind {
   const builtIn = BUILT_IN_KINDS.get(type);
   if (builtIn) return builtIn;
@@ -32,11 +33,16 @@ export function kindOfType(type: unknown, objectTypeOf: ObjectTypeOf): TypeKind 
     return { kind: 'array', items: typeNode(kindOfType(type[0], objectTypeOf)) };
   }
   if (type === Array)
-    throw new DeclarationError('Array has no item type', 'Write it as [String], say');
+    throw new DeclarationError(
+      'Array has no item type',
+      'Write it as [String], say',
+      '{ type: [String] }',
+    );
   if (type === undefined) {
     throw new DeclarationError(
       'its type is undefined',
       'For a circular import, write type: () => TheClass',
+      '{ type: () => TheClass }',
     );
   }
   if (typeof type !== 'function') {
@@ -45,12 +51,25 @@ export function kindOfType(type: unknown, objectTypeOf: ObjectTypeOf): TypeKind 
       "Use String, Number, 'integer', Boolean, Date, Object, 'json', a class or [type]; for an enum, use the enum option",
     );
   }
-  return type.prototype
-    ? { kind: 'object', objectType: objectTypeOf(type) }
-    : kindOfType(type(), objectTypeOf);
+  if (!type.prototype) return kindOfType(type(), objectTypeOf);
+  const typeKind = kindOfClass(type, objectTypeOf);
+  if (typeKind) return typeKind;
+  throw new DeclarationError(
+    `its type ${type.name} has no decorated fields`,
+    'Decorate them, or give @Param a type that JSON can hold',
+    '{ type: Object }',
+  );
 }
 
-/** The form that class-transformer's `@Type` names. Undefined if it names nothing definite. */
+/** The kind of a built-in or decorated class. Undefined for anything else. */
+export function kindOfClass(type: unknown, objectTypeOf: ObjectTypeOf): TypeKind | undefined {
+  const builtIn = BUILT_IN_KINDS.get(type);
+  if (builtIn || typeof type !== 'function' || !type.prototype) return builtIn;
+  const objectType = objectTypeOf(type);
+  return objectType && { kind: 'object', objectType };
+}
+
+/** The kind that class-transformer's `@Type` names. Undefined if it names no class with fields. */
 export function kindOfDeclaredType(
   type: DeclaredType,
   objectTypeOf: ObjectTypeOf,
@@ -59,21 +78,27 @@ export function kindOfDeclaredType(
   if (discriminator) {
     const { property, subTypes } = discriminator;
     const variants = subTypes.map(
-      ({ name, value }) => [name, objectTypeOf(value, { property, name, keep })] as const,
+      ({ name, value }) => [name, objectTypeOf(value, { property, name, keep })!] as const,
     );
     return { kind: 'union', tag: property, variants: new Map(variants) };
   }
+  return kindOfClass(fixedClassOf(type), objectTypeOf);
+}
+
+/** What {@link fixedClassOf} gives for a `@Type` that looks at the value to choose a class. */
+export const DEPENDS_ON_VALUE = Symbol('depends on the value');
+
+/** The class that a `@Type` always names. */
+export function fixedClassOf(type: DeclaredType): unknown {
   if (!type.typeFunction) return undefined;
-  const unknownObject = new Proxy(
-    {},
-    {
-      get() {
-        throw new DeclarationError(
-          'its @Type depends on the value, which a schema cannot say',
-          'Use a discriminator, or give @Param({ type })',
-        );
-      },
-    },
-  );
-  return kindOfType(classOfType(type, unknownObject), objectTypeOf);
+  let readsValue = false;
+  const note = (): undefined => void (readsValue = true);
+  const spy = new Proxy({}, { get: note, has: () => note() ?? false });
+  try {
+    const target = ignoreRejection(classOfType(type, spy));
+    return readsValue ? DEPENDS_ON_VALUE : target;
+  } catch (error) {
+    if (readsValue) return DEPENDS_ON_VALUE;
+    throw error;
+  }
 }

@@ -1,23 +1,29 @@
 import { types } from 'node:util';
 import { isRecord } from '../../../core';
-import { fieldDeclarations } from '../../../metadata';
+import { inputDeclarations, isNested } from '../../../metadata';
 import type { FieldDeclaration, Rule } from '../../../metadata';
 import { DeclarationError } from '../../declaration-error';
 import { enumValues, valuesOfRule } from '../../types/enum-values';
-import { kindOfDeclaredType, kindOfType } from './explicit-type';
+import { fitsKind, kindOfValues, ruleTarget, typeNode } from '../../types/type-node';
+import type { TypeKind, TypeNode } from '../../types/type-node';
+import { meaningOf } from '../rules/rule-table';
+import { documentedType, isUnknown, refineByDocs } from './documented-type';
+import {
+  DEPENDS_ON_VALUE,
+  fixedClassOf,
+  kindOfClass,
+  kindOfDeclaredType,
+  kindOfType,
+} from './explicit-type';
 import type { ObjectTypeOf } from './explicit-type';
 import { restrictValues } from './restrict-values';
-import { meaningOf } from '../rules/rule-table';
-import { fitsKind, itemsOf, kindOfValues, typeNode } from '../../types/type-node';
-import type { TypeKind, TypeNode } from '../../types/type-node';
-import { kindOfApiProperty } from './swagger-type';
 
 type Kind = TypeNode['kind'];
 
-/** All that can settle a field's type. */
+/** Everything from which a field's type can be inferred. */
 export interface TypeEvidence {
   field: FieldDeclaration;
-  /** The rules of every group, those in force first: a type holds whichever group is asked for. */
+  /** The rules of every group, with those in force first. A type is the same in every group. */
   rules: Rule[];
   /** The rules in force. */
   activeRules: Rule[];
@@ -27,97 +33,138 @@ export interface TypeEvidence {
   /** With a `@Transform`, the rules describe its result, which may be of another type. */
   isTransformed: boolean;
   objectTypeOf: ObjectTypeOf;
+  /** Called if nothing gives the type. Unless it throws, the field takes any value. */
+  onUnknown(reason: DeclarationError): void;
 }
 
 const VAGUE: unknown[] = [undefined, Object];
 const COLLECTIONS: unknown[] = [Array, Set, Map];
 
-/** A field's shape: from `type`, else `enum`, else rules and `@Type`, else reflection, else its default. */
+/** A field's type: from `type`, else `enum`, rules, `@Type`, reflection, its default or its docs. */
 export function fieldType(evidence: TypeEvidence): TypeNode {
-  const { param } = evidence.field;
-  const explicit =
-    param && 'type' in param ? kindOfType(param.type, evidence.objectTypeOf) : undefined;
-  const node = typeNode(explicit ?? inferredKind(evidence));
-  const itemNode = itemsOf(node);
-  for (const rule of evidence.rules)
-    refine(rule.entry.each && itemNode ? itemNode : node, rule, evidence);
+  const { field, objectTypeOf } = evidence;
+  const { param } = field;
+  const node =
+    param && 'type' in param ? typeNode(kindOfType(param.type, objectTypeOf)) : inferred(evidence);
+  for (const rule of evidence.rules) refine(ruleTarget(node, rule.entry.each), rule, evidence);
   restrictValues(node, param, evidence.activeRules, evidence.hasConditions);
   return node;
 }
 
-function kindOfRule(rule: Rule): Kind | undefined {
+/** The kind of value that a rule implies. */
+export function kindOfRule(rule: Rule): Kind | undefined {
   return meaningOf(rule)?.kind;
 }
 
-function inferredKind(evidence: TypeEvidence): TypeKind {
+function inferred(evidence: TypeEvidence): TypeNode {
+  const { api } = evidence.field;
+  // Classes are left out here, since building one that is never used could report its problems.
+  const outline = api && documentedType(api, () => undefined);
+  const node = typeNode(inferredKind(evidence, outline));
+  if (outline && api.isExact) refineByDocs(node, outline);
+  return node;
+}
+
+function inferredKind(evidence: TypeEvidence, outline: TypeNode | undefined): TypeKind {
   const { field, rules, sample } = evidence;
   const { reflected } = field;
   const wholeRules = rules.filter((rule) => !rule.entry.each);
-  const itemRules = rules.filter((rule) => rule.entry.each);
   const wholeKinds = wholeRules.map(kindOfRule).filter((kind) => kind !== undefined);
-  const suggestsList = field.entries.some((entry) => entry.each) || Array.isArray(sample);
-  const isCollection =
-    wholeKinds.includes('array') ||
-    COLLECTIONS.includes(reflected) ||
-    (VAGUE.includes(reflected) && wholeKinds.length === 0 && suggestsList);
-  const documented = (): TypeKind | undefined =>
-    field.api && kindOfApiProperty(field.api, evidence.objectTypeOf);
-  if (!isCollection)
-    return (
-      leafKind(evidence, rules, reflected, sample) ?? documented() ?? unknownType(field, false)
-    );
+  const isOpen = VAGUE.includes(reflected) && wholeKinds.length === 0;
+  const isUnion = outline?.kind === 'json' && outline.anyOf && !field.type;
+  if (isOpen && isUnion && !wholeRules.some(valuesOfRule)) return outline;
 
-  const items = leafKind(
+  const suggestsList =
+    field.entries.some((entry) => entry.each) || Array.isArray(sample) || outline?.kind === 'array';
+  if (
+    !wholeKinds.includes('array') &&
+    !COLLECTIONS.includes(reflected) &&
+    !(isOpen && suggestsList)
+  ) {
+    return leafKind(evidence, rules, reflected, sample, 0) ?? unknownKind(evidence, 0);
+  }
+
+  const itemRules = rules.filter((rule) => rule.entry.each);
+  const leafRules = itemRules.filter((rule) => kindOfRule(rule) !== 'array');
+  const holdsArrays = leafRules.length < itemRules.length;
+  const depth = Math.max(holdsArrays ? 2 : 1, depthOf(outline));
+  // `each` reaches one level down, so in an array of arrays it says nothing about the innermost.
+  const leaf = leafKind(
     evidence,
-    itemRules,
+    depth > 1 ? [] : leafRules,
     undefined,
-    Array.isArray(sample) ? sample[0] : undefined,
+    sampleAt(sample, depth),
+    depth,
   );
-  if (reflected === Map) return { kind: 'record', items: items && typeNode(items), asMap: true };
-  if (!items && (wholeKinds.some((kind) => kind !== 'array') || wholeRules.some(valuesOfRule))) {
+  if (reflected === Map) {
+    const items = leaf && (holdsArrays ? listOf(leaf, 1, true) : leaf);
+    return { kind: 'record', items: items && typeNode(items), asMap: true };
+  }
+  const hasSingleRules =
+    wholeKinds.some((kind) => kind !== 'array') || wholeRules.some(valuesOfRule);
+  if (!leaf && hasSingleRules) {
     throw new DeclarationError(
       'it is an array, but its rules are for a single value',
       'Add { each: true } to them',
     );
   }
-  return {
-    kind: 'array',
-    items: typeNode(items ?? itemKind(documented()) ?? unknownType(field, true)),
-    asSet: reflected === Set,
-  };
+  // Only the docs can tell `Cell[][]` from `Cell[][][]`, so without them any depth is accepted.
+  const anyDepth = holdsArrays && depthOf(outline) < 2;
+  const items =
+    leaf ?? (holdsArrays && !field.type ? { kind: 'json' } : unknownKind(evidence, depth));
+  return { ...listOf(items, depth, anyDepth && leaf !== undefined), asSet: reflected === Set };
 }
 
-function itemKind(typeKind: TypeKind | undefined): TypeKind | undefined {
-  return typeKind?.kind === 'array' ? typeKind.items : typeKind;
+function listOf(leaf: TypeKind, depth: number, anyDepth: boolean): TypeKind & { kind: 'array' } {
+  if (depth === 1) return { kind: 'array', items: typeNode(leaf), anyDepth };
+  return { kind: 'array', items: typeNode(listOf(leaf, depth - 1, anyDepth)) };
 }
 
+function depthOf(node: TypeNode | undefined): number {
+  return node?.kind === 'array' ? 1 + depthOf(node.items) : 0;
+}
+
+function sampleAt(sample: unknown, depth: number): unknown {
+  if (depth === 0) return sample;
+  return Array.isArray(sample) ? sampleAt(sample[0], depth - 1) : undefined;
+}
+
+/** The kind of the value that is inside `depth` arrays. */
 function leafKind(
-  evidence: TypeEvidence,
+  { field, objectTypeOf }: TypeEvidence,
   rules: Rule[],
   reflected: unknown,
   sample: unknown,
+  depth: number,
 ): TypeKind | undefined {
-  const { field, objectTypeOf } = evidence;
   const values = enumValues(field.param?.enum) ?? rules.map(valuesOfRule).find((found) => found);
   if (values) return { kind: kindOfValues(values) };
 
   const kind = rules.map(kindOfRule).find((found) => found !== undefined);
-  if (kind === 'array') return { kind, items: typeNode({ kind: 'json' }) };
   if (kind !== undefined && kind !== 'record') return { kind } as TypeKind;
 
   const declared = field.type && kindOfDeclaredType(field.type, objectTypeOf);
   if (declared) return declared;
+  if (field.type && fixedClassOf(field.type) === DEPENDS_ON_VALUE) return undefined;
   const instanceOf: unknown = rules.find((rule) => rule.entry.name === 'isInstance')?.entry
     .constraints[0];
-  if (instanceOf) return kindOfType(instanceOf, objectTypeOf);
-  const isDto = typeof reflected === 'function' && fieldDeclarations(reflected).length > 0;
-  const wantsNestedCheck = field.entries.some((entry) => entry.type === 'nestedValidation');
-  if (kind === 'record' && !isDto) return wantsNestedCheck ? undefined : { kind };
+  if (instanceOf) return kindOfClass(instanceOf, objectTypeOf);
+
+  const documented = (): TypeKind | undefined => {
+    let node = field.api && documentedType(field.api, objectTypeOf);
+    for (let level = 0; level < depth && node?.kind === 'array'; level++) node = node.items;
+    return node && !isUnknown(node) ? node : undefined;
+  };
+  const isDto = typeof reflected === 'function' && inputDeclarations(reflected).length > 0;
+  if (kind === 'record' && !isDto) return field.entries.some(isNested) ? documented() : { kind };
 
   // swc, vitest, bun and deno reflect an imported enum as the enum itself.
   const members = isRecord(reflected) ? enumValues(reflected) : undefined;
   if (members) return { kind: kindOfValues(members), values: members };
-  return VAGUE.includes(reflected) ? kindOfSample(sample) : kindOfType(reflected, objectTypeOf);
+  const exact = field.api?.isExact ? documented() : undefined;
+  const own = (): TypeKind | undefined =>
+    VAGUE.includes(reflected) ? kindOfSample(sample) : kindOfClass(reflected, objectTypeOf);
+  return exact ?? own() ?? documented();
 }
 
 function kindOfSample(sample: unknown): TypeKind | undefined {
@@ -126,22 +173,41 @@ function kindOfSample(sample: unknown): TypeKind | undefined {
   return types.isDate(sample) ? { kind: 'date' } : undefined;
 }
 
-function unknownType({ reflected }: FieldDeclaration, isItem: boolean): never {
-  const why =
-    reflected === undefined
-      ? 'no type was reflected, as under tsx, esbuild, standard decorators or a circular import'
-      : 'TypeScript reflects too little for an array, a union, an interface or an inferred type';
-  throw new DeclarationError(
-    `${isItem ? 'the type of its items' : 'its type'} is not known (${why})`,
-    `Give @Param a type, such as { type: ${isItem ? '[String]' : 'String'} }, or add @Type or a rule such as @IsString(${isItem ? '{ each: true }' : ''})`,
+function unknownKind(evidence: TypeEvidence, depth: number): TypeKind {
+  const { field, rules } = evidence;
+  const isItem = depth > 0;
+  const isObject = rules.some(
+    (rule) => kindOfRule(rule) === 'record' && isItem === !!rule.entry.each,
   );
+  const target = field.type ? fixedClassOf(field.type) : isItem ? undefined : field.reflected;
+  const isClass = typeof target === 'function' && target !== Object && target !== Array;
+  const example = `{ type: ${'['.repeat(depth)}${isClass || field.entries.some(isNested) ? 'SomeDto' : 'String'}${']'.repeat(depth)} }`;
+  evidence.onUnknown(
+    new DeclarationError(
+      target === DEPENDS_ON_VALUE
+        ? 'its @Type depends on the value, which a schema cannot say'
+        : isClass
+          ? `its type ${target.name} has no decorated fields`
+          : `${isItem ? 'the type of its items' : 'its type'} is not known (${whyUnknown(field)})`,
+      `Give @Param a type, such as ${example}, or add @Type or a rule such as @IsString(${isItem ? '{ each: true }' : ''})`,
+      example,
+    ),
+  );
+  return { kind: isObject ? 'record' : 'json' };
 }
 
-function refine(node: TypeNode, rule: Rule, { isTransformed, activeRules }: TypeEvidence): void {
+function whyUnknown({ reflected }: FieldDeclaration): string {
+  return reflected === undefined
+    ? 'no type was reflected, as under tsx, esbuild, standard decorators or a circular import'
+    : 'TypeScript reflects too little for an array, a union, an interface or an inferred type';
+}
+
+function refine(node: TypeNode | undefined, rule: Rule, evidence: TypeEvidence): void {
+  if (!node) return;
   const kind = kindOfRule(rule);
   if (kind === 'integer' && node.kind === 'number') node.kind = 'integer';
-  if (node.kind === 'json' || fitsKind(kind, node.kind) || isTransformed) return;
-  if (!activeRules.includes(rule)) return;
+  if (node.kind === 'json' || fitsKind(kind, node.kind) || evidence.isTransformed) return;
+  if (!evidence.activeRules.includes(rule)) return;
   throw new DeclarationError(
     `the rule ${rule.name} is for another type than ${node.kind}, so nothing could pass`,
     node.kind === 'array' ? 'Add { each: true } to it' : 'Remove the rule or correct the type',

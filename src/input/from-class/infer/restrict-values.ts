@@ -2,10 +2,10 @@ import type { EnumValue, FieldOptions } from '../../../core';
 import type { Rule } from '../../../metadata';
 import { DeclarationError } from '../../declaration-error';
 import { enumValues, fixesValues, valuesOfRule } from '../../types/enum-values';
-import { fitsKind, itemsOf, kindOfValues } from '../../types/type-node';
+import { fitsKind, kindOfValues, ruleTarget } from '../../types/type-node';
 import type { TypeNode } from '../../types/type-node';
 
-/** Narrows a shape to the values that `enum` and the rules allow. */
+/** Narrows a type node to the values that `enum` and the rules allow. */
 export function restrictValues(
   node: TypeNode,
   param: FieldOptions | undefined,
@@ -19,9 +19,14 @@ export function restrictValues(
   }
   for (const rule of rules) {
     const values = fixesValues(rule, hasConditions) && valuesOfRule(rule);
-    const target = (rule.entry.each && itemsOf(node)) || node;
-    if (values) restrict(target, values);
+    const target = ruleTarget(node, rule.entry.each);
+    if (values && target) restrict(target, values);
   }
+}
+
+function typeSource(values: EnumValue[]): string {
+  const kind = kindOfValues(values);
+  return { string: 'String', number: 'Number', boolean: 'Boolean' }[kind as string] ?? `'${kind}'`;
 }
 
 function restrict(node: TypeNode, values: EnumValue[]): void {
@@ -38,6 +43,7 @@ function restrict(node: TypeNode, values: EnumValue[]): void {
       node.kind === 'array'
         ? 'Add { each: true } to the rule'
         : 'List strings, numbers or booleans of that type, and look for a circular import',
+      node.kind === 'array' ? "{ type: 'json' }" : `{ type: ${typeSource(values)} }`,
     );
   }
   Object.assign(node, { values: fitting, nullable: values.includes(null) });

@@ -3,30 +3,45 @@ import { clip, copyJson } from '../../../core';
 import type { Constraint, Rule } from '../../../metadata';
 import { fixesValues, valuesOfRule } from '../../types/enum-values';
 import { keywordInWords } from '../../json-schema/keyword-words';
+import { asText } from '../../validate/check';
 import { fillMessage } from '../../validate/rule-message';
 import { meaningOf } from './rule-table';
 import type { Statement } from './rule-table';
-import { fitsKind, itemsOf } from '../../types/type-node';
+import { fitsKind, ruleTarget } from '../../types/type-node';
 import type { TypeNode } from '../../types/type-node';
 
 // Stands for the value in a rule's message. It is found again after escaping or a change of case.
 const VALUE_MARK = '7305918264';
 const MAX_WORDS_CHARS = 200;
 
-/** Writes a field's rules onto its shape: as keywords where those are exact, otherwise in words. */
+/** Writes a field's rules onto its type node: as keywords where those are exact, otherwise in words. */
 export function describeRules(
   node: TypeNode,
   rules: readonly Rule[],
   hasConditions: boolean,
 ): void {
   for (const rule of rules) {
-    const target = (rule.entry.each && itemsOf(node)) || node;
+    const target = ruleTarget(node, rule.entry.each);
+    if (!target) {
+      node.notes.push(...eachInWords(rule, node));
+      continue;
+    }
     const alwaysHolds = !hasConditions && !rule.entry.validateIf;
     for (const part of statement(rule, target, hasConditions)) {
       if (typeof part === 'string') target.notes.push(part);
       else addKeywords(target, part, alwaysHolds);
     }
   }
+}
+
+// The value may be one item or a list of them, so no keyword can state the rule.
+function eachInWords(rule: Rule, node: TypeNode): string[] {
+  const values = valuesOfRule(rule);
+  return (values ? [{ enum: values }] : statement(rule, node, false))
+    .flatMap((part) =>
+      typeof part === 'string' ? part : Object.entries(part).map((one) => keywordInWords(...one)),
+    )
+    .map((words) => `each value: ${words}`);
 }
 
 function statement(rule: Rule, node: TypeNode, hasConditions: boolean): Statement {
@@ -37,6 +52,7 @@ function statement(rule: Rule, node: TypeNode, hasConditions: boolean): Statemen
   // Older code skips an argument with null, as in `@IsEmail(null, { message })`.
   const constraints = (rule.entry.constraints ?? []).map((given: unknown) => given ?? undefined);
   const parts = meaning.state(constraints as never, node);
+  if (node.kind === 'json' && node.anyOf) return parts;
   if (node.kind === 'json' && meaning.kind) return [meaning.kind, ...parts];
   return fitsKind(meaning.kind, node.kind) ? parts : [];
 }
@@ -67,8 +83,8 @@ function customWords({ name, entry }: Rule): string {
   try {
     const { message } = entry;
     const template =
-      (typeof message === 'function' ? message(args) : message) ||
-      (entry.constraintCls.prototype as Constraint).defaultMessage?.(args);
+      asText(typeof message === 'function' ? message(args) : message) ||
+      asText((entry.constraintCls.prototype as Constraint).defaultMessage?.(args));
     const words = fillMessage(template ?? '', { ...args, property: 'it' });
     if (words && !words.includes(VALUE_MARK) && !words.includes('undefined')) {
       // "Email is taken" would read as a fact about the field.
@@ -76,7 +92,7 @@ function customWords({ name, entry }: Rule): string {
       return clip(isDemand ? words : `may be refused: ${words}`, MAX_WORDS_CHARS);
     }
   } catch {
-    // Its name will have to do.
+    // The message needs a value or a service, so the rule's name is used.
   }
   return `rule: ${name}`;
 }

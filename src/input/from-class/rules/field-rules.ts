@@ -1,5 +1,6 @@
+import { ignoreRejection } from '../../../core';
 import type { FieldDeclaration } from '../../../metadata';
-import { appliesTo, isConditional, rulesIn } from '../../../metadata';
+import { appliesTo, isConditional, isOptional, rulesIn } from '../../../metadata';
 import { Check } from '../../validate/check';
 import type { FieldRules } from '../../types/type-node';
 
@@ -18,9 +19,9 @@ export function fieldRules(
       .map((rule) => new Check(rule, wireName, className))
       .sort((a, b) => Number(b.boundsSize) - Number(a.boundsSize)),
     conditions: conditionals
-      .filter((entry) => entry.name !== 'isOptional')
+      .filter((entry) => !isOptional(entry))
       .map((entry) => entry.constraints[0] as FieldRules['conditions'][0]),
-    optional: param?.optional === true || conditionals.some((entry) => entry.name === 'isOptional'),
+    optional: param?.optional === true || conditionals.some(isOptional),
   };
 }
 
@@ -40,7 +41,7 @@ export function conditionsHold(
     },
   );
   try {
-    return conditions.every((condition) => condition(alone, value));
+    return conditions.every((condition) => ignoreRejection(condition(alone, value)));
   } catch {
     return undefined;
   }

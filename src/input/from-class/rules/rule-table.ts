@@ -14,7 +14,6 @@ export interface RuleMeaning {
 }
 
 const PRIMITIVE_KINDS = ['string', 'number', 'integer', 'boolean'];
-const ROUND_TIME = /:(00\.000|59\.000|59\.999)Z$/;
 
 type Args<A, B = undefined> = [A, B];
 
@@ -41,12 +40,17 @@ function degrees(limit: number, words: string): RuleMeaning {
   ]);
 }
 
-// A date that came from the clock stays out: it would give each process other schema bytes.
 function dateBound(words: string): RuleMeaning {
-  return rule<Date | (() => Date)>('date', ([date]) => {
-    const text = typeof date === 'function' ? '' : date.toISOString();
-    return [`${words} ${ROUND_TIME.test(text) ? text : 'a moving date'}`];
-  });
+  return rule<Date | (() => Date)>('date', ([date]) => [
+    `${words} ${typeof date === 'function' || isFromClock(date) ? 'a moving date' : date.toISOString()}`,
+  ]);
+}
+
+// `new Date()` in a decorator would give each process a different schema, and defeat prompt caching.
+// Such a date is within this process's life or, with an offset, has milliseconds that nobody typed.
+function isFromClock(date: Date): boolean {
+  const age = Date.now() - date.getTime();
+  return (age >= 0 && age <= process.uptime() * 1000) || date.getUTCMilliseconds() % 999 !== 0;
 }
 
 function matches([source, modifiers]: Args<RegExp | string, string | undefined>): Statement {

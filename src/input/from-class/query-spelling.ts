@@ -1,0 +1,129 @@
+import { ignoreRejection, quote } from '../../core';
+import type { Transformer } from '../../metadata';
+import type { NodeOf, Spelling, TypeNode } from '../types/type-node';
+
+const THREW = Symbol('threw');
+const SEPARATORS = [',', ';', '|', ' '];
+const BOOLEAN_TEXTS = [
+  ['true', 'false'],
+  ['1', '0'],
+  ['yes', 'no'],
+  ['on', 'off'],
+] as const;
+
+/** How a query string spells a value, and what separates the items if it is a list. */
+export interface QuerySpelling {
+  spell: Spelling;
+  separator?: string;
+}
+
+/**
+ * Tries a `@Transform` on sample values, to see whether it was written for query strings: it makes
+ * the value from text, and changes or refuses the typed value that Claude sends. With `prefersText`
+ * it is enough that text works.
+ */
+export function querySpelling(
+  name: string,
+  node: TypeNode,
+  transform: Transformer,
+  prefersText: boolean,
+): QuerySpelling | undefined {
+  const outcome = (value: unknown): unknown => {
+    try {
+      return ignoreRejection(transform(value, { [name]: value }));
+    } catch {
+      return THREW;
+    }
+  };
+  if (node.kind === 'boolean') return booleanSpelling(outcome, prefersText);
+  const sample = sampleOf(node);
+  if (sample === undefined) return undefined;
+  const typed = outcome(structuredClone(sample));
+  if (isSame(typed, sample) && !prefersText) return undefined;
+
+  const candidates = spellingsFor(node);
+  const resultOf = ({ spell }: QuerySpelling): unknown => outcome(spell(sample));
+  const exact = candidates.find((candidate) => isSame(resultOf(candidate), sample));
+  if (exact || typed !== THREW) return exact;
+  // The transform may also convert or filter, so that the sample does not come back as it was.
+  const separator = node.kind === 'array' ? separatorAskedFor(outcome) : undefined;
+  if (separator) return joinedBy(separator);
+  return candidates.find((candidate) => hasSameShape(resultOf(candidate), sample));
+}
+
+/** What is wrong with a list whose items will be joined by `separator`. */
+export function separatorProblem(items: unknown[], separator: string): string | undefined {
+  const item = items.find((one) => typeof one === 'string' && one.includes(separator));
+  return item === undefined
+    ? undefined
+    : `no item may contain ${quote(separator)}, which separates the items, got ${quote(item)}`;
+}
+
+function booleanSpelling(
+  outcome: (value: unknown) => unknown,
+  prefersText: boolean,
+): QuerySpelling | undefined {
+  if (outcome(true) === true && outcome(false) === false && !prefersText) return undefined;
+  // `value === 'true' ? true : undefined` has no text for false, so each value is tried alone.
+  const [yes, no] = [true, false].map((value, side) => {
+    const texts = BOOLEAN_TEXTS.map((pair) => pair[side]);
+    return texts.find((text) => outcome(text) === value) ?? value;
+  });
+  return yes === true && no === false ? undefined : { spell: (value) => (value ? yes : no) };
+}
+
+function sampleOf(node: TypeNode): unknown {
+  if (node.kind === 'number' || node.kind === 'integer') return node.values?.[0] ?? 1;
+  if (node.kind === 'record' || node.kind === 'object' || node.kind === 'union') return {};
+  if (node.kind !== 'array') return undefined;
+  // A transform may rightly fail on items of the wrong type, so it is given none.
+  if (!holdsScalars(node)) return [];
+  const { items } = node;
+  if ('values' in items && items.values) return [items.values[0], items.values.at(-1)];
+  if (items.kind === 'date') return ['2030-01-01T00:00:00.000Z', '2030-01-02T00:00:00.000Z'];
+  if (items.kind === 'boolean') return [true, false];
+  return items.kind === 'number' || items.kind === 'integer' ? [1, 2] : ['1', '2'];
+}
+
+function holdsScalars({ items }: NodeOf<'array'>): boolean {
+  return !['array', 'record', 'object', 'union'].includes(items.kind);
+}
+
+function spellingsFor(node: TypeNode): QuerySpelling[] {
+  const json: QuerySpelling = { spell: (value) => JSON.stringify(value) };
+  return node.kind === 'array' && holdsScalars(node) ? [...SEPARATORS.map(joinedBy), json] : [json];
+}
+
+function joinedBy(separator: string): QuerySpelling {
+  const join = (items: unknown[]): unknown => (items.length > 0 ? items.join(separator) : items);
+  return { separator, spell: (value) => join(value as unknown[]) };
+}
+
+function separatorAskedFor(outcome: (value: unknown) => unknown): string | undefined {
+  let asked: unknown;
+  outcome({ split: (separator: unknown) => ((asked = separator), []) });
+  if (typeof asked === 'string') return asked;
+  return asked
+    ? SEPARATORS.find((one) => `1${one}2`.split(asked as RegExp).length === 2)
+    : undefined;
+}
+
+// Items are compared as text, because `split(',')` leaves numbers as text.
+function isSame(result: unknown, sample: unknown): boolean {
+  if (!hasSameShape(result, sample)) return false;
+  if (typeof sample !== 'object') return result === sample;
+  const texts = (value: unknown): string =>
+    Object.values(value as object)
+      .map(textOf)
+      .join('\n');
+  return texts(result) === texts(sample);
+}
+
+function textOf(item: unknown): string {
+  return String((item as Date | undefined)?.toJSON?.() ?? item ?? '');
+}
+
+function hasSameShape(result: unknown, sample: unknown): boolean {
+  if (Array.isArray(sample)) return Array.isArray(result) && result.length === sample.length;
+  return typeof result === typeof sample && result !== null && !Array.isArray(result);
+}

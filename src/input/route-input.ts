@@ -1,0 +1,216 @@
+import { copyJson, setOwn } from '../core';
+import type { JsonObject, ParamOptions, Problems } from '../core';
+import { argumentField, inputDeclarations, isFromRulesOption } from '../metadata';
+import { dtoType } from './build';
+import type { InputOptions } from './build';
+import { DeclarationError, recording } from './declaration-error';
+import { checkDefaults } from './from-class/declared-input';
+import { ObjectTypeBuilder } from './from-class/object-type-builder';
+import { embeddedType } from './from-schema/embedded-type';
+import { jsonSchemaOf } from './from-schema/export-schema';
+import { isStandardSchema } from './from-schema/standard-input';
+import { schemaOf } from './json-schema/write';
+import { Overrides } from './overrides';
+import { coerceInput } from './tool-input';
+import type { ToolInput } from './tool-input';
+import { eachObject } from './types/each-object';
+import { plainField, typeNode } from './types/type-node';
+import type { Field, ObjectType } from './types/type-node';
+import { withAppValues } from './validate/app-values';
+import { Instantiation } from './validate/instantiate';
+
+const BODY = 'body';
+
+/** One value of an HTTP request (`name` and `options`), or a DTO or schema of several (`type`). */
+export interface RoutePart {
+  source: 'path' | 'query' | 'body';
+  /** Left out, with `options`, for a body that is no object. */
+  name?: string;
+  options?: ParamOptions;
+  type?: unknown;
+}
+
+/** The input of a tool that forwards its call to an HTTP route. */
+export interface RouteInput extends ToolInput {
+  /** Splits a parsed value into what the request carries, by the names that the route expects. */
+  partsOf(value: unknown): { path: JsonObject; query: JsonObject; body: unknown };
+}
+
+/** A part's fields. For a body that is no object, its one field is the whole body. */
+interface Group {
+  source: RoutePart['source'];
+  objectType: ObjectType;
+  isWholeBody: boolean;
+  $defs?: JsonObject;
+}
+
+/**
+ * Builds one flat input from a route's path, query and body. The body goes under `body` if a name
+ * clashes or it is no object. The route's own pipes transform and validate, so this only repairs,
+ * checks types, and runs the rules from `rules` options, which the pipes do not know.
+ */
+export function buildRouteInput(
+  declaration: InputOptions & { parts: readonly RoutePart[] },
+  problems: Problems,
+): RouteInput | undefined {
+  return recording(declaration.where, problems, () => {
+    const { groups, objectTypes } = buildGroups(declaration, problems);
+    const url = groups.filter(({ source }) => source !== BODY);
+    const bodies = groups.filter(({ source }) => source === BODY);
+    const root = merged(url);
+    const body = merged(bodies);
+    const isWholeBody = bodies.some((group) => group.isWholeBody);
+    const isNested = !isWholeBody && fieldsOf(body).some(({ name }) => hasField(root, name));
+    if ((isNested || isWholeBody) && hasField(root, BODY)) {
+      throw new DeclarationError(
+        'its body must go under "body", which is also the name of a path or query parameter',
+        "Rename that parameter with fields: { body: { name: 'body_parameter' } }",
+      );
+    }
+    const nested = plainField(BODY, typeNode({ kind: 'object', objectType: body }), false);
+    nested.required = [...body.fields.values()].some(({ required }) => required);
+    if (!nested.required) nested.default = {};
+    const flat = isNested ? { ...root, fields: root.fields.set(BODY, nested) } : merged(groups);
+
+    const node = typeNode({ kind: 'object', objectType: flat });
+    const withheld = objectTypes.flatMap((one) => one.withheld ?? []);
+    const schema = schemaOf(flat);
+    for (const { $defs } of groups)
+      if ($defs) schema.$defs = { ...(schema.$defs as object), ...$defs };
+    if (isNested) flat.properties?.add(BODY);
+    return {
+      schema,
+      node,
+      read(sent, context) {
+        if (!coerceInput(node, sent, context)) return undefined;
+        return withAppValues(node, withheld, context, (json) => {
+          const pass = new Instantiation(context, context.problemCount > 0);
+          pass.object(flat, json);
+          context.value = copyJson(json);
+          return pass.rules.finish();
+        });
+      },
+      checkExample: (example, context) => void coerceInput(node, example, context),
+      partsOf(value) {
+        const from = (source: Group['source'], json: unknown): JsonObject =>
+          forwarded(merged(groups.filter((group) => group.source === source)), json as JsonObject);
+        const sent = from(BODY, isNested ? (value as JsonObject)[BODY] : value);
+        return {
+          path: from('path', value),
+          query: from('query', value),
+          body: bodies.length === 0 ? undefined : isWholeBody ? sent[BODY] : sent,
+        };
+      },
+    };
+  });
+}
+
+function buildGroups(
+  {
+    where,
+    parts,
+    fields,
+    groups = [],
+    whitelist = false,
+    keepNull = false,
+  }: Parameters<typeof buildRouteInput>[0],
+  problems: Problems,
+): { groups: Group[]; objectTypes: ObjectType[] } {
+  const overrides = new Overrides(fields, [], where, problems);
+  // With a clash, `fields: { body: { fields } }` adjusts the body, and a plain key the URL.
+  const inUrl = parts.filter(({ source }) => source !== BODY).flatMap(propertiesOf);
+  const clashes = parts.some(
+    (part) => part.source === BODY && propertiesOf(part).some((key) => inUrl.includes(key)),
+  );
+  const bodyOverrides = clashes ? overrides.split(BODY, inUrl) : overrides;
+  const objectTypes: ObjectType[] = [];
+
+  const built = parts.map(({ source, name, options, type }, index): Group => {
+    const scope = { overrides: source === BODY ? bodyOverrides : overrides, whitelist };
+    if (isStandardSchema(type)) {
+      const embedded = embeddedType(type, `${source}${index}`, scope.overrides, problems);
+      objectTypes.push(embedded.objectType);
+      return { source, ...embedded };
+    }
+    // A URL cannot carry null.
+    const isUrl = source !== BODY;
+    const builder = new ObjectTypeBuilder(
+      { groups, keepNull: keepNull && !isUrl, prefersText: isUrl },
+      problems,
+    );
+    const objectType = type
+      ? dtoType(type, builder, scope, where, problems)
+      : builder.ofArguments(where, [argumentField(name ?? BODY, options ?? {}, undefined)], scope);
+    checkDefaults(builder);
+    builder.objectTypes.forEach(leaveToPipes);
+    objectTypes.push(...builder.objectTypes);
+    return { source, objectType, isWholeBody: !type && name === undefined };
+  });
+  bodyOverrides.checkAllUsed();
+  overrides.checkAllUsed();
+  return { groups: built, objectTypes };
+}
+
+function propertiesOf({ name, type }: RoutePart): string[] {
+  if (isStandardSchema(type)) return Object.keys(jsonSchemaOf(type).properties ?? {});
+  if (typeof type === 'function') return inputDeclarations(type).map(({ property }) => property);
+  return name === undefined ? [] : [name];
+}
+
+// The app's constructors, transforms and rules must run once, in the route's own pipes.
+function leaveToPipes(objectType: ObjectType): void {
+  const fields = fieldsOf(objectType);
+  objectType.create = () => ({});
+  objectType.getters = undefined;
+  for (const field of fields) {
+    Object.assign(field, {
+      property: field.name,
+      checks: field.checks.filter(({ rule }) => isFromRulesOption(rule.entry)),
+      conditions: [],
+      optional: true,
+      convert: undefined,
+      transform: undefined,
+      validateNested: undefined,
+      transformsAbsent: false,
+      hasInitialiser: false,
+    } satisfies Partial<Field>);
+  }
+  objectType.properties = new Set(fields.map(({ name }) => name));
+}
+
+// A name that is in both the path and the query is one value, which both get.
+function merged(groups: Group[]): ObjectType {
+  const types = groups.map(({ objectType }) => objectType);
+  const fields = new Map<string, Field>();
+  for (const [name, field] of types.flatMap((one) => [...one.fields])) {
+    if (!fields.has(name)) fields.set(name, field);
+  }
+  const withheld = types.flatMap((one) => one.withheld ?? []);
+  const properties = new Set([...fields.keys(), ...withheld.map(({ name }) => name)]);
+  return { name: BODY, fields, withheld, properties, create: () => ({}) };
+}
+
+function fieldsOf({ fields, withheld = [] }: ObjectType): Field[] {
+  return [...fields.values(), ...withheld];
+}
+
+function hasField(objectType: ObjectType, name: string): boolean {
+  return fieldsOf(objectType).some((field) => field.name === name);
+}
+
+/** The values of an object type's fields, named and spelt as an HTTP client would send them. */
+function forwarded(objectType: ObjectType, value: JsonObject): JsonObject {
+  const json = copyJson(
+    Object.fromEntries(Object.entries(value).filter(([name]) => hasField(objectType, name))),
+  );
+  eachObject(typeNode({ kind: 'object', objectType }), json, (type, object) => {
+    const present = fieldsOf(type).filter(({ name }) => Object.hasOwn(object, name));
+    const values = present.map(({ name }) => object[name]);
+    for (const { name } of present) delete object[name];
+    present.forEach(({ httpName, spell }, index) => {
+      const one = values[index];
+      setOwn(object, httpName, spell && one !== null ? spell(one) : one);
+    });
+  });
+  return json;
+}

@@ -1,0 +1,45 @@
+import { copyJson } from '../../core';
+import type { Awaitable, JsonObject } from '../../core';
+import { coerce } from '../coerce/coerce';
+import { ParseContext } from '../parse-context';
+import { eachObject } from '../types/each-object';
+import type { Field, TypeNode } from '../types/type-node';
+
+/**
+ * Calls `next` with the parsed JSON plus the values of the `withheld` fields: what the app sets, and
+ * the defaults of hidden fields. They stay out of `context.json`, which an approver can edit.
+ */
+export function withAppValues(
+  node: TypeNode,
+  withheld: readonly Field[],
+  context: ParseContext,
+  next: (json: JsonObject) => Awaitable<unknown>,
+): Awaitable<unknown> {
+  if (withheld.length === 0 || context.problemCount > 0) return next(context.json);
+  return Promise.all(withheld.map((field) => valueOf(field, context))).then((values) => {
+    const json = copyJson(context.json);
+    eachObject(node, json, (objectType, object) => {
+      for (const field of objectType.withheld ?? []) {
+        const value = values[withheld.indexOf(field)];
+        if (value !== undefined) object[field.name] = copyJson(value);
+      }
+    });
+    return next(json);
+  });
+}
+
+async function valueOf(field: Field, { ctx }: ParseContext): Promise<unknown> {
+  const { name, node, supply } = field;
+  if (!supply) return field.default;
+  if (!ctx) throw new TypeError(`The app sets ${name} from a tool's context, and there is none.`);
+  const value = await supply(ctx);
+  // Leaving out an owner's id because the session lacks one could widen a query to every owner.
+  if (value === undefined) throw new TypeError(`The app's value for ${name} is undefined.`);
+  if (value === null && !field.accepts(null)) return undefined;
+  const check = new ParseContext('', false);
+  const json = coerce(node, copyJson(value), check);
+  // The value is not quoted, since Claude is not meant to see it.
+  if (check.problemCount > 0)
+    throw new TypeError(`The app's value for ${name} has the wrong type.`);
+  return json;
+}
