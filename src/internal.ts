@@ -9,7 +9,14 @@ export { DEFAULT_MAX_TURNS, isToolHost, principalOf, RUNTIME, runtimeOf, ToolHos
 export type { CallOptions, OptionalUnlessContext } from './host';
 export { buildRouteInput, isStandardSchema, mapSubschemas, parsedInput, resolveRef } from './input';
 export type { RouteInput, RoutePart } from './input';
-export { classOfType, classView, fieldDeclarations, inputDeclarations, lineage, toolDeclarations } from './metadata';
+export {
+  classOfType,
+  classView,
+  fieldDeclarations,
+  inputDeclarations,
+  lineage,
+  toolDeclarations,
+} from './metadata';
 export type { FieldDeclaration, ToolDeclaration } from './metadata';
 export { Serialiser } from './output';
 export type { ResultBlock } from './output';

@@ -48,7 +48,8 @@ export function withOptions(field: FieldDeclaration, options: FieldOptions): Fie
   const param = { ...field.param, ...withoutUndefined(options) };
   const isPartial = field.isPartial && options.default === undefined;
   if (options.rules === undefined) return { ...field, param, isPartial };
-  if (Array.isArray(options.rules)) param.rules = [...(field.param?.rules ?? []), ...options.rules];
+  const earlier = (field.rulesHolder && field.param?.rules) || [];
+  if (Array.isArray(options.rules)) param.rules = [...earlier, ...options.rules];
   const entries = field.entries.filter((entry) => entry.target !== field.rulesHolder);
   return withRules({ ...field, param, isPartial, entries, rulesHolder: undefined });
 }

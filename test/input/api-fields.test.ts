@@ -51,12 +51,20 @@ describe('strict', () => {
 
   const Tree: Function = dto({ next: [Type(() => Tree)] });
   test.each([
-    [Tree, 'a recursive input'],
-    [dto({ meta: [cv.IsObject()] }), 'the free-form object "meta"'],
-    [dto({ data: [Param({ type: 'json' })] }), '"data", which may be any value'],
-  ])('refuses what it cannot lower (%#)', (input, what) => {
+    [Tree, 'a recursive input', ''],
+    [
+      dto({ meta: [cv.IsObject()] }),
+      'the free-form object "meta"',
+      ', as with fields: { meta: { type: … } }',
+    ],
+    [
+      dto({ data: [Param({ type: 'json' })] }),
+      '"data", which may be any value',
+      ', as with fields: { data: { type: … } }',
+    ],
+  ])('refuses what it cannot lower (%#)', (input, what, entry) => {
     expect(definitionProblems(input, { strict: true })).toEqual([
-      `Tools.probe: a strict tool cannot take ${what}. Remove strict, or declare a fixed shape.`,
+      `Tools.probe: a strict tool cannot take ${what}. Remove strict, or declare a fixed shape${entry}.`,
     ]);
   });
 });

@@ -100,8 +100,8 @@ test('recursive schemas and tagged unions are repaired at depth', async () => {
 test.each([
   [z.string(), /its input is not one object\. Wrap the schema in an object\.$/],
   [
-    z.object({ at: z.date() }),
-    /its input has no JSON Schema \(.*\)\. Use only types that JSON can hold\.$/,
+    z.object({ at: z.object({ id: z.bigint() }) }),
+    /its field at\.id has the type bigint, which JSON cannot hold\. Use a type/,
   ],
   [
     z.object({ a: z.object({ 'b c': z.string() }) }),

@@ -1,4 +1,4 @@
-import { Expose, Transform, Type } from 'class-transformer';
+import { Expose, plainToInstance, Transform, Type } from 'class-transformer';
 import * as cv from 'class-validator';
 import { Param } from 'toolhost';
 import { definitionProblems, dto, probe } from './harness';
@@ -43,18 +43,87 @@ test.each([
   }
 });
 
-test.each([
-  ["value === 'true'", by((value) => value === 'true'), cv.IsBoolean(), 'true'],
-  ["value !== 'false'", by((value) => value !== 'false'), cv.IsBoolean(), 'false'],
-  ['obj[key]', Transform(({ obj, key }) => obj[key] === '1'), cv.IsBoolean(), 'true'],
-  ["split(',')", by((value) => value.split(',')), strings, '["1","2"]'],
-  ['a split of numbers', by((value) => value.split(',')), cv.IsInt({ each: true }), '[1,2]'],
-  ['JSON.parse', by(JSON.parse), cv.IsObject(), '{}'],
-  ['trim', by((value) => Number(value.trim())), cv.IsInt(), '1'],
-])('one for query strings, with %s, is a definition error', (_, transform, rule, typed) => {
-  expect(definitionProblems(dto({ v: [transform, rule] }))).toEqual([
-    `Dto.v: its @Transform expects query-string text, and would change or refuse ${typed}. Let typed values through: typeof value === 'string' ? … : value.`,
-  ]);
+describe('one that was written for query strings gets that spelling', () => {
+  const split = by((value) => value.split(','));
+  const flag = cv.IsBoolean();
+
+  test.each<[string, Function[], unknown[]]>([
+    ["value === 'true'", [by((value) => value === 'true'), flag], [true, false]],
+    ["value !== 'false'", [by((value) => value !== 'false'), flag], [true, false]],
+    [
+      '@Type(() => String)',
+      [Type(() => String), by((value) => value === 'true'), flag],
+      [true, false],
+    ],
+    ['obj[key]', [Transform(({ obj, key }) => obj[key] === '1'), flag], [true, false]],
+    ["split(',')", [split, strings], [['a', 'b'], ['a b'], []]],
+    ["split('|')", [by((value) => value.split('|')), strings], [['a,b', 'c']]],
+    ['a split at a pattern', [by((value) => value.split(/\s*;\s*/)), strings], [['a', 'b']]],
+    ['a split of numbers', [split, cv.IsInt({ each: true })], [[1, 20]]],
+    ['a split of enum values', [split, cv.IsIn(['x', 'y'], { each: true })], [['y', 'x']]],
+    [
+      'a split and a filter',
+      [by((value) => value.split('~').filter(cv.isEmail)), strings],
+      [['a@example.com']],
+    ],
+    ['JSON.parse', [by(JSON.parse), cv.IsObject()], [{ a: [1] }]],
+    ['JSON.parse of a list', [by(JSON.parse), strings], [['a,b'], []]],
+    ['trim', [by((value) => Number(value.trim())), cv.IsNumber()], [7, -1.5]],
+  ])('%s', async (_, decorators, values) => {
+    const tool = probe(dto({ v: decorators }));
+    for (const v of values) expect(await tool.value({ v })).toEqual({ v });
+  });
+
+  test('an item that holds the separator is an error', async () => {
+    const tool = probe(dto({ v: [split, strings] }));
+    expect(tool.schema.properties.v.description).toBe('no item may contain ","');
+    expect(await tool.problems({ v: ['a', 'b,c'] })).toEqual([
+      'v: no item may contain ",", which separates the items, got "b,c"',
+    ]);
+  });
+
+  test('a class that is parsed from JSON text is still checked', async () => {
+    const Sort = dto({ by: [cv.MinLength(2)] });
+    const parse = by((text) => plainToInstance(Sort, JSON.parse(text)));
+    const tool = probe(dto({ sort: [parse, cv.ValidateNested(), Type(() => Sort)] }));
+    expect((await tool.value({ sort: { by: 'id' } })).sort).toStrictEqual(
+      plainToInstance(Sort, { by: 'id' }),
+    );
+    expect(await tool.problems({ sort: { by: 'x' } })).toEqual([
+      expect.stringMatching(/^sort\.by: /),
+    ]);
+  });
+});
+
+describe('with @Expose, one runs on an absent field', () => {
+  test('and its result is the value', async () => {
+    const tool = probe(dto({ size: [Expose(), by((value) => value ?? 25), cv.IsInt()] }));
+    expect(tool.schema.required).toBeUndefined();
+    expect(await tool.value({})).toEqual({ size: 25 });
+    expect(await tool.value({ size: 3 })).toEqual({ size: 3 });
+  });
+
+  test('and its result is checked', async () => {
+    const double = Transform(({ value, obj }) => value ?? obj.n * 2);
+    const tool = probe(
+      dto({ n: [cv.IsInt()], twice: [Expose(), double, cv.IsOptional(), cv.Max(9)] }),
+    );
+    expect(await tool.value({ n: 4 })).toEqual({ n: 4, twice: 8 });
+    expect(await tool.problems({ n: 5 })).toEqual(['twice: must not be greater than 9']);
+  });
+
+  test.each([(value: any) => value.trim(), Number, String])(
+    'unless it never expected that (%#)',
+    async (change) => {
+      const tool = probe(dto({ v: [Expose(), by(change), cv.IsOptional(), cv.IsString()] }));
+      expect(await tool.value({})).toEqual({});
+    },
+  );
+
+  test('and without @Expose it does not, as in class-transformer', async () => {
+    const tool = probe(dto({ size: [by((value) => value ?? 25), cv.IsOptional(), cv.IsInt()] }));
+    expect(await tool.value({})).toEqual({});
+  });
 });
 
 test.each([

@@ -65,72 +65,114 @@ const GIVE =
   'Give @Param a type, such as { type: String }, or add @Type or a rule such as @IsString()';
 class Bare {}
 
-test.each<[Function[], string]>([
-  [[cv.IsNotEmpty()], `its type is not known (${NONE}). ${GIVE}`],
-  [[cv.IsOptional(), reflects(Object)], `its type is not known (${VAGUE}). ${GIVE}`],
+const TYPES = `Use String, Number, 'integer', Boolean, Date, Object, 'json', a class or [type]; for an enum, use the enum option`;
+
+test.each<[Function[], string, string, object]>([
+  [[param({})], `its type is not known (${NONE}). ${GIVE}`, '{ type: String }', { type: String }],
   [
-    [cv.IsArray(), reflects(Array)],
+    [param({}), reflects(Object)],
+    `its type is not known (${VAGUE}). ${GIVE}`,
+    '{ type: String }',
+    { type: String },
+  ],
+  [
+    [param({}), cv.IsArray(), reflects(Array)],
     `the type of its items is not known (${VAGUE}). Give @Param a type, such as { type: [String] }, or add @Type or a rule such as @IsString({ each: true })`,
+    '{ type: [String] }',
+    { type: [String] },
   ],
   [
-    [cv.IsString(), reflects(Array)],
+    [param({}), cv.IsString(), reflects(Array)],
     'it is an array, but its rules are for a single value. Add { each: true } to them',
+    "{ type: 'json' }",
+    { type: 'json' },
   ],
   [
-    [cv.IsString(), cv.Min(1)],
+    [param({}), cv.IsString(), cv.Min(1)],
     'the rule min is for another type than string, so nothing could pass. Remove the rule or correct the type',
+    "{ type: 'json' }",
+    { type: 'json' },
   ],
   [
     [param({ type: undefined })],
     'its type is undefined. For a circular import, write type: () => TheClass',
+    '{ type: () => TheClass }',
+    { type: () => dto({ a: [cv.IsInt()] }) },
   ],
-  [[param({ type: Array })], 'Array has no item type. Write it as [String], say'],
   [
-    [param({ type: 'int' })],
-    `"int" is not a type. Use String, Number, 'integer', Boolean, Date, Object, 'json', a class or [type]; for an enum, use the enum option`,
+    [param({ type: Array })],
+    'Array has no item type. Write it as [String], say',
+    '{ type: [String] }',
+    { type: [String] },
   ],
+  [[param({ type: 'int' })], `"int" is not a type. ${TYPES}`, "{ type: 'json' }", { type: 'json' }],
   [
     [param({ type: Bare })],
     'its type Bare has no decorated fields. Decorate them, or give @Param a type that JSON can hold',
+    '{ type: Object }',
+    { type: Object },
   ],
   [
     [param({ type: Number, enum: ['a'] })],
     'none of its allowed values is of type number. List strings, numbers or booleans of that type, and look for a circular import',
+    '{ type: String }',
+    { type: String },
   ],
   [
-    [param({ type: String, rules: [cv.IsEmail] })],
+    [param({ type: Number, rules: [cv.IsEmail] })],
     'its rules are not a list of decorators. Write rules: [Min(1)]',
+    '{ rules: [Min(1)] }',
+    { rules: [cv.Min(1)] },
   ],
-  [[param({ type: String, Optional: true })], 'there is no option "Optional". Use optional'],
   [
     [param({ default: 0, rules: [cv.Min(1)] })],
     'its default is not valid (must not be less than 1, got 0). Correct the default',
+    '{ default: … }',
+    { default: 1 },
   ],
   [
     [param({ type: String, name: 'a b' })],
     'the API does not take the name "a b". Give @Param a name of 1 to 64 letters, digits, "_", "." or "-"',
+    "{ name: 'a_b' }",
+    { name: 'a_b' },
   ],
-  [[param({ type: String, name: 'first' })], 'two parameters are named "first". Rename one'],
   [
-    [Type((help) => help!.object.kind)],
-    'its @Type depends on the value, which a schema cannot say. Use a discriminator, or give @Param({ type })',
+    [param({ type: String, name: 'first' })],
+    'two parameters are named "first". Rename one',
+    "{ name: 'first_2' }",
+    { name: 'first_2' },
   ],
-])('a definition error gives class, member and fix (%#)', (v, problem) => {
-  expect(definitionProblems(dto({ first: [cv.IsString()], v }))).toEqual([`Dto.v: ${problem}.`]);
+  [
+    [param({}), Type((help) => help!.object.kind)],
+    `its @Type depends on the value, which a schema cannot say. ${GIVE}`,
+    '{ type: String }',
+    { type: String },
+  ],
+])(
+  'a definition error gives class, member, and a fields entry that works (%#)',
+  (v, problem, text, entry) => {
+    const Dto = dto({ first: [cv.IsString()], v });
+    expect(definitionProblems(Dto)).toEqual([
+      `Dto.v: ${problem}, or set fields: { v: ${text} } on Tools.probe.`,
+    ]);
+    expect(definitionProblems(Dto, { fields: { v: entry } })).toEqual([]);
+  },
+);
+
+test('an unknown option of @Param is a definition error', () => {
+  expect(definitionProblems(dto({ v: [param({ type: String, Optional: true })] }))).toEqual([
+    'Dto.v: there is no option "Optional". Use optional.',
+  ]);
 });
 
 test('an input that cannot be a DTO is a definition error', () => {
-  class Undecorated {
-    name = '';
-  }
   class Needy {
     constructor(source?: { name: string }) {
       if (!source) throw new Error('no source');
     }
   }
-  expect([String, Undecorated, Needy].flatMap((input) => definitionProblems(input))).toEqual([
+  expect([String, Needy].flatMap((input) => definitionProblems(input))).toEqual([
     'Tools.probe: its input is neither a DTO class nor a Standard Schema. Pass one of those.',
-    'Tools.probe: Undecorated has no decorated fields. Give each a rule or @Param.',
     'Needy: new Needy() throws (no source). Let it be made with no arguments.',
   ]);
 });

@@ -54,6 +54,7 @@ async function needsApproval(
   const option = tool.options.needsApproval;
   if (typeof option !== 'function') return option === true;
   const answer = withDeclaredKeysOnly(tool.input.node, parsed.value, (input) =>
- option(input, lifetime.ctx));
+    option(input, lifetime.ctx),
+  );
   return (isThenable(answer) ? await lifetime.wait(answer, timeoutMs) : answer) !== false;
 }

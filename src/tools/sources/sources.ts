@@ -75,9 +75,7 @@ export function toolsOf(source: unknown, where: string, build: BuildContext): Re
     return [];
   }
   const instances = instanceProviderOf(source, prototype, host.resolve);
-  return declarations.flatMap(
-    (declaration) => declaredTool(declaration, instances, build) ?? [],
-  );
+  return declarations.flatMap((declaration) => declaredTool(declaration, instances, build) ?? []);
 }
 
 /** Where a source's methods are. A proxy over an empty target shows its class only through `constructor`. */
