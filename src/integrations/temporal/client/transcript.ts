@@ -1,7 +1,7 @@
 import type { WorkflowHandle } from '@temporalio/client';
-import type { Payload } from '@temporalio/common';
 import { abbreviate, isDigest, parseLines, QUERY } from '../protocol';
 import type { Cursor, Mark, Page } from '../protocol';
+import { inboundValues } from './history';
 
 /** The JSON of each marked entry from `index` on. Undefined if that edition has been replaced. */
 export async function readTranscript(
@@ -73,25 +73,4 @@ async function longStringsIn(run: WorkflowHandle): Promise<Map<string, string | 
   values.filter((_, at) => restored[at] === undefined).forEach(collect);
   collect(parseLines(restored.join('')));
   return strings;
-}
-
-/** The run's input, its activities' results and its updates. Empty if they cannot be decoded. */
-async function inboundValues(run: WorkflowHandle): Promise<unknown[]> {
-  const { events } = await run.fetchHistory();
-  let payloads: Payload[] = (events ?? []).flatMap(
-    (event) =>
-      (
-        event.workflowExecutionStartedEventAttributes?.input ??
-        event.activityTaskCompletedEventAttributes?.result ??
-        event.workflowExecutionUpdateAcceptedEventAttributes?.acceptedRequest?.input?.args
-      )?.payloads ?? [],
-  );
-  const { payloadCodecs, payloadConverter } = run.client.options.loadedDataConverter;
-  try {
-    for (const codec of payloadCodecs.toReversed()) payloads = await codec.decode(payloads);
-    return payloads.map((payload) => payloadConverter.fromPayload(payload));
-  } catch {
-    // A codec may need each activity's own context, or the payloads may be in external storage.
-    return [];
-  }
 }

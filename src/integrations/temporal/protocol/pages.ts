@@ -51,9 +51,11 @@ export function abbreviate(text: string): string {
   if (text.length < MIN_ABBREVIATED_CHARS && !isDigest(text)) return text;
   // A workflow has no crypto module. The reader checks for collisions, so a weak hash will do.
   let [low, high] = [0, 0];
+  // In the workflow's sandbox, reading a global for each character would take seconds.
+  const { imul } = Math;
   for (let at = 0; at < text.length; at++) {
-    low = Math.imul(low ^ text.charCodeAt(at), 0x01000193);
-    high = Math.imul(high ^ low, 0x5bd1e995) ^ (high >>> 15);
+    low = imul(low ^ text.charCodeAt(at), 0x01000193);
+    high = imul(high ^ low, 0x5bd1e995) ^ (high >>> 15);
   }
   return DIGEST_PREFIX + [text.length, low, high].map((part) => part.toString(36)).join();
 }
