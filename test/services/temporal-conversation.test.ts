@@ -246,9 +246,12 @@ test('MCP tokens reach Claude and stay out of the history', async () => {
   expect(history).not.toContain('token-of');
 });
 
-test("calls run side by side, within the host's concurrency", async () => {
+test.each([
+  [2, 2],
+  ['Infinity', 6],
+] as const)('with a concurrency of %s, %i calls run side by side', async (concurrency, most) => {
   claude.play([reply(...'ABCDEF'.split('').map((order) => use('ship', order))), reply('Done.')]);
-  await temporal.worker('main', { concurrency: 2 });
+  await temporal.worker('main', { concurrency });
   const conversation = await temporal.start();
   await conversation.result();
 
@@ -258,7 +261,7 @@ test("calls run side by side, within the host's concurrency", async () => {
     if (event.activityTaskCompletedEventAttributes) open -= 1;
     return open;
   });
-  expect(Math.max(...scheduled)).toBe(2);
+  expect(Math.max(...scheduled)).toBe(most);
 });
 
 test('a host with a ledger works, and a call waits while that is down', async () => {
@@ -284,15 +287,26 @@ test("a developer's mistake is named, at the start if it can be", async () => {
 
   await temporal.worker('main');
   const misrouted = await temporal.start({ toolQueues: { shipp: 'pool' } });
+  await expect(misrouted.wait({ timeout: 1 } as never)).rejects.toThrow('no option "timeout"');
+  await expect(
+    openConversation(temporal.client, misrouted.workflowId, { owner: 'u1' } as never),
+  ).rejects.toThrow('no option "owner"');
   expect((await misrouted.wait()).error).toContain('toolQueues names "shipp"');
   expect((await rejection(misrouted.result())).cause.message).toContain('toolQueues names');
 
-  const direct = temporal.client.workflow.execute('toolhostConversation', {
-    workflowId: 'direct',
-    taskQueue: temporal.taskQueue,
-    args: [ask()],
-  });
-  expect((await rejection(direct)).cause.message).toContain("the SDK's params");
+  // A child workflow gets the same checks, without startConversation.
+  for (const [input, words] of [
+    [ask(), "the SDK's params"],
+    [{ params: ask(), maxturns: 1 }, 'no option "maxturns"'],
+    [{ params: ask(), context: 'x'.repeat(450_000) }, 'The context has 450,002 bytes'],
+  ] as const) {
+    const direct = temporal.client.workflow.execute('toolhostConversation', {
+      workflowId: 'direct',
+      taskQueue: temporal.taskQueue,
+      args: [input],
+    });
+    expect((await rejection(direct)).cause.message).toContain(words);
+  }
 });
 
 test("an app's own workflow can start a conversation as its child", async () => {

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { appendFileSync } from 'node:fs';
 import Anthropic from '@anthropic-ai/sdk';
 import { ApplicationFailure } from '@temporalio/common';
@@ -17,7 +18,8 @@ export interface WorkerSettings extends ShopSettings {
   /** The file that holds the bundled workflows. */
   bundle: string;
   toolsOnly?: boolean;
-  concurrency?: number;
+  /** Text, since JSON has no Infinity. */
+  concurrency?: number | 'Infinity';
   hasPrincipal?: boolean;
   /** Gives the host a ledger, whose first so many claims fail. */
   ledgerFailures?: number;
@@ -27,6 +29,8 @@ export interface WorkerSettings extends ShopSettings {
   /** Takes the pauses out of Temporal's retries. */
   hurried?: boolean;
   stickyTimeoutMs?: number;
+  /** Takes no task until it is sent a message, so that a test can time its start. */
+  standby?: boolean;
   cacheChars?: number;
   /** Adds a line to this file for each page of a transcript that the worker fetches. */
   pageLog?: string;
@@ -66,7 +70,7 @@ function logQueries({ workflowService }: NativeConnection, file: string) {
 async function main() {
   const { name, address, taskQueue, toolsOnly, concurrency, timeoutMs, bundle } = settings;
   const host = new ToolHost<{ userId: string }>([new Shop(settings)], {
-    concurrency,
+    concurrency: concurrency === 'Infinity' ? Infinity : concurrency,
     principal: settings.hasPrincipal ? ({ userId }) => userId : undefined,
     timeoutMs,
     ledger: ledgerOf(settings),
@@ -96,6 +100,7 @@ async function main() {
   });
   process.on('disconnect', () => process.exit());
   process.send!('ready');
+  if (settings.standby) await once(process, 'message');
   await worker.run();
   process.exit();
 }

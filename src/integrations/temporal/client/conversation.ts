@@ -1,4 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
+import { assertOptions, EXPECT } from '../../../core';
 import type { Continuation } from '../../../run';
 import { QUERY } from '../protocol';
 import type { ConversationStatus, RunMark } from '../protocol';
@@ -33,7 +34,10 @@ export function conversationOf(chain: RunChain): Conversation {
   return {
     workflowId: chain.workflowId,
     status: () => poll(() => readStatus(chain)),
-    wait: ({ signal } = {}) => waitForStatus(chain, signal),
+    async wait(options = {}) {
+      assertOptions(options, { signal: EXPECT.anything });
+      return waitForStatus(chain, options.signal);
+    },
     resume: (continuation = {}) => sendResume(chain, continuation),
     result: async () => (await chain.current()).handle.result(),
     messages: () =>

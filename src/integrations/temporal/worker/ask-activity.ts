@@ -10,6 +10,9 @@ import { isCancelledByWorkflow, withHeartbeat } from './heartbeat';
 import { failureOf } from './request-failure';
 import type { TranscriptCache } from './transcript-cache';
 
+// Temporal allows 2,000 pending activities. JSON would also turn a host's Infinity into null.
+const MAX_CONCURRENCY = 1000;
+
 /** Gives the `authorization_token` of an entry of `mcp_servers`, or undefined if it needs none. */
 export type McpToken<C = unknown> = (
   server: { name: string; url: string },
@@ -33,8 +36,9 @@ export function askActivity(
     });
     const names = new Set(callsIn(reply.message.content).map(({ name }) => name));
     const plans = [...names].map((name) => planOf(runtime, name));
+    const concurrency = Math.min(runtime.concurrency, MAX_CONCURRENCY);
     // What is left of a truncated input is still too deep for the loop, which tells Claude so.
-    const turn = { reply: truncateDepth(reply), plans, concurrency: runtime.concurrency };
+    const turn = { reply: truncateDepth(reply), plans, concurrency };
     const excess = oversize(turn);
     if (excess) throw ApplicationFailure.nonRetryable(`Claude's reply ${excess}.`);
     return turn;
