@@ -1,6 +1,6 @@
 import { openConversation } from 'toolhost/temporal';
 import { reply, toolUse } from 'toolhost/testing';
-import { rejection } from '../support/conversation';
+import { ask, rejection } from '../support/conversation';
 import { useTemporal } from './support/temporal';
 
 jest.setTimeout(180_000);
@@ -96,5 +96,49 @@ describe('on a server that suggests continuing as new after 30 events', () => {
     });
     await first.cancel();
     expect(await second.status()).toMatchObject({ status: 'needs_approval' });
+  });
+});
+
+describe('on a server that terminates a run at 50 MiB, with no suggestion before that', () => {
+  const temporal = useTemporal({ 'limit.historySize.suggestContinueAsNew': 100_000_000 });
+  const { claude, effects } = temporal;
+  // Each activity stores the context, so 15 replies of 9 calls need a history of 58 MB.
+  const options = { context: 'x'.repeat(390_000) };
+
+  beforeEach(async () => {
+    claude.play(({ messages }) =>
+      messages.length > 30
+        ? reply('Done.')
+        : reply(...Array.from({ length: 9 }, (_, at) => use('ship', `${messages.length}_${at}`))),
+    );
+    await temporal.worker('main');
+  });
+
+  test('a conversation continues as new before that, and runs each call once', async () => {
+    const conversation = await temporal.start(options);
+
+    expect(await conversation.result()).toMatchObject({ status: 'done', text: 'Done.' });
+    expect(claude.requests).toHaveLength(16);
+    expect(effects.read()).toHaveLength(135);
+    expect(new Set(effects.read()).size).toBe(135);
+    const last = await temporal.client.workflow.getHandle(conversation.workflowId).describe();
+    const { firstRunId } = last.raw.workflowExecutionInfo!;
+    const first = await temporal.client.workflow.getHandle(last.workflowId, firstRunId!).describe();
+    expect(first.status.name).toBe('CONTINUED_AS_NEW');
+    expect(first.historySize! + last.historySize!).toBeGreaterThan(50 * 2 ** 20);
+  });
+
+  test("inside an app's own workflow, it stops between turns and keeps its messages", async () => {
+    const { client, taskQueue } = temporal;
+    const args = [{ params: ask(), ...options }];
+    const run = client.workflow.execute('inline', { workflowId: 'inline', taskQueue, args });
+
+    const { cause } = await rejection(run);
+    expect(cause.message).toMatch(/^The workflow's history is full, with 4\d,\d{3},\d{3} bytes/);
+    const messages = await (await openConversation(client, 'inline')).messages();
+    expect(messages).toHaveLength(2 * claude.requests.length + 1);
+    claude.play([reply('Done.')]);
+    const next = await temporal.start({}, { messages });
+    expect(await next.result()).toMatchObject({ text: 'Done.' });
   });
 });

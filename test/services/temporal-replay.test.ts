@@ -1,6 +1,5 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { reply, toolUse } from 'toolhost/testing';
 import { sleep } from '../support/conversation';
 import { until } from './support/children';
@@ -29,7 +28,6 @@ test('a history that the workflow would not have made does not replay', async ()
   ]);
 });
 
-// To add a fixture, run this test with SAVE_HISTORY set to the new file's path.
 test('a new history replays, with each kind of step in it', async () => {
   claude.play([
     reply(use('ship', 'A'), use('index', 'B'), use('refund', 'C'), use('refund', 'D')),
@@ -55,9 +53,7 @@ test('a new history replays, with each kind of step in it', async () => {
   await conversation.cancel();
   await expect(conversation.result()).rejects.toThrow('cancelled');
 
-  const file = process.env.SAVE_HISTORY ?? scratch;
-  writeFileSync(file, `${historyToJSON(await temporal.history(conversation))}\n`);
-  expect(await temporal.replay([file])).toEqual([]);
+  expect(await temporal.replay([await temporal.history(conversation)])).toEqual([]);
 });
 
 test('an update that meets a result which only a query has replayed leaves a history that replays', async () => {
@@ -75,10 +71,11 @@ test('an update that meets a result which only a query has replayed leaves a his
       { toolQueues: { refund: pool, index: pool }, ...options },
       { messages: [{ role: 'user', content }] },
     );
-  const startTools = () => temporal.worker('tools', { taskQueue: pool, toolsOnly: true });
-  const [first, tools] = await Promise.all([
+  const [first, tools, ...standby] = await Promise.all([
     temporal.worker('first', { stickyTimeoutMs: 8000 }),
-    startTools(),
+    temporal.worker('tools', { taskQueue: pool, toolsOnly: true }),
+    temporal.worker('tools', { taskQueue: pool, toolsOnly: true, standby: true }),
+    temporal.worker('second', { standby: true }),
   ]);
   const running = await start('running');
   await running.wait();
@@ -98,12 +95,16 @@ test('an update that meets a result which only a query has replayed leaves a his
     running.status().then(() => running.resume({ decisions: { toolu_D: true } })),
     ended.status().then(() => ended.resume({ message: 'Thanks.' })),
   ]);
-  await sleep(1500);
-  await Promise.all([startTools(), temporal.worker('second')]);
+  await sleep(3000);
+  for (const worker of standby) worker.process.send('go');
 
   expect(await resumes).toMatchObject(Array(3).fill({ status: 'fulfilled' }));
   const conversations = [paused, running, ended];
   for (const { result } of conversations) expect(await result()).toMatchObject({ text: 'Done.' });
   expect(effects.read()).toHaveLength(5);
-  expect(await temporal.replay(await Promise.all(conversations.map(temporal.history)))).toEqual([]);
+  const histories = await Promise.all(conversations.map(temporal.history));
+  // Without this timeout, the task came before the query, and the race did not happen.
+  for (const { events } of histories)
+    expect(events!.some((event) => event.workflowTaskTimedOutEventAttributes)).toBe(true);
+  expect(await temporal.replay(histories)).toEqual([]);
 });

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
+import path from 'node:path';
 import { Client, Connection, type WorkflowHandle } from '@temporalio/client';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
+import { temporal as proto } from '@temporalio/proto';
 import { startConversation, type ConversationOptions } from 'toolhost/temporal';
 import { ask } from '../../support/conversation';
 import { cleanEnv } from '../../support/processes';
@@ -22,7 +24,9 @@ export function useTemporal(serverSettings: Record<string, number> = {}) {
   const workers: Child[] = [];
   const bundle = `${effects.file}.workflows.js`;
   let server: Child | undefined;
-  let connection: Connection | undefined;
+  const connections: Connection[] = [];
+  // Fetches histories of any size. `client` keeps the default limit, as an app's would.
+  let reader: Client;
 
   const temporal = {
     claude,
@@ -54,14 +58,14 @@ export function useTemporal(serverSettings: Record<string, number> = {}) {
     },
 
     history: ({ workflowId }: { workflowId: string }) =>
-      temporal.client.workflow.getHandle(workflowId).fetchHistory(),
+      reader.workflow.getHandle(workflowId).fetchHistory(),
 
     /** The history of each run of a conversation, the first one first. */
     async histories({ workflowId }: { workflowId: string }) {
       const histories = [];
       let runId: string | undefined;
       do {
-        const history = await temporal.client.workflow.getHandle(workflowId, runId).fetchHistory();
+        const history = await reader.workflow.getHandle(workflowId, runId).fetchHistory();
         histories.unshift(history);
         const started = history.events![0]!.workflowExecutionStartedEventAttributes!;
         runId = started.continuedExecutionRunId!;
@@ -69,12 +73,20 @@ export function useTemporal(serverSettings: Record<string, number> = {}) {
       return histories;
     },
 
-    /** Replays files or histories offline, and gives the errors. */
+    /**
+     * Replays files or histories offline, and gives the errors. To make fixtures, run one test with
+     * SAVE_HISTORIES set to a folder.
+     */
     async replay(histories: (string | History)[]): Promise<string[]> {
       const files = histories.map((history, at) => {
         if (typeof history === 'string') return history;
-        writeFileSync(`${effects.file}.${at}.json`, historyToJSON(history));
-        return `${effects.file}.${at}.json`;
+        const name = `${temporal.taskQueue}.${at}`;
+        const folder = process.env.SAVE_HISTORIES;
+        if (folder) writeFileSync(path.join(folder, `${name}.json`), `${historyToJSON(history)}\n`);
+        // For a large history, JSON takes many times as long.
+        const file = `${effects.file}.${name}.binpb`;
+        writeFileSync(file, proto.api.history.v1.History.encode(history).finish());
+        return file;
       });
       const child = Child.program('replay', { files, bundle });
       return child.message().finally(() => child.stop());
@@ -93,12 +105,21 @@ export function useTemporal(serverSettings: Record<string, number> = {}) {
     },
   };
 
+  async function connect(channelArgs: Record<string, number>) {
+    const { address } = temporal;
+    const connection = await Connection.connect({ address, channelArgs, connectTimeout: 60_000 });
+    connections.push(connection);
+    return new Client({ connection, identity: 'client' });
+  }
+
   beforeAll(async () => {
     const program = findProgram('temporal', HOW_TO_INSTALL);
     const port = await freePort();
     temporal.address = `127.0.0.1:${port}`;
     const settings = Object.entries({
       'frontend.enableServerVersionCheck': false,
+      // By default, each timer and retry takes at least a second.
+      'history.timerProcessorMaxTimeShift': '"10ms"',
       ...serverSettings,
     })
       .map(([key, value]) => `--dynamic-config-value ${key}=${value}`)
@@ -109,15 +130,15 @@ export function useTemporal(serverSettings: Record<string, number> = {}) {
     const bundler = Child.program('bundle', { file: bundle });
     await bundler.message().finally(() => bundler.stop());
     await server.until(() => server!.output.includes(`:${port}`));
-    connection = await Connection.connect({ address: temporal.address, connectTimeout: 60_000 });
-    temporal.client = new Client({ connection, identity: 'client' });
+    temporal.client = await connect({});
+    reader = await connect({ 'grpc.max_receive_message_length': -1 });
   });
   beforeEach(() => {
     temporal.taskQueue = randomUUID();
   });
   afterEach(() => Promise.all(workers.splice(0).map((worker) => worker.stop())));
   afterAll(async () => {
-    await connection?.close();
+    await Promise.all(connections.map((connection) => connection.close()));
     await server?.stop();
   });
   return temporal;
