@@ -86,6 +86,18 @@ export const MODULES = {
     const length = Number(process.env.TOOLS);
     export default new ToolHost(Array.from({ length }, (_, n) => prefixed('t' + n, Strict)));`,
 
+  'src/loose.cts': `
+    import { IsArray } from 'class-validator';
+    import { Tool, ToolHost } from 'toolhost';
+    class TagsDto { @IsArray() tags!: string[]; }
+    class Tags {
+      @Tool({ description: 'Sets tags.', input: TagsDto, fields: { tags: { description: 'Labels' } } })
+      loose(input: TagsDto) { return input; }
+      @Tool({ description: 'Sets tags.', input: TagsDto, fields: { tags: { description: 'Labels', type: [String] } } })
+      tight(input: TagsDto) { return input; }
+    }
+    export default new ToolHost([new Tags()]);`,
+
   // The two declarations of the MCP package must each accept our server.
   'src/own-server.mts': `
     import { createMcpHandler } from '@modelcontextprotocol/server';

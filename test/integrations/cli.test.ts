@@ -87,6 +87,15 @@ describe('check', () => {
     expect(stderr).toBe('Warning: The app has a warning of its own.\n');
   });
 
+  test('lists a loose field with the entry that tightens it, unless it has one', async () => {
+    const { code, stdout, stderr } = await toolhost('check', 'dist/loose.cjs');
+    expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+    expect(stdout.trimEnd().split('\n')).toEqual([
+      expect.stringMatching(/^hint .*tags.*fields: \{ tags: \{ type: \[String\] \} \}/),
+      '2 tools, 0 errors, 0 warnings, 1 hint',
+    ]);
+  });
+
   test('lists hints, and exits with 0', async () => {
     expect(await toolhost('check', 'remote.mjs')).toMatchObject({
       code: 0,
