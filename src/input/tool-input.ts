@@ -7,6 +7,8 @@ import type { TypeNode } from './types/type-node';
 export interface ToolInput {
   schema: JsonObject;
   node: TypeNode;
+  /** The type of the parsed value, if parsing gives it other keys than Claude sends. */
+  valueNode?: TypeNode;
   /** Fills `context` from what Claude sent. `target` is the instance to fill, for a class tool. */
   read(sent: unknown, context: ParseContext, target?: object): Awaitable<unknown>;
   /** Checks an example without waiting, and without calling the app's services. */

@@ -6,12 +6,20 @@ import { reportIssues } from './standard-input';
 import { coerceInput } from '../tool-input';
 import type { ToolInput } from '../tool-input';
 
-/** The input of one of the SDK's runnable tools, which brings its own schema and `parse`. */
-export function parsedInput(schema: JsonObject, parse: (input: unknown) => unknown): ToolInput {
+/**
+ * The input of an SDK or MCP tool, which brings its own schema and `parse`. `valueSchema` describes
+ * what `parse` returns, if that has other keys.
+ */
+export function parsedInput(
+  schema: JsonObject,
+  parse: (input: unknown) => unknown,
+  valueSchema?: JsonObject,
+): ToolInput {
   const node = typeOfSchema(schema);
   return {
     schema,
     node,
+    valueNode: valueSchema && typeOfSchema(valueSchema),
     async read(sent, context) {
       if (!coerceInput(node, sent, context) || context.problemCount > 0) return;
       try {

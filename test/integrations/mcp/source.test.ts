@@ -190,6 +190,18 @@ describe('a schema that the API would reject', () => {
     expect((await received(host, 'renamed')).arguments).toEqual({});
     expect((await received(host, 'wrapped', { input: { b: 'x' } })).arguments).toEqual({ b: 'x' });
   });
+
+  test('a guard that reads the name offered to Claude blocks the call', async () => {
+    const source = await sourceOf([tool('t', object({ $top: { type: 'number' } }))]);
+    const host = new ToolHost([
+      configured(source, { needsApproval: (input: any) => input._top > 10 }),
+    ]);
+
+    expect(await callTool(host, 't', { _top: 99 })).toMatchObject({
+      is_error: true,
+      content: expect.stringContaining('Its keys are: $top'),
+    });
+  });
 });
 
 describe('results', () => {

@@ -18,8 +18,11 @@ export interface AdaptedSchema {
   toArguments: (input: JsonObject) => JsonObject;
 }
 
-/** Rewrites a schema so that the API accepts it. Throws if that would change what it allows. */
-export function adaptSchema(inputSchema: unknown): AdaptedSchema {
+/**
+ * Rewrites a schema so that the API accepts it. Throws if that would change what it allows.
+ * `argumentsSchema` is the server's own schema, in draft 2020-12.
+ */
+export function adaptSchema(inputSchema: unknown): AdaptedSchema & { argumentsSchema: JsonObject } {
   const schema = copyJson(inputSchema ?? {});
   if (!isRecord(schema)) throw new Error('its schema is not an object');
   allSchemas(schema).forEach(upgrade);
@@ -33,12 +36,13 @@ export function adaptSchema(inputSchema: unknown): AdaptedSchema {
   // The arguments of an MCP call are always an object.
   schema.type = 'object';
 
+  const argumentsSchema = copyJson(schema);
   const adapted = NOT_AT_ROOT.some((key) => key in schema) ? wrapped(schema) : renamed(schema);
   for (const { properties } of allSchemas(adapted.schema)) {
     const [key] = changedKeys(properties).keys();
     if (key !== undefined) throw new Error(`the API does not accept the property ${quote(key)}`);
   }
-  return adapted;
+  return { ...adapted, argumentsSchema };
 }
 
 /** The API takes no union at the root, so the whole input moves under one property. */

@@ -74,7 +74,7 @@ async function listAll(client: McpClient): Promise<Map<string, McpTool>> {
 }
 
 function register(client: McpClient, tool: McpTool, name: string, where: string): RegisteredTool {
-  const { schema, toArguments } = adaptSchema(tool.inputSchema);
+  const { schema, toArguments, argumentsSchema } = adaptSchema(tool.inputSchema);
   const { annotations } = tool;
   return {
     where,
@@ -87,7 +87,7 @@ function register(client: McpClient, tool: McpTool, name: string, where: string)
     options: {},
     mcp: { name: tool.name, annotations },
     // Mapped back while parsing, so that `needsApproval` sees exactly what the server would get.
-    input: parsedInput(schema, (input) => toArguments(input as JsonObject)),
+    input: parsedInput(schema, (input) => toArguments(input as JsonObject), argumentsSchema),
     invoke: async (input, ctx) =>
       returnValueOf(await call(client, tool.name, input as JsonObject, ctx)),
   };
