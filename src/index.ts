@@ -1,5 +1,5 @@
 export { Ctx, Param, Tool, ToolParam } from '../decorators';
-export type { ClaudeClient } from './claude';
+export type { ClaudeClient, RequestOptions } from './claude';
 export type {
   Approval,
   CallOutcome,
@@ -8,10 +8,13 @@ export type {
   FieldOptions,
   FieldOverride,
   FieldOverrides,
+  FinishedCall,
   MessageInput,
   Repair,
   ResumeErrorCode,
+  RunningCall,
   RunParams,
+  RunReason,
   RunStatus,
   ToolCall,
   ToolUse,
@@ -41,6 +44,6 @@ export { memoryLedger } from './call';
 export { configured, prefixed } from './tools';
 export type { ConfiguredOptions, ToolInfo } from './tools';
 export type { ToolSource } from './tools';
-export type { CallOptions, ResumeOptions, RunnableTool, RunOptions } from './host';
+export type { CallOptions, LongRunOptions, ResumeOptions, RunnableTool, RunOptions } from './host';
 export { ToolHost } from './host';
 export { Content } from './output';

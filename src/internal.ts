@@ -1,11 +1,11 @@
 // The one module through which the integrations, the CLI and the test kit reach past the public API.
 // It is not an entry point, so it may change in any release.
-export { observationOf, HostRuntime, unrecordedApproval } from './call';
-export type { Observation } from './call';
+export { observationOf, OBSERVER, HostRuntime, principalOf, unrecordedApproval } from './call';
+export type { Observation, Observer } from './call';
 export { askClaude } from './claude';
 export type { ClaudeClient } from './claude';
 export type { NotInferred } from './core';
-export { DEFAULT_MAX_TURNS, isToolHost, principalOf, RUNTIME, runtimeOf, ToolHost } from './host';
+export { DEFAULT_MAX_TURNS, isToolHost, RUNTIME, runTools, runtimeOf, ToolHost } from './host';
 export type { CallOptions, OptionalUnlessContext } from './host';
 export { buildRouteInput, isStandardSchema, mapSubschemas, parsedInput, resolveRef } from './input';
 export type { RouteInput, RoutePart } from './input';

@@ -1,17 +1,23 @@
-import type { CallHooks, CallRequest, HostOptions, ToolUse } from '../core';
+import { MAX_TIMER_MS } from '../core';
+import type { Approval, CallHooks, CallRequest, HostOptions, ToolUse } from '../core';
 import type { Serialiser } from '../output';
 import type { RegisteredTool, ToolRegistry } from '../tools';
+import type { Observer } from './audit/observation';
 import { CallLifetime } from './lifetime';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
-// The longest delay that a timer takes. A longer one fires at once.
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+const BACKGROUND_TIMEOUT_MS = 3_600_000;
 
 /** The parts of a host that a call needs. */
 export interface CallSettings {
   registry: ToolRegistry;
   serialiser: Serialiser;
   options: HostOptions;
+  observers: readonly Observer[];
+  /** Tells this host's ledger from one that would not know of its claims. */
+  ledgerId: string | undefined;
+  /** By scope, the name of the sequential tool whose method runs on past its timeout. */
+  overrunning: Map<string, string>;
   repair: boolean;
   maxResultChars: number;
 }
@@ -25,6 +31,10 @@ export interface Attempt {
   /** Undefined if there is no such tool, or it is disabled for this context. */
   tool: RegisteredTool | undefined;
   lifetime: CallLifetime;
+  /** The decision that settled the call, once there is one. */
+  decision?: Approval;
+  /** The answer is an earlier attempt's, from the ledger. */
+  isReplay?: true;
   timeoutMs: number;
   maxResultChars: number;
 }
@@ -43,7 +53,8 @@ export function beginAttempt(
     hooks,
     block,
     tool,
-    lifetime: new CallLifetime(request.call, hooks),
+    lifetime: new CallLifetime(request, hooks),
+    decision: request.call.decision,
     timeoutMs: timeoutOf(tool, settings.options),
     maxResultChars: tool?.options.maxResultChars ?? settings.maxResultChars,
   };
@@ -51,5 +62,6 @@ export function beginAttempt(
 
 /** How long each step of a tool may take. With no tool, the host's own setting. */
 export function timeoutOf(tool: RegisteredTool | undefined, host: HostOptions): number {
-  return Math.min(tool?.options.timeoutMs ?? host.timeoutMs ?? DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS);
+  const usual = tool?.options.background ? BACKGROUND_TIMEOUT_MS : host.timeoutMs;
+  return Math.min(tool?.options.timeoutMs ?? usual ?? DEFAULT_TIMEOUT_MS, MAX_TIMER_MS);
 }

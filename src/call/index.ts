@@ -1,4 +1,6 @@
+export { observationOf, OBSERVER } from './audit/observation';
+export type { Observation, Observer } from './audit/observation';
 export { memoryLedger } from './ledger/memory-ledger';
-export { observationOf } from './observation';
-export type { Observation } from './observation';
+export { principalOf } from './principal';
 export { HostRuntime, unrecordedApproval } from './runtime';
+export { pause, withinGrace } from './timers';

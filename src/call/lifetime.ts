@@ -1,5 +1,5 @@
-import type { Approval, Call, CallHooks, ToolContext } from '../core';
-import { onAbort } from '../core';
+import type { Approval, CallHooks, CallRequest, ToolContext } from '../core';
+import { idOf, onAbort } from '../core';
 
 const LIFETIME = Symbol('lifetime');
 
@@ -21,24 +21,30 @@ export class Interruption {
 /** What lasts as long as one call: its `ctx`, its signal and its deadlines. */
 export class CallLifetime {
   readonly ctx: ToolContext & { approval: Approval | undefined };
+  /** What the method gave to `ctx.defer`, if it called that. */
+  deferral: string | undefined;
+  /** The work that a timeout gave up on, until it settles. */
+  abandoned: Promise<unknown> | undefined;
   private controller: AbortController | undefined;
   private stop: { reason: unknown } | undefined;
   private isClosed = false;
   private unlisten: (() => void) | undefined;
 
   constructor(
-    { block, key }: Call,
+    { call, canStayOpen }: CallRequest,
     private readonly hooks: CallHooks,
   ) {
     const ctx: Omit<CallLifetime['ctx'], 'signal'> = {
       context: hooks.context,
-      toolName: block.name,
-      toolUseId: block.id,
-      idempotencyKey: key,
+      toolName: call.block.name,
+      // The result of an open call comes back under this id, so it must name no other call.
+      toolUseId: canStayOpen ? idOf(call) : call.block.id,
+      idempotencyKey: call.key,
       approval: undefined,
       progress: (message) => {
         if (!this.isClosed) hooks.onProgress?.(message);
       },
+      defer: (note) => (this.deferral = note),
     };
     Object.defineProperty(ctx, LIFETIME, { value: this });
     this.ctx = Object.defineProperty(ctx, 'signal', LAZY_SIGNAL) as CallLifetime['ctx'];
@@ -67,8 +73,10 @@ export class CallLifetime {
         this.abort(reason);
       };
       const giveUp = (): void => interrupt('aborted', signal?.reason);
-      const onTimeout = (): void =>
+      const onTimeout = (): void => {
+        this.abandoned = Promise.allSettled([work]).then(() => (this.abandoned = undefined));
         interrupt('timeout', new DOMException('The call timed out.', 'TimeoutError'));
+      };
 
       Promise.resolve(work).then(
         (value) => (settle(), resolve(value)),

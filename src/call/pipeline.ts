@@ -1,10 +1,14 @@
 import { copyJson, unknownOutcome } from '../core';
-import type { AnsweredCall, Approval, CallHooks, CallReport, CallRequest, Review } from '../core';
+import type { AnsweredCall, Approval, CallHooks, CallReport, CallRequest } from '../core';
+import type { DeferredCall, Review } from '../core';
+import { capText } from '../output';
 import { checkReviewed } from './approval/reviewed-input';
-import { seekApproval } from './approval/seek-approval';
+import { needsApproval, seekApproval } from './approval/seek-approval';
 import { beginAttempt } from './attempt';
 import type { Attempt, CallSettings } from './attempt';
+import { reportCall } from './audit/report';
 import { atMostOnce } from './ledger/at-most-once';
+import { noteOverrun, overlap, wrongCaller } from './steps/admission';
 import type { Checked } from './steps/check-input';
 import { invoke } from './steps/invoke';
 
@@ -17,53 +21,88 @@ export async function runCall(
   request: CallRequest,
   hooks: CallHooks,
 ): Promise<CallReport> {
+  const isWatched = settings.options.onCall || settings.observers.length > 0;
+  const begun = isWatched ? performance.now() : 0;
   // 1. Find the tool.
   const attempt = beginAttempt(settings, request, hooks);
-  const { call } = request;
-  const mayHaveRun = call.stage === 'started';
+  let report: CallReport;
   try {
-    // 2. Repair and validate the input.
-    let review: Review = call;
-    let checked = await checkReviewed(attempt, review);
-
+    // 2. Check the caller, and repair and validate the input.
+    const checked = wrongCaller(attempt) ?? (await checkReviewed(attempt, request.call));
     // 3. Get approval.
-    const mayNeedApproval = call.reviewedInput ?? attempt.tool?.options.needsApproval;
-    if (checked.status === 'valid' && mayNeedApproval && !call.decision) {
-      const approval = isLost(attempt, mayHaveRun)
-        ? undefined
-        : await seekApproval(attempt, checked);
-      if (approval?.status === 'decided') {
-        review = approval;
-        const { approved, input: edited } = approval.decision;
-        if (!approved || edited) checked = await checkReviewed(attempt, review);
-      } else if (approval?.status === 'answered') checked = approval;
-      else if (approval) return approval;
-    }
+    const mayNeedApproval = request.call.reviewedInput ?? attempt.tool?.options.needsApproval;
+    const cleared = mayNeedApproval
+      ? await approved(attempt, checked)
+      : { checked, review: request.call };
+    if ('status' in cleared) return cleared;
     if (request.probe) return { status: 'held' };
-
-    // 4. Let the caller store that the call starts. An abort must not use up its one claim.
-    const { reviewedInput, decision } = review;
-    if (hooks.onCleared && checked.status === 'valid' && !hooks.signal?.aborted) {
-      await hooks.onCleared({ reviewedInput, decision });
-    }
-    if (hooks.signal?.aborted) return { status: 'held' };
-
-    // 5. Claim it, if another process may have it too. 6. Run it, and serialise the result.
-    const { ledger } = settings.options;
-    if (!ledger || !(decision || request.resumed)) {
-      return await execute(attempt, checked, decision, mayHaveRun);
-    }
-    const ours = decision ?? { approved: checked.status === 'valid' };
-    return await atMostOnce(attempt, ledger, ours, async (earlier) => {
-      if (!earlier) return execute(attempt, checked, decision, mayHaveRun);
-      if (earlier.isSame) return execute(attempt, checked, decision, earlier.decision.approved);
-      // Another process claimed the call and died. Its decision stands.
-      const theirs = await checkReviewed(attempt, { reviewedInput, decision: earlier.decision });
-      return execute(attempt, theirs, earlier.decision, earlier.decision.approved);
-    });
+    // 4. Claim the call, run it, and serialise its result.
+    report = await claimAndRun(attempt, cleared);
   } finally {
     attempt.lifetime.close();
   }
+
+  // 5. Report it, unless another attempt did or will.
+  if (isWatched && report.status === 'answered' && !attempt.isReplay) {
+    const { decision, lifetime } = attempt;
+    const ending = { answer: report, decision, durationMs: performance.now() - begun };
+    if (!hooks.willRunAgain?.(report.outcome)) {
+      await reportCall(settings, request, hooks, { ...ending, ctx: lifetime.ctx });
+    }
+  }
+  return report;
+}
+
+/** A call that needs no further decision: the input that would run, and how it was approved. */
+interface Cleared {
+  checked: Checked;
+  review: Review;
+}
+
+async function approved(attempt: Attempt, checked: Checked): Promise<Cleared | CallReport> {
+  const { call } = attempt.request;
+  if (checked.status !== 'valid' || call.decision) return { checked, review: call };
+  if (isLost(attempt, call.stage === 'started')) {
+    // Nobody is asked about a call that may have run. It can go on only if it needs no approval.
+    const isGuarded = await needsApproval(attempt, checked).catch(() => true);
+    return { checked: isGuarded ? unknownOutcome(call.block) : checked, review: call };
+  }
+  const approval = await seekApproval(attempt, checked);
+  if (!approval) return { checked, review: call };
+  if (approval.status === 'answered') return { checked: approval, review: call };
+  if (approval.status !== 'decided') return approval;
+  const isAsAsked = approval.decision.approved && !approval.decision.input;
+  return {
+    checked: isAsAsked ? checked : await checkReviewed(attempt, approval),
+    review: approval,
+  };
+}
+
+async function claimAndRun(attempt: Attempt, { checked, review }: Cleared): Promise<CallReport> {
+  const { settings, request, hooks } = attempt;
+  const { reviewedInput, decision } = review;
+  // The caller stores that the call starts. An abort must not use up its one claim.
+  if (hooks.onCleared && checked.status === 'valid' && !hooks.signal?.aborted) {
+    await hooks.onCleared({ reviewedInput, decision });
+  }
+  if (hooks.signal?.aborted) return { status: 'held' };
+
+  const { call } = request;
+  const { ledger } = settings.options;
+  const wasStarted = call.stage === 'started';
+  if (!ledger || !(decision || request.resumed)) {
+    return execute(attempt, checked, decision, wasStarted);
+  }
+  // If the earlier attempt had to claim the call in this ledger, a fresh claim proves that it never ran.
+  const mayHaveRun = wasStarted && call.ledgerId !== settings.ledgerId;
+  const ours = decision ?? { approved: checked.status === 'valid' };
+  return atMostOnce(attempt, ledger, ours, async (earlier) => {
+    if (!earlier) return execute(attempt, checked, decision, mayHaveRun);
+    if (earlier.isSame) return execute(attempt, checked, decision, earlier.decision.approved);
+    // Another process claimed the call and died. Its decision stands.
+    const theirs = await checkReviewed(attempt, { reviewedInput, decision: earlier.decision });
+    return execute(attempt, theirs, earlier.decision, earlier.decision.approved);
+  });
 }
 
 async function execute(
@@ -71,16 +110,23 @@ async function execute(
   checked: Checked,
   decision: Approval | undefined,
   mayHaveRun: boolean,
-): Promise<AnsweredCall> {
+): Promise<AnsweredCall | DeferredCall> {
+  const { block, lifetime, hooks, request } = attempt;
+  attempt.decision = decision;
+  const obstacle = checked.status === 'valid' ? overlap(attempt) : checked;
   // If it may have run, retry it if it is idempotent, and otherwise report "unknown".
-  if (isLost(attempt, mayHaveRun) || (mayHaveRun && checked.status !== 'valid')) {
-    return unknownOutcome(attempt.block);
-  }
-  if (checked.status !== 'valid') return checked;
-  attempt.lifetime.ctx.approval = decision && copyJson(decision);
+  if (isLost(attempt, mayHaveRun) || (mayHaveRun && obstacle)) return unknownOutcome(block);
+  if (checked.status !== 'valid' || obstacle) return obstacle as AnsweredCall;
+
+  lifetime.ctx.approval = decision && copyJson(decision);
+  if (!lifetime.isOver) hooks.onStart?.();
   const answer = await invoke(attempt, checked);
   answer.repairs = checked.parsed.repairs;
-  return answer;
+  if (lifetime.abandoned && checked.tool.options.sequential) await noteOverrun(attempt, answer);
+  if (lifetime.deferral === undefined || !request.canStayOpen || answer.outcome !== 'ok') {
+    return answer;
+  }
+  return { status: 'deferred', note: capText(String(lifetime.deferral), attempt.maxResultChars) };
 }
 
 function isLost({ tool }: Attempt, mayHaveRun: boolean): boolean {

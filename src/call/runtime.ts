@@ -22,8 +22,12 @@ import { Serialiser } from '../output';
 import { runCall } from './pipeline';
 import { ToolRegistry } from '../tools';
 import type { RegisteredTool } from '../tools';
-import { timeoutOf } from './attempt';
+import { beginAttempt, timeoutOf } from './attempt';
 import type { CallSettings } from './attempt';
+import { observersIn } from './audit/observation';
+import { reportCall } from './audit/report';
+import { ledgerIdOf } from './ledger/memory-ledger';
+import { answerWith } from './steps/late-result';
 
 const HOST_OPTIONS = {
   timeoutMs: EXPECT.duration,
@@ -50,6 +54,8 @@ const HOST_OPTIONS = {
     holds: (value: unknown) => value === 'bm25' || value === 'regex',
     as: "'bm25' or 'regex'",
   },
+  asyncTools: EXPECT.flag,
+  onCall: EXPECT.callback,
 } satisfies Record<keyof HostOptions, unknown>;
 
 /** A host's tools and settings: all that one call needs, and nothing of the conversation. */
@@ -81,9 +87,17 @@ export class HostRuntime {
       registry,
       serialiser,
       options,
+      observers: observersIn(options.middleware),
+      ledgerId: options.ledger && ledgerIdOf(options.ledger),
+      overrunning: new Map(),
       maxResultChars,
       repair: options.repair ?? true,
     };
+  }
+
+  /** Tells the host's ledger from one that would not know of its claims. Undefined if it has none. */
+  get ledgerId(): string | undefined {
+    return this.settings.ledgerId;
   }
 
   /** How long each step of a tool may take. With no tool, the host's own setting. */
@@ -97,8 +111,10 @@ export class HostRuntime {
       sequential = false,
       readOnly = false,
       needsApproval,
+      background,
+      endsRun,
     } = this.registry.entries.get(name)?.options ?? {};
-    return { sequential, readOnly, requiresApproval: Boolean(needsApproval) };
+    return { sequential, readOnly, requiresApproval: Boolean(needsApproval), background, endsRun };
   }
 
   /** One call of a run. See {@link runCall}. */
@@ -108,13 +124,35 @@ export class HostRuntime {
 
   /** One call outside a run, where nothing can wait or be resumed. It never rejects. */
   answer(block: ToolUse, hooks: CallHooks): Promise<AnsweredCall> {
-    return this.call({ call: { stage: 'new', block, key: block.id } }, hooks).then(
+    const request: CallRequest = { call: { stage: 'new', block, key: block.id } };
+    const giveUp = (answer: AnsweredCall): Promise<AnsweredCall> =>
+      this.report(request, answer, hooks).then(() => answer);
+    return this.call(request, hooks).then(
       (report) => {
         if (report.status === 'answered') return report;
-        return 'claimedElsewhere' in report ? unknownOutcome(block) : abortedBeforeStart(block);
+        return giveUp(('claimedElsewhere' in report ? unknownOutcome : abortedBeforeStart)(block));
       },
-      (error: unknown) => unrecordedApproval(block, error),
+      (error: unknown) => giveUp(unrecordedApproval(block, error)),
     );
+  }
+
+  /** A deferred call's answer, from the value or the `Error` that the app gave. It never rejects. */
+  complete(request: CallRequest, value: unknown, hooks: CallHooks): Promise<AnsweredCall> {
+    return answerWith(beginAttempt(this.settings, request, hooks), value);
+  }
+
+  /** Tells `onCall` of a call that was answered outside the pipeline. It never rejects. */
+  report(request: CallRequest, answer: AnsweredCall, hooks: CallHooks): Promise<void> {
+    const ending = { answer, decision: request.call.decision, durationMs: 0 };
+    return reportCall(this.settings, request, hooks, ending);
+  }
+
+  /** Does a run inside the spans that tracing gives it. */
+  observeRun<T>(conversationId: string, run: () => Promise<T>): Promise<T> {
+    return this.settings.observers.reduceRight(
+      (inner, observer) => () => observer.aroundRun(conversationId, inner),
+      run,
+    )();
   }
 }
 

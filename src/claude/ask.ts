@@ -1,47 +1,94 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { messageOf, unlessAborted } from '../core';
+import type { LoopEvent } from '../core';
 import type { Reply, Request } from '../run';
-import type { ClaudeClient } from './client';
-import { readStream } from './stream';
-import type { OnDelta } from './stream';
+import type { ClaudeClient, RequestOptions } from './client';
+import { emitBlock, readStream } from './stream';
 
 // Above this the SDK refuses to wait for a whole reply. For a few models it refuses sooner.
 const MAX_UNSTREAMED_TOKENS = 21_333;
+const DEFAULT_RETRIES = 2;
 
-/** Sends one request and gives its whole reply. `onText` gets deltas if the request streams, else whole blocks. */
+/** The settings of the SDK's client that a stream follows. */
+interface ClientSettings {
+  timeout?: number;
+  maxRetries?: number;
+  streamIdleTimeout?: number | null;
+}
+
+/** Sends one request and gives its whole reply. `emit` gets deltas if the request streams, else whole blocks. */
 export function askClaude(
   client: ClaudeClient,
   request: Request,
   signal: AbortSignal | undefined,
-  onText: OnDelta | undefined,
+  emit: ((event: LoopEvent) => void) | undefined,
+  options?: RequestOptions,
 ): Promise<Reply> {
-  const send = (body: Request): PromiseLike<unknown> =>
-    client.messages.create(body as never, { signal });
-  const stream = async (onDelta?: OnDelta): Promise<Reply> =>
-    readStream((await send({ ...request, stream: true })) as AsyncIterable<never>, signal, onDelta);
+  // Only the beta resource turns `betas` into a header.
+  const { beta } = client as { beta?: ClaudeClient };
+  const { messages } = request.betas && beta ? beta : client;
+  const send = (body: Request, extra?: object): PromiseLike<unknown> =>
+    messages.create(body as never, { ...extra, ...options, signal });
+
+  async function stream(listener: typeof emit): Promise<Reply> {
+    const settings: ClientSettings = { ...settingsOf(client), ...options };
+    const limit = idleLimit(settings);
+    for (let retries = 0; ; retries++) {
+      let hasContent = false;
+      const events = (await send({ ...request, stream: true }, limit)) as AsyncIterable<never>;
+      try {
+        return await readStream(events, signal, (event) => {
+          hasContent = true;
+          listener?.(event);
+        });
+      } catch (error) {
+        // The SDK retries a 529, but not the same error once a stream has begun.
+        const isOverloaded = messageOf(error).includes('overloaded_error');
+        if (!isOverloaded || hasContent || retries >= (settings.maxRetries ?? DEFAULT_RETRIES))
+          throw error;
+      }
+      const { setTimeout: sleep } = process.getBuiltinModule('node:timers/promises');
+      await sleep(Math.min(500 * 2 ** retries, 8000) * (1 - Math.random() / 4), undefined, {
+        signal,
+      });
+    }
+  }
 
   async function whole(): Promise<Reply> {
-    if ((request.max_tokens as number) > MAX_UNSTREAMED_TOKENS) return stream();
+    if ((request.max_tokens as number) > MAX_UNSTREAMED_TOKENS) return stream(undefined);
     try {
       return { message: (await send(request)) as Anthropic.Message };
     } catch (error) {
-      if (messageOf(error).startsWith('Streaming is required')) return stream();
+      if (messageOf(error).startsWith('Streaming is required')) return stream(undefined);
       throw error;
     }
   }
 
-  async function wholeThenText(): Promise<Reply> {
+  async function wholeThenEvents(): Promise<Reply> {
     const reply = await whole();
     if (!Array.isArray(reply.message?.content))
       throw new Error('The reply is not a message of the Messages API.');
-    if (!onText || signal?.aborted) return reply;
-    for (const block of reply.message.content) {
-      if (block.type === 'text' && block.text) onText({ type: 'text', text: block.text });
-      if (block.type === 'thinking' && block.thinking)
-        onText({ type: 'thinking', text: block.thinking });
+    if (!emit || signal?.aborted) return reply;
+    for (const [index, block] of reply.message.content.entries()) {
+      emitBlock(index, block, emit);
+      emit({ type: 'block_stop', index });
     }
     return reply;
   }
 
-  return unlessAborted(request.stream ? stream(onText) : wholeThenText(), signal);
+  return unlessAborted(request.stream ? stream(emit) : wholeThenEvents(), signal);
+}
+
+// `client.beta` has no settings of its own, but its resources point to the client.
+function settingsOf(client: ClaudeClient): ClientSettings {
+  const { timeout, maxRetries, streamIdleTimeout } =
+    (client.messages as { _client?: ClientSettings })._client ?? {};
+  return { timeout, maxRetries, streamIdleTimeout };
+}
+
+// The SDK's `timeout` ends with the headers, so it is applied to each silence of the stream too.
+function idleLimit({ timeout, streamIdleTimeout }: ClientSettings): object | undefined {
+  return timeout && streamIdleTimeout && timeout < streamIdleTimeout
+    ? { streamIdleTimeout: timeout }
+    : undefined;
 }

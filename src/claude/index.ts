@@ -1,2 +1,2 @@
 export { askClaude } from './ask';
-export type { ClaudeClient } from './client';
+export type { ClaudeClient, RequestOptions } from './client';

@@ -1,11 +1,9 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { clip, isRecord, messageOf } from '../core';
-import type { JsonObject } from '../core';
+import type { JsonObject, LoopEvent } from '../core';
 import type { Reply } from '../run';
 
-/** Hears Claude's text and thinking. */
-export type OnDelta = (delta: { type: 'text' | 'thinking'; text: string }) => void;
-
+type Emit = (event: LoopEvent) => void;
 type StreamEvent = Anthropic.Beta.BetaRawMessageStreamEvent;
 type Delta = Anthropic.Beta.BetaRawContentBlockDelta;
 
@@ -18,9 +16,9 @@ const MAX_PARSE_ERROR_CHARS = 200;
 export async function readStream(
   events: AsyncIterable<StreamEvent>,
   signal: AbortSignal | undefined,
-  onDelta: OnDelta | undefined,
+  emit: Emit,
 ): Promise<Reply> {
-  const assembly = new Assembly(onDelta);
+  const assembly = new Assembly(emit);
   let isComplete = false;
   for await (const event of events) {
     signal?.throwIfAborted();
@@ -32,12 +30,24 @@ export async function readStream(
   return assembly.finish();
 }
 
+/** Emits the start of a block, and the text or thinking that it already holds. */
+export function emitBlock(
+  index: number,
+  block: Anthropic.ContentBlock | Anthropic.Beta.BetaContentBlock,
+  emit: Emit,
+): void {
+  const call = block.type === 'tool_use' ? { id: block.id, name: block.name } : {};
+  emit({ type: 'block_start', index, kind: block.type, ...call });
+  if (block.type === 'text' && block.text) emit({ type: 'text', text: block.text });
+  if (block.type === 'thinking' && block.thinking) emit({ type: 'thinking', text: block.thinking });
+}
+
 class Assembly {
   private message: JsonObject | undefined;
   private readonly blocks = new Map<number, JsonObject>();
   private readonly inputTexts = new Map<JsonObject, string>();
 
-  constructor(private readonly onDelta: OnDelta | undefined) {}
+  constructor(private readonly emit: Emit) {}
 
   add(event: StreamEvent): void {
     switch (event.type) {
@@ -47,10 +57,10 @@ class Assembly {
       case 'content_block_start':
         return this.open(event.index, event.content_block);
       case 'content_block_delta':
-        return this.extend(this.blocks.get(event.index) ?? {}, event.delta);
+        return this.extend(event.index, event.delta);
       case 'content_block_stop':
         if (event.incomplete) this.blocks.delete(event.index);
-        return;
+        return this.emit({ type: 'block_stop', index: event.index });
       case 'message_delta': {
         const { type: _, delta, usage, ...rest } = event;
         const totals = { ...(this.message?.usage as object), ...present(usage) };
@@ -81,11 +91,11 @@ class Assembly {
 
   private open(index: number, block: Anthropic.Beta.BetaContentBlock): void {
     this.blocks.set(index, { ...block });
-    if (block.type === 'text') this.say('text', block.text);
-    if (block.type === 'thinking') this.say('thinking', block.thinking);
+    emitBlock(index, block, this.emit);
   }
 
-  private extend(block: JsonObject, delta: Delta): void {
+  private extend(index: number, delta: Delta): void {
+    const block = this.blocks.get(index) ?? {};
     switch (delta.type) {
       case 'text_delta':
         block.text = ((block.text as string | undefined) ?? '') + delta.text;
@@ -95,7 +105,13 @@ class Assembly {
         return this.say('thinking', delta.thinking);
       case 'input_json_delta':
         this.inputTexts.set(block, (this.inputTexts.get(block) ?? '') + delta.partial_json);
-        return;
+        if (block.type !== 'tool_use' || !delta.partial_json) return;
+        return this.emit({
+          type: 'tool_input',
+          index,
+          id: block.id as string,
+          json: delta.partial_json,
+        });
       case 'citations_delta':
         block.citations = [...((block.citations as unknown[] | null) ?? []), delta.citation];
         return;
@@ -108,7 +124,7 @@ class Assembly {
   }
 
   private say(type: 'text' | 'thinking', text: string): void {
-    if (text) this.onDelta?.({ type, text });
+    if (text) this.emit({ type, text });
   }
 }
 

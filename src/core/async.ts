@@ -18,6 +18,9 @@ export function ignoreRejection<T>(value: T): T {
   return value;
 }
 
+/** The longest delay that a timer takes. A longer one fires at once. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
+
 const listenersBySignal = new WeakMap<AbortSignal, Set<() => void>>();
 
 /**

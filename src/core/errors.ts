@@ -1,5 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
+import type { CallRecord, RunResult } from './runs/result';
 import type { RunState } from './runs/state';
+import { noUsage } from './runs/usage';
 import { messageOf } from './text';
 
 // Keeps `instanceof` working across a second copy of the package, and across jest's sandbox.
@@ -52,11 +54,25 @@ export class RunError extends Error {
   declare readonly messages: Anthropic.MessageParam[];
   /** Holds the results of the tools that already ran. */
   declare readonly state: RunState;
+  /** Summed over the requests that were answered before the failure. */
+  declare readonly usage: Anthropic.Usage;
+  /** The calls that were answered before the failure. */
+  declare readonly calls: CallRecord[];
 
-  constructor(cause: unknown, messages: Anthropic.MessageParam[], state: RunState) {
+  constructor(
+    cause: unknown,
+    messages: Anthropic.MessageParam[],
+    state: RunState,
+    { usage, calls }: Pick<RunResult, 'usage' | 'calls'> = { usage: noUsage(), calls: [] },
+  ) {
     super(`The run did not finish: ${messageOf(cause) || 'no reason was given'}`, { cause });
     // Not enumerable, so that logging the error does not print the user's conversation.
-    Object.defineProperties(this, { messages: { value: messages }, state: { value: state } });
+    Object.defineProperties(this, {
+      messages: { value: messages },
+      state: { value: state },
+      usage: { value: usage },
+      calls: { value: calls },
+    });
   }
 }
 brand(RunError, 'RunError');
@@ -67,9 +83,14 @@ const RESUME_ERROR_CODES = [
   'NO_SUCH_CALL',
   'RUNNING',
   'CLOSED',
+  'BUSY',
+  'ALREADY_DECIDED',
+  'NOT_FOUND',
+  'STORE_DOWN',
+  'LEASE_LOST',
 ] as const;
 
-/** Why a conversation could not go on. `RUNNING` and `CLOSED` come only from Temporal. */
+/** Why a conversation could not go on. */
 export type ResumeErrorCode = (typeof RESUME_ERROR_CODES)[number];
 
 /**

@@ -1,6 +1,8 @@
 import type { Awaitable } from './async';
+import type { Approval } from './calls/approval';
 import type { ToolContext } from './calls/context';
 import type { Ledger } from './calls/ledger';
+import type { CallOutcome } from './calls/result';
 import type { Class } from './options';
 
 /** A checked and approved call, as middleware sees it. */
@@ -17,6 +19,21 @@ export interface ToolCall<C = unknown> {
  * middleware returns takes its place. A second `next` throws unless the tool is `idempotent`.
  */
 export type Middleware<C = unknown> = (call: ToolCall<C>, next: () => Promise<unknown>) => unknown;
+
+/** A call that has ended, as `onCall` sees it. */
+export interface FinishedCall {
+  /** Undefined outside a run. */
+  conversationId: string | undefined;
+  principal: string | undefined;
+  id: string;
+  name: string;
+  /** The input as Claude sent it. An approver's edit is in `decision.input`. */
+  input: unknown;
+  outcome: CallOutcome;
+  /** Undefined if the call needed no approval, or never got a decision. */
+  decision: Approval | undefined;
+  durationMs: number;
+}
 
 /** The options of a `ToolHost`. */
 export interface HostOptions<C = unknown> {
@@ -48,6 +65,10 @@ export interface HostOptions<C = unknown> {
   principal?: (context: C) => string | number;
   /** Adds that server tool, and defers every tool that does not say `deferLoading: false`. */
   toolSearch?: 'bm25' | 'regex';
+  /** Declares the `wait` tool, so that calls can stay open. Default: true if any tool is `background`. */
+  asyncTools?: boolean;
+  /** For an audit log. It is awaited for every call on every route, whatever its outcome. */
+  onCall?: (call: FinishedCall) => unknown;
 }
 
 /** `T`, in a place that must not help to infer it. The built-in `NoInfer` needs TypeScript 5.4. */

@@ -1,17 +1,19 @@
 export { readDecision, readDecisions } from './calls/approval';
 export type { Approval, Decision, PendingCall } from './calls/approval';
-export { ignoreRejection, isThenable, onAbort, unlessAborted } from './async';
+export { ignoreRejection, isThenable, MAX_TIMER_MS, onAbort, unlessAborted } from './async';
 export type { Awaitable } from './async';
-export { transition } from './calls/life-cycle';
+export { idOf, isUnderWay, transition } from './calls/life-cycle';
 export type { Call, CallEvent, Review } from './calls/life-cycle';
-export type { CallHooks, CallReport, CallRequest, ToolTraits } from './calls/request';
+export type { CallHooks, CallReport, CallRequest, DeferredCall, ToolTraits } from './calls/request';
 export {
   abortedBeforeStart,
   ERROR_PREFIX,
   failedCall,
   isProgrammatic,
+  neverBegan,
   toolResult,
   unknownOutcome,
+  wouldOverlap,
 } from './calls/result';
 export type { AnsweredCall, CallOutcome, Repair, ToolResult, ToolUse } from './calls/result';
 export { assertOptions, checkOptions, EXPECT, wholeNumber } from './check-options';
@@ -34,7 +36,7 @@ export {
   maxPixelsAmong,
 } from './image';
 export type { ResumeErrorCode } from './errors';
-export type { HostOptions, Middleware, ToolCall, NotInferred } from './host-options';
+export type { FinishedCall, HostOptions, Middleware, NotInferred, ToolCall } from './host-options';
 export type { ImageMediaType } from './image';
 export {
   canonicalJson,
@@ -47,7 +49,15 @@ export {
 } from './json';
 export type { JsonObject } from './json';
 export type { Ledger, LedgerClaim, LedgerResult } from './calls/ledger';
-export { assistantMessage, isBlankText, userMessage } from './runs/messages';
+export {
+  assistantMessage,
+  blocksOf,
+  isBlankText,
+  isThinking,
+  NO_REPLY,
+  userMessage,
+  withoutRefused,
+} from './runs/messages';
 export type { AnyBlock, Block, MessageInput } from './runs/messages';
 export type {
   Class,
@@ -60,6 +70,8 @@ export type {
   ToolOptions,
 } from './options';
 export { Problems } from './problems';
-export type { CallRecord, RunEvent, RunParams, RunResult } from './runs/result';
+export type { LoopEvent, RunEvent } from './runs/events';
+export type { CallRecord, RunningCall, RunParams, RunReason, RunResult } from './runs/result';
+export { addToTotal, addUsage, noUsage, tokensIn } from './runs/usage';
 export type { LoopState, RunState, RunStatus } from './runs/state';
 export { asEscapes, clip, count, head, looseName, messageOf, quote } from './text';

@@ -113,6 +113,10 @@ export interface ToolOptions<I = Record<string, unknown>, C = unknown> {
   idempotent?: boolean;
   /** Changes nothing, so it need not wait behind a call that waits for approval. */
   readOnly?: boolean;
+  /** Claude goes on while it runs, and gets the result later. The default timeout is then one hour. */
+  background?: boolean;
+  /** If it succeeds, the run ends once the other calls of its reply are answered. */
+  endsRun?: boolean;
   /** The API's `strict`. The schema is lowered to the strict subset; every rule is still enforced. */
   strict?: boolean;
   /** The API's `input_examples`, by wire names. They are checked when the host is built. */

@@ -1,16 +1,50 @@
 import type { ClaudeClient } from '../claude';
-import { assertOptions, EXPECT, isRecord } from '../core';
-import type { Expectation } from '../core';
-import type { ResumeOptions, RunOptions } from './options';
+import {
+  assertOptions,
+  canonicalJson,
+  EXPECT,
+  isRecord,
+  wellFormedCopy,
+  wholeNumber,
+} from '../core';
+import type { Expectation, LoopState } from '../core';
+import type { LongRunOptions, ResumeOptions, RunOptions } from './options';
+
+/** What each of the {@link LongRunOptions} must be. */
+export const LONG_RUN_OPTIONS = {
+  cache: {
+    holds: (value) => EXPECT.flag.holds(value) || value === '1h',
+    as: "true, false or '1h'",
+  },
+  compact: {
+    holds(value) {
+      if (isRecord(value))
+        assertOptions(value, { atTokens: wholeNumber(1), instructions: EXPECT.text });
+      return isRecord(value) || EXPECT.flag.holds(value);
+    },
+    as: 'true, false or { atTokens, instructions }',
+  },
+  refresh: EXPECT.flag,
+  maxTotalTokens: wholeNumber(1),
+  output: EXPECT.anything,
+  requestOptions: {
+    holds: (value) => isRecord(value) && value.signal === undefined,
+    as: "the SDK's request options without a signal, which is an option of its own",
+  },
+  maxTurns: { holds: (value) => (value as number) >= 1, as: '1 or more' },
+} satisfies Record<keyof LongRunOptions, Expectation>;
+
+/** What the `signal` option must be. */
+export const SIGNAL: Expectation = {
+  holds: (value) => value === null || typeof (value as AbortSignal).aborted === 'boolean',
+  as: 'an AbortSignal, such as controller.signal',
+};
 
 const RUN_OPTIONS = {
   context: EXPECT.anything,
-  signal: {
-    holds: (value) => value === null || typeof (value as AbortSignal).aborted === 'boolean',
-    as: 'an AbortSignal, such as controller.signal',
-  },
+  signal: SIGNAL,
   approve: EXPECT.callback,
-  maxTurns: { holds: (value) => (value as number) >= 1, as: '1 or more' },
+  ...LONG_RUN_OPTIONS,
   onEvent: EXPECT.callback,
   onState: EXPECT.callback,
 } satisfies Record<keyof RunOptions, Expectation>;
@@ -20,20 +54,51 @@ const OPTIONS: Record<string, Expectation> = {
   ...RUN_OPTIONS,
   message: EXPECT.anything,
   decisions: EXPECT.anything,
+  results: EXPECT.anything,
   pending: EXPECT.anything,
   params: EXPECT.object,
 } satisfies Record<keyof ResumeOptions, Expectation>;
 
 /** Throws for a mistake in the arguments of `run` or `resume`, before anything is sent or run. */
 export function checkArguments(client: ClaudeClient, params: unknown, options: unknown): void {
-  if (typeof client?.messages?.create !== 'function') {
+  if (!isClient(client)) {
     throw new TypeError("The first argument must be the SDK's client, or client.beta.");
   }
   if (!isRecord(options)) throw new TypeError('The third argument must be an object of options.');
   assertOptions(options, OPTIONS);
-  // There it would be stored and sent to the API, and a context may hold secrets.
+  checkParams(params);
+}
+
+/** Whether a value has the shape of the SDK's client. */
+export function isClient(client: ClaudeClient): boolean {
+  return typeof client?.messages?.create === 'function';
+}
+
+/** Throws for an option among the params. It would be stored and sent, and a context may hold secrets. */
+export function checkParams(params: unknown): void {
   const misplaced = isRecord(params) && Object.keys(RUN_OPTIONS).find((name) => name in params);
   if (misplaced) {
     throw new TypeError(`${misplaced} is not one of the API's params. Move it to the options.`);
   }
+}
+
+/** Warns of `tools({ context })`, which is how every other method takes the context. */
+export function warnOfWrappedContext(context: unknown): void {
+  const keys = isRecord(context) ? Object.keys(context) : [];
+  if (keys.includes('context') && keys.every((key) => key in RUN_OPTIONS)) {
+    process.emitWarning(
+      'host.tools() takes the context itself: write tools(context), not tools({ context }).',
+      'ToolhostWarning',
+    );
+  }
+}
+
+/** Warns of a `system` that `resume` will not use. */
+export function warnOfIgnoredSystem(state: LoopState, { params, refresh }: ResumeOptions): void {
+  if (refresh || params?.system === undefined) return;
+  if (canonicalJson(wellFormedCopy(params.system)) === canonicalJson(state.params.system)) return;
+  process.emitWarning(
+    "resume keeps the conversation's first system prompt, so params.system was ignored. Pass refresh: true to use it.",
+    'ToolhostWarning',
+  );
 }

@@ -1,15 +1,9 @@
 import { ResumeError } from '../core';
 import type { HostOptions, Call, LoopState } from '../core';
+import { principalOf } from '../call';
 import type { HostRuntime } from '../call';
+import { allCalls } from '../run';
 import type { ResumeOptions } from './options';
-
-/** Who owns the conversations of `context`; undefined if the host has no `principal`. */
-export function principalOf({ principal }: HostOptions, context: unknown): string | undefined {
-  if (!principal) return undefined;
-  const owner: unknown = principal(context);
-  if ((typeof owner === 'string' && owner !== '') || Number.isFinite(owner)) return String(owner);
-  throw new TypeError('principal must return a string or a number that names the owner.');
-}
 
 /** Throws unless `context` owns `state`. */
 export function guardOwner(host: HostOptions, state: LoopState, context: unknown): void {
@@ -32,7 +26,7 @@ export function guardDecisions(
   };
   if (
     !runtime.options.ledger &&
-    (Object.keys(decisions).length > 0 || state.calls.some(mayBeApproved))
+    (Object.keys(decisions).length > 0 || allCalls(state).some(mayBeApproved))
   ) {
     throw new Error(
       'Deciding in resume needs a ledger, so that a call cannot run twice. Give the host ledger: memoryLedger() for one process, or postgresLedger(pool) for several.',

@@ -1,4 +1,6 @@
-import type { Awaitable, Decision, PendingCall, RunEvent, RunState } from '../core';
+import type { RequestOptions } from '../claude';
+import type { Awaitable, Class, Decision, PendingCall, RunEvent, RunState } from '../core';
+import type { StandardSchema } from '../core';
 import type { Continuation } from '../run';
 
 /** The app's own value, which tools get as `ctx.context`. It is required unless `C` admits undefined. */
@@ -14,15 +16,41 @@ export type CallOptions<C = unknown> = ContextOption<C> & {
   approve?: (call: PendingCall) => Awaitable<Decision>;
 };
 
-/** The options of `run`. */
-export type RunOptions<C = unknown> = CallOptions<C> & {
-  /** The most requests that this `run` or `resume` makes. Default: 20. */
+/**
+ * The options that `run`, `resume` and `Conversations` share. `cache`, `compact` and `refresh` are
+ * off by default in the first two, and on in `Conversations`. `O` is the type of the final answer.
+ */
+export interface LongRunOptions<O = unknown> {
+  /** Marks the tools, the system prompt and the newest message for the prompt cache. */
+  cache?: boolean | '1h';
+  /**
+   * Goes on from a summary once the history passes `atTokens` (default: 150,000), or no longer fits
+   * a request. `instructions` say what the summary must keep.
+   */
+  compact?: boolean | { atTokens?: number; instructions?: string };
+  /** Takes today's `system` and enabled tools before each request. */
+  refresh?: boolean;
+  /** For the whole conversation. At this many tokens it stops, with the reason `token_limit`. */
+  maxTotalTokens?: number;
+  /** A DTO or a Standard Schema for the final answer, which is then in `result.output`. */
+  output?: Class<O> | StandardSchema<O>;
+  /** The SDK's own options for each request, such as `headers` and `timeout`. */
+  requestOptions?: RequestOptions;
+  /** The most requests that one `run`, `resume` or turn makes. Default: 20. */
   maxTurns?: number;
-  /** It is not awaited, and what it throws does not affect the run. */
-  onEvent?: (event: RunEvent) => unknown;
-  /** Awaited before and after each batch of calls. Store the state to survive a crash. */
-  onState?: (state: RunState) => unknown;
-};
+}
+
+/** The options of `run`. */
+export type RunOptions<C = unknown, O = unknown> = CallOptions<C> &
+  LongRunOptions<O> & {
+    /** It is not awaited, and what it throws does not affect the run. */
+    onEvent?: (event: RunEvent) => unknown;
+    /**
+     * Awaited before the first request, before and after each batch of calls, and at the end. Store
+     * the state to survive a crash.
+     */
+    onState?: (state: RunState) => unknown;
+  };
 
 /** The options of `resume`. */
-export type ResumeOptions<C = unknown> = RunOptions<C> & Continuation;
+export type ResumeOptions<C = unknown, O = unknown> = RunOptions<C, O> & Continuation;

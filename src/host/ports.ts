@@ -1,13 +1,22 @@
+import { pause, withinGrace } from '../call';
+import type { HostRuntime } from '../call';
 import { askClaude } from '../claude';
 import type { ClaudeClient } from '../claude';
-import { copyJson, isThenable, messageOf } from '../core';
-import type { JsonObject, RunEvent } from '../core';
-import type { HostRuntime } from '../call';
-import type { CallPorts, Ports } from '../run';
+import type { JsonObject, LoopEvent } from '../core';
+import { WAIT_TOOL, writeState } from '../run';
+import type { CallPorts, Ports, Request, Setup } from '../run';
+import { runListener } from './listeners';
 import type { CallOptions, RunOptions } from './options';
+import { outputPort } from './output';
 
 /** How many requests a run makes unless it is told otherwise. */
 export const DEFAULT_MAX_TURNS = 20;
+
+/** The host's tools as a run declares them. Only a run can answer `wait`. */
+export function runTools({ registry }: HostRuntime, context: unknown): object[] {
+  const tools = registry.definitions(context);
+  return registry.hasAsyncTools ? [...tools, WAIT_TOOL] : tools;
+}
 
 /** The ports for calls in this process. Outside a run there is no state to keep, so a call never rejects. */
 export function callPorts(runtime: HostRuntime, options: CallOptions): CallPorts {
@@ -15,6 +24,7 @@ export function callPorts(runtime: HostRuntime, options: CallOptions): CallPorts
   return {
     concurrency: runtime.concurrency,
     hasApprover: approve !== undefined,
+    ledgerId: runtime.ledgerId,
     signal,
     traits: (name) => runtime.traits(name),
     call: (request, listeners) => {
@@ -23,7 +33,8 @@ export function callPorts(runtime: HostRuntime, options: CallOptions): CallPorts
         ? runtime.call(request, hooks)
         : runtime.answer(request.call.block, hooks);
     },
-    now: () => performance.now(),
+    report: (request, answer) => runtime.report(request, answer, { context, signal }),
+    now: () => performance.timeOrigin + performance.now(),
   };
 }
 
@@ -32,30 +43,55 @@ export function runPorts(
   runtime: HostRuntime,
   client: ClaudeClient,
   options: RunOptions,
-  params: object | undefined,
+  params: object = {},
+  emit: ((event: LoopEvent) => void) | undefined = options.onEvent && runListener(options.onEvent),
 ): Ports {
-  const { signal, maxTurns = DEFAULT_MAX_TURNS, onEvent, onState } = options;
-  const emit = onEvent && isolated(onEvent);
-  const servers = (params as JsonObject | undefined)?.mcp_servers;
+  const { context, signal, maxTurns = DEFAULT_MAX_TURNS, onState, requestOptions } = options;
+  const withTokens = addingTokens(params as JsonObject);
   return {
     ...callPorts(runtime, options),
     maxTurns,
     emit,
-    save: onState,
-    ask: (request) =>
-      askClaude(client, servers ? { ...request, mcp_servers: servers } : request, signal, emit),
+    save: onState && ((state) => withinGrace(onState(writeState(state)), signal)),
+    ask(request, purpose) {
+      if (purpose === 'summary') {
+        return askClaude(client, withTokens(request, false), signal, undefined, requestOptions);
+      }
+      emit?.({ type: 'request_start' });
+      return askClaude(client, withTokens(request, true), signal, emit, requestOptions);
+    },
+    pause: (until, timeoutMs) => (timeoutMs > 0 ? pause(until, timeoutMs, signal) : nextTurn()),
+    complete: (request, value) => runtime.complete(request, value, { context }),
+    cache: options.cache,
+    compact: options.compact,
+    maxTotalTokens: options.maxTotalTokens,
+    refresh: options.refresh ? () => setupOf(runtime, context, params as JsonObject) : undefined,
+    output: options.output === undefined ? undefined : outputPort(runtime, options.output),
   };
 }
 
-// A listener gets copies and its failures go no further, so that it cannot touch the run.
-function isolated(listener: (event: RunEvent) => unknown): (event: RunEvent) => void {
-  const warn = (error: unknown): void => process.emitWarning(`onEvent failed: ${messageOf(error)}`);
-  return (event) => {
-    try {
-      const outcome = listener('text' in event ? event : copyJson(event));
-      if (isThenable(outcome)) outcome.then(undefined, warn);
-    } catch (error) {
-      warn(error);
-    }
+function setupOf(runtime: HostRuntime, context: unknown, params: JsonObject): Setup {
+  return {
+    ...('system' in params && { system: params.system }),
+    tools: runTools(runtime, context),
+    extraTools: params.tools as object[] | undefined,
   };
+}
+
+/** Puts back the secrets that are never stored. A credit token can be spent only once. */
+function addingTokens(params: JsonObject): (request: Request, isReply: boolean) => Request {
+  const { mcp_servers: servers } = params;
+  let credit = params.fallback_credit_token;
+  return (request, isReply) => {
+    const body = servers && request.mcp_servers ? { ...request, mcp_servers: servers } : request;
+    if (!credit || !isReply) return body;
+    const spent = { ...body, fallback_credit_token: credit };
+    credit = undefined;
+    return spent;
+  };
+}
+
+// Not the global timer, which a test's fake clock would hold back.
+function nextTurn(): Promise<void> {
+  return process.getBuiltinModule('node:timers/promises').setImmediate();
 }

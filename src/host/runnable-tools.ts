@@ -19,6 +19,7 @@ export function runnableTools(
   { context, signal, approve }: CallOptions,
 ): RunnableTool[] {
   const answerInTurn = takingTurns(runtime);
+  const scope = crypto.randomUUID();
   return runtime.registry.definitions(context).map((definition) => ({
     ...definition,
     // The runner does not await parse, so the checks are made in run.
@@ -34,6 +35,7 @@ export function runnableTools(
       const hooks = {
         context,
         approve,
+        scope,
         signal: signals.length > 1 ? AbortSignal.any(signals) : signals[0],
       };
       const { result } = await answerInTurn(block, hooks);

@@ -3,18 +3,26 @@ import type { ClaudeClient } from '../claude';
 import type { HostOptions, RunParams, RunResult, RunState, ToolResult, ToolUse } from '../core';
 import { copyJson } from '../core';
 import type { ToolSource } from '../tools';
-import { HostRuntime } from '../call';
-import { continuedState, drive, readState, resultsFor, startState } from '../run';
+import { HostRuntime, principalOf } from '../call';
+import { continuedState, drive, readState, resultsFor, startState, withSetup } from '../run';
 import type { Respondable } from '../run';
-import { checkArguments } from './check-arguments';
-import { guardDecisions, guardOwner, principalOf } from './guards';
+import { checkArguments, warnOfIgnoredSystem, warnOfWrappedContext } from './check-arguments';
+import { guardDecisions, guardOwner } from './guards';
 import type { CallOptions, OptionalUnlessContext, ResumeOptions, RunOptions } from './options';
-import { callPorts, runPorts } from './ports';
+import { callPorts, runPorts, runTools } from './ports';
 import { runnableTools } from './runnable-tools';
 import type { RunnableTool } from './runnable-tools';
 import { RUNTIME, runtimeOf } from './runtime-of';
 
-/** Lists decorated classes as Claude's tools, and answers its calls. `C` is the app's context. */
+/**
+ * Lists decorated classes as Claude's tools, and answers its calls. `C` is the app's context.
+ *
+ * @example
+ * ```ts
+ * const host = new ToolHost([new OrderTools(orders)]);
+ * const { text } = await host.run(client, { model, max_tokens: 1024, messages });
+ * ```
+ */
 export class ToolHost<C = unknown> {
   /** Throws a `ToolDefinitionError` that lists every mistake in the sources and options. */
   constructor(sources: readonly ToolSource[], options: HostOptions<C> = {}) {
@@ -29,6 +37,7 @@ export class ToolHost<C = unknown> {
 
   /** The request's `tools` for this context: the same bytes in the same order every time. */
   tools(...[context]: undefined extends C ? [context?: C] : [context: C]): Anthropic.Tool[] {
+    warnOfWrappedContext(context);
     return copyJson(this.runtime.registry.definitions(context));
   }
 
@@ -50,11 +59,11 @@ export class ToolHost<C = unknown> {
   }
 
   /** Asks Claude and answers its calls until it is done. An API failure or an abort rejects with `RunError`. */
-  async run(
+  async run<O = unknown>(
     client: ClaudeClient,
     params: RunParams,
-    ...[options]: OptionalUnlessContext<C, RunOptions<C>>
-  ): Promise<RunResult> {
+    ...[options]: OptionalUnlessContext<C, RunOptions<C, O>>
+  ): Promise<RunResult<O>> {
     checkArguments(client, params, options ?? {});
     const { runtime } = this;
     const principal = principalOf(runtime.options, options?.context);
@@ -63,25 +72,32 @@ export class ToolHost<C = unknown> {
       crypto.randomUUID(),
       principal,
       params,
-      runtime.registry.definitions(options?.context),
+      runTools(runtime, options?.context),
     );
-    return drive(state, runPorts(runtime, client, options ?? {}, params));
+    const ports = runPorts(runtime, client, options ?? {}, params);
+    return runtime.observeRun(state.id, () => drive(state, ports) as Promise<RunResult<O>>);
   }
 
-  /** Goes on from a stored state, in any process: with the next message, with decisions, or as a retry. */
-  async resume(
+  /** Goes on from a stored state, in any process: with the next message, with decisions or results, or as a retry. */
+  async resume<O = unknown>(
     client: ClaudeClient,
     state: RunState,
-    ...[given]: OptionalUnlessContext<C, ResumeOptions<C>>
-  ): Promise<RunResult> {
+    ...[given]: OptionalUnlessContext<C, ResumeOptions<C, O>>
+  ): Promise<RunResult<O>> {
     const options: ResumeOptions = given ?? {};
     checkArguments(client, options.params, options);
-    const stored = readState(state);
-    guardOwner(this.runtime.options, stored, options.context);
-    const ports = runPorts(this.runtime, client, options, options.params);
+    const { runtime } = this;
+    let stored = readState(state);
+    guardOwner(runtime.options, stored, options.context);
+    warnOfIgnoredSystem(stored, options);
+    const ports = runPorts(runtime, client, options, options.params);
+    // Whether calls can be kept open depends on today's tools.
+    if (ports.refresh && options.pending === 'keep')
+      stored = withSetup(stored, await ports.refresh());
     const continued = continuedState(stored, options, ports.hasApprover);
-    guardDecisions(this.runtime, continued, options);
-    return drive(continued, ports);
+    guardDecisions(runtime, continued, options);
+    const run = (): Promise<RunResult> => drive(continued, ports, options.results);
+    return runtime.observeRun(stored.id, run) as Promise<RunResult<O>>;
   }
 
   /** The same tools for the SDK's `toolRunner`, with the same checks, results and approval guard. */

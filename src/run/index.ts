@@ -1,13 +1,21 @@
+export {
+  allCalls,
+  hasWaitTool,
+  pendingCalls,
+  runningCalls,
+  WAIT_TOOL,
+} from './background/open-calls';
+export { BackgroundWork } from './background/work';
+export { resultsFor } from './calls/respond';
+export type { Respondable } from './calls/respond';
 export { drive } from './driver';
-export { pendingCalls } from './history/messages';
 export { callsIn } from './history/replies';
-export type { CallPorts, Ports, Reply, Request } from './ports';
-export { resultsFor } from './respond';
-export type { Respondable } from './respond';
-export { readCall, writeCall } from './state/stored-call';
-export type { StoredCall } from './state/stored-call';
-export { readState, writeState } from './state/stored-state';
+export type { CallListeners, CallPorts, OutputPort, Ports, Reply, Request, Setup } from './ports';
+export { overflowOf } from './requests/overflow';
+export { withSetup } from './requests/refresh';
 export { continuedState } from './state/resume';
 export type { Continuation } from './state/resume';
 export { startState } from './state/start';
-export { addUsage, noUsage } from './state/usage';
+export { readCall, writeCall } from './state/stored-call';
+export type { StoredCall } from './state/stored-call';
+export { readState, storedForm, writeState } from './state/stored-state';

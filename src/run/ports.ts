@@ -1,14 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import type {
-  Awaitable,
-  CallReport,
-  CallRequest,
-  CallHooks,
-  JsonObject,
-  RunEvent,
-  RunState,
-  ToolTraits,
-} from '../core';
+import type { AnsweredCall, Awaitable, Call, CallHooks, CallReport, CallRequest } from '../core';
+import type { JsonObject, LoopEvent, LoopState, ToolTraits } from '../core';
+import type { BackgroundWork } from './background/work';
 
 /** The body of one request to the Messages API. */
 export type Request = JsonObject & { messages: readonly Anthropic.MessageParam[] };
@@ -18,33 +11,74 @@ export interface Reply {
   message: Anthropic.Message;
   /** By call id, why a streamed call's input could not be parsed. */
   malformed?: Record<string, string>;
+  /** It is replayed from a history of release 0.1, which gave no call an alias and dropped none. */
+  isLegacy?: boolean;
+}
+
+/** The parts of a request that a thinking signature binds, beside the messages. */
+export interface Setup {
+  /** If the key is absent, the stored prompt stays. */
+  system?: unknown;
+  tools: readonly object[];
+  /** The app's own `params.tools`. If absent, the stored server tools stay. */
+  extraTools?: readonly object[];
+}
+
+/** How to ask for a typed final answer, and how to check one. */
+export interface OutputPort {
+  /** The API's `output_config.format`. */
+  format: JsonObject;
+  check(text: string): Promise<{ value: unknown } | { problems: string }>;
 }
 
 /**
  * What a call tells the loop while it is under way. A port that runs calls elsewhere may ignore
- * these. Where `onCleared` is given, later calls start once it is called or the call ends.
+ * these. Where `onCleared` is given, later calls start once it is called or the call ends. Where
+ * `onStart` is given, the call goes on in the background once it is called, and must then be answered
+ * or deferred.
  */
-export type CallListeners = Pick<CallHooks, 'onAsk' | 'onCleared' | 'onProgress'>;
+export type CallListeners = Pick<CallHooks, 'onAsk' | 'onCleared' | 'onStart' | 'onProgress'>;
 
 /** What running a reply's calls needs from the world. */
 export interface CallPorts {
   concurrency: number;
   /** Someone answers approvals inline, so no call is left pending. */
   hasApprover: boolean;
+  /** Names the ledger in which `call` claims a decided or resumed call, if there is one. */
+  ledgerId?: string;
   /** Not every runtime has an `AbortSignal`, and this much of one is enough. */
   signal?: { readonly aborted: boolean; readonly reason: unknown };
   traits(name: string): ToolTraits;
   /** May reject only if the call did not run. */
   call(request: CallRequest, listeners: CallListeners): Promise<CallReport>;
-  /** Milliseconds, from any origin. */
+  /** Tells the audit hook of a call that was answered without `call`. Must not reject. */
+  report?(request: CallRequest, answer: AnsweredCall): Promise<void>;
+  /** Milliseconds since the epoch. */
   now(): number;
   /** Must not throw. */
-  emit?(event: RunEvent): void;
+  emit?(event: LoopEvent): void;
 }
 
 /** What the loop needs from the world. */
 export interface Ports extends CallPorts {
   maxTurns: number;
-  ask(request: Request): Promise<Reply>;
-  save?(state: RunState): Awaitable<unknown>;
+  /** A summary is not part of the chat, so its text goes to no listener. */
+  ask(request: Request, purpose: 'reply' | 'summary'): Promise<Reply>;
+  save?(state: LoopState): Awaitable<unknown>;
+
+  /** Given by a caller that sees background calls to their end. Otherwise the loop waits for them. */
+  work?: BackgroundWork;
+  /** Waits until `until` resolves, `timeoutMs` is up or the signal aborts. 0 means one event-loop turn. */
+  pause?(until: Promise<void>, timeoutMs: number): Promise<void>;
+  /** Whether a running call that `work` does not know is alive in another process. */
+  isAlive?(call: Call): Promise<boolean>;
+  /** Serialises the result that the app gave for a deferred call. */
+  complete?(request: CallRequest, value: unknown): Promise<AnsweredCall>;
+
+  cache?: boolean | '1h';
+  compact?: boolean | { atTokens?: number; instructions?: string };
+  maxTotalTokens?: number;
+  /** Gives today's setup before each request. Without it, the stored one stays. */
+  refresh?(): Awaitable<Setup>;
+  output?: OutputPort;
 }

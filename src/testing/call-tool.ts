@@ -18,5 +18,7 @@ export async function callTool<C>(
   input: unknown = {},
   ...options: OptionalUnlessContext<C, CallOptions<NotInferred<C>>>
 ): Promise<ToolResult> {
-  return host.dispatch(toolUse(name, copyJson(input)), ...options);
+  // Without a caller, a tool that only code may call can be tested too.
+  const { caller: _, ...block } = toolUse(name, copyJson(input));
+  return host.dispatch(block, ...options);
 }

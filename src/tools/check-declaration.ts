@@ -23,6 +23,8 @@ export const TOOL_OPTIONS = {
   sequential: EXPECT.flag,
   idempotent: EXPECT.flag,
   readOnly: EXPECT.flag,
+  background: EXPECT.flag,
+  endsRun: EXPECT.flag,
   strict: EXPECT.flag,
   inputExamples: EXPECT.list,
   deferLoading: EXPECT.flag,

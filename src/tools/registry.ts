@@ -10,6 +10,8 @@ const MAX_CACHE_BREAKPOINTS = 4;
 /** A host's tools by name, and which of them a context may use. */
 export class ToolRegistry {
   readonly entries = new Map<string, RegisteredTool>();
+  /** Whether runs declare the `wait` tool. */
+  readonly hasAsyncTools: boolean;
   private readonly searchTool: Anthropic.Tool | undefined;
 
   constructor(sources: unknown, host: HostOptions, problems: Problems) {
@@ -19,7 +21,10 @@ export class ToolRegistry {
       this.searchTool = frozen({ type: `${name}_20251119`, name }) as unknown as Anthropic.Tool;
     }
     for (const tool of toolsOf(sources, 'sources', { host, problems })) this.add(tool, problems);
-    checkCaching([...this.entries.values()], problems);
+    const tools = [...this.entries.values()];
+    this.hasAsyncTools = host.asyncTools === true || tools.some((tool) => tool.options.background);
+    checkCaching(tools, problems);
+    if (this.hasAsyncTools) checkAsyncTools(tools, problems);
   }
 
   /** The tool of this name, if the context may use it. */
@@ -76,6 +81,18 @@ function isEnabled({ options, where }: RegisteredTool, context: unknown): boolea
   } catch (error) {
     warn(error);
     return false;
+  }
+}
+
+function checkAsyncTools(tools: RegisteredTool[], problems: Problems): void {
+  for (const { where, definition, options } of tools) {
+    if (definition.name === 'wait') {
+      problems.add(where, 'background tools need the name "wait"', 'Give this tool another name');
+    }
+    const clash = (['sequential', 'endsRun'] as const).find((name) => options[name]);
+    if (options.background && clash) {
+      problems.add(where, `a background tool cannot be ${clash}`, 'Keep one of the two options');
+    }
   }
 }
 

@@ -44,6 +44,7 @@ test('ctx describes the call, and survives being spread', async () => {
   });
   expect(seen).toEqual({
     context: 'me',
+    defer: expect.any(Function),
     signal: expect.any(AbortSignal),
     toolName: 'act',
     toolUseId: 'id1',

@@ -110,7 +110,7 @@ test('a call is one execute_tool span, with nothing of the conversation', async 
   });
 });
 
-test("parallel calls of a run are children of the caller's span, and each is active in its tool", async () => {
+test("parallel calls of a run are children of the run's span, and each is active in its tool", async () => {
   const calls = ['a', 'b'].map((table) => toolUse('query', { table }, `toolu_${table}`));
   const { client } = fakeClaude([reply(...calls), reply('Done.')]);
   await tracer.startActiveSpan('chat', async (span) => {
@@ -129,8 +129,9 @@ test("parallel calls of a run are children of the caller's span, and each is act
   expect(Object.fromEntries(parents)).toEqual({
     a: 'toolu_a',
     b: 'toolu_b',
-    toolu_a: 'chat',
-    toolu_b: 'chat',
+    toolu_a: 'invoke_agent',
+    toolu_b: 'invoke_agent',
+    invoke_agent: 'chat',
     chat: undefined,
   });
 });
@@ -224,12 +225,33 @@ test('a call that an outer middleware retries is still one span', async () => {
 });
 
 test.each([
-  ['invalid', 'find', {}],
-  ['unknown', 'nothing', {}],
-  ['not approved', 'pay', { cents: 1 }],
-])('a call that is %s executes no tool, and has no span', async (_, name, input) => {
-  expect((await callTool(hostWith(everything), name, input)).is_error).toBe(true);
-  expect(exporter.getFinishedSpans()).toEqual([]);
+  ['invalid', 'find', {}, 'execute_tool find'],
+  ['unknown_tool', 'nothing', {}, 'execute_tool'],
+  ['rejected', 'pay', { cents: 1 }, 'execute_tool pay'],
+])('a call whose outcome is %s has a span too', async (outcome, name, input, spanName) => {
+  await callTool(hostWith(tracing()), name, input);
+  expect(exporter.getFinishedSpans()[0]!.name).toBe(spanName);
+  expect(onlySpan()).toMatchObject({
+    attributes: { 'error.type': outcome, 'gen_ai.tool.name': name },
+    status: { code: SpanStatusCode.ERROR },
+  });
+});
+
+test('a run that fails has an error span, with a child for the call that was cut off', async () => {
+  const { client } = fakeClaude([{ ...reply(toolUse('find')), stop_reason: 'max_tokens' }]);
+  const error = await hostWith(tracing())
+    .run(client, ask())
+    .catch((cause) => cause);
+  const [call, run] = exporter.getFinishedSpans();
+  expect([call!.attributes['error.type'], call!.parentSpanContext?.spanId]).toEqual([
+    'invalid',
+    run!.spanContext().spanId,
+  ]);
+  expect(run).toMatchObject({
+    name: 'invoke_agent',
+    attributes: { 'gen_ai.conversation.id': error.state.id, 'error.type': 'RunError' },
+    status: { code: SpanStatusCode.ERROR },
+  });
 });
 
 test('the example prints its tree of spans', async () => {
@@ -237,10 +259,11 @@ test('the example prints its tree of spans', async () => {
   expect(code).toBe(0);
   expect(stdout.split('The spans:\n')[1]?.split('\n')).toEqual([
     'chat',
-    '  execute_tool find_product {"sku":"K1","inStock":12}',
-    '    SELECT products',
-    '  execute_tool find_product Error: There is no product Z9.',
-    '    SELECT products',
+    '  invoke_agent',
+    '    execute_tool find_product {"sku":"K1","inStock":12}',
+    '      SELECT products',
+    '    execute_tool find_product Error: There is no product Z9.',
+    '      SELECT products',
     '',
   ]);
 });

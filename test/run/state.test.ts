@@ -91,7 +91,7 @@ test('undefined removes a stored parameter, but not one that a request needs', a
 });
 
 describe('onState', () => {
-  test('is awaited before and after each batch, and each state has the next revision', async () => {
+  test('is awaited first, around each batch and last, and each state has the next revision', async () => {
     const { host, ran } = shop();
     const seen: unknown[] = [];
     const onState = async ({ revision }: RunState) => {
@@ -103,10 +103,10 @@ describe('onState', () => {
       ask(),
       { onState },
     );
-    expect([...seen, state.revision]).toEqual([[1, 0], [2, 2], [3, 2], [4, 3], 5]);
+    expect([...seen, state.revision]).toEqual([[1, 0], [2, 0], [3, 2], [4, 2], [5, 3], [6, 3], 7]);
   });
 
-  test.each([1, 2])(
+  test.each([1, 2, 3, 4])(
     'failing at its call number %s loses nothing, and repeats nothing',
     async (failAt) => {
       const { host, ran } = shop();
@@ -114,7 +114,7 @@ describe('onState', () => {
       const onState = ({ revision }: RunState) =>
         revision === failAt && Promise.reject(new Error('Conflict'));
       const error = await rejection(host.run(client, ask(), { onState }));
-      expect([error.cause.message, ran.length]).toEqual(['Conflict', failAt - 1]);
+      expect([error.cause.message, ran.length]).toEqual(['Conflict', failAt > 2 ? 1 : 0]);
       expect([lastResults(await host.resume(client, stored(error.state))), ran]).toEqual([
         ['noted a'],
         ['note a'],
@@ -130,7 +130,7 @@ describe('onState', () => {
     };
     await shop().host.run(fakeClaude([reply(refund(500)), reply('Ok.')]).client, ask(), options);
     const { host, ran } = shop({ ledger: memoryLedger() });
-    const { calls } = await host.resume(fakeClaude([reply('Ok.')]).client, states.at(-2)!, {
+    const { calls } = await host.resume(fakeClaude([reply('Ok.')]).client, states.at(-3)!, {
       decisions: { r1: true },
     });
     expect([calls[0]!.outcome, ran]).toEqual(['unknown', []]);
@@ -222,7 +222,7 @@ describe('format version 1', () => {
   test.each<[unknown, RegExp]>([
     [undefined, /not a run state/],
     [JSON.stringify(fixtures.pending), /parse it first/],
-    [{ ...fixtures.pending, version: 2 }, /version 2, from a newer toolhost/],
+    [{ ...fixtures.pending, version: 3 }, /version 3, from a newer toolhost/],
     [{ state: fixtures.pending }, /pass its `state`/],
     [{ ...fixtures.pending, version: undefined }, /damaged: its "version"/],
     [{ ...fixtures.pending, messages: [null] }, /damaged: its "messages"/],

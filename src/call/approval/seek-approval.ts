@@ -1,4 +1,4 @@
-import { copyJson, isThenable, readDecision } from '../../core';
+import { copyJson, idOf, isProgrammatic, isThenable, readDecision } from '../../core';
 import type { Approval, CallReport, JsonObject } from '../../core';
 import { withDeclaredKeysOnly } from '../../input';
 import type { Attempt } from '../attempt';
@@ -31,12 +31,18 @@ export async function seekApproval(
   const reviewedInput = copyJson(input.parsed.json);
   const { approve } = hooks;
   if (!approve || request.probe) {
+    // The container that runs the code would expire long before a person answers.
+    if (isProgrammatic(block) && !request.call.reviewedInput) {
+      const advice =
+        'This call needs approval, which code cannot wait for. Call the tool directly.';
+      return failure(attempt, 'rejected', `${advice} It did not run.`);
+    }
     if (request.canWait) return { status: 'pending', input: reviewedInput };
     const message = 'This call needs approval, and nobody can give it here. It did not run.';
     return failure(attempt, 'rejected', message);
   }
 
-  const question = { id: block.id, name: block.name, input: copyJson(reviewedInput) };
+  const question = { id: idOf(request.call), name: block.name, input: copyJson(reviewedInput) };
   let answer: unknown;
   try {
     hooks.onAsk?.(question);
@@ -47,7 +53,8 @@ export async function seekApproval(
   return { status: 'decided', reviewedInput, decision: readDecision(answer) };
 }
 
-async function needsApproval(
+/** Whether this input needs approval. Rejects if the tool's own function fails. */
+export async function needsApproval(
   { lifetime, timeoutMs }: Attempt,
   { tool, parsed }: ValidInput,
 ): Promise<boolean> {

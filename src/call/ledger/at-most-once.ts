@@ -1,6 +1,10 @@
-import { canonicalJson, messageOf, unlessAborted } from '../../core';
-import type { AnsweredCall, Approval, CallReport, Ledger, LedgerClaim } from '../../core';
+import { abortedBeforeStart, canonicalJson, messageOf, neverBegan } from '../../core';
+import { toolResult, unknownOutcome } from '../../core';
+import type { AnsweredCall, Approval, CallReport, DeferredCall } from '../../core';
+import type { Ledger, LedgerClaim, LedgerResult } from '../../core';
 import type { Attempt } from '../attempt';
+import { pause, withinGrace } from '../timers';
+import { subjectOf } from './subject';
 
 const FIRST_PAUSE_MS = 5;
 const LONGEST_PAUSE_MS = 500;
@@ -12,48 +16,114 @@ export interface EarlierClaim {
   isSame: boolean;
 }
 
+/** What a row holds beside its decision or its result. */
+interface Extras {
+  /** See {@link subjectOf}. */
+  subject?: string;
+  /** The result is the note of a deferred call. */
+  deferred?: true;
+}
+
 /** Claims a call, and executes it only if the ledger holds no result for it. */
 export async function atMostOnce(
   attempt: Attempt,
   ledger: Ledger,
   decision: Approval,
-  execute: (earlier: EarlierClaim | undefined) => Promise<AnsweredCall>,
+  execute: (earlier: EarlierClaim | undefined) => Promise<AnsweredCall | DeferredCall>,
 ): Promise<CallReport> {
-  const { key } = attempt.request.call;
-  const claim = await claimWhenFree(attempt, ledger, decision);
-  if (claim.status === 'running') return { status: 'held', claimedElsewhere: true };
-  if (claim.status === 'finished') return { status: 'answered', ...claim.result, repairs: [] };
+  const { block, request, settings, hooks } = attempt;
+  const subject = subjectOf(attempt);
+  const extras: Extras = subject ? { subject } : {};
+  let { key } = request.call;
+  for (;;) {
+    const claim = await claimWhenFree(attempt, ledger, key, { ...decision, ...extras });
+    if (claim.status === 'held') return claim;
+    const owner = claim.status === 'claimed' ? subject : subjectIn(claim);
 
-  const first = claim.status === 'lapsed' ? claim.decision : undefined;
-  const answer = await execute(
-    first && { decision: first, isSame: canonicalJson(first) === canonicalJson(decision) },
-  );
-  // A ledger's first result stays, and would be handed to every later attempt.
-  if (attempt.hooks.willRunAgain?.(answer.outcome)) return answer;
+    if (claim.status === 'finished' && neverBegan(claim.result)) {
+      // A ledger cannot give a claim back, so the call goes on under the next key.
+      key += '+';
+    } else if (subject && owner && owner !== subject) {
+      key += `:${subject}`;
+    } else if (subject && !owner && settings.options.principal) {
+      // The row may be this call's or another user's, so it is safe neither to use nor to pass by.
+      return unknownOutcome(block);
+    } else if (claim.status === 'finished') {
+      attempt.isReplay = true;
+      return replay(claim.result);
+    } else {
+      const report = await execute(
+        claim.status === 'lapsed' ? compare(claim.decision, decision) : undefined,
+      );
+      // A ledger's first result stays, and would be handed to every later attempt.
+      if (report.status === 'answered' && hooks.willRunAgain?.(report.outcome)) return report;
+      await finish(attempt, ledger, key, { ...rowOf(attempt, report), ...extras });
+      return report.status === 'answered' && neverBegan(report) ? { status: 'held' } : report;
+    }
+  }
+}
+
+function subjectIn(claim: { decision: Approval } | { result: LedgerResult }): string | undefined {
+  return (('decision' in claim ? claim.decision : claim.result) as Extras).subject;
+}
+
+function compare({ subject: _, ...theirs }: Approval & Extras, ours: Approval): EarlierClaim {
+  return { decision: theirs, isSame: canonicalJson(theirs) === canonicalJson(ours) };
+}
+
+function rowOf({ block }: Attempt, report: AnsweredCall | DeferredCall): LedgerResult & Extras {
+  if (report.status === 'answered') return { result: report.result, outcome: report.outcome };
+  return { result: toolResult(block, report.note, false), outcome: 'ok', deferred: true };
+}
+
+function replay({ result, outcome, deferred }: LedgerResult & Extras): AnsweredCall | DeferredCall {
+  if (deferred) return { status: 'deferred', note: result.content as string };
+  return { status: 'answered', result, outcome, repairs: [] };
+}
+
+async function finish(
+  { hooks }: Attempt,
+  ledger: Ledger,
+  key: string,
+  row: LedgerResult,
+): Promise<void> {
   try {
-    await ledger.finish(key, { result: answer.result, outcome: answer.outcome });
+    await withinGrace(ledger.finish(key, row), hooks.signal);
   } catch (error) {
     // The result is in hand and must not be lost. Others will find a lapsed lease.
     process.emitWarning(`The ledger could not store the result of ${key}: ${messageOf(error)}`);
   }
-  return answer;
 }
 
-// Waits while someone else holds the key. It gives `running` only if an abort ends that wait.
+/** Waits while someone else holds the key. It gives `held` only if an abort ends that wait. */
 async function claimWhenFree(
-  { request, hooks, tool, timeoutMs }: Attempt,
+  attempt: Attempt,
   ledger: Ledger,
+  key: string,
   decision: Approval,
-): Promise<LedgerClaim> {
-  const signal = hooks.signal ?? undefined;
-  for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
-    const claim = await ledger.claim(request.call.key, decision, leaseFor(tool ? timeoutMs : 0));
-    if (claim.status !== 'running') return claim;
-    await unlessAborted(new Promise((resolve) => setTimeout(resolve, pause)), signal).catch(
-      () => undefined,
-    );
-    if (signal?.aborted) return claim;
+): Promise<Exclude<LedgerClaim, { status: 'running' }> | (CallReport & { status: 'held' })> {
+  const { signal } = attempt.hooks;
+  const leaseMs = leaseFor(attempt.tool ? attempt.timeoutMs : 0);
+  let held: CallReport & { status: 'held' } = { status: 'held' };
+  for (let ms = FIRST_PAUSE_MS; !signal?.aborted; ms = Math.min(ms * 2, LONGEST_PAUSE_MS)) {
+    const claiming = Promise.resolve(ledger.claim(key, decision, leaseMs));
+    try {
+      const claim = await withinGrace(claiming, signal);
+      if (claim.status !== 'running') return claim;
+    } catch (error) {
+      if (!signal?.aborted) throw error;
+      // The claim may still get through. It must not then look like a crash.
+      const row = rowOf(attempt, abortedBeforeStart(attempt.block));
+      claiming.then(
+        (late) => (late.status === 'claimed' ? finish(attempt, ledger, key, row) : undefined),
+        () => undefined,
+      );
+      break;
+    }
+    held = { status: 'held', claimedElsewhere: true };
+    await pause(undefined, ms, signal);
   }
+  return held;
 }
 
 // The lease outlasts the call's timeout by enough to store its result.

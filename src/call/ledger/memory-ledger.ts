@@ -7,10 +7,24 @@ interface Row {
   result?: LedgerResult;
 }
 
-/** A ledger for one process. It keeps each decided call until the process ends. */
+const memoryIds = new WeakMap<Ledger, string>();
+
+/** Names a ledger's memory. Every ledger but {@link memoryLedger} is shared, and outlives a process. */
+export function ledgerIdOf(ledger: Ledger): string {
+  return memoryIds.get(ledger) ?? 'shared';
+}
+
+/**
+ * A ledger for one process. It keeps each decided call until the process ends.
+ *
+ * @example
+ * ```ts
+ * const host = new ToolHost([new Refunds()], { ledger: memoryLedger() });
+ * ```
+ */
 export function memoryLedger(): Ledger {
   const rows = new Map<string, Row>();
-  return {
+  const ledger: Ledger = {
     async claim(key, decision, leaseMs) {
       const row = rows.get(key);
       const now = performance.now();
@@ -28,4 +42,6 @@ export function memoryLedger(): Ledger {
       if (row) row.result ??= copyJson(result);
     },
   };
+  memoryIds.set(ledger, crypto.randomUUID());
+  return ledger;
 }

@@ -3,7 +3,7 @@ import type { AnsweredCall, Awaitable, ToolResult } from '../../core';
 import { isObservable, lastValueOf } from '../../output';
 import type { Attempt } from '../attempt';
 import { Interruption } from '../lifetime';
-import { observed } from '../observation';
+import { observed } from '../audit/observation';
 import type { ValidInput } from './check-input';
 import { errorText, failedBeforeStart, failedWhileRunning, failure } from './failures';
 import { throughMiddleware } from './middleware';
@@ -31,7 +31,7 @@ export function contentOf(attempt: Attempt, value: unknown): Awaitable<ToolResul
 }
 
 async function run(attempt: Attempt, input: ValidInput): Promise<AnsweredCall> {
-  const { lifetime, block, timeoutMs } = attempt;
+  const { lifetime, timeoutMs } = attempt;
   if (lifetime.isOver) return failedBeforeStart(attempt, new Interruption('aborted'));
   let value: unknown;
   try {
@@ -42,6 +42,12 @@ async function run(attempt: Attempt, input: ValidInput): Promise<AnsweredCall> {
   } catch (error) {
     return failedWhileRunning(attempt, error);
   }
+  return serialised(attempt, value);
+}
+
+/** The answer for a value that the method gave. It never rejects. */
+export async function serialised(attempt: Attempt, value: unknown): Promise<AnsweredCall> {
+  const { lifetime, block, timeoutMs } = attempt;
   try {
     const work = contentOf(attempt, value);
     const content = isThenable(work) ? await lifetime.wait(work, timeoutMs) : work;

@@ -12,6 +12,16 @@ export interface ToolContext<C = unknown> {
   readonly idempotencyKey: string;
   /** The decision that let this call run, if it needed one. */
   readonly approval: Approval | undefined;
-  /** Sends a `progress` event to the run's listener. Claude does not see it. */
+  /** Sends a `progress` event. Claude sees it only for a background call, with the next request. */
   readonly progress: (message: string) => void;
+  /**
+   * Leaves the call open once the method returns, and tells Claude `note`. Give the result later to
+   * `chat.complete` or `resume`, under `toolUseId`. Where a call cannot stay open, `note` is its result.
+   *
+   * @example
+   * ```ts
+   * return ctx.defer(`Started job ${await jobs.start(ctx.toolUseId)}.`);
+   * ```
+   */
+  readonly defer: (note: string) => string;
 }

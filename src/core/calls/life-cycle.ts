@@ -12,6 +12,8 @@ interface CallBase extends Review {
   block: ToolUse;
   /** The idempotency key, which is also the ledger's key. */
   key: string;
+  /** The id that the app knows it by, if an earlier call of the conversation had Claude's id too. */
+  alias?: string;
 }
 
 /** A call, at one stage of its life. Only {@link transition} moves it to another. */
@@ -20,8 +22,12 @@ export type Call = CallBase &
     | { stage: 'new' }
     | { stage: 'awaiting_approval'; reviewedInput: JsonObject }
     | { stage: 'decided'; decision: Approval }
-    // Stored before the method begins, so after a crash it means "may have run".
-    | { stage: 'started' }
+    // Stored before the method begins, so after a crash it means "may have run". If it names a
+    // ledger, the method does not begin without a claim there.
+    | { stage: 'started'; ledgerId?: string }
+    // Its method runs in the background, or has left the result to someone else. `note` is
+    // progress that Claude has not been told yet.
+    | { stage: 'running' | 'deferred'; note?: string }
     | { stage: 'answered'; result: ToolResult }
   );
 
@@ -29,16 +35,19 @@ export type Call = CallBase &
 export type CallEvent =
   | { type: 'ask'; reviewedInput: JsonObject }
   | { type: 'decide'; decision: Approval }
-  | ({ type: 'start' } & Review)
+  | ({ type: 'start'; ledgerId?: string } & Review)
   // The process that marked the call as started knows that its method never began.
   | { type: 'cancel_start' }
+  | { type: 'detach' }
+  | { type: 'defer' }
+  | { type: 'note'; note: string | undefined }
   | { type: 'answer'; result: ToolResult };
 
 /** The call after an event. An event that does not apply to its stage leaves it unchanged. */
 export function transition(call: Call, event: CallEvent): Call {
   if (call.stage === 'answered') return call;
-  const { block, key, reviewedInput, decision } = call;
-  const base = { block, key, reviewedInput, decision };
+  const { block, key, alias, reviewedInput, decision } = call;
+  const base = { block, key, alias, reviewedInput, decision };
   switch (event.type) {
     case 'ask':
       if (decision) return call;
@@ -50,16 +59,35 @@ export function transition(call: Call, event: CallEvent): Call {
       return {
         ...base,
         stage: 'started',
+        // A later attempt cannot vouch for how the first one began.
+        ledgerId: call.stage === 'started' ? call.ledgerId : event.ledgerId,
         reviewedInput: event.reviewedInput ?? reviewedInput,
         decision: event.decision ?? decision,
       };
     case 'cancel_start':
+      if (call.stage !== 'started') return call;
       if (decision) return { ...base, stage: 'decided', decision };
       if (reviewedInput) return { ...base, stage: 'awaiting_approval', reviewedInput };
       return { ...base, stage: 'new' };
+    case 'detach':
+      return { ...base, stage: 'running' };
+    case 'defer':
+      return { ...base, stage: 'deferred' };
+    case 'note':
+      return isUnderWay(call) ? { ...call, note: event.note } : call;
     case 'answer':
       return { ...base, stage: 'answered', result: event.result };
   }
+}
+
+/** The id that the app knows a call by. No two calls of a conversation share one. */
+export function idOf(call: Call): string {
+  return call.alias ?? call.block.id;
+}
+
+/** Whether a call has begun, and its result will come later. */
+export function isUnderWay(call: Call): call is Call & { stage: 'running' | 'deferred' } {
+  return call.stage === 'running' || call.stage === 'deferred';
 }
 
 // The first decision stands, except that an approval can be withdrawn until its call starts.

@@ -14,6 +14,9 @@ export interface CallRequest {
   probe?: boolean;
   /** It comes from a stored state, which other processes may be resuming too. */
   resumed?: boolean;
+  /** Its result may come later, so `ctx.defer` leaves it open. */
+  canStayOpen?: boolean;
+  conversationId?: string;
 }
 
 /** What the caller of the pipeline supplies, beside the request. */
@@ -25,14 +28,25 @@ export interface CallHooks {
   onAsk?: (call: PendingCall) => void;
   /** Awaited once a call is sure to go ahead, before it is claimed or run. */
   onCleared?: (review: Review) => Awaitable<void>;
+  /** Called as the method begins. */
+  onStart?: () => void;
+  /** A sequential call does not start while one with the same scope runs on past its timeout. */
+  scope?: string;
   onProgress?: (message: string) => void;
   /** Whether the caller retries a call with this outcome. The ledger must not store such a one. */
   willRunAgain?: (outcome: CallOutcome) => boolean;
 }
 
+/** A call whose method has ended, and has left its result to someone else. */
+export interface DeferredCall {
+  status: 'deferred';
+  note: string;
+}
+
 /** What became of a {@link CallRequest}. */
 export type CallReport =
   | AnsweredCall
+  | DeferredCall
   | { status: 'pending'; input: JsonObject }
   // It did not run here, because it was only probed or an abort came first.
   | { status: 'held'; claimedElsewhere?: true };
@@ -43,4 +57,6 @@ export interface ToolTraits {
   readOnly: boolean;
   /** Some calls of it may need approval. */
   requiresApproval: boolean;
+  background?: boolean;
+  endsRun?: boolean;
 }

@@ -42,6 +42,8 @@ export interface AnsweredCall {
   result: ToolResult;
   outcome: CallOutcome;
   repairs: Repair[];
+  /** It is sequential and has timed out, and its method has not stopped. */
+  isStillRunning?: true;
 }
 
 /** The result block that answers `block`. */
@@ -74,9 +76,23 @@ export function failedCall(
   return { status: 'answered', result, outcome, repairs };
 }
 
+// Ledgers hold this text, where it means that the call may still be claimed. Do not reword it.
+const ABORTED_BEFORE_START = 'The call was aborted before it began, and did not run.';
+
 /** Answers a call that an abort reached before it began. */
 export function abortedBeforeStart(block: ToolUse): AnsweredCall {
-  return failedCall(block, 'aborted', 'The call was aborted before it began, and did not run.');
+  return failedCall(block, 'aborted', ABORTED_BEFORE_START);
+}
+
+/** Whether an answer is that of {@link abortedBeforeStart}. */
+export function neverBegan({ result, outcome }: Omit<AnsweredCall, 'status' | 'repairs'>): boolean {
+  return outcome === 'aborted' && result.content === ERROR_PREFIX + ABORTED_BEFORE_START;
+}
+
+/** Answers a call that would have overlapped a sequential one. */
+export function wouldOverlap(block: ToolUse, earlierName: string): AnsweredCall {
+  const cause = `an earlier call of ${earlierName} timed out and is still running`;
+  return failedCall(block, 'error', `The call did not run, because ${cause}. Try again later.`);
 }
 
 /** Answers a call that a crash caught midway. */

@@ -23,9 +23,44 @@ export function userMessage(input: MessageInput): Anthropic.UserMessageParam {
   return { role: 'user', content: contentOf(input) } as Anthropic.UserMessageParam;
 }
 
-/** Claude's message, with every block but blank text. */
+/**
+ * Claude's message, without the blocks that the API would refuse to take back. If nothing is left,
+ * it holds a short placeholder, since the API refuses an empty message too.
+ *
+ * @example
+ * ```ts
+ * messages.push(assistantMessage(await client.messages.create({ ...params, messages })));
+ * ```
+ */
 export function assistantMessage(input: MessageInput): Anthropic.AssistantMessageParam {
-  return { role: 'assistant', content: contentOf(input) } as Anthropic.AssistantMessageParam;
+  const given = contentOf(input);
+  const content = typeof given === 'string' ? given : withoutRefused(given);
+  const isEmpty = (typeof content === 'string' ? content.trim() : content).length === 0;
+  return {
+    role: 'assistant',
+    content: isEmpty ? [{ type: 'text', text: NO_REPLY }] : content,
+  } as Anthropic.AssistantMessageParam;
+}
+
+/** The text of a message that stands in for an empty reply. */
+export const NO_REPLY = '(no reply)';
+
+/** Whether a block is a thinking block, whose signature binds all that came before it. */
+export function isThinking(block: Block): boolean {
+  return block.type === 'thinking' || block.type === 'redacted_thinking';
+}
+
+/** A reply's blocks without the calls and thinking of a model that refused and was replaced. */
+export function withoutRefused<B extends Block>(content: readonly B[]): B[] {
+  const boundary = content.findLastIndex(({ type }) => type === 'fallback');
+  return content.filter(
+    (block, at) => at > boundary || !(block.type === 'tool_use' || isThinking(block)),
+  );
+}
+
+/** A message's content as blocks, however it was written. */
+export function blocksOf({ content }: { content: string | readonly Block[] }): readonly Block[] {
+  return typeof content === 'string' ? [{ type: 'text', text: content } as Block] : content;
 }
 
 function contentOf(input: MessageInput): string | Block[] {

@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { PendingCall } from '../calls/approval';
-import type { CallOutcome, Repair, ToolResult } from '../calls/result';
+import type { CallOutcome, Repair } from '../calls/result';
 import type { RunState, RunStatus } from './state';
 
 /** The SDK's own request parameters, plain or beta. */
@@ -17,29 +17,35 @@ export interface CallRecord {
   durationMs: number;
 }
 
-/** What `run` and `resume` give back. */
-export interface RunResult {
+/** A call that is open: Claude has been told, or will be, that its result comes later. */
+export interface RunningCall {
+  id: string;
+  name: string;
+  /** The input as Claude sent it. */
+  input: unknown;
+}
+
+/** Why a run ended. Any other value is the API's own `stop_reason`. */
+export type RunReason = 'waiting' | 'token_limit' | 'invalid_output' | 'tool_ended' | (string & {});
+
+/** What `run` and `resume` give back. `O` is the type of the `output` option. */
+export interface RunResult<O = unknown> {
   status: RunStatus;
+  /** Set whenever the status is `stopped`, and when a tool ended the run. */
+  reason?: RunReason;
   /** The text of the last reply. */
   text: string;
+  /** The validated final answer, if the `output` option was given and Claude gave one. */
+  output?: O;
   /** The last reply. */
   message: Anthropic.Message;
-  /** The whole conversation. Unless approval is needed, it holds no unanswered call. */
+  /** The history. Unless approval is needed or Claude is waiting, it holds no unanswered call. */
   messages: Anthropic.MessageParam[];
   /** Summed over the requests of this `run` or `resume`. */
   usage: Anthropic.Usage;
   /** The calls that this `run` or `resume` answered, in call order. */
   calls: CallRecord[];
   pending: PendingCall[];
-  state: RunState;
+  running: RunningCall[];
+  state: RunState & { readonly usage: Anthropic.Usage };
 }
-
-/** What `onEvent` receives. Text and thinking come as deltas with `stream: true`, and otherwise whole. */
-export type RunEvent =
-  | { type: 'text'; text: string }
-  | { type: 'thinking'; text: string }
-  | { type: 'message'; message: Anthropic.Message }
-  | { type: 'tool_call'; id: string; name: string; input: unknown }
-  | { type: 'progress'; id: string; name: string; message: string }
-  | { type: 'tool_result'; id: string; name: string; outcome: CallOutcome; result: ToolResult }
-  | { type: 'approval'; id: string; name: string; input: Record<string, unknown> };

@@ -10,12 +10,15 @@ export type RunStatus =
  * tools run. Store it whole, since it holds more than the fields that are typed here.
  */
 export interface RunState {
-  readonly version: 1;
+  /** The format. It is 2 only while the state holds something that format 1 cannot express. */
+  readonly version: 1 | 2;
   /** The conversation's id. */
   readonly id: string;
   /** Counts up by one for each state handed out, for optimistic locking. */
   readonly revision: number;
   readonly messages: readonly Anthropic.MessageParam[];
+  /** Summed over the conversation, summaries included. A state from an older release has none. */
+  readonly usage?: Anthropic.Usage;
 }
 
 /** A conversation as the loop holds it. `readState` and `writeState` map it to the stored format. */
@@ -28,6 +31,12 @@ export interface LoopState extends Omit<RunState, 'version'> {
   callIds: string[];
   /** The last reply's calls, until the message that answers them all is written. */
   calls: Call[];
+  /** By reply, the calls that Claude was told are running, until it is told their results. */
+  background?: Call[][];
+  /** The calls that await approval are to stay open, so that the queued message can go ahead. */
+  keep?: true;
+  /** When Claude's `wait` times out, in milliseconds since the epoch. */
+  waitUntil?: number;
   /** Server calls that have no result yet, and the index of the message that opened the first. */
   serverCalls?: { ids: string[]; since: number };
   /** The user's next message, while it waits for the calls before it. */
@@ -35,6 +44,17 @@ export interface LoopState extends Omit<RunState, 'version'> {
   lastReply?: Anthropic.Message;
   /** Set while it is the user's turn. */
   ended?: 'done' | 'max_tokens' | 'refused' | 'stopped';
+  /** Why the turn ended, if the last reply does not say. */
+  reason?: 'tool_ended' | 'invalid_output';
+  /** How many invalid final answers were sent back in this turn. */
+  corrections?: number;
+  /** Thinking in the messages before this index was signed for other tools or another `system`. */
+  thinkingFrom?: number;
+  /**
+   * How often the history was summarised, how many of its first messages stand for what came before,
+   * and whether Claude has yet to reply to them.
+   */
+  summarised?: { count: number; carried: number; isFresh?: true };
   /** Replies in a row that were cut off, or that failed their schema. */
   setbacks?: { reason: string; count: number };
 }

@@ -1,18 +1,10 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import type { Call, PendingCall, LoopState, ToolResult } from '../../core';
-import { abortedBeforeStart, copyJson, unknownOutcome } from '../../core';
+import { abortedBeforeStart, assistantMessage, blocksOf, isThinking } from '../../core';
+import { isUnderWay, transition, unknownOutcome } from '../../core';
+import type { Block, Call, LoopState, ToolResult } from '../../core';
+import { canStayOpen } from '../background/open-calls';
+import { fitMedia } from './media';
 import { dropOpenServerCalls } from './server-calls';
-
-/** The calls that wait for a decision. */
-export function pendingCalls({ calls }: LoopState): PendingCall[] {
-  return calls
-    .filter((call) => call.stage === 'awaiting_approval')
-    .map(({ block: { id, name }, reviewedInput }) => ({
-      id,
-      name,
-      input: copyJson(reviewedInput),
-    }));
-}
 
 /** A call's result or, if it has none, an error that says whether it may have run. */
 export function resultOf(call: Call): ToolResult {
@@ -20,22 +12,122 @@ export function resultOf(call: Call): ToolResult {
   return (call.stage === 'started' ? unknownOutcome : abortedBeforeStart)(call.block).result;
 }
 
-/** Writes the one user message that answers the last reply's calls. */
-export function closeCalls(state: LoopState): LoopState {
-  if (state.calls.length === 0) return state;
-  const answer: Anthropic.MessageParam = { role: 'user', content: state.calls.map(resultOf) };
-  return { ...state, calls: [], messages: [...state.messages, answer] };
+/** The result that tells Claude that a call is still open. It must not have `is_error`. */
+export function runningResult(call: Call): Block {
+  const note = isUnderWay(call) ? call.note?.trim().toWellFormed() : undefined;
+  const usual =
+    call.stage === 'awaiting_approval'
+      ? 'The call is waiting for approval, and has not run. Its result will follow.'
+      : isUnderWay(call)
+        ? 'The call is running in the background. Its result will follow.'
+        : 'The call is waiting behind one that needs approval. Its result will follow.';
+  const result = { tool_use_id: call.block.id, content: note || usual, status: 'running' };
+  return { type: 'tool_result', ...result };
 }
 
-/** Appends the user's waiting message, which starts a new turn. The calls must be closed. */
-export function deliverQueued(state: LoopState): LoopState {
-  if (!state.queued) return state;
+/** Whether a call of the last reply gets a running result, and its real one later. */
+export function staysOpen(state: LoopState, call: Call): boolean {
+  if (isUnderWay(call)) return true;
+  const hasNotBegun = call.stage !== 'answered' && call.stage !== 'started';
+  return state.keep === true && hasNotBegun && canStayOpen(state, call.block);
+}
+
+/** Writes the one user message that answers the last reply's calls, with any news of earlier ones. */
+export function closeCalls(state: LoopState): LoopState {
+  if (state.calls.length === 0) return state;
+  const open = state.calls.filter((call) => staysOpen(state, call));
+  const results = state.calls.map((call) =>
+    open.includes(call) ? runningResult(call) : resultOf(call),
+  );
+  // While a server call is open, the API takes nothing but the results that it waits for.
+  const { news, background = [] } = state.serverCalls ? { ...state, news: [] } : takeNews(state);
+  return {
+    ...state,
+    calls: [],
+    keep: undefined,
+    waitUntil: undefined,
+    background: nonEmpty([...background, open.map(told)]),
+    messages: fitMedia([...state.messages, message([...results, ...news])]),
+  };
+}
+
+/** Appends late results and the user's waiting message. Either starts a new turn. The calls must be closed. */
+export function deliver(state: LoopState): LoopState {
+  const hasLateResult = state.background?.flat().some(({ stage }) => stage === 'answered');
+  if (!state.queued && !(state.ended && hasLateResult)) return state;
   const settled = dropOpenServerCalls(state);
-  const messages = [...settled.messages, ...state.queued];
-  return { ...settled, messages, queued: undefined, ended: undefined, setbacks: undefined };
+  const messages = [...settled.messages];
+  // Results must open a user's turn. If Claude has yet to answer the last one, they wait for that.
+  if (hasLateResult && state.ended && messages.at(-1)?.role !== 'assistant') {
+    messages.push(assistantMessage([]));
+  }
+  const { news, background } =
+    messages.at(-1)?.role === 'assistant' ? takeNews(state) : { ...state, news: [] };
+  if (news.length > 0) messages.push(message(news));
+  return {
+    ...settled,
+    background,
+    messages: fitMedia([...messages, ...(state.queued ?? [])]),
+    queued: undefined,
+    ended: undefined,
+    reason: undefined,
+    setbacks: undefined,
+    corrections: undefined,
+  };
+}
+
+/** The history as Claude gets it: without the thinking that a refresh has invalidated. */
+export function currentMessages({
+  messages,
+  thinkingFrom = 0,
+}: LoopState): Anthropic.MessageParam[] {
+  return messages.map((one, at) =>
+    at < thinkingFrom && blocksOf(one).some(isThinking) ? withoutThinking(one) : one,
+  );
 }
 
 /** The conversation with no call left unanswered, client's or server's. */
 export function answeredMessages(state: LoopState): Anthropic.MessageParam[] {
-  return [...deliverQueued(dropOpenServerCalls(closeCalls(state))).messages];
+  const closed = dropOpenServerCalls(closeCalls(state));
+  return currentMessages(closed.queued ? deliver(closed) : closed);
+}
+
+function withoutThinking(one: Anthropic.MessageParam): Anthropic.MessageParam {
+  const content = blocksOf(one).filter((block) => !isThinking(block));
+  return content.length > 0
+    ? ({ ...one, content } as Anthropic.MessageParam)
+    : assistantMessage([]);
+}
+
+/** The late results and the progress that Claude has not been told, and the calls that stay open. */
+function takeNews(state: LoopState): { news: Block[]; background: LoopState['background'] } {
+  if (!state.background) return { news: [], background: undefined };
+  const news = state.background.flat().flatMap((call) => {
+    if (call.stage === 'answered') return [finalResult(call.result)];
+    return isUnderWay(call) && call.note ? [runningResult(call)] : [];
+  });
+  const open = state.background.map((calls) =>
+    calls.filter(({ stage }) => stage !== 'answered').map(told),
+  );
+  return { news, background: nonEmpty(open) };
+}
+
+// The API takes an empty result for an ordinary call, but not as the end of a running one.
+function finalResult(result: ToolResult): ToolResult {
+  const { content } = result;
+  const isEmpty = (typeof content === 'string' ? content.trim() : content).length === 0;
+  return isEmpty ? { ...result, content: 'Done.' } : result;
+}
+
+function told(call: Call): Call {
+  return transition(call, { type: 'note', note: undefined });
+}
+
+function nonEmpty(batches: Call[][]): Call[][] | undefined {
+  const kept = batches.filter((calls) => calls.length > 0);
+  return kept.length > 0 ? kept : undefined;
+}
+
+function message(content: Block[]): Anthropic.MessageParam {
+  return { role: 'user', content } as Anthropic.MessageParam;
 }

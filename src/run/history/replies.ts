@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { Block, ToolUse } from '../../core';
-import { isBlankText, isRecord, parseJson, wellFormedCopy } from '../../core';
+import { isBlankText, isRecord, parseJson, wellFormedCopy, withoutRefused } from '../../core';
 
 // Far above the limit on input, and far below where JSON.stringify overflows the stack.
 const MAX_STORABLE_DEPTH = 500;
@@ -10,9 +10,9 @@ function isToolUse(block: Block): block is ToolUse & Block {
   return block.type === 'tool_use';
 }
 
-/** A reply's calls, each id once. */
+/** A reply's calls, each id once, without those of a model that refused. */
 export function callsIn(content: readonly Block[]): ToolUse[] {
-  const calls = content.filter(isToolUse);
+  const calls = withoutRefused(content).filter(isToolUse);
   return calls.filter((call, index) => calls.findIndex(({ id }) => id === call.id) === index);
 }
 
@@ -30,7 +30,7 @@ export function replayable(
   calls: readonly ToolUse[],
 ): Block[] {
   const wasCut = stopReason === 'max_tokens' || stopReason === 'model_context_window_exceeded';
-  const blocks = content.flatMap((block): Block[] => {
+  const blocks = withoutRefused(content).flatMap((block): Block[] => {
     if (isBlankText(block) || (wasCut && block.type === 'thinking' && !block.signature)) return [];
     if (block.type !== 'tool_use') return [block];
     return calls.includes(block) ? [{ ...block, input: asObject(block.input) } as Block] : [];

@@ -1,15 +1,11 @@
 import type Anthropic from '@anthropic-ai/sdk';
+import { isThinking } from '../../core';
 import type { Block, LoopState } from '../../core';
 
 interface LinkedBlock extends Block {
   id?: string;
   tool_use_id?: string;
   caller?: { tool_id?: string };
-}
-
-/** Whether a block is a thinking block, whose signature binds all that came before it. */
-function isThinking(block: Block): boolean {
-  return block.type === 'thinking' || block.type === 'redacted_thinking';
 }
 
 /** The server calls that are still open once `content` is appended to the history. */
@@ -44,11 +40,8 @@ export function dropOpenServerCalls(state: LoopState): LoopState {
     hasChanged ||= blocks.some((block) => isOpen(block.id));
     return content.every(isThinking) ? [] : [{ ...message, content } as Anthropic.MessageParam];
   });
-  return {
-    ...state,
-    serverCalls: undefined,
-    messages: [...state.messages.slice(0, since), ...tail],
-  };
+  const messages = [...state.messages.slice(0, since), ...tail];
+  return { ...state, serverCalls: undefined, messages };
 }
 
 function withoutCaller({ caller: _, ...block }: LinkedBlock): LinkedBlock {

@@ -1,15 +1,17 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { failedCall, isRecord } from '../../core';
-import type { AnsweredCall, JsonObject, Call, LoopState, ToolUse } from '../../core';
+import type { AnsweredCall, Block, JsonObject, Call, LoopState, ToolUse } from '../../core';
 import type { Reply } from '../ports';
 import { callsIn, isTooDeep, replayable } from '../history/replies';
 import { dropOpenServerCalls, openServerCalls } from '../history/server-calls';
-import { answerForStop } from '../unrun-calls';
+import { answerForStop } from '../calls/unrun-calls';
 
 const MAX_SETBACKS = 2;
 
 /** The state after a reply. Calls that must not run already have their results. */
-export function applyReply(before: LoopState, { message, malformed }: Reply): LoopState {
+export function applyReply(before: LoopState, reply: Reply): LoopState {
+  const { malformed, isLegacy } = reply;
+  const message = isLegacy ? withoutFallbacks(reply.message) : withOwnIds(reply.message, before);
   const reason: string | null = message.stop_reason;
   const count = before.setbacks?.reason === reason ? before.setbacks.count + 1 : 1;
   const isSetback = reason === 'max_tokens' || reason === 'schema_enforcement_failed';
@@ -28,9 +30,13 @@ export function applyReply(before: LoopState, { message, malformed }: Reply): Lo
         : before.messages,
     serverCalls: openServerCalls(before, content),
     callIds: [...before.callIds, ...blocks.map(({ id }) => id)],
-    calls: blocks.map((block) =>
-      openCall(before, block, answerForStop(block, reason), malformed?.[block.id]),
-    ),
+    calls: blocks.map((block) => {
+      const sent = reply.message.content[message.content.indexOf(block as never)] as ToolUse;
+      const parseError = malformed?.[isLegacy ? block.id : sent.id];
+      const call = openCall(before, block, answerForStop(block, reason), parseError);
+      return isLegacy ? { ...call, alias: undefined } : call;
+    }),
+    summarised: before.summarised && { ...before.summarised, isFresh: undefined },
     lastReply: { ...message, content: content as Anthropic.ContentBlock[] },
     setbacks: isSetback && mayTryAgain ? { reason, count } : undefined,
     ended: endingOf(reason, blocks.length > 0, mayTryAgain),
@@ -70,14 +76,16 @@ function openCall(
   stopped: AnsweredCall | undefined,
   parseError: string | undefined,
 ): Call {
-  // The API lets an id come again in a later turn, and that call must not get the first one's result.
+  // The API lets an id come again in a later turn. That call must get neither the first one's
+  // result nor its decision.
   const earlierUses = before.callIds.filter((id) => id === block.id).length;
-  const key = `${before.id}:${block.id}${earlierUses > 0 ? `:${earlierUses + 1}` : ''}`;
+  const alias = earlierUses > 0 ? `${block.id}:${earlierUses + 1}` : undefined;
+  const key = `${before.id}:${alias ?? block.id}`;
   if (isTooDeep(block.input)) {
     const { result } =
       stopped ??
       failedCall(block, 'invalid', 'The input is nested far deeper than the limit of 64 levels.');
-    return { stage: 'answered', block: { ...block, input: {} }, key, result };
+    return { stage: 'answered', block: { ...block, input: {} }, key, alias, result };
   }
   const unparsed =
     typeof parseError === 'string'
@@ -88,7 +96,29 @@ function openCall(
         )
       : undefined;
   const result = (stopped ?? unparsed)?.result;
-  return result ? { stage: 'answered', block, key, result } : { stage: 'new', block, key };
+  return result
+    ? { stage: 'answered', block, key, alias, result }
+    : { stage: 'new', block, key, alias };
+}
+
+// While a call is open, a result with its id could not be told from one for a new call.
+function withOwnIds(
+  message: Anthropic.Message,
+  { background, callIds }: LoopState,
+): Anthropic.Message {
+  if (!background) return message;
+  const open = new Set(background.flat().map(({ block }) => block.id));
+  const content = message.content.map((block) =>
+    block.type === 'tool_use' && open.has(block.id)
+      ? { ...block, id: `${block.id}_${callIds.length}` }
+      : block,
+  );
+  return { ...message, content };
+}
+
+// Without its markers, such a reply is read as it was when its history was recorded.
+function withoutFallbacks(message: Anthropic.Message): Anthropic.Message {
+  return { ...message, content: message.content.filter(({ type }: Block) => type !== 'fallback') };
 }
 
 // Held any longer, a forced choice would never let Claude answer.

@@ -1,21 +1,8 @@
-import {
-  canonicalJson,
-  quote,
-  readDecisions,
-  ResumeError,
-  transition,
-  userMessage,
-  wellFormedCopy,
-} from '../../core';
-import type {
-  Approval,
-  Decision,
-  JsonObject,
-  MessageInput,
-  RunParams,
-  LoopState,
-} from '../../core';
-import { pendingCalls } from '../history/messages';
+import { canonicalJson, idOf, isRecord, isUnderWay, quote, readDecisions } from '../../core';
+import { ResumeError, transition, userMessage, wellFormedCopy } from '../../core';
+import type { Approval, Call, Decision, JsonObject, LoopState } from '../../core';
+import type { MessageInput, RunParams } from '../../core';
+import { allCalls, canStayOpen, hasWaitTool, mapCalls } from '../background/open-calls';
 import { checkNotBlank, storable } from './start';
 
 /** What `resume` brings to a stored conversation. With none of these, it goes on where it stopped. */
@@ -24,9 +11,14 @@ export interface Continuation {
   message?: MessageInput;
   /** By call id. A call with no decision stays pending. */
   decisions?: Record<string, Decision>;
-  /** Declines the calls that are still pending, so that `message` can go ahead. */
-  pending?: 'decline';
-  /** Overrides the stored parameters (undefined removes one), but not `system`, `tools`, `messages` or the container. */
+  /** By call id, the results of deferred calls. An `Error` fails its call. */
+  results?: Record<string, unknown>;
+  /** Lets `message` go ahead of the pending calls: declines them, or keeps them open (needs `asyncTools`). */
+  pending?: 'decline' | 'keep';
+  /**
+   * Overrides the stored parameters (undefined removes one), but not `messages` or the container.
+   * `system` and `tools` count only with `refresh`.
+   */
   params?: Partial<RunParams>;
 }
 
@@ -39,38 +31,58 @@ export function continuedState(
   continuation: Continuation,
   hasApprover: boolean,
 ): LoopState {
-  const { message, decisions, pending, params } = continuation;
-  if (pending !== undefined && pending !== 'decline')
-    throw new TypeError(`pending can only be 'decline', but got ${quote(pending)}.`);
-  if (message === undefined && bringsNewMessage(stored, params?.messages)) {
-    throw new TypeError('resume does not read params.messages. Pass the new one as `message`.');
-  }
-  const byId = readDecisions(decisions);
-  checkCallsExist(stored, byId.keys());
-  const isDeciding = stored.calls.some(
-    ({ block, stage }) => stage !== 'answered' && byId.has(block.id),
-  );
-  // A message on its own moves on from calls that a crash or an abort kept from starting.
-  const movesOn = message !== undefined && !isDeciding && pendingCalls(stored).length === 0;
-  const calls = stored.calls.map((call) => {
-    const declines = pending !== undefined || (movesOn && !call.decision);
-    const decision = byId.get(call.block.id) ?? (declines ? DECLINED : undefined);
-    return decision ? transition(call, { type: 'decide', decision }) : call;
-  });
-  const state = { ...withParams(stored, params), calls };
-  if (message === undefined) return isRetry(state) ? { ...state, ended: undefined } : state;
+  checkContinuation(stored, continuation);
+  const { message, pending, params } = continuation;
+  const decided = withDecisions(withParams(stored, params), continuation);
+  if (message === undefined) return isRetry(decided) ? { ...decided, ended: undefined } : decided;
 
-  const undecided = hasApprover ? [] : pendingCalls(state);
-  if (undecided.length > 0) {
-    const ids = undecided.map(({ id }) => id).join(', ');
+  const keep = pending === 'keep' && decided.calls.length > 0 && hasWaitTool(decided);
+  const undecided = decided.calls.filter(isPending);
+  if (undecided.length > 0 && !hasApprover && !keep) {
     throw new ResumeError(
       'CALLS_PENDING',
-      `Calls are still pending (${ids}). Give decisions for them, or send the message with pending: 'decline'.`,
+      `Calls are still pending (${undecided.map(idOf).join(', ')}). Give decisions for them, or send the message with pending: 'decline'. pending: 'keep' works in a conversation that began with asyncTools.`,
     );
   }
   const next = userMessage(message);
   checkNotBlank(next);
-  return { ...state, queued: [...(state.queued ?? []), next] };
+  return { ...decided, queued: [...(decided.queued ?? []), next], keep: keep || undefined };
+}
+
+function checkContinuation(stored: LoopState, continuation: Continuation): void {
+  const { message, pending, params, results = {} } = continuation;
+  if (pending !== undefined && pending !== 'decline' && pending !== 'keep') {
+    throw new TypeError(`pending can only be 'decline' or 'keep', but got ${quote(pending)}.`);
+  }
+  if (message === undefined && bringsNewMessage(stored, params?.messages)) {
+    throw new TypeError('resume does not read params.messages. Pass the new one as `message`.');
+  }
+  if (!isRecord(results) || Symbol.iterator in results) {
+    throw new TypeError('results must be a plain object that maps call ids to values.');
+  }
+  const hasBegun = (call: Call): boolean =>
+    isUnderWay(call) || call.stage === 'started' || call.stage === 'answered';
+  checkIds(stored, Object.keys(results), hasBegun, 'a result');
+}
+
+function withDecisions(state: LoopState, { message, decisions, pending }: Continuation): LoopState {
+  const byId = readDecisions(decisions);
+  checkIds(state, byId.keys(), ({ stage }) => stage !== 'new', 'a decision');
+  const isDeciding = state.calls.some((call) => call.stage !== 'answered' && byId.has(idOf(call)));
+  // A message on its own moves on from calls that a crash or an abort kept from starting.
+  const movesOn = message !== undefined && !isDeciding && !state.calls.some(isPending);
+  const mustKeep = message !== undefined && pending === 'keep' && hasWaitTool(state);
+  return mapCalls(state, (call) => {
+    const isInTheWay = movesOn || (mustKeep && !canStayOpen(state, call.block));
+    const declines =
+      pending === 'decline' || (isInTheWay && !call.decision && state.calls.includes(call));
+    const decision = byId.get(idOf(call)) ?? (declines ? DECLINED : undefined);
+    return decision ? transition(call, { type: 'decide', decision }) : call;
+  });
+}
+
+function isPending({ stage }: Call): boolean {
+  return stage === 'awaiting_approval';
 }
 
 // The first run's params may come again whole, and then their messages are in the history.
@@ -95,17 +107,23 @@ function withParams(state: LoopState, params: Continuation['params']): LoopState
     : merged;
 }
 
-function checkCallsExist({ calls, callIds }: LoopState, ids: Iterable<string>): void {
+function checkIds(
+  state: LoopState,
+  ids: Iterable<string>,
+  takesIt: (call: Call) => boolean,
+  what: string,
+): void {
   for (const id of ids) {
-    const call = calls.find(({ block }) => block.id === id);
-    // A decision that comes again, after its call was answered, is harmless.
-    const isKnown = call ? call.stage !== 'new' : callIds.includes(id);
-    if (!isKnown)
-      throw new ResumeError(
-        'NO_SUCH_CALL',
-        `No call with the id ${quote(id)} waits for a decision.`,
-      );
+    const call = allCalls(state).find((open) => idOf(open) === id);
+    // A decision or a result that comes again, after its call was answered, is harmless.
+    if (call ? takesIt(call) : wasUsed(state, id)) continue;
+    throw new ResumeError('NO_SUCH_CALL', `No call with the id ${quote(id)} waits for ${what}.`);
   }
+}
+
+function wasUsed({ callIds }: LoopState, id: string): boolean {
+  const [, sentId, use] = /^(.*):([1-9]\d*)$/.exec(id) ?? [];
+  return callIds.includes(id) || callIds.filter((one) => one === sentId).length >= Number(use);
 }
 
 // Nothing of the last reply was kept, so the same request can be tried again, on another model say.

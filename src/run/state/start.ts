@@ -1,21 +1,28 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { isBlankText, isRecord, wellFormedCopy } from '../../core';
 import type { JsonObject, RunParams, LoopState } from '../../core';
+import { WAIT_TOOL } from '../background/open-calls';
 
-const HISTORY_REWRITERS = ['compaction', 'fallbacks'];
+/** The parameters that a run cannot honour, and why. */
+const REFUSED_PARAMS = {
+  compaction: 'it rewrites the history',
+  fallbacks: 'it rewrites the history',
+  thread: 'a run keeps the history itself',
+  resumption: 'it belongs to one request',
+};
 
-/** The state of a new conversation. `tools` are the host's, and go before those in `params`. */
+/** The state of a new conversation. The host's tools go before those in `params`. */
 export function startState(
   id: string,
   principal: string | undefined,
   params: RunParams,
-  tools: readonly Anthropic.Tool[],
+  hostTools: readonly object[],
 ): LoopState {
   if (!isRecord(params) || !Array.isArray(params.messages)) {
     throw new TypeError("run needs the SDK's params, such as { model, max_tokens, messages }.");
   }
   const { messages, tools: extraTools, ...rest } = wellFormedCopy(params);
-  for (const tool of params.tools ?? []) checkExtraTool(tool, tools);
+  const tools = toolsBeside(hostTools, params.tools ?? []);
   for (const message of messages) checkNotBlank(message);
   const allTools = [...tools, ...(extraTools ?? [])];
   return {
@@ -29,7 +36,18 @@ export function startState(
   };
 }
 
-function checkExtraTool(tool: object, hostTools: readonly Anthropic.Tool[]): void {
+/** The host's tools that go with the app's own. Throws if the two clash. */
+export function toolsBeside(hostTools: readonly object[], extras: readonly object[]): JsonObject[] {
+  // The app may declare `wait` itself, to give it `max_wait_seconds`.
+  const hasOwnWait = (extras as JsonObject[]).some(({ type }) => type === WAIT_TOOL.type);
+  const tools = (hostTools as JsonObject[]).filter(
+    ({ type }) => !hasOwnWait || type !== WAIT_TOOL.type,
+  );
+  for (const tool of extras) checkExtraTool(tool as JsonObject, tools);
+  return tools;
+}
+
+function checkExtraTool(tool: JsonObject, hostTools: readonly JsonObject[]): void {
   const { name, run } = tool as { name?: string; run?: unknown };
   if (hostTools.some((own) => own.name === name)) {
     throw new TypeError(
@@ -54,18 +72,16 @@ export function checkNotBlank({ role, content }: { role: string; content?: unkno
 }
 
 /** Parameters as a state may hold them: without tokens. Throws for one that a run cannot honour. */
-export function storable(params: JsonObject): JsonObject {
-  const refused = HISTORY_REWRITERS.find(
-    (name) => params[name] !== undefined && params[name] !== null,
-  );
-  if (refused) {
+export function storable({ fallback_credit_token: _, ...params }: JsonObject): JsonObject {
+  for (const [name, why] of Object.entries(REFUSED_PARAMS)) {
+    if (!params[name]) continue;
     throw new TypeError(
-      `A run cannot take the "${refused}" parameter, since it rewrites the history. Use respond() in a loop of your own.`,
+      `A run cannot take the "${name}" parameter, since ${why}. Use respond() in a loop of your own.`,
     );
   }
   if (!Array.isArray(params.mcp_servers)) return params;
   const servers = (params.mcp_servers as JsonObject[]).map(
-    ({ authorization_token: _, ...server }) => server,
+    ({ authorization_token: __, ...server }) => server,
   );
   return { ...params, mcp_servers: servers };
 }

@@ -1,24 +1,34 @@
-import { transition, withoutUndefined } from '../../core';
+import { isUnderWay, transition, withoutUndefined } from '../../core';
 import type { Approval, Call, JsonObject, ToolResult, ToolUse } from '../../core';
 
 /** A call in a stored state. Users keep these, so fields may be added but never changed. */
 export interface StoredCall {
   block: ToolUse;
   key: string;
+  alias?: string;
   /** The reviewed input. */
   shown?: JsonObject;
   decision?: Approval;
   started?: true;
+  ledgerId?: string;
+  underWay?: 'running' | 'deferred';
+  note?: string;
   result?: ToolResult;
 }
 
 /** A stored call, taken through the events that its fields record. */
-export function readCall({ block, key, shown, decision, started, result }: StoredCall): Call {
-  let call: Call = { stage: 'new', block, key };
+export function readCall(stored: StoredCall): Call {
+  const { block, key, alias, shown, decision, started, ledgerId, underWay, note, result } = stored;
+  let call: Call = { stage: 'new', block, key, alias };
   if (shown) call = transition(call, { type: 'ask', reviewedInput: shown });
   if (decision) call = transition(call, { type: 'decide', decision });
   if (result) return transition(call, { type: 'answer', result });
-  return started && call.stage !== 'awaiting_approval' ? transition(call, { type: 'start' }) : call;
+  if (underWay) {
+    call = transition(call, { type: underWay === 'running' ? 'detach' : 'defer' });
+    return transition(call, { type: 'note', note });
+  }
+  const hasStarted = started && call.stage !== 'awaiting_approval';
+  return hasStarted ? transition(call, { type: 'start', ledgerId }) : call;
 }
 
 /** A call in the stored format. */
@@ -26,9 +36,11 @@ export function writeCall(call: Call): StoredCall {
   return withoutUndefined({
     block: call.block,
     key: call.key,
+    alias: call.alias,
     shown: call.reviewedInput,
     decision: call.decision,
-    started: call.stage === 'started' || undefined,
-    result: call.stage === 'answered' ? call.result : undefined,
+    ...(call.stage === 'started' && { started: true, ledgerId: call.ledgerId }),
+    ...(isUnderWay(call) && { underWay: call.stage, note: call.note }),
+    ...(call.stage === 'answered' && { result: call.result }),
   });
 }

@@ -1,11 +1,26 @@
-import { copyJson, isRecord, readDecision } from '../../core';
-import type { Block, JsonObject, LoopState, RunState } from '../../core';
+import {
+  canonicalJson,
+  copyJson,
+  isRecord,
+  isUnderWay,
+  noUsage,
+  parseJson,
+  readDecision,
+} from '../../core';
+import type { Block, JsonObject, LoopState, RunResult } from '../../core';
+import { isWait } from '../background/open-calls';
 import { callsIn } from '../history/replies';
 import { readCall, writeCall } from './stored-call';
 import type { StoredCall } from './stored-call';
 
 /** A state as users store it. */
-type StoredState = RunState & Omit<LoopState, 'calls'> & { calls: StoredCall[] };
+type StoredState = RunResult['state'] &
+  Omit<LoopState, 'calls' | 'background'> & {
+    calls: StoredCall[];
+    background?: StoredCall[][];
+    /** The tools as text. A database may reorder their keys, and other bytes would miss the cache. */
+    toolsText?: string;
+  };
 
 type Test = (value: unknown) => boolean;
 
@@ -31,6 +46,22 @@ const isMessages = listOf(
   having({ role: isText, content: (content) => isText(content) || isBlocks(content) }),
 );
 
+const isTrue: Test = (value) => value === true;
+const isCalls = listOf(
+  having({
+    block: having({ id: isText, name: isText }),
+    key: isText,
+    alias: optional(isText),
+    shown: optional(isRecord),
+    decision: optional(isStoredDecision),
+    started: optional(isTrue),
+    ledgerId: optional(isText),
+    underWay: optional((stage) => stage === 'running' || stage === 'deferred'),
+    note: optional(isText),
+    result: optional(having({ tool_use_id: isText })),
+  }),
+);
+
 const FIELDS: Record<Exclude<keyof StoredState, 'version'>, Test> = {
   id: isText,
   revision: isCount,
@@ -39,20 +70,20 @@ const FIELDS: Record<Exclude<keyof StoredState, 'version'>, Test> = {
   messages: isMessages,
   container: optional(isText),
   callIds: listOf(isText),
-  calls: listOf(
-    having({
-      block: having({ id: isText, name: isText }),
-      key: isText,
-      shown: optional(isRecord),
-      decision: optional(isStoredDecision),
-      started: optional((started) => started === true),
-      result: optional(having({ tool_use_id: isText })),
-    }),
-  ),
+  calls: isCalls,
+  background: optional(listOf(isCalls)),
+  keep: optional(isTrue),
+  waitUntil: optional(Number.isFinite),
   serverCalls: optional(having({ ids: listOf(isText), since: isCount })),
   queued: optional(isMessages),
   lastReply: optional(having({ content: isBlocks })),
   ended: optional((ended) => ENDINGS.includes(ended)),
+  reason: optional(isText),
+  corrections: optional(isCount),
+  thinkingFrom: optional(isCount),
+  summarised: optional(having({ count: isCount, carried: isCount })),
+  usage: optional(isRecord),
+  toolsText: optional(isText),
   setbacks: optional(having({ reason: isText, count: isCount })),
 };
 
@@ -66,25 +97,56 @@ export function readState(state: unknown): LoopState {
   if (state.version === undefined && isRecord(state.state)) {
     throw new TypeError('This is not a run state, but holds one: pass its `state`.');
   }
-  if (typeof state.version === 'number' && state.version > 1) {
+  if (typeof state.version === 'number' && state.version > 2) {
     throw new TypeError(
-      `This run state has version ${state.version}, from a newer toolhost. This one reads version 1, so upgrade it.`,
+      `This run state has version ${state.version}, from a newer toolhost. This one reads versions 1 and 2, so upgrade it.`,
     );
   }
-  const damaged = state.version === 1 ? firstFailing(state, FIELDS) : 'version';
+  const damaged =
+    state.version === 1 || state.version === 2 ? firstFailing(state, FIELDS) : 'version';
   if (damaged)
     throw new TypeError(`This run state is damaged: its "${damaged}" is missing or not valid.`);
   const stored = state as unknown as StoredState;
   if (!callsMatchHistory(stored))
     throw new TypeError('This run state is damaged: its "calls" do not match its "messages".');
-  const { version: _, calls, ...rest } = stored;
-  return { ...rest, calls: calls.map(readCall) };
+  const { version: _, toolsText, params, calls, background, ...rest } = stored;
+  return {
+    ...rest,
+    params: withToolsInOrder(params, toolsText),
+    calls: calls.map(readCall),
+    background: background?.map((batch) => batch.map(readCall)),
+  };
 }
 
-/** A state in the stored format. It is a copy, so that the app cannot change the conversation. */
-export function writeState(state: LoopState): RunState {
-  const stored: StoredState = { version: 1, ...state, calls: state.calls.map(writeCall) };
-  return copyJson(stored);
+/** A state in the stored format. It shares its parts with `state`. */
+export function storedForm(state: LoopState): StoredState {
+  const { calls, background, keep, thinkingFrom, usage = noUsage() } = state;
+  // Release 0.1 would take any of these for something else, so it must refuse the state.
+  const needsVersion2 =
+    background ||
+    keep ||
+    thinkingFrom ||
+    calls.some((call) => isUnderWay(call) || isWait(state, call.block));
+  return {
+    version: needsVersion2 ? 2 : 1,
+    ...state,
+    usage,
+    calls: calls.map(writeCall),
+    background: background?.map((batch) => batch.map(writeCall)),
+  };
+}
+
+/** A state for the app to store. It is a copy, so that the app cannot change the conversation. */
+export function writeState(state: LoopState): RunResult['state'] {
+  const stored = copyJson(storedForm(state));
+  if (state.params.tools) stored.toolsText = JSON.stringify(state.params.tools);
+  return stored;
+}
+
+function withToolsInOrder(params: JsonObject, text: string | undefined): JsonObject {
+  if (text === undefined || text === JSON.stringify(params.tools)) return params;
+  const tools = parseJson(text);
+  return canonicalJson(tools) === canonicalJson(params.tools) ? { ...params, tools } : params;
 }
 
 function firstFailing(object: JsonObject, tests: Record<string, Test>): string | undefined {
@@ -103,7 +165,9 @@ function callsMatchHistory({ messages, calls, lastReply }: StoredState): boolean
   // Before the first reply, the history is the app's own.
   if (!lastReply) return calls.length === 0;
   const content = messages.at(-1)?.content;
-  const asked = Array.isArray(content) ? callsIn(content as Block[]) : [];
+  // Release 0.1 kept the calls of a model that refused, so these are not left out here.
+  const blocks = Array.isArray(content) ? (content as Block[]) : [];
+  const asked = callsIn(blocks.filter(({ type }) => type !== 'fallback'));
   return (
     messages.length > 0 &&
     asked.length === calls.length &&

@@ -1,6 +1,6 @@
 import { ServiceError } from '@temporalio/client';
 import { messageOf, onAbort, unlessAborted } from '../../../core';
-import { noUsage } from '../../../run';
+import { noUsage } from '../../../core';
 import { QUERY } from '../protocol';
 import type { ConversationStatus, StatusAnswer } from '../protocol';
 import { poll } from './run-chain';

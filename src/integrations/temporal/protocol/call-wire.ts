@@ -14,6 +14,7 @@ export function toWire({ call, ...flags }: CallRequest): WireRequest {
 
 /** The request that an activity was given. */
 export function fromWire(wire: WireRequest): CallRequest {
-  const { canWait, probe, resumed, interrupted } = wire;
-  return { call: readCall({ ...wire, started: interrupted }), canWait, probe, resumed };
+  const { canWait, probe, resumed, canStayOpen, conversationId, interrupted } = wire;
+  const call = readCall({ ...wire, started: interrupted });
+  return { call, canWait, probe, resumed, canStayOpen, conversationId };
 }

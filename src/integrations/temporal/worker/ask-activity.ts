@@ -38,7 +38,7 @@ export function askActivity(
     const plans = [...names].map((name) => planOf(runtime, name));
     const concurrency = Math.min(runtime.concurrency, MAX_CONCURRENCY);
     // What is left of a truncated input is still too deep for the loop, which tells Claude so.
-    const turn = { reply: truncateDepth(reply), plans, concurrency };
+    const turn = { reply: { ...truncateDepth(reply), isLegacy: false }, plans, concurrency };
     const excess = oversize(turn);
     if (excess) throw ApplicationFailure.nonRetryable(`Claude's reply ${excess}.`);
     return turn;

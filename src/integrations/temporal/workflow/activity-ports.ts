@@ -7,10 +7,9 @@ import {
   sleep,
 } from '@temporalio/workflow';
 import type { ActivityOptions } from '@temporalio/workflow';
-import { failedCall, unknownOutcome } from '../../../core';
+import { addUsage, failedCall, noUsage, unknownOutcome } from '../../../core';
 import type { CallReport, CallRequest, ToolTraits } from '../../../core';
 import type { Ports, Reply, Request } from '../../../run';
-import { addUsage, noUsage } from '../../../run';
 import { oversize, toWire } from '../protocol';
 import type { Activities, CallResponse, ConversationOptions, ToolPlan } from '../protocol';
 import type { Limits } from './limits';
@@ -97,7 +96,8 @@ export class ActivityPorts implements Ports {
       usage: addUsage(usage, reply.message.usage),
       turns: turns + 1,
     });
-    return reply;
+    // Only a worker of release 0.1 leaves the flag out.
+    return { isLegacy: true, ...reply };
   }
 
   async call(request: CallRequest): Promise<CallReport> {

@@ -9,7 +9,8 @@ import {
   uuid4,
 } from '@temporalio/workflow';
 import { isResumeErrorCode, messageOf, ResumeError } from '../../../core';
-import { noUsage, startState } from '../../../run';
+import { noUsage } from '../../../core';
+import { startState } from '../../../run';
 import type { Continuation } from '../../../run';
 import {
   checkKnownOptions,

@@ -1,5 +1,5 @@
-import { failedCall } from '../core';
-import type { AnsweredCall, ToolUse } from '../core';
+import { failedCall } from '../../core';
+import type { AnsweredCall, ToolUse } from '../../core';
 
 /** The answer to a call in a reply that did not stop for tools; undefined if it did. */
 export function answerForStop(block: ToolUse, stopReason: string | null): AnsweredCall | undefined {

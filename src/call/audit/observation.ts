@@ -1,5 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import type { AnsweredCall, JsonObject, ToolContext } from '../core';
+import type { AnsweredCall, FinishedCall, JsonObject, Middleware, ToolContext } from '../../core';
 
 /** A call in the form that Claude knows it, for this package's own middleware. */
 export interface Observation {
@@ -8,6 +8,23 @@ export interface Observation {
   json: JsonObject;
   /** The final answer. It comes at a timeout or an abort too, when `next` may never settle. */
   answer: Promise<AnsweredCall>;
+}
+
+/** Hears of what middleware cannot see: whole runs, and calls that never reach their method. */
+export interface Observer {
+  aroundRun<T>(conversationId: string, run: () => Promise<T>): Promise<T>;
+  onCall(
+    call: FinishedCall,
+    details: { answer: AnsweredCall; definition?: Anthropic.Tool; ctx?: ToolContext },
+  ): void;
+}
+
+/** The key under which a middleware of this package carries an {@link Observer}. */
+export const OBSERVER = Symbol.for('toolhost.observer');
+
+/** The observers that a host's middleware carry. */
+export function observersIn(middleware: readonly Middleware[] = []): Observer[] {
+  return middleware.flatMap((layer) => (layer as { [OBSERVER]?: Observer })[OBSERVER] ?? []);
 }
 
 const observations = new WeakMap<ToolContext, Observation>();

@@ -1,9 +1,12 @@
 import { isRecord } from '../../core';
 import type { LoopState } from '../../core';
+import { currentMessages } from '../history/messages';
 import type { Request } from '../ports';
 
-/** The next request of a conversation. */
-export function requestOf({ params, messages, container }: LoopState): Request {
+/** The next request of a conversation, before any cache marks are added. */
+export function requestOf(state: LoopState): Request {
+  const { params, container } = state;
+  const messages = state.thinkingFrom ? currentMessages(state) : state.messages;
   if (container === undefined) return { ...params, messages };
   return {
     ...params,

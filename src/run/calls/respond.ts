@@ -1,8 +1,10 @@
-import type { AnyBlock, Call, ToolResult } from '../core';
+import { abortedBeforeStart } from '../../core';
+import type { AnyBlock, Call, ToolResult } from '../../core';
+import { fitResults } from '../history/media';
+import { resultOf } from '../history/messages';
+import { callsIn } from '../history/replies';
+import type { CallPorts } from '../ports';
 import { Scheduler } from './scheduler';
-import { resultOf } from './history/messages';
-import type { CallPorts } from './ports';
-import { callsIn } from './history/replies';
 import { answerForStop } from './unrun-calls';
 
 /** A reply, or an assistant message, whose calls are to be answered. */
@@ -23,7 +25,11 @@ export async function resultsFor(message: Respondable, ports: CallPorts): Promis
     const result = answerForStop(block, reason)?.result;
     return { block, key: block.id, ...(result ? { stage: 'answered', result } : { stage: 'new' }) };
   });
-  const scheduler = new Scheduler(calls, ports, {});
+  const scheduler = new Scheduler(calls, ports);
   await scheduler.run();
-  return scheduler.calls.map(resultOf);
+  const { reply } = scheduler;
+  for (const [at, { stage, block }] of reply.calls.entries()) {
+    if (stage === 'new') await reply.refuse(at, abortedBeforeStart(block));
+  }
+  return fitResults(reply.calls.map(resultOf));
 }

@@ -1,0 +1,48 @@
+import { copyJson, idOf, messageOf } from '../../core';
+import type { AnsweredCall, CallHooks, CallRequest, FinishedCall, ToolContext } from '../../core';
+import type { CallSettings } from '../attempt';
+import { principalIfAny } from '../principal';
+import { withinGrace } from '../timers';
+
+/** How a call ended. It has a `ctx` if it went through the pipeline. */
+export interface Ending extends Pick<FinishedCall, 'decision' | 'durationMs'> {
+  answer: AnsweredCall;
+  ctx?: ToolContext;
+}
+
+/** Tells `onCall` and the observers of a call that has ended. It never rejects. */
+export async function reportCall(
+  { options, observers, registry }: CallSettings,
+  { call, conversationId }: CallRequest,
+  { context, signal }: CallHooks,
+  { answer, decision, durationMs, ctx }: Ending,
+): Promise<void> {
+  const { name, input } = call.block;
+  try {
+    const finished: FinishedCall = {
+      conversationId,
+      principal: principalIfAny(options, context),
+      id: idOf(call),
+      name,
+      input: copyIfPossible(input),
+      outcome: answer.outcome,
+      decision: decision && copyJson(decision),
+      durationMs,
+    };
+    const definition = registry.entries.get(name)?.definition;
+    for (const observer of observers) observer.onCall(finished, { answer, definition, ctx });
+    await withinGrace(options.onCall?.(finished), signal);
+  } catch (error) {
+    // The call has had its effect, and its result must not be lost.
+    process.emitWarning(`onCall failed for a call of ${name}: ${messageOf(error)}`);
+  }
+}
+
+// The hook must not be able to change the history. An input too deep to copy is never part of it.
+function copyIfPossible(input: unknown): unknown {
+  try {
+    return copyJson(input);
+  } catch {
+    return input;
+  }
+}

@@ -1,0 +1,96 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import { addToTotal, addUsage, idOf, noUsage, RunError } from '../core';
+import type { AnsweredCall, Call, CallRecord, LoopState, RunResult } from '../core';
+import { pendingCalls, runningCalls, withEvent } from './background/open-calls';
+import { BackgroundWork } from './background/work';
+import { answeredMessages, currentMessages } from './history/messages';
+import type { Ports, Reply, Request } from './ports';
+import { writeState } from './state/stored-state';
+
+/** How a run ended. */
+export type Ending = Pick<RunResult, 'status' | 'reason' | 'output'>;
+
+/** One `run` or `resume`: the conversation as it stands, and what this run has added to it. */
+export class ActiveRun {
+  readonly work: BackgroundWork;
+  readonly records: CallRecord[] = [];
+  /** How many replies this run has had. A summary is not one. */
+  turns = 0;
+  /** This run's last reply, as it came. */
+  reply: Anthropic.Message | undefined;
+  private usage = noUsage();
+  private saved: LoopState | undefined;
+
+  constructor(
+    public state: LoopState,
+    readonly ports: Ports,
+  ) {
+    this.work = ports.work ?? new BackgroundWork();
+  }
+
+  /** Sends one request, and counts its tokens. */
+  async send(request: Request, purpose: 'reply' | 'summary'): Promise<Reply> {
+    this.throwIfAborted();
+    const reply = await this.ports.ask(request, purpose);
+    this.usage = addUsage(this.usage, reply.message.usage);
+    this.state = { ...this.state, usage: addToTotal(this.state.usage, reply.message.usage) };
+    return reply;
+  }
+
+  /** Gives an open call the answer that the pipeline made for it. */
+  record(call: Call, { result, outcome, repairs }: AnsweredCall, durationMs = 0): void {
+    const { name, input } = call.block;
+    const id = idOf(call);
+    this.state = withEvent(this.state, call, { type: 'answer', result });
+    this.records.push({ id, name, input, repairs, outcome, durationMs });
+    this.ports.emit?.({ type: 'tool_result', id, name, outcome, result });
+  }
+
+  /** Gives an open call an answer that the audit hook has not heard of. */
+  async answer(call: Call, answer: AnsweredCall): Promise<void> {
+    this.record(call, answer);
+    await this.ports.report?.({ call, conversationId: this.state.id }, answer);
+  }
+
+  /** Stores the state, unless it is stored already. */
+  async save(): Promise<void> {
+    if (!this.ports.save || this.state === this.saved) return;
+    const next = { ...this.state, revision: this.state.revision + 1 };
+    // The revision counts only once it is stored, or the loser of a lock could overwrite the winner.
+    await this.ports.save(next);
+    this.state = this.saved = next;
+  }
+
+  throwIfAborted(): void {
+    if (this.ports.signal?.aborted) throw this.ports.signal.reason;
+  }
+
+  /** What the caller gets when the run ends. */
+  result(ending: Ending): RunResult {
+    const { state } = this;
+    const message = (this.reply ?? state.lastReply) as Anthropic.Message;
+    // From the reply itself, since a blank block that the history drops may part two words.
+    const said = state.lastReply?.content.length ? message.content : [];
+    return {
+      ...ending,
+      text: said.map((block) => (block.type === 'text' ? block.text : '')).join(''),
+      message,
+      messages: state.calls.length > 0 ? currentMessages(state) : answeredMessages(state),
+      usage: this.usage,
+      calls: this.records,
+      pending: pendingCalls(state),
+      running: runningCalls(state),
+      state: this.handOut(),
+    };
+  }
+
+  /** What the caller gets when the run fails. */
+  error(cause: unknown): RunError {
+    const soFar = { usage: this.usage, calls: this.records };
+    return new RunError(cause, answeredMessages(this.state), this.handOut(), soFar);
+  }
+
+  private handOut(): RunResult['state'] {
+    return writeState({ ...this.state, revision: this.state.revision + 1 });
+  }
+}

@@ -1,0 +1,48 @@
+import { idOf, isUnderWay, unknownOutcome } from '../../core';
+import type { ActiveRun } from '../active-run';
+import { allCalls, withEvent } from './open-calls';
+
+/** Answers the calls that `results` names, and those whose method died with its process. */
+export async function settleOpenCalls(
+  run: ActiveRun,
+  results: Record<string, unknown>,
+): Promise<void> {
+  const { ports, work, state } = run;
+  for (const call of allCalls(state)) {
+    const id = idOf(call);
+    if (Object.hasOwn(results, id) && (isUnderWay(call) || call.stage === 'started')) {
+      const answer = await ports.complete?.({ call, conversationId: state.id }, results[id]);
+      if (answer) await run.answer(call, answer);
+    } else if (call.stage === 'running' && !work.tasks.has(call.key)) {
+      if (!(await ports.isAlive?.(call))) await run.answer(call, unknownOutcome(call.block));
+    }
+  }
+}
+
+/** Takes the results and the progress of this process's background methods into the state. */
+export function collectResults(run: ActiveRun): void {
+  const { tasks, progress } = run.work;
+  if (tasks.size === 0) return;
+  for (const call of allCalls(run.state).filter(({ stage }) => stage === 'running')) {
+    const { report, durationMs } = tasks.get(call.key) ?? {};
+    const note = report?.status === 'deferred' ? report.note : progress.get(call.key);
+    progress.delete(call.key);
+    if (report?.status === 'answered') run.record(call, report, durationMs);
+    if (report?.status === 'deferred') run.state = withEvent(run.state, call, { type: 'defer' });
+    if (note !== undefined) run.state = withEvent(run.state, call, { type: 'note', note });
+  }
+}
+
+/**
+ * Waits until one of the run's own background methods ends, or `timeoutMs` is up. Gives false at
+ * once if there is none to wait for, or if the caller does the waiting.
+ */
+export async function nextResult(run: ActiveRun, timeoutMs: number): Promise<boolean> {
+  const { ports, work } = run;
+  if (ports.work || !work.isBusy) return false;
+  const ended = work.nextEnd();
+  await run.save();
+  await ports.pause?.(ended, timeoutMs);
+  run.throwIfAborted();
+  return true;
+}

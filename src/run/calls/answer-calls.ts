@@ -1,0 +1,88 @@
+import { abortedBeforeStart, isUnderWay } from '../../core';
+import type { Call, LoopState } from '../../core';
+import type { ActiveRun, Ending } from '../active-run';
+import { isWait } from '../background/open-calls';
+import { collectResults } from '../background/results';
+import { answerWait } from '../background/wait';
+import { closeCalls, staysOpen } from '../history/messages';
+import { Scheduler } from './scheduler';
+
+/** Runs the last reply's calls and writes their results. Gives an ending if that has to wait. */
+export async function answerCalls(run: ActiveRun): Promise<Ending | undefined> {
+  const { ports } = run;
+  const isResumed = run.turns === 0;
+  await schedule(run, run.state.calls, (state, calls) => ({ ...state, calls }), isResumed);
+
+  // An abort answers the calls that it kept from starting, unless a decision hangs on them.
+  const unanswered = run.state.calls.filter(
+    (call) => call.stage !== 'answered' && !isUnderWay(call),
+  );
+  const isAwaited = isResumed || unanswered.some((call) => call.reviewedInput);
+  if (ports.signal?.aborted && !isAwaited) {
+    for (const call of unanswered.filter(({ block }) => !isWait(run.state, block))) {
+      await run.answer(call, abortedBeforeStart(call.block));
+    }
+  }
+
+  let ending: Ending | undefined;
+  if (run.state.calls.some((call) => holdsUp(run.state, call)))
+    ending = { status: 'needs_approval' };
+  else if (!(await answerWait(run))) ending = { status: 'stopped', reason: 'waiting' };
+  else {
+    collectResults(run);
+    const endsRun = run.state.calls.some(
+      (call) =>
+        call.stage === 'answered' && !call.result.is_error && ports.traits(call.block.name).endsRun,
+    );
+    run.state = closeCalls(run.state);
+    if (endsRun) run.state = { ...run.state, ended: 'done', reason: 'tool_ended' };
+  }
+  await run.save();
+  run.throwIfAborted();
+  return ending;
+}
+
+/** Runs the calls of earlier replies that were kept open for a decision, and have it now. */
+export async function runKeptCalls(run: ActiveRun): Promise<void> {
+  for (const [at, kept] of (run.state.background ?? []).entries()) {
+    const put = (state: LoopState, calls: Call[]): LoopState => ({
+      ...state,
+      background: state.background?.with(at, calls),
+    });
+    if (kept.some((call) => call.stage !== 'answered' && !isUnderWay(call))) {
+      await schedule(run, kept, put, true);
+      await run.save();
+    }
+  }
+}
+
+function holdsUp(state: LoopState, call: Call): boolean {
+  return call.stage !== 'answered' && !staysOpen(state, call) && !isWait(state, call.block);
+}
+
+async function schedule(
+  run: ActiveRun,
+  calls: readonly Call[],
+  put: (state: LoopState, calls: Call[]) => LoopState,
+  isResumed: boolean,
+): Promise<void> {
+  const { ports, work } = run;
+  const checkpoint = (marked: Call[]): Promise<void> => {
+    run.state = put(run.state, marked);
+    return run.save();
+  };
+  const scheduler = new Scheduler(calls, ports, {
+    state: run.state,
+    work,
+    isResumed,
+    checkpoint: ports.save && checkpoint,
+  });
+  try {
+    await scheduler.run();
+  } finally {
+    run.state = put(run.state, scheduler.reply.calls);
+    run.records.push(...scheduler.reply.records.filter((record) => record !== undefined));
+  }
+  // A background method that ends at once saves a request if its result goes with the others.
+  if (scheduler.reply.hasDetached && work.isBusy) await ports.pause?.(work.whenIdle(), 0);
+}

@@ -1,0 +1,98 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import { blocksOf, ERROR_PREFIX, imageBlockSize, MAX_IMAGES, maxPixelsAmong } from '../../core';
+import type { Block, ToolResult } from '../../core';
+
+// The API takes 32 MB. The rest is left for the tools, and for the conversation to go on.
+const MAX_HISTORY_CHARS = 28_000_000;
+
+type Messages = readonly Anthropic.MessageParam[];
+
+/** What a request's images and documents add up to. */
+interface Load {
+  images: number;
+  longestSide: number;
+  chars: number;
+}
+
+/** Where the messages that Claude has not replied to begin. Only those may still be changed. */
+export function unseenFrom(messages: Messages): number {
+  return messages.findLastIndex(({ role }) => role === 'assistant') + 1;
+}
+
+/** The history with each unseen result that would take a request past the API's limits made an error. */
+export function fitMedia(messages: Messages): Messages {
+  const from = unseenFrom(messages);
+  const unseen = messages.slice(from).flatMap(blocksOf);
+  const results = unseen.filter(isResult);
+  if (!results.some(hasMedia)) return messages;
+  const fixed = [
+    ...messages.slice(0, from).flatMap(blocksOf),
+    ...unseen.filter((b) => !isResult(b)),
+  ];
+  const fitted = fitResults(results, fixed);
+  return mapResults(messages, from, (result) => fitted[results.indexOf(result)] as ToolResult);
+}
+
+/** The same for one reply's results, in a request that also holds the blocks `beside`. */
+export function fitResults(results: ToolResult[], beside: readonly Block[] = []): ToolResult[] {
+  let load = beside.reduce(add, { images: 0, longestSide: 0, chars: 0 });
+  return results.map((result) => {
+    if (!hasMedia(result)) return result;
+    const excess = excessOf(add(load, result));
+    if (!excess) load = add(load, result);
+    const content = `${ERROR_PREFIX}The tool did run, but its result could not be sent: with it, the conversation would hold ${excess}.`;
+    return excess ? { ...result, content, is_error: true } : result;
+  });
+}
+
+/** The messages with each result from index `from` on replaced. Unchanged messages keep their identity. */
+export function mapResults(
+  messages: Messages,
+  from: number,
+  change: (result: ToolResult) => ToolResult,
+): Messages {
+  const changed = messages.map((message, at) => {
+    if (at < from) return message;
+    const before = blocksOf(message);
+    const content = before.map((block) => (isResult(block) ? change(block) : block));
+    const isSame = content.every((block, index) => block === before[index]);
+    return isSame ? message : ({ ...message, content } as Anthropic.MessageParam);
+  });
+  return changed.every((message, at) => message === messages[at]) ? messages : changed;
+}
+
+/** Whether a block is a call's result. */
+export function isResult(block: Block): block is ToolResult {
+  return block.type === 'tool_result';
+}
+
+function excessOf({ images, longestSide, chars }: Load): string | undefined {
+  const maxSide = maxPixelsAmong(images);
+  if (images > MAX_IMAGES) return `more than ${MAX_IMAGES} images`;
+  if (longestSide > maxSide) return `too many images for any to be over ${maxSide} pixels long`;
+  return chars > MAX_HISTORY_CHARS ? 'more than a request can carry' : undefined;
+}
+
+function add(load: Load, block: Block): Load {
+  const images = within(block).filter(({ type }) => type === 'image');
+  const sizes = images.map((image) => imageBlockSize(image as Anthropic.ImageBlockParam));
+  const sides = sizes.flatMap((size) => (size ? [size.width, size.height] : []));
+  return {
+    images: load.images + images.length,
+    longestSide: Math.max(load.longestSide, ...sides),
+    chars: load.chars + JSON.stringify(block).length,
+  };
+}
+
+function hasMedia({ content }: ToolResult): boolean {
+  return (
+    Array.isArray(content) && content.some(({ type }) => type === 'image' || type === 'document')
+  );
+}
+
+/** A block and the blocks inside it. */
+function within(block: Block): Block[] {
+  const { content, source } = block as { content?: unknown; source?: { content?: unknown } };
+  const inner = content ?? source?.content;
+  return Array.isArray(inner) ? [block, ...(inner as Block[]).flatMap(within)] : [block];
+}

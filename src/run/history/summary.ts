@@ -1,0 +1,63 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import { assistantMessage, blocksOf, userMessage } from '../../core';
+import type { Block, LoopState, ToolUse } from '../../core';
+import { isResult, unseenFrom } from './media';
+import { runningResult } from './messages';
+import { callsIn } from './replies';
+
+/** How a message begins in which the loop, not the user, asks for the final answer again. */
+export const CORRECTION = '[Automatic check] ';
+
+const PREAMBLE = 'The conversation so far was replaced by this summary, which you wrote.';
+
+/**
+ * The state with a new history: the summary, the user's newest message, each call that is open or
+ * whose result Claude has not seen, and those results. It holds no thinking, so no signature breaks.
+ */
+export function withSummary(state: LoopState, summary: string): LoopState {
+  const from = unseenFrom(state.messages);
+  const [seen, unseen] = [state.messages.slice(0, from), state.messages.slice(from)];
+  const results: Block[] = unseen.flatMap(blocksOf).filter(isResult);
+  const ids = results.filter(isResult).map((result) => result.tool_use_id);
+  for (const call of state.background?.flat() ?? []) {
+    if (ids.includes(call.block.id)) continue;
+    ids.push(call.block.id);
+    results.push(runningResult(call));
+  }
+  const asked = seen.flatMap((message) => callsIn(blocksOf(message)));
+  const calls = ids.map((id) => asked.findLast((call) => call.id === id) as ToolUse & Block);
+
+  const newer = unseen.flatMap(withoutResults);
+  const earlier = seen.slice(state.summarised ? 1 : 0).flatMap(withoutResults);
+  const newest = newer.some(isUsers) ? undefined : earlier.findLast(isUsers);
+  const messages = [
+    userMessage(`${PREAMBLE}\n\n<summary>\n${summary}\n</summary>`),
+    ...(newest ? [newest] : []),
+    ...(calls.length > 0 ? [assistantMessage(calls.map(asDirect)), userMessage(results)] : []),
+    ...newer,
+  ];
+  const count = (state.summarised?.count ?? 0) + 1;
+  const summarised = { count, carried: messages.length, isFresh: true as const };
+  return { ...state, messages, thinkingFrom: undefined, summarised };
+}
+
+/** Whether a message is one that the loop wrote to send a final answer back. */
+export function isCorrection({ role, content }: Anthropic.MessageParam): boolean {
+  return role === 'user' && typeof content === 'string' && content.startsWith(CORRECTION);
+}
+
+function isUsers(message: Anthropic.MessageParam): boolean {
+  return message.role === 'user' && !isCorrection(message);
+}
+
+function withoutResults(message: Anthropic.MessageParam): Anthropic.MessageParam[] {
+  const blocks = blocksOf(message);
+  if (!blocks.some(isResult)) return [message];
+  const rest = blocks.filter((block) => !isResult(block));
+  return rest.length > 0 ? [userMessage(rest)] : [];
+}
+
+// The code that made a call is not carried over.
+function asDirect({ caller: _, ...block }: ToolUse & Block): Block {
+  return block;
+}

@@ -1,0 +1,84 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import { blocksOf, count, head, isRecord, messageOf } from '../../core';
+import type { Block, ToolResult } from '../../core';
+import { isResult, mapResults, unseenFrom } from '../history/media';
+import type { Request } from '../ports';
+
+const MAX_REQUEST_BYTES = 32_000_000;
+// About what an image costs in tokens, as characters of text.
+const CHARS_PER_FILE = 6400;
+const SHORTEST_RESULT_CHARS = 200;
+
+/** A request that the API refused for its size. */
+export interface Overflow {
+  /** It had too many bytes, rather than too many tokens. */
+  isBytes: boolean;
+  /** The part of its tokens that would have fitted, if the API said. */
+  share?: number;
+}
+
+/** The overflow that an error reports, if it reports one. The API has no code for too many tokens. */
+export function overflowOf(error: unknown): Overflow | undefined {
+  if (!isRecord(error)) return undefined;
+  const message = messageOf(error);
+  // Temporal keeps only an error's message, which begins with its status.
+  if (error.status === 413 || message.startsWith('413 ')) return { isBytes: true };
+  if (!/(prompt|input) is too long|exceed context limit/i.test(message))
+    return overflowOf(error.cause);
+  const [, sent, most] = /(\d+) tokens > (\d+)/.exec(message) ?? [];
+  return { isBytes: false, share: sent ? Number(most) / Number(sent) : undefined };
+}
+
+/**
+ * The history with the results that Claude has not seen cut to fit. `mustCut` says that they
+ * overflow even alone, so that summarising the rest would not help.
+ */
+export function cutResults(
+  request: Request,
+  history: readonly Anthropic.MessageParam[],
+  { isBytes, share = 0.8 }: Overflow,
+): { messages: readonly Anthropic.MessageParam[]; mustCut: boolean } {
+  const sizeOf = (value: unknown): number =>
+    JSON.stringify(value, (_, child: unknown) =>
+      !isBytes && isRecord(child) && child.type === 'base64' ? ' '.repeat(CHARS_PER_FILE) : child,
+    ).length;
+  const from = unseenFrom(history);
+  const sizes = history.slice(from).flatMap(blocksOf).filter(isResult).map(sizeOf);
+  const total = sizes.reduce((sum, size) => sum + size, 0);
+  const whole = isBytes ? MAX_REQUEST_BYTES : sizeOf(request) * share;
+  const room = whole - sizeOf({ ...request, messages: [] });
+
+  // Half of the room is left for what Claude does next.
+  const limit = Math.max(fairShare(sizes, Math.min(total, room) / 2), SHORTEST_RESULT_CHARS);
+  const messages = mapResults(history, from, (result) =>
+    sizeOf(result.content ?? '') > limit + SHORTEST_RESULT_CHARS ? cut(result, limit) : result,
+  );
+  return { messages, mustCut: total > room * 0.9 };
+}
+
+/** The largest size at which capping each of `sizes` keeps their sum within `budget`. */
+function fairShare(sizes: readonly number[], budget: number): number {
+  let left = budget;
+  for (const [at, size] of sizes.toSorted((a, b) => a - b).entries()) {
+    const even = Math.floor(left / (sizes.length - at));
+    if (size > even) return even;
+    left -= size;
+  }
+  return Infinity;
+}
+
+function cut(result: ToolResult, limit: number): ToolResult {
+  const text = blocksOf(result).map(textOf).join('\n');
+  const kept = head(text, limit);
+  const note = `[Cut to fit the conversation. The first ${count(kept.length, 'character')} are shown. Ask for less at a time.]`;
+  return { ...result, content: `${kept}\n${note}` };
+}
+
+/** A block as plain text. A file is only named. */
+export function textOf(block: Block): string {
+  const { type, text, content, name, input } = block as Block & Record<string, unknown>;
+  if (typeof text === 'string') return text;
+  if (type.endsWith('tool_use')) return `[Call of ${String(name)}: ${JSON.stringify(input)}]`;
+  if (typeof content !== 'string' && !Array.isArray(content)) return `[${type} left out]`;
+  return blocksOf({ content }).map(textOf).join('\n');
+}
