@@ -1,4 +1,4 @@
-import type { Class, StandardSchema, ToolOptions } from '../src/core';
+import type { Class, FieldOverrides, StandardSchema, ToolOptions } from '../src/core';
 import { methodRecord } from '../src/metadata';
 import type { AnyToolOptions } from '../src/metadata';
 import { misuse, siteOf } from './site';
@@ -26,7 +26,13 @@ export function Tool<I, C = unknown>(
  * ```
  */
 export function Tool<I = Record<string, unknown>, C = unknown>(
-  descriptionOrOptions: string | (ToolOptions<I, C> & { input?: undefined }),
+  // With no DTO, `I` is only the part of the input that `needsApproval` reads, so it cannot type `fields`.
+  descriptionOrOptions:
+    | string
+    | (Omit<ToolOptions<I, C>, 'fields'> & {
+        input?: undefined;
+        fields?: FieldOverrides<Record<string, unknown>, C>;
+      }),
 ): ToolDecorator;
 export function Tool(
   descriptionOrOptions: string | object,

@@ -13,6 +13,7 @@ export {
   classOfType,
   classView,
   fieldDeclarations,
+  findDescriptor,
   inputDeclarations,
   lineage,
   toolDeclarations,
@@ -21,5 +22,12 @@ export type { FieldDeclaration, ToolDeclaration } from './metadata';
 export { Serialiser } from './output';
 export type { ResultBlock } from './output';
 export { checkPeers } from './peers';
-export { customSource, prototypeOf, toolsOf, unknownToolMessage } from './tools';
-export type { RegisteredTool, ToolAnnotations, ToolSource } from './tools';
+export {
+  checkToolOptions,
+  customSource,
+  definitionOf,
+  prototypeOf,
+  toolsOf,
+  unknownToolMessage,
+} from './tools';
+export type { BuildContext, RegisteredTool, ToolAnnotations, ToolSource } from './tools';

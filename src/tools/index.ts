@@ -1,3 +1,5 @@
+export { checkToolOptions } from './check-declaration';
+export { definitionOf } from './definition';
 export { unknownToolMessage } from './nearest';
 export type { RegisteredTool, ToolAnnotations } from './registered-tool';
 export { ToolRegistry } from './registry';

@@ -13,8 +13,10 @@ describe.each([10, 11, 12])('Nest %i', (major) => {
     app = new App();
     await app.install(
       await app.pack(),
-      ...['common', 'core', 'platform-express'].map((name) => `@nestjs/${name}@${major}`),
-      ...['rxjs', '@types/node'].map(pinned),
+      ...['common', 'core', 'platform-express', 'platform-fastify'].map(
+        (name) => `@nestjs/${name}@${major}`,
+      ),
+      ...['rxjs', '@types/node', 'fast-check', 'zod'].map(pinned),
     );
     const manifest = path.join(app.dir, 'node_modules/@nestjs/core/package.json');
     expect(parseInt(JSON.parse(readFileSync(manifest, 'utf8')).version)).toBe(major);
@@ -39,6 +41,17 @@ describe.each([10, 11, 12])('Nest %i', (major) => {
       });
       await app.compile('-p', type);
     }, INSTALL_TIMEOUT_MS);
+
+    // Each is a file of node:test, whose report is in the error if it fails.
+    test.each(['addressing', 'declaring', 'requests', 'differential'])(
+      'routes, on Express and Fastify: %s',
+      async (spec) => {
+        const file = `${type}/out/routes/${spec}.spec.js`;
+        const report = await app.run(process.execPath, ['--test-reporter=tap', file]);
+        expect(report).toMatch(/^# pass [1-9]\d*\n# fail 0$/m);
+      },
+      180_000,
+    );
 
     test("two users who chat at once over SSE never see each other's context or tools", async () => {
       const chats = await scenario('twoUsers');
@@ -125,7 +138,9 @@ describe.each([10, 11, 12])('Nest %i', (major) => {
           guarded('Heir.c', 'GuardedParent'),
           guarded('Overrider.d', 'Parent.d'),
           guarded('ClassTool', 'ClassTool.run'),
-          'Routes: a controller cannot have tools. Move them to a provider.',
+          expect.stringMatching(
+            /^Routes: a controller cannot have tools without the routes option/,
+          ),
           expect.stringMatching(/^Vague\.f/),
         ],
       });
@@ -180,6 +195,7 @@ describe.each([10, 11, 12])('Nest %i', (major) => {
           nested: 'Error: {"existing":{"id":"1"}}',
           listed: 'Error: {"target":{"id":"1"}}',
           wrapped: 'Error: Not a date.',
+          inner: expect.stringMatching(/^Error: Not saved.\n{"errors":(?!.*secret)/),
           unreadable: MASKED,
         },
         toStaff: 'Error: {"id":"1","note":"late payer"}',
@@ -221,5 +237,9 @@ test('the example serves each user their own orders and tools', async () => {
   const [, customer, staff] = stdout.split('Signed in as');
   expect(customer).toContain('"item":"kettle"');
   expect(customer).toContain('count_orders: unknown_tool');
-  expect(staff).toContain('I was told: Error: You have no order A1. | 2');
+  expect(customer).toMatch(/Error: HTTP 403: .* \| 3 days/);
+  expect(staff).toContain(
+    'I was told: Error: You have no order A1. | 2 | {"orderId":"A1","cents":500,"by":"staff"} | 3 days',
+  );
+  expect(stdout).toContain('CacheTools.emptyCache: @SetMetadata("roles")');
 });

@@ -12,20 +12,20 @@ const MAX_BODY_CHARS = 1_000_000;
 export function withNestErrors(options: HostOptions): HostOptions {
   const logger = new (nestCommon().Logger)('ToolHost');
   const serialiser = new Serialiser();
+  const { maskErrors = true } = options;
 
   // A body may hold an entity, so it is converted as a result is.
   async function asJson(body: unknown, context: unknown): Promise<unknown> {
     if (body instanceof Error) return body.message;
-    const text = await Promise.resolve(
-      serialiser.content(
-        { body },
-        {
-          maxChars: MAX_BODY_CHARS,
-          returns: undefined,
-          groups: () => options.resultGroups?.(context) ?? [],
-          textOnly: true,
-        },
-      ),
+    const text = await serialiser.content(
+      { body },
+      {
+        maxChars: MAX_BODY_CHARS,
+        returns: undefined,
+        groups: () => options.resultGroups?.(context) ?? [],
+        textOnly: true,
+        maskErrors,
+      },
     );
     return (JSON.parse(text as string) as { body?: unknown }).body;
   }
@@ -37,7 +37,7 @@ export function withNestErrors(options: HostOptions): HostOptions {
 
   return {
     ...options,
-    maskErrors: options.maskErrors ?? true,
+    maskErrors,
     async onError(error, ctx) {
       let shown: ToolError | undefined;
       try {

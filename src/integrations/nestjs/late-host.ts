@@ -1,29 +1,50 @@
-import type { OnModuleInit } from '@nestjs/common';
-import type { ApplicationConfig, DiscoveryService } from '@nestjs/core';
+import { isDeepStrictEqual } from 'node:util';
+import type { OnApplicationBootstrap, OnModuleInit } from '@nestjs/common';
+import type { ApplicationConfig, DiscoveryService, ModuleRef } from '@nestjs/core';
 import { checkOptions, EXPECT, Problems } from '../../core';
-import { HostRuntime, RUNTIME, toolDeclarations, ToolHost } from '../../internal';
+import { HostRuntime, RUNTIME, ToolHost } from '../../internal';
 import { withNestErrors } from './errors';
+import { whitelists } from './nest';
 import type { ToolHostModuleOptions } from './options';
 import { extraSources, isUnderConstruction, providerTools } from './providers';
+import { handlerGuard, RouteTools } from './routes';
 
-const MODULE_OPTIONS = { sources: EXPECT.list };
+const MODULE_OPTIONS = { routes: EXPECT.object, sources: EXPECT.list };
+const ROUTE_OPTIONS = { headers: EXPECT.callback };
+
+/** What an app may still change between creating its providers and starting. */
+interface AppSettings {
+  hasGlobalGuards: boolean;
+  whitelist: boolean;
+  addressing: unknown[];
+}
 
 /** A host that can be injected before its tools exist, because a provider of tools may inject it. */
-export class LateHost implements OnModuleInit {
+export class LateHost implements OnModuleInit, OnApplicationBootstrap {
   readonly host = Object.create(ToolHost.prototype, {
     [RUNTIME]: { get: () => (this.runtime ??= this.buildEarly()) },
   }) as ToolHost;
+  private readonly routes: RouteTools;
   private runtime: HostRuntime | undefined;
+  private builtWith: AppSettings | undefined;
 
   constructor(
     private readonly discovery: DiscoveryService,
     private readonly config: ApplicationConfig,
+    moduleRef: ModuleRef,
     private readonly options: () => ToolHostModuleOptions,
-  ) {}
+  ) {
+    this.routes = new RouteTools(discovery, config, moduleRef);
+  }
 
   /** Builds the host, so that a definition error stops the app as it starts. */
   onModuleInit(): void {
-    this.runtime ??= this.build();
+    // An early build may have come before `setGlobalPrefix` or `useGlobalPipes`.
+    if (!isDeepStrictEqual(this.builtWith, this.settings())) this.runtime = this.build();
+  }
+
+  onApplicationBootstrap(): void {
+    this.routes.connect();
   }
 
   // Another global module's hook may run before ours, and a testing module may run no hooks.
@@ -38,24 +59,40 @@ export class LateHost implements OnModuleInit {
 
   private build(): HostRuntime {
     const problems = new Problems();
-    const { sources, ...options } = this.options();
-    checkOptions({ sources }, MODULE_OPTIONS, 'ToolHostModule', problems);
+    const { routes, sources, ...options } = this.options();
+    checkOptions({ routes, sources }, MODULE_OPTIONS, 'ToolHostModule', problems);
+    checkOptions(routes ?? {}, ROUTE_OPTIONS, 'ToolHostModule (routes)', problems);
 
-    const hasGlobalGuards = this.hasGlobalGuards();
-    const providers = providerTools(this.discovery, hasGlobalGuards, problems);
-    for (const { metatype } of this.discovery.getControllers()) {
-      if (metatype && toolDeclarations(metatype.prototype as object, new Problems()).length > 0) {
-        problems.add(metatype.name, 'a controller cannot have tools', 'Move them to a provider');
-      }
-    }
-    return new HostRuntime(
-      [...providers.sources, extraSources(sources, hasGlobalGuards)],
-      withNestErrors({ ...options, resolve: providers.resolve }),
+    const settings = this.settings();
+    const providers = providerTools(this.discovery, settings.hasGlobalGuards, problems);
+    const runtime = new HostRuntime(
+      [
+        ...providers.sources,
+        ...this.routes.sources(routes, problems),
+        extraSources(sources, settings.hasGlobalGuards),
+      ],
+      withNestErrors({
+        ...options,
+        whitelist: options.whitelist ?? settings.whitelist,
+        resolve: providers.resolve,
+      }),
       problems,
     );
+    this.builtWith = settings;
+    return runtime;
   }
 
-  private hasGlobalGuards(): boolean {
-    return [...this.config.getGlobalGuards(), ...this.config.getGlobalRequestGuards()].length > 0;
+  private settings(): AppSettings {
+    const { config } = this;
+    const guards = [...config.getGlobalGuards(), ...config.getGlobalRequestGuards()];
+    return {
+      hasGlobalGuards: guards.some((guard) => guard !== handlerGuard),
+      whitelist: whitelists(config.getGlobalPipes()),
+      addressing: [
+        config.getGlobalPrefix(),
+        config.getGlobalPrefixOptions(),
+        config.getVersioning(),
+      ],
+    };
   }
 }

@@ -25,6 +25,11 @@ export const METADATA = {
 /** Nest's record of one provider or controller. */
 export type Wrapper = ReturnType<Core.DiscoveryService['getProviders']>[number];
 
+/** Joins a route's prefix, version and paths, as Nest does when it registers the route. */
+interface RoutePathFactory {
+  create(parts: object, requestMethod: number): string[];
+}
+
 /** `@nestjs/common`, loaded on first use. */
 export function nestCommon(): typeof Common {
   return require('@nestjs/common') as typeof Common;
@@ -35,7 +40,24 @@ export function nestCore(): typeof Core {
   return require('@nestjs/core') as typeof Core;
 }
 
-/** The token of the app's prefix, versioning and global guards. Early Nest 10 does not export it. */
-export function applicationConfigToken(): typeof Core.ApplicationConfig {
-  return (require('@nestjs/core/application-config.js') as typeof Core).ApplicationConfig;
+/** Nest's own path builder. Its rules for excluding routes from a prefix differ between versions. */
+export function routePathFactory(config: Core.ApplicationConfig): RoutePathFactory {
+  const loaded = require('@nestjs/core/router/route-path-factory.js') as {
+    RoutePathFactory: new (config: Core.ApplicationConfig) => RoutePathFactory;
+  };
+  return new loaded.RoutePathFactory(config);
+}
+
+/** The list that a decorator such as `@UsePipes` recorded on a class or a method. */
+export function recordedList<T = unknown>(key: string, target: object): T[] {
+  return (Reflect.getMetadata(key, target) ?? []) as T[];
+}
+
+/** Whether any of these pipes is a `ValidationPipe` that strips the fields that have no rule. */
+export function whitelists(pipes: readonly unknown[]): boolean {
+  return pipes.some(
+    (pipe) =>
+      pipe instanceof nestCommon().ValidationPipe &&
+      (pipe as unknown as { validatorOptions: { whitelist?: boolean } }).validatorOptions.whitelist,
+  );
 }

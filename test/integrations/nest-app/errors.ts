@@ -45,6 +45,7 @@ export async function errorBodies() {
     nested: { existing: new Account() },
     listed: [{ target: new Account() }],
     wrapped: new Error('Not a date.'),
+    inner: { message: 'Not saved.', errors: [new Error('secret cause')] },
     unreadable: new Unreadable(),
   };
   class Refuser {

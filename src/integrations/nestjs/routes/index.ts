@@ -1,0 +1,2 @@
+export { RouteTools } from './controllers';
+export { handlerGuard } from './handler-guard';

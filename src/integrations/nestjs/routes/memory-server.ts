@@ -1,0 +1,63 @@
+import { AsyncResource } from 'node:async_hooks';
+import { createServer, request } from 'node:http';
+import type { IncomingMessage, OutgoingHttpHeaders, Server } from 'node:http';
+import { duplexPair } from 'node:stream';
+import type { Duplex } from 'node:stream';
+import { Server as TlsServer } from 'node:tls';
+
+/** An HTTP request, ready to send. */
+export interface HttpRequest {
+  method: string;
+  /** The path and the query string. */
+  path: string;
+  headers: OutgoingHttpHeaders;
+  body: string | undefined;
+  signal: AbortSignal;
+}
+
+// What middleware may call on a TCP socket. There is no address, so none can pass for localhost.
+const SOCKET_METHODS = {
+  address: () => ({}),
+  setTimeout: returnThis,
+  setNoDelay: returnThis,
+  setKeepAlive: returnThis,
+  ref: returnThis,
+  unref: returnThis,
+};
+
+/** Sends requests to an app's HTTP server through memory, whether or not it listens on a port. */
+export class MemoryServer {
+  // A server of our own parses each request, because the app's may speak only TLS or HTTP/2.
+  private readonly parser = createServer((req, res) => {
+    // Fastify 4 refuses any other version on an HTTP/2 server.
+    if ('updateSettings' in this.server) req.httpVersion = '2.0';
+    for (const listener of this.server.listeners('request')) listener.call(this.server, req, res);
+  });
+  // A request from the network does not see its sender's AsyncLocalStorage, which may hold another
+  // user or an open transaction. So each connection opens in the async context of the app's start.
+  private readonly startUp = new AsyncResource('ToolhostRoutes');
+
+  constructor(private readonly server: Server) {}
+
+  /** Resolves when the response's head arrives. `onConnect` gets what will be `req.socket`. */
+  send(
+    { body, ...options }: HttpRequest,
+    onConnect: (socket: Duplex) => void,
+  ): Promise<IncomingMessage> {
+    const [client, socket] = duplexPair();
+    Object.assign(socket, SOCKET_METHODS, { encrypted: this.server instanceof TlsServer });
+    client.once('close', () => socket.destroy());
+    socket.once('close', () => client.destroy());
+    onConnect(socket);
+    this.startUp.runInAsyncScope(() => this.parser.emit('connection', socket));
+    return new Promise((resolve, reject) => {
+      request({ ...options, createConnection: () => client }, resolve)
+        .on('error', reject)
+        .end(body);
+    });
+  }
+}
+
+function returnThis(this: Duplex): Duplex {
+  return this;
+}

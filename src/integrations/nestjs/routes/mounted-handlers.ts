@@ -1,0 +1,95 @@
+// What is mounted on Express or Fastify directly runs no Nest guard, so a path value that would select
+// it is refused before the request is sent. Middleware counts too, because it can answer a request.
+import { unescape } from 'node:querystring';
+import { METADATA } from '../nest';
+import { fillPath } from './path-template';
+import type { RouteRequest } from './request';
+
+/** An entry in Express's router: middleware, a route or a nested router. */
+interface Layer {
+  /** Gives the part of the path that matched. An older router gives true, and keeps that in `path`. */
+  match(path: string): boolean | { path: string };
+  path: string;
+  handle: { stack?: Layer[] };
+  route?: { path: unknown; methods: Record<string, boolean>; stack: { handle: Function }[] };
+}
+
+/** The part of an Express app that the checks read. Express 4 throws if `router` is read. */
+export interface ExpressApp {
+  _router?: { stack: Layer[] };
+  router: { stack: Layer[] };
+}
+
+const MIDDIE_MOUNTS = 'fastify-middie-middlewares';
+const PATTERN = /[:*({]/;
+
+/** Whether something on Express matches this request's path, and would not with other values. */
+export function selectsExpressHandler(app: ExpressApp, request: RouteRequest): boolean {
+  const { route, pathname, pathValues } = request;
+  if (pathValues.size === 0) return false;
+
+  function search(layers: Layer[], path: string, neutralPath: string): boolean {
+    for (const layer of layers) {
+      const { methods, stack, path: declared } = layer.route ?? {};
+      if (methods && !methods._all && !methods[route.method.toLowerCase()]) continue;
+      const rest = restAfter(layer, path);
+      if (!rest) continue;
+      const isNest = stack?.some(({ handle }) => Reflect.hasMetadata(METADATA.path, handle));
+      const hasOwnPath = route.paths.includes(declared as string);
+      if (isNest && hasOwnPath) return false;
+      if (isNest || hasOwnPath) continue;
+      const neutralRest = restAfter(layer, neutralPath);
+      if (!neutralRest) return true;
+      if (layer.handle.stack && search(layer.handle.stack, rest, neutralRest)) return true;
+    }
+    return false;
+  }
+  return search((app._router ?? app.router).stack, pathname, withoutValues(request));
+}
+
+/** Whether middleware on Fastify is mounted on a path that names one of this request's values. */
+export function selectsFastifyMiddleware(
+  app: object,
+  routePaths: ReadonlySet<string>,
+  request: RouteRequest,
+): boolean {
+  if (request.pathValues.size === 0) return false;
+  const key = Object.getOwnPropertySymbols(app).find(
+    ({ description }) => description === MIDDIE_MOUNTS,
+  );
+  const mounts = key ? (app as Record<symbol, [path: unknown][]>)[key]! : [];
+  const [sent, neutral] = [request.pathname, withoutValues(request)].map(segmentsOf);
+  return mounts
+    .flatMap(([path]) => path)
+    .some((path) => {
+      if (path instanceof RegExp) {
+        return request.pathname.search(path) >= 0 && withoutValues(request).search(path) < 0;
+      }
+      // Nest mounts a route's middleware for every method, and skips it for the others.
+      if (typeof path !== 'string' || routePaths.has(path)) return false;
+      const mount = segmentsOf(path);
+      return isUnder(mount, sent!) && !isUnder(mount, neutral!);
+    });
+}
+
+// What is left of a path for a nested router, or undefined if the layer does not match it.
+function restAfter(layer: Layer, path: string): string | undefined {
+  const match = layer.match(path);
+  return match ? path.slice((match === true ? layer : match).path.length) || '/' : undefined;
+}
+
+function isUnder(mount: string[], path: string[]): boolean {
+  return mount.every((segment, at) => PATTERN.test(segment) || segment === path[at]);
+}
+
+function segmentsOf(path: string): string[] {
+  return path
+    .split('/')
+    .filter(Boolean)
+    .map((segment) => unescape(segment).toLowerCase());
+}
+
+// The path with a value that no app would name in each parameter.
+function withoutValues({ template }: RouteRequest): string {
+  return fillPath(template, () => '~');
+}

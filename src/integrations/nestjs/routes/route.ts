@@ -1,0 +1,106 @@
+import type { VersioningOptions } from '@nestjs/common';
+import type { ApplicationConfig } from '@nestjs/core';
+import { findDescriptor } from '../../../internal';
+import { METADATA, nestCommon, routePathFactory } from '../nest';
+import type { Wrapper } from '../nest';
+import { pathTemplates } from './path-template';
+import type { PathTemplate } from './path-template';
+
+/** One handler of a controller, and how a request reaches it. */
+export interface Route {
+  controller: Function;
+  /** The name of the handler's method. */
+  key: string;
+  handler: Function;
+  /** The HTTP method, in capitals. */
+  method: string;
+  /** The paths that Nest registers, with the global prefix, the module's path and a URI version. */
+  paths: string[];
+  /** The forms of those paths that have no wildcard. */
+  templates: PathTemplate[];
+  version: string | undefined;
+  /** The headers that select this handler. One that is undefined must not be sent. */
+  headers: Record<string, string | undefined>;
+}
+
+type Version = NonNullable<VersioningOptions['defaultVersion']>;
+
+const PLAIN_HOST = /^[\w.-]+$/;
+
+/** A controller's method, if it has `@Get`, `@Post` or the like. */
+export function handlerOf(prototype: object, key: string): Function | undefined {
+  // The class has a path too, and a getter must not run.
+  const method: unknown = key !== 'constructor' && findDescriptor(prototype, key)?.value;
+  return typeof method === 'function' && Reflect.hasMetadata(METADATA.path, method)
+    ? method
+    : undefined;
+}
+
+/** The route of a controller's method, or undefined if the method is no route. */
+export function routeOf(
+  wrapper: Wrapper,
+  key: string,
+  config: ApplicationConfig,
+  applicationId: string,
+): Route | undefined {
+  const controller = wrapper.metatype!;
+  const handler = handlerOf(controller.prototype as object, key);
+  if (!handler) return undefined;
+
+  const pathsOn = (target: Function): string[] =>
+    [Reflect.getMetadata(METADATA.path, target) as string | string[]].flat();
+  const requestMethod = Reflect.getMetadata(METADATA.method, handler) as number;
+  const versioning = config.getVersioning();
+  const versions = (Reflect.getMetadata(METADATA.version, handler) ??
+    Reflect.getMetadata(METADATA.version, controller) ??
+    versioning?.defaultVersion) as Version | undefined;
+  // Every version in a list leads to this handler, so any one will do.
+  const version = versioning && [versions].flat().findLast((one) => typeof one === 'string');
+  const moduleClass = wrapper.host!.metatype;
+  const modulePath = (Reflect.getMetadata(METADATA.modulePath + applicationId, moduleClass) ??
+    Reflect.getMetadata(METADATA.modulePath, moduleClass)) as string | undefined;
+
+  const factory = routePathFactory(config);
+  const shared = {
+    globalPrefix: config.getGlobalPrefix(),
+    modulePath,
+    methodVersion: version,
+    versioningOptions: versioning,
+  };
+  const paths = pathsOn(controller).flatMap((ctrlPath) =>
+    pathsOn(handler).flatMap((methodPath) =>
+      factory.create({ ...shared, ctrlPath, methodPath }, requestMethod),
+    ),
+  );
+  return {
+    controller,
+    key,
+    handler,
+    method: nestCommon().RequestMethod[requestMethod]!,
+    paths,
+    templates: paths.flatMap(pathTemplates),
+    version,
+    headers: { ...hostHeader(controller), ...versionHeader(versioning, version) },
+  };
+}
+
+// A host with a parameter, like a custom version, has to come from the app's `headers`.
+function hostHeader(controller: Function): Route['headers'] {
+  const hosts: unknown[] = [Reflect.getMetadata(METADATA.host, controller)].flat();
+  const host = hosts.find((one): one is string => typeof one === 'string' && PLAIN_HOST.test(one));
+  return host ? { host } : {};
+}
+
+function versionHeader(
+  versioning: VersioningOptions | undefined,
+  version: string | undefined,
+): Route['headers'] {
+  const { VersioningType } = nestCommon();
+  if (versioning?.type === VersioningType.HEADER) {
+    return { [versioning.header.toLowerCase()]: version };
+  }
+  if (versioning?.type === VersioningType.MEDIA_TYPE) {
+    return { accept: `application/json${version ? `;${versioning.key}${version}` : ''}` };
+  }
+  return {};
+}
