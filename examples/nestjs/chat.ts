@@ -1,37 +1,13 @@
 import Anthropic from '@anthropic-ai/sdk';
-import { BadRequestException, Body, Controller, Injectable, Logger } from '@nestjs/common';
-import { Req, RequestMethod, Sse, UnauthorizedException, UseGuards } from '@nestjs/common';
-import type { CanActivate, ExecutionContext, MessageEvent } from '@nestjs/common';
+import { BadRequestException, Body, Controller, Logger } from '@nestjs/common';
+import { Req, RequestMethod, Sse, type MessageEvent } from '@nestjs/common';
 import { Observable } from 'rxjs';
 import { ToolHost, userMessage, type RunEvent } from 'toolhost';
 import { settings } from '../shared/claude';
-import type { User } from './orders';
+import type { SignedInRequest, User } from './auth';
 
-interface SignedInRequest {
-  headers: { authorization?: string };
-  user: User;
-}
-
-// Stands in for the app's own sign-in.
-const usersByToken = new Map<string | undefined, User>([
-  ['Bearer customer', { name: 'customer', isStaff: false }],
-  ['Bearer staff', { name: 'staff', isStaff: true }],
-]);
-
-@Injectable()
-class SignedIn implements CanActivate {
-  canActivate(context: ExecutionContext): boolean {
-    const request = context.switchToHttp().getRequest<SignedInRequest>();
-    const user = usersByToken.get(request.headers.authorization);
-    if (!user) throw new UnauthorizedException();
-    request.user = user;
-    return true;
-  }
-}
-
-/** The guard says who may chat. Each tool's isEnabled says what that user's Claude may call. */
+/** Streams a chat. The signed-in user is the context of each of Claude's calls. */
 @Controller()
-@UseGuards(SignedIn)
 export class ChatController {
   constructor(
     private readonly host: ToolHost<User>,

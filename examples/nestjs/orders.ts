@@ -1,12 +1,7 @@
 import { Inject, Injectable, Module, NotFoundException } from '@nestjs/common';
 import { REQUEST } from '@nestjs/core';
 import { Ctx, Tool, ToolParam, type ToolContext } from 'toolhost';
-
-/** The signed-in user, who is the context of each call. */
-export interface User {
-  name: string;
-  isStaff: boolean;
-}
+import type { User } from './auth';
 
 interface Order {
   id: string;
@@ -34,7 +29,10 @@ class OwnOrders {
 
 @Injectable()
 class Reports {
-  @Tool({ description: "Counts everyone's orders.", isEnabled: (user: User) => user.isStaff })
+  @Tool({
+    description: "Counts everyone's orders.",
+    isEnabled: (user: User) => user.role === 'staff',
+  })
   countOrders(@Ctx() ctx: ToolContext<User>): number {
     ctx.progress('Counting');
     return orders.length;
