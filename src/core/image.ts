@@ -38,7 +38,9 @@ const READERS: [ImageMediaType, () => HeaderReader][] = [
 ];
 
 /** Reads an image's true type and size from its bytes. Undefined if the API does not take its format. */
-export function inspectImage(bytes: Uint8Array): ImageFacts | undefined {
+export function inspectImage(view: Uint8Array): ImageFacts | undefined {
+  // On a short file, image-size reads past the end of a view, into whatever shares its memory.
+  const bytes = view.byteLength < view.buffer.byteLength ? new Uint8Array(view) : view;
   for (const [mediaType, load] of READERS) {
     const reader = load();
     try {

@@ -7,8 +7,8 @@ export interface TransformerClass {
   target: Function;
   /** The decorated properties, with the inherited ones. */
   properties: string[];
-  /** It has an `@Exclude`, its own or inherited. */
-  hides: boolean;
+  /** Those with `@Exclude`. Undefined stands for one on the class. */
+  excluded: (string | undefined)[];
 }
 
 type Store = Map<unknown, Map<string | undefined, unknown>>;
@@ -45,7 +45,9 @@ export function transformerClasses(): TransformerClass[] {
       .map((target) => ({
         target,
         properties: ancestry(target).flatMap((owner) => propertiesIn(build, owner)),
-        hides: ancestry(target).some((owner) => storeOf(build, EXCLUSIONS).has(owner)),
+        excluded: ancestry(target).flatMap((owner) => [
+          ...(storeOf(build, EXCLUSIONS).get(owner)?.keys() ?? []),
+        ]),
       })),
   );
 }

@@ -6,7 +6,11 @@ const { parseArgs } = require('node:util');
 const AREAS = {
   call: ['test/{call,host,run,declaring}/**/*.test.ts', 'test/output/{values,errors}.test.ts'],
   run: ['test/{run,host,conversations}/**/*.test.ts'],
-  'output/policy': ['test/output/**/*.test.ts', 'test/libraries/results/**/*.test.ts'],
+  // The property tests are left out: each surviving mutant would run them all.
+  'output/policy': [
+    'test/output/!(properties).test.ts',
+    'test/libraries/results/!(secrets).test.ts',
+  ],
 };
 
 const { values, positionals } = parseArgs({

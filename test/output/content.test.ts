@@ -12,10 +12,17 @@ class User {
   @Exclude() password = 'secret';
 }
 
-/** A PNG's header, padded to `size` bytes. */
-function png(side = 1, size = 33) {
+const FILES = {
+  png: 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==',
+  gif: 'R0lGODdhAQABAIEAAAAAAAAAAAAAAAAAACwAAAAAAQABAAAIBAABBAQAOw==',
+  jpeg: '/9j/4AAQSkZJRgABAQAAAQABAAD/2wBDAP//////////////////////////////////////////////////////////////////////////////////////wAALCAABAAEBAREA/8QAFAABAAAAAAAAAAAAAAAAAAAAA//EABQQAQAAAAAAAAAAAAAAAAAAAAD/2gAIAQEAAD8AN//Z',
+  webp: 'UklGRiQAAABXRUJQVlA4IBgAAAAwAQCdASoBAAEAAUAmJaQAA3AA/v02aAA=',
+};
+
+/** A PNG whose header claims this side, padded to `size` bytes. */
+function png(side = 1, size = 70) {
   const bytes = Buffer.alloc(size);
-  bytes.write('\x89PNG\r\n\x1a\n\0\0\0\rIHDR', 'latin1');
+  bytes.write(FILES.png, 'base64');
   bytes.writeUInt32BE(side, 16);
   bytes.writeUInt32BE(side, 20);
   return bytes;
@@ -105,6 +112,15 @@ describe('what the API would refuse is an error result', () => {
     ['not a PDF', () => Content.pdf(png())],
     ['cannot be mixed', () => [found('x'), Content.text('y')]],
     ['files together', () => many(4, png(1, 7_000_000))],
+    ['101 images, over the limit of 100', () => many(101, png())],
+    ['PDF is encrypted', () => Content.pdf(Buffer.from('%PDF-1.7 trailer <</Encrypt 5 0 R>>'))],
+    [
+      'citations must be on for all',
+      () => [
+        found('x'),
+        Content.searchResult({ source: 'a', title: 'b', content: 'c', citations: false }),
+      ],
+    ],
     ['among 21 images', () => many(21, png(2001))],
     ['text must be a string', () => Content.text(new User() as never)],
     [
@@ -116,6 +132,21 @@ describe('what the API would refuse is an error result', () => {
       is_error: true,
       content: expect.stringMatching(new RegExp(`did run.*${cause}`)),
     });
+  });
+
+  test.each(Object.entries(FILES))('a %s that is cut short at any byte', async (type, data) => {
+    const bytes = Buffer.from(data, 'base64');
+    const withPadding = Buffer.concat([bytes, Buffer.alloc(9)]);
+    expect((await sent(Content.image(withPadding))).content[0].source.media_type).toBe(
+      `image/${type}`,
+    );
+    let cut: Buffer;
+    const host = hostDoing(() => Content.image(cut));
+    // A PNG's last four bytes and a GIF's last one carry nothing, and decoders do without them.
+    for (let length = 0; length < bytes.length - 4; length++) {
+      cut = bytes.subarray(0, length);
+      expect((await host.dispatch(toolUse('get'))).content).toMatch(/incomplete|not a JPEG/);
+    }
   });
 
   test('an image for a call from code execution', async () => {
@@ -177,6 +208,17 @@ describe('the cap covers all the text together', () => {
     const texts = content.flatMap((result: any) => result.content);
     expect(texts.length - 1 + countIn(texts.at(-1).text, 'block')).toBe(10);
     expect(size(texts)).toBeLessThanOrEqual(1000);
+  });
+
+  test('titles and sources count', async () => {
+    const long = 't'.repeat(50_000);
+    const result = Content.searchResult({ source: long, title: long, content: 'x' });
+    const [{ source, title, content }] = (await sent(result, cap)).content;
+    expect(content).toEqual([text('x')]);
+    expect(title.indexOf('…') + countIn(title, 'character')).toBe(50_000);
+    expect(source.length + title.length).toBeLessThan(1000);
+    const [document] = (await sent(Content.pdf(pdf, { title: long }), cap)).content;
+    expect(document.title.length).toBeLessThan(1000);
   });
 
   test.each([10, 40, 60, 100])('at a cap of %i', async (maxResultChars) => {

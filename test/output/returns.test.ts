@@ -135,3 +135,19 @@ test('a class that declares nothing is refused when the host is built', () => {
   }
   expect(() => hostDoing(() => 1, { returns: Bare })).toThrow(ToolDefinitionError);
 });
+
+describe('a result with none of the declared properties', () => {
+  const note = expect.stringMatching(
+    /none of its properties matches returns: LineDto\. For a page/,
+  );
+
+  test('says so, and how to declare a page', async () => {
+    const page = { data: [line], total: 1 };
+    expect(await jsonOf(page, { returns: LineDto })).toEqual(note);
+    expect(await jsonOf([line, page], { returns: LineDto })).toEqual([{ sku: 'a' }, note]);
+  });
+
+  test('is not one that is empty, or whose properties are unset', async () => {
+    expect(await jsonOf([{}, { sku: undefined, cost: 1 }], { returns: LineDto })).toEqual([{}, {}]);
+  });
+});

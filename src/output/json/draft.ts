@@ -15,8 +15,11 @@ export interface Draft {
   policies: PolicyCache;
   /** The lists and objects in which the walk stopped, and how many members it left, if that is known. */
   unvisited: Map<object, number | undefined>;
-  /** The data holds a Map, which stands for an object whose keys must keep their order. */
-  hasMap: boolean;
+  /**
+   * `JSON.stringify` can write the data. It cannot write a cut, a {@link Written}, or a Map, which
+   * stands for an object whose keys must keep their order.
+   */
+  isPlain: boolean;
 }
 
 /** Stands in the data for a value that a promise gives later. */
@@ -26,4 +29,9 @@ export class Slot {
   toJSON(): unknown {
     return this.value;
   }
+}
+
+/** Stands in the data for a value that is JSON already. */
+export class Written {
+  constructor(readonly text: string) {}
 }

@@ -4,6 +4,8 @@ import { capText } from '../cap';
 /** The most that a note of what is left out takes, with its punctuation. */
 const NOTE_CHARS = 48;
 const MIN_CUT_TEXT = 48;
+// oxlint-disable-next-line no-control-regex
+const NEEDS_ESCAPE = /["\\\x00-\x1f\ud800-\udfff]/;
 
 /** An array or object that is still open. */
 interface Level {
@@ -112,8 +114,9 @@ export class JsonText {
   }
 }
 
-function quoted(text: string): string {
-  return JSON.stringify(text.toWellFormed());
+/** A string as well-formed JSON. */
+export function quoted(text: string): string {
+  return NEEDS_ESCAPE.test(text) ? JSON.stringify(text.toWellFormed()) : `"${text}"`;
 }
 
 // After whole rows, part of one more would only mislead; unless that part is most of the list.

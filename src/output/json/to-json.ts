@@ -14,14 +14,14 @@ export function toJson(
   settings: JsonSettings,
 ): string | undefined | Promise<string | undefined> {
   const { maxChars, returns } = settings;
-  const draft: Draft = { settings, policies, unvisited: new Map(), hasMap: false };
+  const draft: Draft = { settings, policies, unvisited: new Map(), isPlain: true };
   const walk = new Walk(draft, maxChars);
   const data = walk.value(
     value,
     returns ? { ...DEFAULT_CONTEXT, allowList: returns } : DEFAULT_CONTEXT,
   );
   const write = (): string | undefined => {
-    if (walk.room >= 0 && draft.unvisited.size === 0 && !draft.hasMap) {
+    if (walk.room >= 0 && draft.isPlain) {
       const text = JSON.stringify(data) as string | undefined;
       // `\ud` may be a lone surrogate, which the API refuses.
       if (text === undefined || (text.length <= maxChars && !text.includes('\\ud'))) return text;

@@ -15,13 +15,15 @@ import {
   itemContexts,
   keysOf,
   NestedRules,
-  propertyAt,
+  propertyOf,
   readProperty,
   UNDECLARED,
 } from '../policy';
 import type { ClassInfo, SerializeContext } from '../policy';
-import { Slot } from './draft';
+import { Slot, Written } from './draft';
 import type { Draft } from './draft';
+import { layoutOf, rowText } from './rows';
+import type { RowLayout } from './rows';
 import { handleNote, mismatchNote, standInFor } from './stand-ins';
 
 const MAX_DEPTH = 500;
@@ -146,12 +148,25 @@ export class Walk {
     const size = items.length ?? items.size;
     const contextOfItem = itemContexts(context, size, this.draft.policies);
     const data: unknown[] = [];
+    let layout: RowLayout | undefined;
     for (const item of items) {
       this.room -= 1;
-      data.push(this.value(item, contextOfItem(item, data.length)));
+      const text = layout && rowText(item, layout, this.room);
+      if (text !== undefined) data.push(this.written(text));
+      else {
+        data.push(this.value(item, contextOfItem(item, data.length)));
+        const isWorthIt = data.length === 1 && size !== 1 && this.ancestors.length < MAX_DEPTH;
+        layout = isWorthIt ? layoutOf(item, context, this.draft.policies) : undefined;
+      }
       if (this.room < 0) return this.cut(data, size === undefined ? undefined : size - data.length);
     }
     return data;
+  }
+
+  private written(text: string): Written {
+    this.room -= text.length;
+    this.draft.isPlain = false;
+    return new Written(text);
   }
 
   private map(map: Map<unknown, unknown>, context: SerializeContext): object {
@@ -167,12 +182,11 @@ export class Walk {
     const contextOfItem = itemContexts(context, undefined, this.draft.policies);
     const isKept = (key: unknown): boolean => !context.stripped?.has(key as string);
     const data = new Map<string, unknown>();
-    this.draft.hasMap = true;
+    this.draft.isPlain = false;
     for (const [key, item] of entries) {
       if (!isKept(key)) continue;
       const name = String(key);
-      const stored = isThenable(item) ? ignoreRejection(item) : item;
-      const member = this.member(name, stored, contextOfItem(item, key));
+      const member = this.member(name, stored(item), contextOfItem(item, key));
       if (member === undefined) continue;
       data.set(name, member);
       if (this.room >= 0) continue;
@@ -193,7 +207,7 @@ export class Walk {
     const keys = keysOf(object, policy, context);
     const data: JsonObject = {};
     for (let at = 0; at < keys.length; at++) {
-      const property = propertyAt(object, keys[at]!, at, policy, context);
+      const property = propertyOf(object, keys[at]!, policy, context);
       if (!property) continue;
       let value =
         tag && property.key === tag.key ? tag.value : readProperty(object, property, original);
@@ -233,6 +247,7 @@ export class Walk {
 
   private cut<T extends object>(data: T, unvisited: number | undefined): T {
     this.draft.unvisited.set(data, unvisited);
+    this.draft.isPlain = false;
     return data;
   }
 }
@@ -242,6 +257,10 @@ function ownJson(object: object, { original }: SerializeContext): unknown {
   const { toJSON } = object as JsonObject;
   const isDue = typeof toJSON === 'function' && toJSON !== (original as JsonObject)?.toJSON;
   return isDue ? toJSON.call(object) : object;
+}
+
+function stored(value: unknown): unknown {
+  return isThenable(value) ? ignoreRejection(value) : value;
 }
 
 function matchesNothing(object: object, data: object, allowed: ReadonlySet<string>): boolean {

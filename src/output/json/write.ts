@@ -1,4 +1,4 @@
-import { Slot } from './draft';
+import { Slot, Written } from './draft';
 import type { Draft } from './draft';
 import { JsonText } from './json-text';
 
@@ -7,20 +7,31 @@ export function writeWithinCap(data: unknown, { settings, unvisited }: Draft): s
   const out = new JsonText(settings.maxChars);
 
   function write(value: unknown): void {
-    if (typeof value === 'string') return out.string(value);
-    if (typeof value !== 'object' || value === null)
-      return out.literal(JSON.stringify(value ?? null));
-    const members = membersOf(value);
+    if (value instanceof Written) out.literal(value.text);
+    else if (typeof value === 'string') out.string(value);
+    else if (typeof value !== 'object' || !value) out.literal(JSON.stringify(value ?? null));
+    else if (Array.isArray(value)) writeMembers(value, value);
+    else {
+      const entries = value instanceof Map ? [...value] : Object.entries(value);
+      const present = entries.filter(([, member]) => filled(member) !== undefined);
+      writeMembers(
+        value,
+        present.map(([, member]) => member),
+        present.map(([name]) => name),
+      );
+    }
+  }
+
+  function writeMembers(holder: object, members: unknown[], names?: string[]): void {
     let written = 0;
     let fits = true;
-    out.open(Array.isArray(value));
-    while (fits && written < members.length) {
-      const [name, member] = members[written++]!;
-      out.startMember(name);
-      write(member);
+    out.open(names === undefined);
+    for (; fits && written < members.length; written++) {
+      out.startMember(names?.[written]);
+      write(filled(members[written]));
       fits = out.endMember();
     }
-    const beyond = unvisited.has(value) ? unvisited.get(value) : 0;
+    const beyond = unvisited.has(holder) ? unvisited.get(holder) : 0;
     if (fits && beyond === 0) out.close();
     else out.closeCut(beyond === undefined ? undefined : beyond + members.length - written);
   }
@@ -28,14 +39,6 @@ export function writeWithinCap(data: unknown, { settings, unvisited }: Draft): s
   if (filled(data) === undefined) return undefined;
   write(filled(data));
   return out.finish();
-}
-
-function membersOf(value: object): [string | undefined, unknown][] {
-  if (Array.isArray(value)) return value.map((item) => [undefined, filled(item)]);
-  const entries = value instanceof Map ? [...value] : Object.entries(value);
-  return entries
-    .map(([name, member]): [string, unknown] => [name, filled(member)])
-    .filter(([, member]) => member !== undefined);
 }
 
 function filled(value: unknown): unknown {

@@ -1,8 +1,7 @@
-import { isRecord } from '../../core';
 import { rebuilt } from './rebuilt';
 
 // `config` and `request` hold the request's credentials, and `headers` the server's cookies.
-const INTERNAL = /^(status|statusText|headers|config|request)$/;
+const INTERNAL = /^(status|statusText|headers|config|request|duration)$/;
 
 /** Whether an object is the settings of a request, as in `response.config` or `error.config`. */
 export function isAxiosConfig(value: object): boolean {
@@ -11,7 +10,7 @@ export function isAxiosConfig(value: object): boolean {
 
 /** The `status` and `data` of a response or of a copy of one, with any keys that the app added. */
 export function fromAxiosResponse(value: object): object | undefined {
-  if (!('statusText' in value && 'status' in value && 'headers' in value && 'config' in value))
-    return undefined;
-  return isRecord(value.config) ? rebuilt(value, INTERNAL, { status: value.status }) : undefined;
+  return 'statusText' in value && 'status' in value && 'headers' in value && 'config' in value
+    ? rebuilt(value, INTERNAL, { status: value.status })
+    : undefined;
 }

@@ -1,4 +1,4 @@
-import { isRecord, looseName } from '../../core';
+import { looseName } from '../../core';
 import type { JsonObject } from '../../core';
 import { transformerClasses } from '../../metadata';
 import type { TransformerClass } from '../../metadata';
@@ -60,7 +60,7 @@ export function fromSpreadDocument(value: object): object | undefined {
 }
 
 function hasValues(value: object): value is Values {
-  return '$__' in value && isRecord((value as JsonObject)['_doc']);
+  return '$__' in value && '_doc' in value;
 }
 
 function valuesOf({ _doc: values, $$populatedVirtuals: virtuals }: Values): JsonObject {
@@ -74,7 +74,8 @@ function tailsOf(path: string): string[] {
 
 /**
  * A schema keeps no link to the class that Nest, Typegoose or `loadClass` made it from. So the class
- * is the one with the model's name or, failing that, each one that has the schema's properties.
+ * is the one with the model's name or, failing that, each one that declares the schema's paths
+ * and excludes one of them.
  */
 function findClasses(schema: Schema, modelName = ''): Function[] {
   const candidates = transformerClasses();
@@ -93,15 +94,13 @@ function isNamed(target: Function, modelName: string): boolean {
   return modelName !== '' && [name, stem, `${stem}s`].includes(looseName(modelName));
 }
 
-function hasSameShape({ target, properties, hides }: TransformerClass, schema: Schema): boolean {
-  const prototype = target.prototype as object;
-  const declared = Object.keys(schema.paths)
+function hasSameShape({ target, excluded }: TransformerClass, schema: Schema): boolean {
+  const paths = Object.keys(schema.paths)
     .map((path) => path.split('.')[0]!)
     .filter((key) => !ADDED_BY_MONGOOSE.has(key));
-  return (
-    hides &&
-    declared.length > 0 &&
-    declared.every((key) => Reflect.hasMetadata('design:type', prototype, key)) &&
-    properties.every((key) => key in schema.tree || key in prototype || ADDED_BY_MONGOOSE.has(key))
-  );
+  const declared = paths.filter((key) => Reflect.hasMetadata('design:type', target.prototype, key));
+  if (declared.length === 0) return false;
+  // Plugins add paths, so most is enough; but not for a class that would hide all the rest.
+  if (excluded.includes(undefined)) return declared.length === paths.length;
+  return declared.length > paths.length / 2 && excluded.some((key) => key! in schema.tree);
 }

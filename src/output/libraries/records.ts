@@ -26,7 +26,7 @@ export function storedValue(holder: object, key: string): unknown {
   return Object.hasOwn(fields, key) ? fields[key] : undefined;
 }
 
-/** What to write in place of an object whose own keys hold a library's internals, if it is one. */
+/** What to write in place of an object that holds a library's internals. Its keys alone decide that. */
 export function withoutInternals(value: object): object | string | undefined {
   if (isAxiosConfig(value)) return "[left out: a request's settings]";
   return fromAxiosResponse(value) ?? fromSpreadRow(value) ?? fromSpreadDocument(value);

@@ -1,4 +1,3 @@
-import { isRecord } from '../../core';
 import type { JsonObject } from '../../core';
 import type { Orm } from './orm';
 import { rebuilt } from './rebuilt';
@@ -7,16 +6,12 @@ import { rebuilt } from './rebuilt';
 const INTERNAL = /^(dataValues|_previousDataValues|uniqno|_changed|_options|isNewRecord)$/;
 
 function isRow(value: object): value is { dataValues: JsonObject } {
-  return (
-    'dataValues' in value &&
-    ('_options' in value || '_previousDataValues' in value) &&
-    isRecord(value.dataValues)
-  );
+  return 'dataValues' in value && ('_options' in value || '_previousDataValues' in value);
 }
 
 /** Sequelize. A row is an instance of the app's class, and keeps its values in `dataValues`. */
 export const sequelize: Orm = {
-  isRecord: isRow,
+  isRecord: (value) => 'sequelize' in value && isRow(value),
   fieldsOf: (row) => (row as { dataValues: JsonObject }).dataValues,
 };
 

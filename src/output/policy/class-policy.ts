@@ -11,7 +11,6 @@ export interface PropertyPolicy {
   declared: string;
   /** The key to read: another than `declared` for an alias or a loaded lazy relation. */
   key: string;
-  loadedKey: string;
   /** The name to write. */
   name: string;
   /** It has an `@Expose`, so its transform may make a value where the object has none. */
@@ -31,10 +30,6 @@ export interface PropertyPolicy {
 export interface ClassPolicy {
   /** The properties that decorators name. Null for one that is left out. */
   decorated: ReadonlyMap<string, PropertyPolicy | null>;
-  /** Those, and other keys that were met lately. */
-  known: Map<string, PropertyPolicy | null>;
-  /** The first known key that was met at each position. */
-  usual: { key: string; property: PropertyPolicy | null }[];
   /** By `@Expose({ name })`, for a raw row or a `toJSON` result that already uses that name. */
   renamed: ReadonlyMap<string, PropertyPolicy>;
   /** Keys that no decorator names are kept. */
@@ -53,7 +48,7 @@ export interface ClassPolicy {
 
 /** The policy of a property that no decorator names. */
 export function plainProperty(key: string, name = key): PropertyPolicy {
-  return { declared: key, key, loadedKey: loadedKeyOf(key), name, isExposed: false };
+  return { declared: key, key, name, isExposed: false };
 }
 
 /**
@@ -83,7 +78,7 @@ export function classPolicy(
     const said = views.flatMap((view) => view.properties.get(key) ?? []);
     const property = decoratedProperty(key, said, fields.get(key));
     if (views.some((view) => view.properties.get(key)?.hidden ?? !view.open)) {
-      hidden.add(key).add(property.loadedKey).add(property.name);
+      hidden.add(key).add(loadedKeyOf(key)).add(property.name);
     } else if (!dto || fields.has(key)) {
       const member = prototype ? findDescriptor(prototype, key) : undefined;
       property.isMethod = property.isExposed && typeof member?.value === 'function';
@@ -104,8 +99,6 @@ export function classPolicy(
   ]);
   return {
     decorated,
-    known: new Map(decorated),
-    usual: [],
     renamed,
     open: !dto && views.every((view) => view.open),
     hidesUndecorated: views.some(

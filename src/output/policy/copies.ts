@@ -1,7 +1,7 @@
 // A `toJSON` gives plain copies, which carry no decorators. So the walk follows the object that was
 // copied beside its copy, and holds each part of the copy to the class of the part it came from.
 import type { JsonObject } from '../../core';
-import { isLazyRelation, ormOf, storedValue, unwrapped } from '../libraries';
+import { isLazyRelation, loadedKeyOf, ormOf, storedValue, unwrapped } from '../libraries';
 import { contextOf, narrowed } from './context';
 import type { SerializeContext } from './context';
 import type { PropertyPolicy } from './class-policy';
@@ -112,10 +112,11 @@ export function itemContexts(
 }
 
 /** What the original holds for a property of its copy. It runs no query. */
-export function originalValue(original: object, { declared, loadedKey }: PropertyPolicy): unknown {
+export function originalValue(original: object, { declared }: PropertyPolicy): unknown {
   if (classInfoOf(original).kind === 'map') return (original as Map<string, unknown>).get(declared);
   const stored = ormOf(original) && storedValue(original, declared);
   if (stored !== undefined) return stored;
+  const loadedKey = loadedKeyOf(declared);
   const isStored = Object.hasOwn(original, loadedKey) || isLazyRelation(original, declared);
   return (original as JsonObject)[isStored ? loadedKey : declared];
 }

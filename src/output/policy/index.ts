@@ -3,7 +3,7 @@ export type { ClassInfo } from './class-info';
 export { DEFAULT_CONTEXT } from './context';
 export type { SerializeContext } from './context';
 export { contextOfJson, contextOfObject, contextOfValue, itemContexts } from './copies';
-export { countWritten, keysOf, propertyAt } from './keys';
+export { countWritten, keysOf, plainKeysOf, propertyOf } from './keys';
 export { NestedRules } from './nested-rules';
 export { PolicyCache } from './policy-cache';
 export { ignoreRejection, isWritable, readProperty } from './read';

@@ -1,15 +1,14 @@
 import type { JsonObject } from '../../core';
 import { isMoved } from './copies';
-import { isLazyRelation, parseStorageKey } from '../libraries';
+import { isLazyRelation, loadedKeyOf, parseStorageKey } from '../libraries';
 import type { SerializeContext } from './context';
 import { plainProperty } from './class-policy';
 import type { ClassPolicy, PropertyPolicy } from './class-policy';
+import type { ClassInfo } from './class-info';
+import type { PolicyCache } from './policy-cache';
 import { isComputed, isWritable } from './read';
 
-// Most objects of a class have the same few keys. The bound is for those that are used as maps.
-const MAX_REMEMBERED_KEYS = 1000;
-
-/** The keys of `object` to ask `propertyAt` about, in class-transformer's order. */
+/** The keys of `object` to ask `propertyOf` about, in class-transformer's order. */
 export function keysOf(
   object: object,
   policy: ClassPolicy,
@@ -28,31 +27,37 @@ export function keysOf(
   return keys;
 }
 
-/** How one key of `object` is written, or null if it is left out. Its position, `at`, is only a hint. */
-export function propertyAt(
+/** How one key of `object` is written, or null if it is left out. */
+export function propertyOf(
   object: object,
   key: string,
-  at: number,
   policy: ClassPolicy,
   context: SerializeContext,
 ): PropertyPolicy | null {
   if ((context.stripped || context.hiddenPaths) && isMoved(object, key, context)) return null;
-  // Rows have the same keys in the same order, and a comparison costs far less than a look-up.
-  const usual = policy.usual[at];
-  if (usual && usual.key === key) return usual.property;
-  const known = policy.known.get(key);
-  if (known !== undefined) {
-    if (at < MAX_REMEMBERED_KEYS) policy.usual[at] ??= { key, property: known };
-    return known;
-  }
+  const decorated = policy.decorated.get(key);
+  if (decorated !== undefined) return decorated;
   if (policy.renamed.has(key)) return renamedProperty(object, key, policy, context);
   if (key.startsWith('__')) return storedProperty(object, key, policy, context);
-  if (!policy.open) return null;
-  if (policy.known.size > policy.decorated.size + MAX_REMEMBERED_KEYS)
-    policy.known = new Map(policy.decorated);
-  const property = plainProperty(key);
-  policy.known.set(key, property);
-  return property;
+  return policy.open ? plainProperty(key) : null;
+}
+
+/**
+ * Whether each own key of `object` is kept. Undefined unless that is all there is to say, and would
+ * hold for any object of its class with the same keys.
+ */
+export function plainKeysOf(
+  object: object,
+  info: ClassInfo,
+  { classes, ...rest }: SerializeContext,
+  policies: PolicyCache,
+): Map<string, boolean> | undefined {
+  if (Object.values(rest).some(Boolean)) return undefined;
+  const { open, exposed, renamed, decorated } = policies.policyOf(info, classes, undefined);
+  if (!open || exposed.length > 0 || renamed.size > 0) return undefined;
+  const keys = Object.keys(object);
+  if (keys.some((key) => decorated.get(key) || parseStorageKey(key))) return undefined;
+  return new Map(keys.map((key) => [key, !decorated.has(key)]));
 }
 
 /** How many of `keys` would be written. No getter or transform is run: each counts as a value. */
@@ -62,13 +67,10 @@ export function countWritten(
   policy: ClassPolicy,
   context: SerializeContext,
 ): number {
-  return keys.filter((key, at) => {
-    const isOrdinary = !context.stripped && !key.startsWith('__') && !policy.decorated.has(key);
-    if (!isOrdinary || !policy.open || policy.renamed.has(key)) {
-      const property = propertyAt(object, key, at, policy, context);
-      if (!property) return false;
-      if (isComputed(object, property) || property.getter || key === context.tag?.key) return true;
-    }
+  return keys.filter((key) => {
+    const property = propertyOf(object, key, policy, context);
+    if (!property) return false;
+    if (isComputed(object, property) || property.getter || key === context.tag?.key) return true;
     const own = Object.getOwnPropertyDescriptor(object, key);
     return own ? own.get !== undefined || isWritable(own.value) : key in object;
   }).length;
@@ -83,7 +85,8 @@ function hasListedValue(object: object, key: string): boolean {
 }
 
 /** Where an exposed property's value is to be found. Undefined if only a query would give it. */
-function keyToRead(object: object, { key, loadedKey, name }: PropertyPolicy): string | undefined {
+function keyToRead(object: object, { key, name }: PropertyPolicy): string | undefined {
+  const loadedKey = loadedKeyOf(key);
   if (Object.hasOwn(object, loadedKey)) return hasListedValue(object, key) ? key : loadedKey;
   if (isListed(object, key)) return key;
   if (key in object) return isLazyRelation(object, key) ? undefined : key;

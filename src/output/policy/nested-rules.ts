@@ -6,6 +6,7 @@ import type { ClassPolicy, PropertyPolicy } from './class-policy';
 import { contextOf, DEFAULT_CONTEXT } from './context';
 import type { SerializeContext } from './context';
 import type { PolicyCache } from './policy-cache';
+import { jsonOf } from './read';
 
 /** An object that a `toJSON` can reach. */
 interface Holder {
@@ -15,12 +16,12 @@ interface Holder {
   hiddenByOrm: readonly string[];
 }
 
-/** What the holders have under one name. */
+/** What the holders have under one name. Values go by their JSON, so that a clone is found too. */
 interface Values {
-  hidden: Set<unknown>;
-  shown: Set<unknown>;
-  /** The result of its `@Transform`, for each text that has one. */
-  masks: Map<unknown, () => unknown>;
+  hidden: Set<string | undefined>;
+  shown: Set<string | undefined>;
+  /** The result of its `@Transform`, for each value that has one. */
+  masks: Map<string | undefined, () => unknown>;
 }
 
 /** Applies the rules of nested objects to the copies in one result. */
@@ -34,21 +35,28 @@ export class NestedRules {
     copy: object,
     { key, transform }: PropertyPolicy,
     value: unknown,
-    { original, copiedFrom }: SerializeContext,
+    { original, copiedFrom, stripped }: SerializeContext,
   ): unknown {
     const own = original && storedValue(original, key);
-    if (own === value || (isObject(own) && isObject(value))) return value;
-    // The original has a getter of this name, or its own `toJSON` computed the value.
+    if (own === value) return value;
+    // A copy of the original's own object, which the walk checks when it gets there.
+    if (isObject(own) && isObject(value) && !transform && !stripped?.has(key)) return value;
+    // The original has this property too, or its own `toJSON` computed the value.
     const mayBeOwn =
       original && (key in original || (copiedFrom!.includes(original) && !isObject(value)));
     for (const owner of copiedFrom!) {
       const graph = this.graphOf(owner);
       if (graph.objects.has(copy)) break;
       const { hidden, shown, masks } = graph.valuesOf(key);
-      if (hidden.has(value)) return undefined;
-      if (mayBeOwn || shown.has(value)) continue;
-      if (hidden.size > 0) return undefined;
-      if (!transform && masks.has(value)) return masks.get(value)!();
+      if (hidden.size + masks.size === 0) continue;
+      const text = jsonOf(value);
+      if (hidden.has(text)) return undefined;
+      if (masks.has(text)) {
+        const masked = masks.get(text)!();
+        // A number that was transformed already cannot be told from another that was not.
+        return typeof masked === 'number' && typeof value === 'number' ? value : masked;
+      }
+      if (hidden.size > 0 && !mayBeOwn && !shown.has(text)) return undefined;
     }
     return value;
   }
@@ -106,19 +114,20 @@ class Graph {
     let values = this.values.get(key);
     if (values) return values;
     values = { hidden: new Set(), shown: new Set(), masks: new Map() };
+    const shown: unknown[] = [];
     for (const { object, policy, hiddenByOrm } of this.holders) {
       const value = storedValue(object, key);
       const property = policy.decorated.get(key);
       const isUnexposed = !policy.open && !property && value !== undefined;
       if (isUnexposed || policy.hidden.has(key) || hiddenByOrm.includes(key))
-        values.hidden.add(value);
-      // A number that was transformed already could be mistaken for another that was not.
-      else if (property?.transform && typeof value === 'string')
-        values.masks.set(value, () => property.transform!(value, object));
-      else values.shown.add(value);
+        values.hidden.add(jsonOf(value));
+      else if (property?.transform && value !== undefined)
+        values.masks.set(jsonOf(value), () => property.transform!(value, object));
+      else shown.push(value);
     }
-    // A nested path is stored in a plain object, which seems to show it.
-    if (this.holders.some(({ hiddenByOrm }) => hiddenByOrm.includes(key))) values.shown.clear();
+    // A nested path that an ORM hides is stored in a plain object, which seems to show it.
+    if (values.hidden.size > 0 && !this.holders.some((one) => one.hiddenByOrm.includes(key)))
+      values.shown = new Set(shown.map(jsonOf));
     this.values.set(key, values);
     return values;
   }

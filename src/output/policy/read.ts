@@ -49,13 +49,16 @@ export function isComputed(object: object, { key, isExposed, transform }: Proper
   return transform !== undefined && (isExposed || Object.hasOwn(object, key));
 }
 
+/** A value's JSON, for comparing it with a clone. All that JSON cannot write counts as alike. */
+export function jsonOf(value: unknown): string | undefined {
+  try {
+    return JSON.stringify(value, (_, one: unknown) => (typeof one === 'bigint' ? `${one}` : one));
+  } catch {
+    return 'circular';
+  }
+}
+
 // An ORM's `toJSON` clones each object value. That is no change, so a mask on it must still apply.
 function isFaithfulCopy(copy: unknown, source: unknown): boolean {
-  if (typeof source !== 'object' || typeof copy !== 'object') return false;
-  try {
-    return JSON.stringify(copy) === JSON.stringify(source);
-  } catch {
-    // It holds a cycle or a bigint, so nothing shows that the transform was applied.
-    return true;
-  }
+  return typeof source === 'object' && typeof copy === 'object' && jsonOf(copy) === jsonOf(source);
 }
