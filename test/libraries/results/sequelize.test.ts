@@ -1,0 +1,33 @@
+/* oxlint-disable typescript/no-misused-spread -- copies that lose their class are the subject */
+import { Exclude } from 'class-transformer';
+import { customerWithOrder, sequelize } from './sequelize';
+import { jsonOf, Page } from './sending';
+
+const row = customerWithOrder('Ada', 'secret');
+const ada = { id: 1, name: 'Ada', card: '***', orders: [{ id: 2, item: 'tea' }] };
+const { card: _, ...withoutCard } = ada;
+
+test('a row and its includes keep their exclusions and masks', async () => {
+  expect(await jsonOf(row)).toEqual(ada);
+  expect(await jsonOf(new Page([row]))).toEqual({ data: [ada] });
+});
+
+test('a spread gives the values only, and what the app adds or removes', async () => {
+  const copy = { ...row, password: undefined, card: undefined, vip: true };
+  expect(await jsonOf([copy, copy])).toEqual(Array(2).fill({ ...withoutCard, vip: true }));
+});
+
+test('a row that is assigned to a DTO goes by the rules of that DTO', async () => {
+  class CustomerDto {
+    name: string | undefined = undefined;
+    @Exclude() password!: string;
+    @Exclude() card!: object;
+  }
+  expect(await jsonOf(Object.assign(new CustomerDto(), row))).toEqual(withoutCard);
+});
+
+test('the connection is a note', async () => {
+  expect(await jsonOf({ sequelize })).toEqual({
+    sequelize: '[left out: Sequelize is not plain data]',
+  });
+});
