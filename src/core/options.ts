@@ -60,7 +60,7 @@ type Item<V> = V extends readonly (infer Inner)[] | ReadonlySet<infer Inner> ? I
 /** One entry of {@link FieldOverrides}. `V` is the field's type, and `C` the app's context. */
 export interface FieldOverride<V = unknown, C = unknown> extends FieldOptions {
   /** The app sets the field, and Claude is not offered it. The value is still validated. */
-  value?: (ctx: ToolContext<C>) => Awaitable<V | null>;
+  value?(this: void, ctx: ToolContext<C>): Awaitable<V | null>;
   /** Changes the fields of the class that this field holds. */
   fields?: FieldOverrides<unknown extends V ? Record<string, unknown> : Item<NonNullable<V>>, C>;
 }

@@ -33,6 +33,16 @@ describe('strict', () => {
 
   test.each([
     ['two patterns', z.string().regex(/a/).regex(/b/), 'ab', 'a'],
+    ['a word boundary', z.string().regex(/\bcat\B/), 'cats', 'cat'],
+    [
+      'a union inside an intersection',
+      z.intersection(
+        z.union([z.string().min(1), z.number().min(1)]),
+        z.union([z.string().max(2), z.boolean()]),
+      ),
+      'ab',
+      5,
+    ],
     ['a tuple', z.tuple([z.string(), z.number()]), ['a', 1], [1, 'a']],
     ['a tuple with a rest', z.tuple([z.string()], z.number()), ['a', 1], [1]],
     ['a nullable bound', z.number().min(1).nullable(), null, 0],
@@ -66,6 +76,21 @@ describe('strict', () => {
     expect(definitionProblems(input, { strict: true })).toEqual([
       `Tools.probe: a strict tool cannot take ${what}. Remove strict, or declare a fixed shape${entry}.`,
     ]);
+  });
+
+  const allowedCallers = ['direct', 'code_execution_20260120'];
+
+  test('is left out, with a warning, if code may call the tool', () => {
+    const tool = probe(Booking, { strict: true, allowedCallers });
+    expect(tool.host.tools()[0]!.strict).toBeUndefined();
+    expect(tool.warnings).toEqual([expect.stringContaining('so it is sent without strict')]);
+  });
+
+  test('or not, a recursive input is a definition error if code may call the tool', () => {
+    expect(definitionProblems(Tree, { allowedCallers })).toEqual([
+      expect.stringContaining('refuses a recursive input on a tool that code may call'),
+    ]);
+    expect(definitionProblems(Tree, { allowedCallers: ['direct'] })).toEqual([]);
   });
 });
 

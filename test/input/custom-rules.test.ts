@@ -1,3 +1,4 @@
+import { Type } from 'class-transformer';
 import * as cv from 'class-validator';
 import { Param } from 'toolhost';
 import { dto, probe } from './harness';
@@ -90,4 +91,37 @@ test('a constraint class comes from the container, at the time of the call', asy
     'name: does not pass the rule Unused, got "ada"',
   ]);
   expect(await tool.problems({ name: 'bo' })).toEqual([]);
+});
+
+test('an async rule runs on at most 32 items at once, and on all of them', async () => {
+  const counts = { running: 0, most: 0, all: 0 };
+  const isFree = custom(
+    async (id) => {
+      counts.most = Math.max(counts.most, ++counts.running);
+      await Promise.resolve();
+      counts.running--;
+      counts.all++;
+      return id !== 1999;
+    },
+    { each: true },
+  );
+  const tool = probe(dto({ ids: [cv.IsInt({ each: true }), isFree] }));
+  const ids = Array.from({ length: 2000 }, (_, id) => id);
+  expect(await tool.problems({ ids })).toEqual([expect.stringMatching(/^ids\[1999\]: /)]);
+  expect(counts).toEqual({ running: 0, most: 32, all: 2000 });
+});
+
+test('a list that is too long gets that error alone, and no item is built', async () => {
+  let built = 0;
+  class Line {
+    serial = built++;
+    @cv.Min(1) quantity!: number;
+  }
+  const tool = probe(dto({ lines: [cv.ArrayMaxSize(3), cv.ValidateNested(), Type(() => Line)] }));
+  built = 0;
+  const lines = Array.from({ length: 5000 }, (_, at) => ({ quantity: at % 2 ? 0 : 'x' }));
+  expect(await tool.problems({ lines })).toEqual([
+    expect.stringMatching(/^lines: must contain no more than 3 elements/),
+  ]);
+  expect(built).toBe(0);
 });

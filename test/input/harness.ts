@@ -2,16 +2,30 @@ import { Ajv2020 } from 'ajv/dist/2020';
 import addFormats from 'ajv-formats';
 import { Tool, ToolDefinitionError, ToolHost, type HostOptions } from 'toolhost';
 import { checkRequest, fakeClaude, reply, toolUse } from 'toolhost/testing';
+import { runtimeOf } from '../../src/internal';
 import { ask } from '../support/conversation';
 import { deepFreeze } from '../support/deep-freeze';
 
 /** A host with one tool, named `probe`, and what its method was given. */
 export class Probe {
   readonly received: any[] = [];
+  readonly warnings: string[] = [];
   readonly host: ToolHost;
 
   constructor(source: (record: (input: unknown) => void) => object, options?: HostOptions) {
-    this.host = new ToolHost([source((input) => void this.received.push(input))], options);
+    const emitWarning = jest.spyOn(process, 'emitWarning').mockImplementation((warning) => {
+      this.warnings.push(String(warning));
+    });
+    try {
+      this.host = new ToolHost([source((input) => void this.received.push(input))], options);
+    } finally {
+      emitWarning.mockRestore();
+    }
+  }
+
+  /** What `toolhost check` lists as possible improvements. */
+  get hints() {
+    return runtimeOf(this.host).hints;
   }
 
   get schema(): any {

@@ -35,6 +35,10 @@ describe("Nest's helpers", () => {
       expect(answers).toEqual([{ age: 18 }, expect.stringContaining('name: must be longer')]);
     });
 
+    test("PartialType drops @Param's default, and PickType keeps it", () => {
+      expect(reports[library].defaults).toEqual([{}, { size: 2 }, {}, { size: 25 }]);
+    });
+
     test('PartialType does not open a field of another group', () => {
       expect(reports[library].otherGroup.answers[0]).toContain('role: unknown key');
     });
@@ -79,4 +83,11 @@ test('ArkType is an input, strict or not', async () => {
       expect.stringMatching(/\nemail: .*[^x]x{1,80}[^x]/),
     ]);
   }
+});
+
+// Jest would hide an unhandled rejection, which ends a real process.
+test("a promise that the app's input code rejects gives an error result", async () => {
+  const answers = Object.entries(await runFixture('rejections'));
+  expect(answers).toHaveLength(16);
+  expect(answers.filter(([, answer]) => !String(answer).startsWith('Error: '))).toEqual([]);
 });

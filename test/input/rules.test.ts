@@ -126,3 +126,12 @@ test('a built-in rule that throws refuses the value', async () => {
     expect.stringContaining('v: must be an email'),
   ]);
 });
+
+test.each([
+  ['a fixed date', new Date('2030-01-02T09:30:15Z'), '2030-01-02T09:30:15.000Z'],
+  ['a function', () => new Date('2030-01-01'), 'a moving date'],
+  ['the time at which the class was loaded', new Date(), 'a moving date'],
+])('@MinDate with %s', (_, date, words) => {
+  const { schema } = probe(dto({ at: [cv.MinDate(date)] }));
+  expect(schema.properties.at.description).toBe(`not before ${words}`);
+});

@@ -104,6 +104,16 @@ export const SLIPS: Slip[] = [
     [opens('tag'), `${opens('tag')}</parameter>`, 'Hello</text>\n<tag>urgent</tag>'],
     (text) => [note, { text }, /text: ends in tool-call markup for "tag"; send the call again/],
   ),
+  ...each(
+    ['Hi</parameter>\n</invoke>', 'Hi</ns:invoke>\n', 'Hi</parameter>', 'Hi</function_calls>'],
+    (text) => [
+      note,
+      { text, tag: 'a' },
+      /text: ends in the closing tags of a tool call; send the call again/,
+    ],
+  ),
+  kept(note, { text: '<invoke name="a"></invoke>' }),
+  kept(note, { text: 'It ends with </invoke>, always.' }),
   kept(note, { text: opens('other') }),
   kept(note, { text: opens('tag'), tag: 'a' }),
   kept(note, { text: 'Write <parameter name="tag">a</parameter> to set it.' }),

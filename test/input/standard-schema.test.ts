@@ -113,3 +113,36 @@ test.each([
     expect.stringMatching(`^Tools\\.probe: ${problem.source}`),
   ]);
 });
+
+describe("zod's dates", () => {
+  const text = '2030-01-02T09:00:00+01:00';
+  const date = new Date(text);
+
+  test.each([z.date(), z.coerce.date()])('are date-times (%#)', async (at) => {
+    const tool = probe(z.object({ at: at.min(new Date('2030-01-01')) }));
+    expect(tool.schema.properties.at).toEqual({ type: 'string', format: 'date-time' });
+    expect(await tool.value({ at: text })).toEqual({ at: date });
+    for (const wrong of [true, '2030-02-30T00:00:00Z', '2020-01-01T00:00:00Z']) {
+      expect(await tool.problems({ at: wrong })).toEqual([expect.stringMatching(/^at: /)]);
+    }
+  });
+
+  test.each<[z.ZodType, unknown, unknown]>([
+    [z.array(z.date().nullable()), [text, null], [date, null]],
+    [z.record(z.string(), z.date()), { a: text }, { a: date }],
+    [z.tuple([z.string(), z.date()]), [text, text], [text, date]],
+    [z.union([z.date(), z.literal('now')]), text, date],
+    [
+      z.union([
+        z.object({ k: z.literal(1), at: z.date() }),
+        z.object({ k: z.literal(2), at: z.string() }),
+      ]),
+      { k: 2, at: text },
+      { k: 2, at: text },
+    ],
+  ])('may be anywhere (%#)', async (schema, sent, value) => {
+    const tool = probe(z.object({ v: schema }));
+    expect(JSON.stringify(tool.schema)).not.toContain('x-date');
+    expect(await tool.value({ v: sent })).toEqual({ v: value });
+  });
+});

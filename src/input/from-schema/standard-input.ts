@@ -13,7 +13,7 @@ import { withAppValues } from '../validate/app-values';
 import { withValue } from '../validate/rule-message';
 import { adjustSchema } from './adjust-schema';
 import { isObjectSchema, jsonSchemaOf, withoutMarks } from './export-schema';
-import { DATE_MARK, handleDroppedPromises, reviveDates } from './zod';
+import { asyncValidatorOf, DATE_MARK, reviveDates } from './zod';
 
 type Verdict = StandardSchemaV1.Result<unknown>;
 
@@ -33,11 +33,11 @@ export function standardInput(
   if (!isObjectSchema(exported)) {
     throw new DeclarationError('its input is not one object', 'Wrap the schema in an object');
   }
-  handleDroppedPromises(source);
+  const validateAsync = asyncValidatorOf(source);
   const { schema, node, withheld } = adjustSchema(exported, overrides, problems);
   const hasDates = JSON.stringify(exported).includes(`"${DATE_MARK}":true`);
-  const validate = (json: JsonObject): Verdict | Promise<Verdict> =>
-    standard.validate(hasDates ? reviveDates(exported, copyJson(json)) : copyJson(json));
+  const valueOf = (json: JsonObject): unknown =>
+    hasDates ? reviveDates(exported, copyJson(json)) : copyJson(json);
   const accept = (verdict: Verdict, context: ParseContext): void => {
     if (verdict.issues) return reportIssues(verdict.issues, context);
     context.value = verdict.value;
@@ -49,7 +49,7 @@ export function standardInput(
     read(sent, context) {
       if (!coerceInput(node, sent, context) || context.problemCount > 0) return undefined;
       return withAppValues(node, withheld, context, (json) => {
-        const verdict = validate(json);
+        const verdict = validateAsync?.(valueOf(json)) ?? standard.validate(valueOf(json));
         if (!isThenable(verdict)) return accept(verdict, context);
         return verdict.then((settled) => accept(settled, context));
       });
@@ -57,7 +57,7 @@ export function standardInput(
     checkExample(example, context) {
       if (!coerceInput(node, example, context) || context.problemCount > 0) return;
       try {
-        const verdict = ignoreRejection(validate(context.json));
+        const verdict = ignoreRejection(standard.validate(valueOf(context.json)));
         // An example has no context, so the fields that the app sets are missing from it.
         const issues = (isThenable(verdict) ? undefined : verdict.issues)?.filter(
           (issue) => !withheld.some(({ name }) => stepsOf(issue)[0] === name),

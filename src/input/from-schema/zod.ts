@@ -1,10 +1,19 @@
 import { types } from 'node:util';
+import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { ignoreRejection, isRecord } from '../../core';
-import type { JsonObject } from '../../core';
+import type { JsonObject, StandardSchema } from '../../core';
 import { normaliseDateTime } from '../coerce/dates';
 import { DeclarationError } from '../declaration-error';
 import { resolveRef } from '../json-schema/walk';
 import { valueAt } from '../types/each-object';
+
+type Verdict = StandardSchemaV1.Result<unknown>;
+
+interface AsyncParser {
+  safeParseAsync(
+    value: unknown,
+  ): Promise<{ data?: unknown; error?: StandardSchemaV1.FailureResult }>;
+}
 
 /** The internals of a zod 4 schema or check. */
 interface Internals {
@@ -75,11 +84,24 @@ function hasTagsOf({ properties = {} }: JsonObject, value: unknown): boolean {
 }
 
 /**
- * Keeps a rejected refinement or transform from ending the process. zod tries a schema synchronously
- * first, and drops the promise that it meets; it also awaits a value's refinements one by one. Each
- * such promise gets a handler here, which changes no result. True if `node` holds the app's code.
+ * The validator for a zod schema that holds the app's code; undefined for any other schema. zod's
+ * Standard Schema validator would run that code twice, and drop the promise of the first run.
  */
-export function handleDroppedPromises(node: unknown): boolean {
+export function asyncValidatorOf(
+  source: StandardSchema,
+): ((value: unknown) => Promise<Verdict>) | undefined {
+  const schema = source as Partial<AsyncParser>;
+  if (!handleDroppedPromises(source) || !schema.safeParseAsync) return undefined;
+  return async (value) => {
+    const { data, error } = await schema.safeParseAsync!(value);
+    return error ? { issues: error.issues } : { value: data };
+  };
+}
+
+// zod awaits a value's refinements one by one, and forgets the others if one throws. A forgotten
+// promise that rejects would end the process, so each gets a handler. No result changes.
+// Gives true if `node` holds the app's code.
+function handleDroppedPromises(node: unknown): boolean {
   if (Array.isArray(node)) return node.map(handleDroppedPromises).includes(true);
   const internals = isRecord(node) ? (node._zod as Internals | undefined) : undefined;
   if (!internals) return false;
@@ -105,5 +127,14 @@ export function handleDroppedPromises(node: unknown): boolean {
 function wrap(owner: object, key: string): void {
   const original: unknown = Reflect.get(owner, key);
   if (typeof original !== 'function') return;
-  Reflect.set(owner, key, (...args: unknown[]) => ignoreRejection(original.apply(owner, args)));
+  Reflect.set(owner, key, (...args: unknown[]): unknown => {
+    try {
+      return ignoreRejection(original.apply(owner, args));
+    } catch (error) {
+      // As a rejection, it is awaited together with the promises of the other fields.
+      const isAsyncParse = key === 'run' && (args[1] as { async?: boolean } | undefined)?.async;
+      if (isAsyncParse) return ignoreRejection(Promise.reject(error));
+      throw error;
+    }
+  });
 }

@@ -100,6 +100,43 @@ export class Wrong {
   @Param('named') named!: string;
 }
 
+class UpdateUserDto {
+  tags?: string[];
+  ownerId!: string;
+  refunds?: RefundDto[];
+}
+
+export class Fields {
+  @Tool({
+    description: 'A.',
+    input: UpdateUserDto,
+    needsApproval: (dto) => dto.tags?.length === 1,
+    fields: {
+      tags: { type: [String], description: 'Labels' },
+      ownerId: { value: (ctx: ToolContext<Session>) => ctx.context.user },
+      refunds: { fields: { cents: false } },
+    },
+  })
+  right(dto: UpdateUserDto) {}
+  @Tool<UpdateUserDto, Session>({
+    description: 'A.',
+    input: UpdateUserDto,
+    fields: { ownerId: { value: (ctx) => ctx.context.user } },
+  })
+  typedContext(dto: UpdateUserDto) {}
+  @Tool({ description: 'A.', fields: { a: false }, needsApproval: (input) => input.b === 1 })
+  args(@Param('a', { default: 1 }) a: number, @Param('b') b: number) {}
+  // @ts-expect-error
+  @Tool({ description: 'A.', input: UpdateUserDto, fields: { role: false } }) key() {}
+  // @ts-expect-error
+  @Tool({ description: 'A.', input: Search, fields: { role: false } }) schemaKey() {}
+  // @ts-expect-error
+  @Tool({ description: 'A.', input: UpdateUserDto, fields: { ownerId: { value: () => 1 } } }) v() {}
+  // @ts-expect-error
+  @Tool({ description: 'A.', input: UpdateUserDto, fields: { refunds: { fields: { x: false } } } })
+  nestedKey() {}
+}
+
 // @ts-expect-error
 @Tool('A.')
 export class NoRun {}
