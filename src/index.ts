@@ -47,3 +47,17 @@ export type { ToolSource } from './tools';
 export type { CallOptions, LongRunOptions, ResumeOptions, RunnableTool, RunOptions } from './host';
 export { ToolHost } from './host';
 export { Content } from './output';
+export { Conversations, memoryStore } from './conversations';
+export type {
+  Conversation,
+  ConversationEvent,
+  ConversationParams,
+  ConversationRecord,
+  ConversationsOptions,
+  ConversationStore,
+  Lease,
+  PendingApproval,
+  PendingOptions,
+  SendOptions,
+  TurnOptions,
+} from './conversations';

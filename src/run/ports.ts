@@ -71,7 +71,7 @@ export interface Ports extends CallPorts {
   /** Waits until `until` resolves, `timeoutMs` is up or the signal aborts. 0 means one event-loop turn. */
   pause?(until: Promise<void>, timeoutMs: number): Promise<void>;
   /** Whether a running call that `work` does not know is alive in another process. */
-  isAlive?(call: Call): Promise<boolean>;
+  isAlive?(call: Call): boolean;
   /** Serialises the result that the app gave for a deferred call. */
   complete?(request: CallRequest, value: unknown): Promise<AnsweredCall>;
 

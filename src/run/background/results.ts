@@ -13,8 +13,11 @@ export async function settleOpenCalls(
     if (Object.hasOwn(results, id) && (isUnderWay(call) || call.stage === 'started')) {
       const answer = await ports.complete?.({ call, conversationId: state.id }, results[id]);
       if (answer) await run.answer(call, answer);
-    } else if (call.stage === 'running' && !work.tasks.has(call.key)) {
-      if (!(await ports.isAlive?.(call))) await run.answer(call, unknownOutcome(call.block));
+    } else if (call.stage === 'running' || call.stage === 'started') {
+      // A background method may have begun after the last state was stored.
+      if (work.tasks.has(call.key) || ports.isAlive?.(call)) {
+        if (call.stage === 'started') run.state = withEvent(run.state, call, { type: 'detach' });
+      } else if (call.stage === 'running') await run.answer(call, unknownOutcome(call.block));
     }
   }
 }

@@ -1,0 +1,155 @@
+import type { ClaudeClient } from '../claude';
+import { noUsage, quote, ResumeError } from '../core';
+import type { Decision, MessageInput, RunResult } from '../core';
+import { guardOwner, isClient, isToolHost, runtimeOf } from '../host';
+import type { ContextOption, OptionalUnlessContext, ToolHost } from '../host';
+import { pendingCalls, runningCalls } from '../run';
+import { LiveConversation } from './live-conversation';
+import { checkId, checkOptionsOf } from './options';
+import type { Conversation, ConversationsOptions, PendingApproval } from './options';
+import type { PendingOptions, SendOptions, TurnOptions } from './options';
+import type { Settings } from './settings';
+import { memoryStore } from './storage/memory-store';
+import { readRecords } from './storage/records';
+import { retrying } from './storage/retrying-store';
+import { escaped, TURN } from './storage/store';
+import type { News } from './turn/next-state';
+
+const DEFAULT_LEASE_MS = 30_000;
+const DEFAULT_PAGE_SIZE = 100;
+
+/**
+ * Stored conversations that any number of processes can serve. `C` is the host's context, and `O` the
+ * type of the `output` option.
+ *
+ * @example
+ * ```ts
+ * const chat = new Conversations(host, client, { params: { model, max_tokens: 1024 } });
+ * const { text } = await chat.send('chat-1', 'Where is my order?');
+ * ```
+ */
+export class Conversations<C = unknown, O = unknown> {
+  private readonly settings: Settings;
+  private readonly live = new Map<string, LiveConversation>();
+  private readonly closing = new AbortController();
+
+  constructor(host: ToolHost<C>, client: ClaudeClient, options: ConversationsOptions<C, O>) {
+    if (!isToolHost(host)) throw new TypeError('The first argument must be a ToolHost.');
+    if (!isClient(client))
+      throw new TypeError("The second argument must be the SDK's client, or client.beta.");
+    checkOptionsOf('create', options);
+    if (!options?.params)
+      throw new TypeError('Conversations needs params, such as { model, max_tokens }.');
+    this.settings = {
+      // Read at first use, since in a Nest app the host is complete only once every provider is.
+      get runtime() {
+        return runtimeOf(host);
+      },
+      client,
+      store: retrying(options.store ?? memoryStore()),
+      leaseMs: options.leaseMs ?? DEFAULT_LEASE_MS,
+      options: options as ConversationsOptions,
+      closing: this.closing.signal,
+    };
+  }
+
+  /**
+   * Sends the user's message, and resolves when Claude ends its turn, waits or needs an approval. The
+   * first message creates the conversation.
+   */
+  async send(
+    id: string,
+    message: MessageInput,
+    ...[options]: OptionalUnlessContext<C, SendOptions<C>>
+  ): Promise<RunResult<O>> {
+    checkOptionsOf('send', options);
+    if (message === undefined) throw new TypeError('send takes an id and then a message.');
+    return this.turn(
+      id,
+      { message, messageId: options?.messageId, pending: options?.pending },
+      options,
+    );
+  }
+
+  /** Approves or declines pending calls, by id, and lets the conversation go on. `context` is the owner's. */
+  async decide(
+    id: string,
+    decisions: Record<string, Decision>,
+    ...[options]: OptionalUnlessContext<C, TurnOptions<C>>
+  ): Promise<RunResult<O>> {
+    checkOptionsOf('turn', options);
+    return this.turn(id, { decisions: decisions ?? null }, options);
+  }
+
+  /** Gives a deferred call its result, and lets the conversation go on. An `Error` fails the call. */
+  async complete(
+    id: string,
+    callId: string,
+    value: unknown,
+    ...[options]: OptionalUnlessContext<C, TurnOptions<C>>
+  ): Promise<RunResult<O>> {
+    checkOptionsOf('turn', options);
+    if (typeof callId !== 'string')
+      throw new TypeError(`A call's id is text, but got ${quote(callId)}.`);
+    return this.turn(id, { results: { [callId]: value } }, options);
+  }
+
+  /** The conversation as it is stored now, or undefined if there is none. It does not wait for a turn. */
+  async get(
+    id: string,
+    ...[options]: OptionalUnlessContext<C, ContextOption<C>>
+  ): Promise<Conversation | undefined> {
+    checkId(id);
+    checkOptionsOf('context', options);
+    const { records, leases } = await this.settings.store.read(escaped(id), 'start');
+    const saved = readRecords(records);
+    if (!saved) return undefined;
+    const { state, transcript } = saved;
+    guardOwner(this.settings.runtime.options, state, options?.context);
+    return {
+      busy: leases.includes(TURN),
+      messages: transcript,
+      pending: pendingCalls(state),
+      running: runningCalls(state),
+      usage: state.usage ?? noUsage(),
+    };
+  }
+
+  /** The calls that wait for a decision, oldest first. They are every user's, so guard who may ask. */
+  async pending(options: PendingOptions = {}): Promise<PendingApproval[]> {
+    checkOptionsOf('pending', options);
+    const { limit = DEFAULT_PAGE_SIZE, after: last } = options;
+    const after = last && { conversationId: escaped(last.conversationId), id: escaped(last.id) };
+    const texts = await this.settings.store.pending({ limit, after });
+    return texts.map((text) => JSON.parse(text) as PendingApproval);
+  }
+
+  /** Deletes a conversation, once any turn under way has ended. Its background methods are aborted. */
+  async delete(
+    id: string,
+    ...[options]: OptionalUnlessContext<C, ContextOption<C>>
+  ): Promise<void> {
+    checkOptionsOf('context', options);
+    return this.open(id).delete(options?.context);
+  }
+
+  /** Takes no more turns, and waits for those under way, for background methods and for their results. */
+  async close(): Promise<void> {
+    this.closing.abort();
+    await Promise.all([...this.live.values()].map((conversation) => conversation.close()));
+  }
+
+  private turn(id: string, news: News, options: TurnOptions = {}): Promise<RunResult<O>> {
+    return this.open(id).turn(news, options) as Promise<RunResult<O>>;
+  }
+
+  private open(id: string): LiveConversation {
+    checkId(id);
+    if (this.closing.signal.aborted)
+      throw new ResumeError('CLOSED', 'close() was called, so no turn can begin.');
+    const conversation =
+      this.live.get(id) ?? new LiveConversation(this.settings, id, () => this.live.delete(id));
+    this.live.set(id, conversation);
+    return conversation;
+  }
+}

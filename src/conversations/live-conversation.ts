@@ -1,0 +1,192 @@
+import { pause } from '../call';
+import { messageOf, ResumeError } from '../core';
+import type { RunResult } from '../core';
+import { DEFAULT_MAX_TURNS, guardOwner, isolated } from '../host';
+import { BackgroundWork } from '../run';
+import type { ConversationEvent, TurnOptions } from './options';
+import type { Settings } from './settings';
+import type { HeldLease } from './storage/held-lease';
+import { Journal } from './storage/journal';
+import { escaped } from './storage/store';
+import { CallLeases } from './turn/call-leases';
+import type { News } from './turn/next-state';
+import { takeTurn } from './turn/take-turn';
+import type { Turn } from './turn/take-turn';
+import { TurnLock } from './turn/turn-lock';
+
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 5000;
+
+type Listener = (event: ConversationEvent) => void;
+
+/** A conversation while this process has work for it: turns, background methods or a `wait` to end. */
+export class LiveConversation {
+  private readonly work = new BackgroundWork(() => this.wake());
+  private readonly lock: TurnLock;
+  private readonly callLeases: CallLeases;
+  private readonly jobs = new Set<Promise<unknown>>();
+  private readonly usualListener: Listener | undefined;
+  private turnListener: Listener | undefined;
+  /** The context of the owner's latest turn, for the turns that nobody starts. */
+  private context: unknown;
+  private isWaking = false;
+  private waitTimer: AbortController | undefined;
+  private timeoutsInARow = 0;
+
+  /** `onIdle` is called when nothing is left to do. */
+  constructor(
+    private readonly settings: Settings,
+    private readonly id: string,
+    private readonly onIdle: () => void,
+  ) {
+    const { onEvent } = settings.options;
+    this.usualListener = onEvent && isolated((event) => onEvent(id, event));
+    this.lock = new TurnLock(settings, escaped(id));
+    this.callLeases = new CallLeases(settings, escaped(id), this.work);
+  }
+
+  /** Takes one turn. */
+  turn(news: News, options: TurnOptions): Promise<RunResult> {
+    this.timeoutsInARow = 0;
+    return this.underLease(options, (turn) => takeTurn(this.settings, turn, news));
+  }
+
+  /** Deletes the conversation, which aborts its background methods. */
+  delete(context: unknown): Promise<void> {
+    return this.underLease({ context }, ({ journal }) => journal.delete());
+  }
+
+  /** Stops waiting for time to pass, and resolves once all other work has ended. */
+  async close(): Promise<void> {
+    this.waitTimer?.abort();
+    while (this.jobs.size > 0) await Promise.allSettled(this.jobs);
+  }
+
+  private underLease<T>(options: TurnOptions, action: (turn: Turn) => Promise<T>): Promise<T> {
+    return this.keepAliveFor(async () => {
+      const { settings, id, work, callLeases } = this;
+      const { context, signal, onEvent } = options;
+      const { held, leave } = await this.lock.enter(options);
+      let journal: Journal | undefined;
+      try {
+        journal = await Journal.open(settings.store, held.lease, id);
+        if (journal.confirmed)
+          guardOwner(settings.runtime.options, journal.confirmed.state, context);
+        this.context = context;
+        this.turnListener = onEvent && isolated(onEvent);
+        return await action({
+          id,
+          context,
+          journal,
+          work,
+          callLeases,
+          signal: signal ? AbortSignal.any([signal, held.signal]) : held.signal,
+          emit: (event) => (this.turnListener ?? this.usualListener)?.(event),
+          hasListener: Boolean(this.turnListener ?? this.usualListener),
+        });
+      } finally {
+        this.turnListener = undefined;
+        await this.endTurn(held, journal).catch(() => this.endTurnLater(held, journal));
+        leave();
+      }
+    });
+  }
+
+  private async endTurn(held: HeldLease, journal: Journal | undefined): Promise<void> {
+    await journal?.flush().catch(unlessLeaseLost);
+    if (journal) await this.callLeases.settle(journal.confirmed?.state);
+    await held.release();
+    if (journal) this.wakeAt(journal.confirmed?.state.waitUntil);
+    if (this.work.isBusy) void this.keepAliveFor(() => this.work.whenIdle());
+  }
+
+  // The store is down. What the turn did is kept here, and so is its lease, until the store is back.
+  private endTurnLater(held: HeldLease, journal: Journal | undefined): void {
+    void this.keepAliveFor(async () => {
+      if (!(await this.retry(() => this.endTurn(held, journal), true))) held.lose();
+    });
+  }
+
+  /** Starts a turn for the results of background methods, unless the turn under way takes them. */
+  private wake(): void {
+    if (this.isWaking) return;
+    this.isWaking = true;
+    const hasResult = (): boolean => [...this.work.tasks.values()].some(({ report }) => report);
+    const deliver = async (): Promise<void> => {
+      await this.goOn(hasResult);
+      if (hasResult()) throw new Error('A result is not stored yet.');
+    };
+    void this.keepAliveFor(async () => {
+      const isStored = await this.retry(deliver, false);
+      this.isWaking = false;
+      if (!isStored) await this.callLeases.settle(undefined);
+      else if (hasResult()) this.wake();
+    });
+  }
+
+  /** Starts a turn when Claude's `wait` times out. */
+  private wakeAt(waitUntil: number | undefined): void {
+    const { options, closing } = this.settings;
+    this.waitTimer?.abort();
+    // Claude could otherwise wait again and again, and pay for a request each time.
+    const mayWake = this.timeoutsInARow < (options.maxTurns ?? DEFAULT_MAX_TURNS);
+    if (waitUntil === undefined || closing.aborted || !mayWake) return;
+    const { signal } = (this.waitTimer = new AbortController());
+    void this.keepAliveFor(async () => {
+      await pause(undefined, Math.ceil(waitUntil - Date.now()) + 1, signal);
+      if (signal.aborted) return;
+      this.timeoutsInARow += 1;
+      await this.goOn(({ journal }) => journal.confirmed?.state.waitUntil === waitUntil);
+    });
+  }
+
+  /** A turn that no caller awaits, if `isNeeded` still holds once it has the lease. It never rejects. */
+  private async goOn(isNeeded: (turn: Turn) => boolean): Promise<void> {
+    try {
+      await this.underLease({ context: this.context }, async (turn) => {
+        if (turn.journal.confirmed && isNeeded(turn)) await takeTurn(this.settings, turn, {});
+      });
+    } catch (error) {
+      if (this.usualListener) this.usualListener({ type: 'error', error });
+      else
+        process.emitWarning(
+          `A turn that a late result began has failed: ${messageOf(error)}`,
+          'ToolhostWarning',
+        );
+    }
+  }
+
+  /** Tries until `action` succeeds. Gives false if it still fails after `close`. */
+  private async retry(action: () => Promise<void>, hasFailed: boolean): Promise<boolean> {
+    const { closing } = this.settings;
+    for (
+      let ms = hasFailed ? FIRST_RETRY_MS : 0;
+      ;
+      ms = Math.min(ms * 2 || FIRST_RETRY_MS, LONGEST_RETRY_MS)
+    ) {
+      if (ms > 0) await pause(undefined, ms, closing);
+      const isLastTry = ms > 0 && closing.aborted;
+      if (
+        await action().then(
+          () => true,
+          () => false,
+        )
+      )
+        return true;
+      if (isLastTry) return false;
+    }
+  }
+
+  private keepAliveFor<T>(action: () => Promise<T>): Promise<T> {
+    const job = action().finally(() => {
+      this.jobs.delete(job);
+      if (this.jobs.size === 0) this.onIdle();
+    });
+    this.jobs.add(job);
+    return job;
+  }
+}
+
+function unlessLeaseLost(error: unknown): void {
+  if (!(error instanceof ResumeError && error.code === 'LEASE_LOST')) throw error;
+}

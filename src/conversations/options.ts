@@ -1,0 +1,142 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import { assertOptions, EXPECT, isRecord, MAX_TIMER_MS, quote, wholeNumber } from '../core';
+import type { Awaitable, Expectations, LoopEvent, PendingCall, RunParams } from '../core';
+import type { RunningCall, RunResult } from '../core';
+import { LONG_RUN_OPTIONS, SIGNAL } from '../host';
+import type { ContextOption, LongRunOptions } from '../host';
+import { STORE_METHODS } from './storage/retrying-store';
+import type { ConversationStore } from './storage/store';
+
+const MAX_ID_CHARS = 200;
+
+type WithoutMessages<P> = P extends unknown ? Omit<P, 'messages'> : never;
+
+/** The SDK's request parameters, without `messages`. */
+export type ConversationParams = WithoutMessages<RunParams>;
+
+/** Every `RunEvent`, and more. Later releases may add types, so ignore those that you do not know. */
+export type ConversationEvent =
+  | LoopEvent
+  | ({ type: 'turn_end' } & Pick<RunResult, 'status' | 'reason' | 'text' | 'output'>)
+  // A turn that no caller awaits has failed.
+  | { type: 'error'; error: unknown };
+
+/** The options of `new Conversations()`. */
+export interface ConversationsOptions<C = unknown, O = unknown> extends LongRunOptions<O> {
+  /** The request's parameters, or a function that is asked for them once a turn. */
+  params: ConversationParams | ((context: C) => Awaitable<ConversationParams>);
+  /** Default: `memoryStore()`. */
+  store?: ConversationStore;
+  /** How long a process that has died or stalled keeps a conversation from others. Default: 30,000. */
+  leaseMs?: number;
+  /** Gets the events of turns that have no listener of their own, such as one that a late result starts. */
+  onEvent?: (conversationId: string, event: ConversationEvent) => unknown;
+}
+
+/** The options of `decide` and `complete`. */
+export type TurnOptions<C = unknown> = ContextOption<C> & {
+  signal?: AbortSignal;
+  /** It is not awaited, and what it throws does not affect the turn. */
+  onEvent?: (event: ConversationEvent) => unknown;
+  /** While another turn is under way: wait for it (the default), or throw `BUSY`. */
+  whenBusy?: 'wait' | 'reject';
+};
+
+/** The options of `send`. */
+export type SendOptions<C = unknown> = TurnOptions<C> & {
+  /** A message whose id was seen before is not sent again, so a retry is safe. */
+  messageId?: string;
+  /** Declines the calls that wait for approval. With `asyncTools` they are otherwise kept. */
+  pending?: 'decline';
+};
+
+/** A stored conversation, as `get` gives it. */
+export interface Conversation {
+  /** A turn is under way, in any process. */
+  busy: boolean;
+  /** The whole transcript. Summaries are not part of it, and what they replaced is. */
+  messages: Anthropic.MessageParam[];
+  pending: PendingCall[];
+  running: RunningCall[];
+  /** Summed over the conversation. */
+  usage: Anthropic.Usage;
+}
+
+/** A call that waits for a decision, in any conversation. */
+export interface PendingApproval extends PendingCall {
+  conversationId: string;
+  /** The conversation's owner. Undefined if the host has no `principal`. */
+  principal: string | undefined;
+}
+
+/** The options of `pending`. */
+export interface PendingOptions {
+  /** Default: 100. */
+  limit?: number;
+  /** The last item of the previous page. */
+  after?: Pick<PendingApproval, 'conversationId' | 'id'>;
+}
+
+const ID = {
+  holds: (value: unknown) =>
+    typeof value === 'string' && value !== '' && value.length <= MAX_ID_CHARS,
+  as: `text of 1 to ${MAX_ID_CHARS} characters`,
+};
+
+const TURN = {
+  context: EXPECT.anything,
+  signal: SIGNAL,
+  onEvent: EXPECT.callback,
+  whenBusy: { holds: (value) => value === 'wait' || value === 'reject', as: "'wait' or 'reject'" },
+} satisfies Expectations;
+
+const EXPECTED = {
+  create: {
+    params: {
+      holds: (value) => isRecord(value) || EXPECT.callback.holds(value),
+      as: '{ model, max_tokens }, or a function that returns that',
+    },
+    store: {
+      holds: (value) =>
+        isRecord(value) && STORE_METHODS.every((name) => EXPECT.callback.holds(value[name])),
+      as: 'memoryStore(), postgresStore(pool) or another ConversationStore',
+    },
+    leaseMs: {
+      holds: (value) => EXPECT.duration.holds(value) && (value as number) <= MAX_TIMER_MS,
+      as: 'a number of milliseconds above 0, and under 24 days',
+    },
+    onEvent: EXPECT.callback,
+    ...LONG_RUN_OPTIONS,
+  },
+  turn: TURN,
+  send: {
+    ...TURN,
+    messageId: ID,
+    pending: { holds: (value) => value === 'decline', as: "'decline'" },
+  },
+  context: { context: EXPECT.anything },
+  pending: {
+    limit: {
+      ...wholeNumber(1),
+      holds: (value) => Number.isSafeInteger(value) && (value as number) > 0,
+    },
+    after: {
+      holds: (value) =>
+        isRecord(value) && ID.holds(value.conversationId) && typeof value.id === 'string',
+      as: 'the last item of the previous page',
+    },
+  },
+} satisfies Record<string, Expectations>;
+
+/** Throws a `TypeError` for an option that is unknown or of the wrong kind. */
+export function checkOptionsOf(kind: keyof typeof EXPECTED, options: unknown = {}): void {
+  if (!isRecord(options))
+    throw new TypeError(`Expected an object of options, but got ${quote(options)}.`);
+  assertOptions(options, EXPECTED[kind]);
+}
+
+/** Throws a `TypeError` unless a value can be a conversation's id. */
+export function checkId(id: unknown): void {
+  if (!ID.holds(id))
+    throw new TypeError(`A conversation's id must be ${ID.as}, but got ${quote(id)}.`);
+}

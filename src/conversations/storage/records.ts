@@ -1,0 +1,73 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import type { Approval, JsonObject, LoopState } from '../../core';
+import { readState, storedForm } from '../../run';
+import { applyPatch, diff, isSameJson } from './patch';
+import type { Patch } from './patch';
+
+const FORMAT = 1;
+
+/** All that is stored of a conversation. */
+export interface Saved {
+  state: LoopState;
+  /** The id of each message that was taken. */
+  messageIds: readonly string[];
+  /** Each decision that was taken, by call id. */
+  decisions: readonly (readonly [id: string, decision: Pick<Approval, 'approved' | 'input'>])[];
+}
+
+/** A conversation as records hold it. The last reply's content is the index of its message. */
+type Document = Omit<Saved, 'state'> & {
+  state: JsonObject & Pick<LoopState, 'messages' | 'summarised'>;
+};
+
+type RecordJson = { v: number } & ({ snapshot: Document } | { patch: Patch });
+
+/** The record that takes a conversation from `before` to `after`. */
+export function recordOf(
+  before: Saved | undefined,
+  after: Saved,
+): { text: string; isSnapshot: boolean } {
+  // A summary starts a new history, so a turn need not read anything older.
+  const isSnapshot = !before || before.state.summarised?.count !== after.state.summarised?.count;
+  const record: RecordJson = isSnapshot
+    ? { v: FORMAT, snapshot: documentOf(after) }
+    : { v: FORMAT, patch: diff(documentOf(before), documentOf(after)) };
+  return { text: JSON.stringify(record), isSnapshot };
+}
+
+/**
+ * The conversation that some records add up to, and the messages that they hold, those that a summary
+ * has replaced included. Undefined if there are none.
+ */
+export function readRecords(
+  records: readonly { text: string }[],
+): (Saved & { transcript: Anthropic.MessageParam[] }) | undefined {
+  const histories: Document['state'][] = [];
+  let document: Document | undefined;
+  for (const { text } of records) {
+    const record = JSON.parse(text) as RecordJson;
+    if (record.v !== FORMAT) {
+      throw new TypeError(
+        `This conversation has format ${record.v}, from a newer toolhost. This one reads format ${FORMAT}, so upgrade it.`,
+      );
+    }
+    if ('snapshot' in record) histories.push((document = record.snapshot).state);
+    else applyPatch(document as Document, record.patch);
+  }
+  if (!document) return undefined;
+
+  const { messages, lastReply } = document.state as Document['state'] & { lastReply?: JsonObject };
+  if (typeof lastReply?.content === 'number')
+    lastReply.content = messages[lastReply.content]?.content;
+  const state = readState(document.state);
+  const sent = histories.flatMap((history) => history.messages.slice(history.summarised?.carried));
+  return { ...document, state, transcript: [...sent, ...(state.queued ?? [])] };
+}
+
+function documentOf({ state, messageIds, decisions }: Saved): Document {
+  const { lastReply, messages } = state;
+  const at = messages.findLastIndex(({ role }) => role === 'assistant');
+  const isInHistory = lastReply && isSameJson(lastReply.content, messages[at]?.content);
+  const reply = isInHistory ? { ...lastReply, content: at } : lastReply;
+  return { state: { ...storedForm(state), lastReply: reply }, messageIds, decisions };
+}

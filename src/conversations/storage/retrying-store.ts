@@ -1,0 +1,45 @@
+import { pause } from '../../call';
+import { messageOf, ResumeError } from '../../core';
+import type { ConversationStore } from './store';
+
+// Enough to get past a dropped connection, and short enough to report an outage at once.
+const RETRY_PAUSES_MS = [50, 250];
+const ANSWER_TIMEOUT_MS = 30_000;
+
+/** The names of a store's methods. */
+export const STORE_METHODS = [
+  'acquire',
+  'renew',
+  'release',
+  'append',
+  'read',
+  'pending',
+  'delete',
+] as const;
+
+/** The same store, whose methods try again after a failure, and then reject with `STORE_DOWN`. */
+export function retrying(store: ConversationStore): ConversationStore {
+  const methods = STORE_METHODS.map((name) => [
+    name,
+    (...args: unknown[]) => attempt(async () => Reflect.apply(store[name], store, args)),
+  ]);
+  return Object.fromEntries(methods) as ConversationStore;
+}
+
+async function attempt<T>(operation: () => Promise<T>): Promise<T> {
+  for (let tries = 0; ; tries++) {
+    let outcome: PromiseSettledResult<T> | undefined;
+    const settled = Promise.allSettled([operation()]).then(([first]) => (outcome = first));
+    await pause(settled, ANSWER_TIMEOUT_MS);
+    if (outcome?.status === 'fulfilled') return outcome.value;
+    const wait = outcome && RETRY_PAUSES_MS[tries];
+    if (!wait) throw storeDown(outcome ? outcome.reason : 'it did not answer in time.');
+    await pause(undefined, wait);
+  }
+}
+
+function storeDown(cause: unknown): ResumeError {
+  // A refused connection is an AggregateError with a code and no message.
+  const reason = messageOf(cause) || messageOf((cause as { code?: unknown } | null)?.code);
+  return new ResumeError('STORE_DOWN', `The conversation store failed: ${reason}`, { cause });
+}

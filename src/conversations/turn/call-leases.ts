@@ -1,0 +1,56 @@
+import type { Call, LoopState } from '../../core';
+import { allCalls } from '../../run';
+import type { BackgroundWork } from '../../run';
+import type { Settings } from '../settings';
+import { HeldLease, leaseLost } from '../storage/held-lease';
+import { escaped } from '../storage/store';
+
+/** The name of the lease that shows a background call's process to be alive. */
+export function callLeaseName({ key }: Call): string {
+  return `call:${escaped(key)}`;
+}
+
+/** The leases of one conversation's background calls in this process. */
+export class CallLeases {
+  private readonly held = new Map<string, HeldLease>();
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly conversationId: string,
+    private readonly work: BackgroundWork,
+  ) {}
+
+  /** Takes a call's lease, and gives the signal that aborts if it is lost. */
+  async take(call: Call): Promise<AbortSignal> {
+    const { store, leaseMs } = this.settings;
+    const lease = {
+      conversationId: this.conversationId,
+      name: callLeaseName(call),
+      holder: crypto.randomUUID(),
+    };
+    const held = this.held.get(call.key) ?? (await HeldLease.take(store, lease, leaseMs));
+    if (!held) throw leaseLost();
+    this.held.set(call.key, held);
+    return held.signal;
+  }
+
+  /** Forgets each call whose result `stored` no longer waits for. Without a state, all are stopped. */
+  async settle(stored: LoopState | undefined): Promise<void> {
+    const { tasks, progress } = this.work;
+    const awaited = (stored ? allCalls(stored) : []).filter(
+      ({ stage }) => stage === 'running' || stage === 'started',
+    );
+    const isAwaited = (key: string): boolean =>
+      tasks.has(key) && awaited.some((call) => call.key === key);
+    const spent = [...this.held].filter(([key]) => !isAwaited(key));
+    for (const [key, { report }] of tasks) {
+      if (report && !isAwaited(key)) tasks.delete(key);
+    }
+    for (const key of progress.keys()) if (!tasks.has(key)) progress.delete(key);
+    for (const [key, held] of spent) {
+      this.held.delete(key);
+      if (!stored) held.lose();
+    }
+    await Promise.allSettled(spent.map(([, held]) => held.release()));
+  }
+}

@@ -1,0 +1,132 @@
+import { isRecord, quote, ResumeError, RunError } from '../../core';
+import type { CallRequest, JsonObject, RunResult } from '../../core';
+import { checkParams, runPorts } from '../../host';
+import { drive, readState } from '../../run';
+import type { BackgroundWork, Ports } from '../../run';
+import type { ConversationEvent } from '../options';
+import type { Settings } from '../settings';
+import type { Journal } from '../storage/journal';
+import type { Saved } from '../storage/records';
+import { callLeaseName } from './call-leases';
+import type { CallLeases } from './call-leases';
+import { continued, opened } from './next-state';
+import type { News } from './next-state';
+import { withoutRefusedMessage } from './refused-message';
+
+/** A turn that holds its conversation's lease. */
+export interface Turn {
+  id: string;
+  context: unknown;
+  journal: Journal;
+  /** Aborts if the caller does, or if the lease is lost. */
+  signal: AbortSignal;
+  work: BackgroundWork;
+  callLeases: CallLeases;
+  emit(event: ConversationEvent): void;
+  /** Someone hears the events, so replies are worth streaming. */
+  hasListener: boolean;
+}
+
+/** Applies a turn's news to the stored conversation, and runs the loop until it is someone else's turn. */
+export async function takeTurn(settings: Settings, turn: Turn, news: News): Promise<RunResult> {
+  const { runtime } = settings;
+  const { id, journal, context } = turn;
+  if (!journal.confirmed && news.message === undefined) {
+    throw new ResumeError('NOT_FOUND', `There is no conversation with the id ${quote(id)}.`);
+  }
+  const params = await paramsFor(settings, context);
+  const ports = portsFor(settings, turn, params);
+  const saved = journal.confirmed
+    ? continued(journal.confirmed, params, news, await ports.refresh?.())
+    : opened(runtime, params, news, context);
+  ports.save = (state) => journal.save({ ...saved, state });
+
+  try {
+    const result = await runtime.observeRun(id, () => drive(saved.state, ports, news.results));
+    const { status, reason, text, output } = result;
+    turn.emit({ type: 'turn_end', status, reason, text, output });
+    return result;
+  } catch (error) {
+    if (error instanceof RunError) await saveFailure(journal, saved, news, error);
+    throw error;
+  }
+}
+
+async function paramsFor({ options }: Settings, context: unknown): Promise<JsonObject> {
+  const params: unknown =
+    typeof options.params === 'function' ? await options.params(context) : options.params;
+  if (!isRecord(params) || 'messages' in params) {
+    throw new TypeError(
+      "params must be the SDK's, such as { model, max_tokens }, without messages.",
+    );
+  }
+  checkParams(params);
+  return params;
+}
+
+function portsFor({ runtime, client, options }: Settings, turn: Turn, params: JsonObject): Ports {
+  const { id, context, signal, journal, callLeases } = turn;
+  const {
+    cache = true,
+    compact = true,
+    refresh = true,
+    maxTurns,
+    maxTotalTokens,
+    output,
+    requestOptions,
+  } = options;
+  const runOptions = {
+    context,
+    signal,
+    cache,
+    compact,
+    refresh,
+    maxTurns,
+    maxTotalTokens,
+    output,
+    requestOptions,
+  };
+  // A system prompt or a tool that today's params lack has been removed.
+  const whole = { system: undefined, tools: [], ...params };
+  const ports = runPorts(runtime, client, runOptions, whole, (event) => turn.emit(event));
+  const named = (request: CallRequest): CallRequest => ({ ...request, conversationId: id });
+  return {
+    ...ports,
+    work: turn.work,
+    ask: (request, purpose) =>
+      ports.ask(turn.hasListener ? { stream: true, ...request } : request, purpose),
+    async call(request, listeners) {
+      // A background method outlives its turn, so it has a lease and a signal of its own.
+      const own = listeners.onStart ? await callLeases.take(request.call) : signal;
+      return runtime.call(named(request), { context, signal: own, ...listeners });
+    },
+    report: (request, answer) => runtime.report(named(request), answer, { context, signal }),
+    isAlive: (call) => journal.leases.includes(callLeaseName(call)),
+  };
+}
+
+/** Stores what a failed turn has done. Throws the store's own error if the failure was the store's. */
+async function saveFailure(
+  journal: Journal,
+  saved: Saved,
+  news: News,
+  { state, cause }: RunError,
+): Promise<void> {
+  const storeError = cause instanceof ResumeError ? cause : undefined;
+  if (storeError?.code === 'LEASE_LOST') throw storeError;
+  // The caller is told that the message was not taken, so it must not turn up later.
+  if (storeError && news.message !== undefined && !journal.hasWritten) {
+    journal.discard();
+    throw storeError;
+  }
+  const failed = readState(state);
+  const without =
+    news.message === undefined ? undefined : withoutRefusedMessage(failed, news.message, cause);
+  if (!without) await journal.save({ ...saved, state: failed });
+  else if (without.messages.length === 0) await journal.delete();
+  else {
+    const messageIds = saved.messageIds.filter((id) => id !== news.messageId);
+    await journal.save({ ...saved, messageIds, state: without });
+  }
+  if (storeError) throw storeError;
+}

@@ -1,0 +1,66 @@
+import { pause } from '../../call';
+import { ResumeError, unlessAborted } from '../../core';
+import { guardOwner } from '../../host';
+import type { TurnOptions } from '../options';
+import type { Settings } from '../settings';
+import { HeldLease } from '../storage/held-lease';
+import { readRecords } from '../storage/records';
+import { TURN } from '../storage/store';
+
+const FIRST_POLL_MS = 10;
+const LONGEST_POLL_MS = 250;
+
+/** Lets one turn at a time into a conversation: by a queue in this process, and by a lease across them. */
+export class TurnLock {
+  private last: Promise<unknown> = Promise.resolve();
+  private size = 0;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly conversationId: string,
+  ) {}
+
+  /** Waits for the conversation's lease. Call `leave` once it is released, to let the next turn in. */
+  async enter({
+    context,
+    signal,
+    whenBusy,
+  }: TurnOptions): Promise<{ held: HeldLease; leave: () => void }> {
+    const { store, leaseMs, runtime } = this.settings;
+    const { conversationId, last: ahead } = this;
+    let admitNext!: () => void;
+    this.last = Promise.all([ahead, new Promise<void>((resolve) => (admitNext = resolve))]).then(
+      () => undefined,
+    );
+    const isQueued = this.size++ > 0;
+    const leave = (): void => {
+      this.size -= 1;
+      admitNext();
+    };
+    // Another user must neither wait here nor learn that a turn is under way.
+    const mayWait = async (): Promise<void> => {
+      const saved =
+        runtime.options.principal &&
+        readRecords((await store.read(conversationId, 'snapshot')).records);
+      if (saved) guardOwner(runtime.options, saved.state, context);
+      if (whenBusy === 'reject')
+        throw new ResumeError('BUSY', 'Another turn of this conversation is under way.');
+    };
+
+    try {
+      if (isQueued) await mayWait();
+      await unlessAborted(ahead, signal ?? undefined);
+      const lease = { conversationId, name: TURN, holder: crypto.randomUUID() };
+      for (let ms = FIRST_POLL_MS; ; ms = Math.min(ms * 2, LONGEST_POLL_MS)) {
+        const held = await HeldLease.take(store, lease, leaseMs);
+        if (held) return { held, leave };
+        if (ms === FIRST_POLL_MS) await mayWait();
+        await pause(undefined, ms * (0.5 + Math.random() / 2), signal);
+        signal?.throwIfAborted();
+      }
+    } catch (error) {
+      leave();
+      throw error;
+    }
+  }
+}
