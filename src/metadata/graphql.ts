@@ -65,7 +65,13 @@ function decoratedFields(target: Function): FieldMetadata[] {
   // `@Field` only queues its work until a schema is built, which may be later or never.
   const queued = lazy?.lazyMetadataByTarget?.get(target);
   if (!queued) return [];
-  for (const record of queued) record();
+  for (const record of queued) {
+    try {
+      record();
+    } catch {
+      // `@Field()` throws where no type was reflected, as under tsx. The field's rules still count.
+    }
+  }
   return store?.metadataByTargetCollection?.get(target).fields.getAll() ?? [];
 }
 

@@ -28,8 +28,8 @@ export interface FieldSetting {
   /** Its entry in the `fields` option. */
   override: FieldOptions | undefined;
   objectTypeOf: ObjectTypeOf;
-  onUnknown(reason: DeclarationError): void;
-  onWarning(reason: DeclarationError): void;
+  onUnknown: (reason: DeclarationError) => void;
+  onWarning: (reason: DeclarationError) => void;
 }
 
 /** Turns a declaration into a field. Throws a `DeclarationError` if it cannot be one. */
@@ -45,7 +45,9 @@ export function buildField(declaration: FieldDeclaration, setting: FieldSetting)
   const active = entries.filter((entry) => appliesTo(entry, groups));
   const activeRules = active.flatMap(rulesIn);
   const hasConditions = rules.conditions.length > 0;
-  const stated = param?.default === undefined ? api?.graphql?.default : param.default;
+  // Once GraphQL has built its schema, it lists an initialiser's value as the default too.
+  const fromGraphql = initial === undefined ? api?.graphql?.default : undefined;
+  const stated = param?.default === undefined ? fromGraphql : param.default;
   const node = fieldType({
     field: declaration,
     rules: [...activeRules, ...entries.filter((entry) => !active.includes(entry)).flatMap(rulesIn)],

@@ -1,3 +1,4 @@
+import { types } from 'node:util';
 import { ignoreRejection, quote } from '../../core';
 import type { Transformer } from '../../metadata';
 import type { NodeOf, Spelling, TypeNode } from '../types/type-node';
@@ -120,7 +121,8 @@ function isSame(result: unknown, sample: unknown): boolean {
 }
 
 function textOf(item: unknown): string {
-  return String((item as Date | undefined)?.toJSON?.() ?? item ?? '');
+  if (types.isDate(item)) return item.toJSON();
+  return typeof item === 'object' ? '' : String(item as string | number);
 }
 
 function hasSameShape(result: unknown, sample: unknown): boolean {

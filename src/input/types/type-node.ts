@@ -53,7 +53,7 @@ export interface ObjectType {
   properties?: Set<string>;
   /** The rules on getters, by property. Nothing is sent for these. */
   getters?: Map<string, FieldRules>;
-  create(): object;
+  create: () => object;
 }
 
 /** The rules on one property, and when they apply. */
