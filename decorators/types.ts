@@ -73,7 +73,7 @@ export type ValueOf<O> = O extends { type: infer T }
       ? Widened<D> | (D extends string ? Date : never)
       : unknown;
 
-/** Nothing if one type is the other or narrows it. Otherwise an error, which no decorator may return. */
+/** `void` if the two types agree. Otherwise an object type, which makes the decorator fail to compile. */
 type Fits<Value, Declared> = [Value] extends [Declared]
   ? void
   : [NonNullable<Declared>] extends [Value extends (infer Item)[] ? readonly Item[] : Value]

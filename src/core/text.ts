@@ -30,6 +30,7 @@ export function looseName(name: string): string {
 
 /** A number and its noun: "1 item", "1,000 items". */
 export function count(amount: number, noun: string): string {
+  // Not toLocaleString: its first call loads locale data, which takes longer than refusing an input.
   return `${String(amount).replace(/\B(?=(\d{3})+$)/g, ',')} ${noun}${amount === 1 ? '' : 's'}`;
 }
 

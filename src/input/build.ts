@@ -1,9 +1,9 @@
 import type { FieldOptions, Problems } from '../core';
 import { argumentField } from '../metadata';
 import { DeclarationError, recording } from './declaration-error';
+import type { Scope } from './from-class/add-field';
 import { declaredInput } from './from-class/declared-input';
 import { ObjectTypeBuilder } from './from-class/object-type-builder';
-import type { Scope } from './from-class/object-type-builder';
 import { isStandardSchema, standardInput } from './from-schema/standard-input';
 import { Overrides } from './overrides';
 import type { ToolInput } from './tool-input';
@@ -36,27 +36,37 @@ export function buildInput(
   declaration: InputDeclaration,
   problems: Problems,
 ): ToolInput | undefined {
-  const { where, input, toolClass, params = [], groups = [] } = declaration;
-  const { whitelist = false, keepNull = false } = declaration;
+  const { where, input, fields } = declaration;
   return recording(where, problems, () => {
-    const overrides = new Overrides(declaration.fields, [], where, problems);
-    const built = ((): ToolInput => {
-      if (isStandardSchema(input)) return standardInput(input, overrides, problems);
-      const builder = new ObjectTypeBuilder({ groups, keepNull }, problems);
-      const scope = { overrides, whitelist };
-      const args = params.map(({ name, options, reflected }) =>
-        argumentField(name, options, reflected),
-      );
-      const objectType = toolClass
-        ? builder.ofClass(toolClass, scope, undefined, true)
-        : input
-          ? dtoType(input, builder, { ...scope, isTyped: true }, where, problems)
-          : builder.ofArguments(where, args, scope);
-      return declaredInput(objectType, builder);
-    })();
+    const overrides = new Overrides(fields, [], where, problems);
+    const built = isStandardSchema(input)
+      ? standardInput(input, overrides, problems)
+      : classInput(declaration, overrides, problems);
     overrides.checkAllUsed();
     return built;
   });
+}
+
+function classInput(
+  declaration: InputDeclaration,
+  overrides: Overrides,
+  problems: Problems,
+): ToolInput {
+  const { where, input, toolClass, params = [] } = declaration;
+  const { groups = [], whitelist = false, keepNull = false } = declaration;
+  const builder = new ObjectTypeBuilder({ groups, keepNull }, problems);
+  const scope = { overrides, whitelist };
+  if (toolClass) return declaredInput(builder.ofClass(toolClass, scope, undefined, true), builder);
+  if (input) {
+    return declaredInput(
+      dtoType(input, builder, { ...scope, isTyped: true }, where, problems),
+      builder,
+    );
+  }
+  const args = params.map(({ name, options, reflected }) =>
+    argumentField(name, options, reflected),
+  );
+  return declaredInput(builder.ofArguments(where, args, scope), builder);
 }
 
 /** The object type of a class that is a whole input. It warns if Claude could send nothing. */

@@ -1,7 +1,7 @@
 import type { JsonObject, Repair, ToolContext } from '../core';
 import { clip, parseJson, quote } from '../core';
 import { InputBudget } from './coerce/limits';
-import type { Path } from './types/each-object';
+import type { Path } from './types/json-values';
 import type { Field } from './types/type-node';
 
 const MAX_PROBLEMS = 20;

@@ -1,9 +1,10 @@
-import { canonicalJson, isThenable } from '../core';
+import { isThenable } from '../core';
 import type { Awaitable, JsonObject, Repair, ToolContext } from '../core';
 import { ParseContext } from './parse-context';
 import type { InputProblem, InitialiserLog } from './parse-context';
 import { Initialisers } from './review/initialisers';
 import type { ToolInput } from './tool-input';
+import { isSameJson } from './types/json-values';
 
 /** What an approver saw and did. It is empty for a call that has not been put up for approval yet. */
 export interface InputReview {
@@ -55,6 +56,7 @@ export function parseInput(
     source = initialisers.prepare(input.node, sent, review, context.toolName);
     context.initialisers = initialisers;
   }
+  // Not always a promise: that would set a timer for each call, and slow a small one by over 20%.
   const work = input.read(source, context, target);
   return isThenable(work) ? work.then(() => finish(context)) : finish(context);
 }
@@ -63,9 +65,7 @@ export function parseInput(
 export function matchesReviewed(result: ParseResult, reviewedInput: JsonObject): boolean {
   // The first release stored no initialisers' values, and the calls that it stored must still run.
   const withoutInitialisers = result.initialisers?.inputIfNoneWasShown;
-  return [result.json, withoutInitialisers].some(
-    (json) => canonicalJson(json) === canonicalJson(reviewedInput),
-  );
+  return [result.json, withoutInitialisers].some((json) => isSameJson(json, reviewedInput));
 }
 
 /** What is wrong with one of a tool's `inputExamples`. No repair is made. */

@@ -13,7 +13,7 @@ import { schemaOf } from './json-schema/write';
 import { Overrides } from './overrides';
 import { coerceInput } from './tool-input';
 import type { ToolInput } from './tool-input';
-import { eachObject } from './types/each-object';
+import { eachObject } from './types/json-values';
 import { plainField, typeNode } from './types/type-node';
 import type { Field, ObjectType } from './types/type-node';
 import { withAppValues } from './validate/app-values';

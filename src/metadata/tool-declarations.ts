@@ -8,7 +8,7 @@ export interface ToolDeclaration {
   /** The method to call: `run`, for a class that is one tool. */
   method: string;
   isClassTool: boolean;
-  /** What the default name is made from. */
+  /** The method or class name from which the tool's default name is made. */
   identifier: string;
   options: AnyToolOptions;
   params: (ArgumentRecord & { reflected: unknown })[];

@@ -1,6 +1,6 @@
 import { plainToInstance, TransformationType } from 'class-transformer';
 import type { TransformFnParams, TransformMetadata, TypeMetadata } from 'class-transformer';
-import { ignoreRejection } from '../core';
+import { ignoreRejection, isRecord } from '../core';
 import { lineage } from './records';
 import { transformerBuild } from './transformer-build';
 import type { TransformerBuild } from './transformer-build';
@@ -108,8 +108,11 @@ export function convertByType(
   object: object,
   groups: readonly string[],
 ): unknown {
-  const target = classOfType(type, object) as new () => object;
-  return plainToInstance(target, value, { groups: [...groups] });
+  if (Array.isArray(value)) return value.map((item) => convertByType(type, item, object, groups));
+  const { property = '', subTypes } = type.options?.discriminator ?? {};
+  const tagged = subTypes?.find(({ name }) => isRecord(value) && value[property] === name);
+  const target = (tagged?.value ?? classOfType(type, object)) as new () => object;
+  return target === Object ? value : plainToInstance(target, value, { groups: [...groups] });
 }
 
 // Not the executor's own loop, where a promise from one transform is lost if the next one drops it.

@@ -37,8 +37,8 @@ export interface NestedFailure {
 
 const PARAM = 'toolhostParam';
 
-// By rule name in lower case, which is the decorator's name for all but `Length`. `min` and `MIN`
-// are exported beside `Min`, in an order that depends on the build.
+// class-validator's decorators by lower-case rule name. Only `Length` is not named after its rule.
+// The filter drops the function `min` and the constant `MIN`, which would collide with `Min`.
 const DECORATORS = new Map<string, unknown>([
   ...Object.entries(classValidator)
     .filter(([name, value]) => /^[A-Z]/.test(name) && typeof value === 'function')

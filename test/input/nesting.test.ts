@@ -136,6 +136,14 @@ describe('a discriminator', () => {
     expect((await probe(payment(true)).value({ by: card })).by).toEqual(card);
   });
 
+  test('still picks the class to check if the field is offered as any value', async () => {
+    const tool = probe(payment(), { fields: { by: { type: 'json' } } });
+    expect((await tool.value({ by: card })).by).toBeInstanceOf(Card);
+    expect(await tool.problems({ by: { ...card, last4: '1' } })).toEqual([
+      expect.stringMatching(/^by\.last4: /),
+    ]);
+  });
+
   test('is in the schema', () => {
     const accepts = ajvCheck(probe(payment()).schema);
     expect([accepts({ by: card }), accepts({ by: { ...card, kind: 'wire' } })]).toEqual([

@@ -9,7 +9,7 @@ export class InputBudget {
   private values = 0;
   private chars = 0;
 
-  /** The limit that `value` breaks, if any, when it stands inside `depth` levels. */
+  /** Counts a value that is `depth` levels deep. Gives a message if that breaks a limit. */
   spend(value: unknown, depth: number): string | undefined {
     this.values += 1;
     if (typeof value === 'string') {

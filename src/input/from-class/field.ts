@@ -89,7 +89,7 @@ export function buildField(declaration: FieldDeclaration, setting: FieldSetting)
     default: fallback,
     accepts: (empty) => admits(node, empty) && (empty === null || !alwaysFails(rules, empty)),
     convert:
-      type && isFreeForm && !type.options?.discriminator
+      type && isFreeForm
         ? (value, object) => convertByType(type, value, object, groups)
         : undefined,
     validateNested:

@@ -1,5 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { canonicalJson, copyJson, ignoreRejection, isRecord, isThenable } from '../../core';
+import { copyJson, ignoreRejection, isRecord, isThenable } from '../../core';
 import type { JsonObject, Problems, StandardSchema } from '../../core';
 import { DeclarationError } from '../declaration-error';
 import type { Overrides } from '../overrides';
@@ -7,7 +7,7 @@ import { pathText } from '../parse-context';
 import type { ParseContext } from '../parse-context';
 import { coerceInput } from '../tool-input';
 import type { ToolInput } from '../tool-input';
-import { objectTypeAt, valueAt } from '../types/each-object';
+import { objectTypeAt, valueAt, isSameJson } from '../types/json-values';
 import type { TypeNode } from '../types/type-node';
 import { withAppValues } from '../validate/app-values';
 import { withValue } from '../validate/rule-message';
@@ -100,7 +100,7 @@ function showDefaults(node: TypeNode, json: unknown, output: unknown): void {
   for (const { name, node: child, schema } of objectTypeAt(node, json)?.fields.values() ?? []) {
     const fallback = schema?.default;
     if (Object.hasOwn(json, name)) showDefaults(child, json[name], output[name]);
-    else if (fallback !== undefined && canonicalJson(fallback) === canonicalJson(output[name])) {
+    else if (fallback !== undefined && isSameJson(fallback, output[name])) {
       json[name] = copyJson(fallback);
     }
   }

@@ -5,7 +5,7 @@ import type { JsonObject, StandardSchema } from '../../core';
 import { normaliseDateTime } from '../coerce/dates';
 import { DeclarationError } from '../declaration-error';
 import { resolveRef } from '../json-schema/walk';
-import { valueAt } from '../types/each-object';
+import { valueAt } from '../types/json-values';
 
 type Verdict = StandardSchemaV1.Result<unknown>;
 

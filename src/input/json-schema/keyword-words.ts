@@ -18,7 +18,7 @@ const WORDS: Record<string, string> = {
   enum: 'one of $',
 };
 
-/** A JSON Schema keyword in words, for where the keyword itself cannot stand. */
+/** A JSON Schema keyword in words, for a description, where the keyword itself cannot be used. */
 export function keywordInWords(keyword: string, value: unknown): string {
   const excluded = keyword === 'not' && (value as JsonObject).enum;
   if (excluded) return `none of ${JSON.stringify(excluded)}`;

@@ -1,12 +1,12 @@
 import { types } from 'node:util';
-import { canonicalJson, copyJson, isRecord } from '../../core';
+import { copyJson, isRecord } from '../../core';
 import type { JsonObject } from '../../core';
 import { coerce } from '../coerce/coerce';
 import { ParseContext } from '../parse-context';
 import type { InitialiserLog } from '../parse-context';
 import { coerceInput } from '../tool-input';
-import { eachObject, objectTypeAt, valueAt } from '../types/each-object';
-import type { Path } from '../types/each-object';
+import { eachObject, objectTypeAt, valueAt, isSameJson } from '../types/json-values';
+import type { Path } from '../types/json-values';
 import { itemType } from '../types/type-node';
 import type { Field, TypeNode } from '../types/type-node';
 
@@ -41,7 +41,7 @@ export class Initialisers implements InitialiserLog {
         if (shown === undefined || valueAt(original.json, path) !== undefined) continue;
         // An edit may have reordered a list, so an item that lacks the key may be another item.
         const isUnchanged = Object.hasOwn(object, name)
-          ? canonicalJson(object[name]) === canonicalJson(shown)
+          ? isSameJson(object[name], shown)
           : parent.every((step) => typeof step === 'string');
         if (!isUnchanged) continue;
         this.reviewed.set(JSON.stringify(path), shown);
@@ -57,7 +57,7 @@ export class Initialisers implements InitialiserLog {
     const shown = this.reviewed.get(JSON.stringify(path));
     const used = shown === undefined ? json : shown;
     if (used !== undefined) this.used.push({ path: [...path], json: used });
-    return canonicalJson(used) === canonicalJson(json) ? undefined : used;
+    return isSameJson(used, json) ? undefined : used;
   }
 
   /** A copy of the parsed input with the recorded values in it. */

@@ -2,7 +2,7 @@ import { copyJson } from '../../core';
 import type { Awaitable, JsonObject } from '../../core';
 import { coerce } from '../coerce/coerce';
 import { ParseContext } from '../parse-context';
-import { eachObject } from '../types/each-object';
+import { eachObject } from '../types/json-values';
 import type { Field, TypeNode } from '../types/type-node';
 
 /**

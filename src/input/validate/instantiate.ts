@@ -3,10 +3,12 @@ import { copyJson, isThenable } from '../../core';
 import type { JsonObject } from '../../core';
 import { coerce } from '../coerce/coerce';
 import type { ParseContext } from '../parse-context';
-import { objectTypeAt } from '../types/each-object';
+import { objectTypeAt } from '../types/json-values';
 import { itemType } from '../types/type-node';
 import type { Field, NodeOf, ObjectType, TypeNode } from '../types/type-node';
 import { RuleRunner } from './rule-runner';
+
+const NONE: readonly Field[] = [];
 
 /** The second pass, JSON to instances: builds the classes, applies `@Transform`, and runs the rules. */
 export class Instantiation {
@@ -25,23 +27,23 @@ export class Instantiation {
   /** Fills `object` from coerced JSON, and then checks it, so that each rule sees all its fields. */
   object(objectType: ObjectType, json: JsonObject, object: object = objectType.create()): object {
     const { path } = this.context;
-    const { fields, withheld, getters } = objectType;
+    const { fields, withheld = NONE, getters } = objectType;
     const target = object as JsonObject;
     let failed: Field[] | undefined;
-    for (const field of withheld ? [...fields.values(), ...withheld] : fields.values()) {
-      if (field.property === undefined) continue;
-      path.push(field.name);
-      if (!this.fill(field, field.property, json, target, fields)) (failed ??= []).push(field);
-      path.pop();
+    for (const field of fields.values()) {
+      if (!this.fill(field, json, target, true)) (failed ??= []).push(field);
+    }
+    for (const field of withheld) {
+      if (!this.fill(field, json, target, false)) (failed ??= []).push(field);
     }
     for (const field of fields.values()) {
-      if (!failed?.includes(field)) this.check(field, field.name, json, target);
+      if (!failed?.includes(field)) this.check(field, json, target, true);
     }
-    for (const field of withheld ?? []) {
-      const label = `${field.name} (set by the app)`;
-      if (!failed?.includes(field)) this.check(field, label, json, target);
+    for (const field of withheld) {
+      if (!failed?.includes(field)) this.check(field, json, target, false);
     }
-    for (const [property, rules] of getters ?? []) {
+    if (!getters) return object;
+    for (const [property, rules] of getters) {
       path.push(property);
       this.rules.getter(rules, object, property);
       path.pop();
@@ -49,40 +51,39 @@ export class Instantiation {
     return object;
   }
 
-  private check(field: Field, step: string, json: JsonObject, object: JsonObject): void {
+  private check(field: Field, json: JsonObject, object: JsonObject, isOffered: boolean): void {
     const { name, property } = field;
     const sent = Object.hasOwn(json, name) ? json[name] : undefined;
     if (property === undefined || (sent === undefined && this.rules.builtInOnly)) return;
     const hasValue = sent !== undefined || field.hasInitialiser || field.transformsAbsent;
     const value = hasValue ? object[property] : undefined;
     if (value === null && (field.node.nullable || sent === undefined)) return;
-    this.context.path.push(step);
+    this.context.path.push(isOffered ? name : `${name} (set by the app)`);
     // Messages quote only `sent`, and must not quote what the app set.
-    this.rules.field(field, { object, value, sent: step === name ? sent : undefined });
+    this.rules.field(field, { object, value, sent: isOffered ? sent : undefined });
     this.context.path.pop();
   }
 
   /** Sets one property. False if the app's code threw. */
-  private fill(
-    field: Field,
-    property: string,
-    json: JsonObject,
-    target: JsonObject,
-    offered: ObjectType['fields'],
-  ): boolean {
-    const isSent = Object.hasOwn(json, field.name);
-    const built = isSent ? this.value(field.node, json[field.name]) : undefined;
+  private fill(field: Field, json: JsonObject, target: JsonObject, isOffered: boolean): boolean {
+    const { name, property } = field;
+    if (property === undefined) return true;
+    this.context.path.push(name);
+    const isSent = Object.hasOwn(json, name);
+    let value = isSent ? this.value(field.node, json[name]) : undefined;
     try {
-      const value = this.isRestoring ? built : this.transformed(field, built, json);
-      if (isSent || value !== undefined) target[property] = value;
-      else if (field.hasInitialiser && offered.get(field.name) === field) {
-        this.keepInitialiser(field, property, target);
+      if ((field.transform || field.convert) && !this.isRestoring) {
+        value = this.transformed(field, value, json);
+        if (isThenable(value)) this.rules.watch(value);
       }
-      if (field.transform && isThenable(value)) this.rules.watch(value);
+      if (isSent || value !== undefined) target[property] = value;
+      else if (field.hasInitialiser && isOffered) this.keepInitialiser(field, property, target);
       return true;
     } catch (error) {
       this.rules.threw(error);
       return false;
+    } finally {
+      this.context.path.pop();
     }
   }
 

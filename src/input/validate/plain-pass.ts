@@ -1,7 +1,7 @@
 /**
  * Whether a value is sure to pass the built-in rule `name`, whose first constraint is `bound`.
- * False means "ask class-validator", which alone refuses. Asking costs many times more than these
- * commonest rules do: for a length, it runs two regular expressions over the text.
+ * False means "ask class-validator", which alone may refuse. This shortcut is kept because
+ * without it the benchmark's nested inputs take over 20% longer.
  */
 export function plainlyPasses(name: string, bound: unknown, value: unknown): boolean {
   switch (name) {

@@ -34,7 +34,7 @@ export interface TypeEvidence {
   isTransformed: boolean;
   objectTypeOf: ObjectTypeOf;
   /** Called if nothing gives the type. Unless it throws, the field takes any value. */
-  onUnknown(reason: DeclarationError): void;
+  onUnknown: (reason: DeclarationError) => void;
 }
 
 const VAGUE: unknown[] = [undefined, Object];
@@ -173,25 +173,23 @@ function kindOfSample(sample: unknown): TypeKind | undefined {
   return types.isDate(sample) ? { kind: 'date' } : undefined;
 }
 
-function unknownKind(evidence: TypeEvidence, depth: number): TypeKind {
-  const { field, rules } = evidence;
+function unknownKind({ field, rules, onUnknown }: TypeEvidence, depth: number): TypeKind {
   const isItem = depth > 0;
-  const isObject = rules.some(
-    (rule) => kindOfRule(rule) === 'record' && isItem === !!rule.entry.each,
-  );
-  const target = field.type ? fixedClassOf(field.type) : isItem ? undefined : field.reflected;
+  const reflected = isItem ? undefined : field.reflected;
+  const target = field.type ? fixedClassOf(field.type) : reflected;
   const isClass = typeof target === 'function' && target !== Object && target !== Array;
-  const example = `{ type: ${'['.repeat(depth)}${isClass || field.entries.some(isNested) ? 'SomeDto' : 'String'}${']'.repeat(depth)} }`;
-  evidence.onUnknown(
-    new DeclarationError(
-      target === DEPENDS_ON_VALUE
-        ? 'its @Type depends on the value, which a schema cannot say'
-        : isClass
-          ? `its type ${target.name} has no decorated fields`
-          : `${isItem ? 'the type of its items' : 'its type'} is not known (${whyUnknown(field)})`,
-      `Give @Param a type, such as ${example}, or add @Type or a rule such as @IsString(${isItem ? '{ each: true }' : ''})`,
-      example,
-    ),
+  let what = `${isItem ? 'the type of its items' : 'its type'} is not known (${whyUnknown(field)})`;
+  if (isClass) what = `its type ${target.name} has no decorated fields`;
+  if (target === DEPENDS_ON_VALUE)
+    what = 'its @Type depends on the value, which a schema cannot say';
+
+  const leaf = isClass || field.entries.some(isNested) ? 'SomeDto' : 'String';
+  const entry = `{ type: ${'['.repeat(depth)}${leaf}${']'.repeat(depth)} }`;
+  const rule = `@IsString(${isItem ? '{ each: true }' : ''})`;
+  const fix = `Give @Param a type, such as ${entry}, or add @Type or a rule such as ${rule}`;
+  onUnknown(new DeclarationError(what, fix, entry));
+  const isObject = rules.some(
+    (one) => kindOfRule(one) === 'record' && isItem === Boolean(one.entry.each),
   );
   return { kind: isObject ? 'record' : 'json' };
 }

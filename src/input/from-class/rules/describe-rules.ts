@@ -10,7 +10,7 @@ import type { Statement } from './rule-table';
 import { fitsKind, ruleTarget } from '../../types/type-node';
 import type { TypeNode } from '../../types/type-node';
 
-// Stands for the value in a rule's message. It is found again after escaping or a change of case.
+// A placeholder for the value in a rule's message. Digits survive escaping and changes of case.
 const VALUE_MARK = '7305918264';
 const MAX_WORDS_CHARS = 200;
 
@@ -71,7 +71,7 @@ function addKeywords(node: TypeNode, keywords: JsonObject, alwaysHolds: boolean)
   }
 }
 
-// The rule's own message says it best, unless that needs a value or a service to be written.
+// A custom rule is described by its own message, unless the message needs a value or a service.
 function customWords({ name, entry }: Rule): string {
   const args = {
     targetName: '',

@@ -57,7 +57,7 @@ export function alwaysFails({ checks, conditions }: FieldRules, value: unknown):
   return conditions.length === 0 && checks.some(fails);
 }
 
-/** Whether a check is one of the two ways to say that a client must not send the field. */
+/** Whether a check is `@IsEmpty()` or `@Equals(undefined)`: a client must not send the field. */
 export function forbidsValue({ rule: { builtIn, name, entry } }: Check): boolean {
   return (
     builtIn && (name === 'isEmpty' || (name === 'equals' && entry.constraints[0] === undefined))

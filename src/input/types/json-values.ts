@@ -1,4 +1,5 @@
-import { isRecord } from '../../core';
+import { isDeepStrictEqual } from 'node:util';
+import { copyJson, isRecord } from '../../core';
 import type { EnumValue, JsonObject } from '../../core';
 import { itemType } from './type-node';
 import type { ObjectType, TypeNode } from './type-node';
@@ -40,4 +41,10 @@ export function valueAt(json: unknown, path: readonly PropertyKey[]): unknown {
         : undefined,
     json,
   );
+}
+
+/** Whether two values are equal as JSON, whatever the order of their keys. */
+export function isSameJson(a: unknown, b: unknown): boolean {
+  if (a === undefined || b === undefined) return a === b;
+  return isDeepStrictEqual(copyJson(a), copyJson(b));
 }
