@@ -58,6 +58,8 @@ export function buildRouteInput(
     const url = groups.filter(({ source }) => source !== BODY);
     const bodies = groups.filter(({ source }) => source === BODY);
     const root = merged(url);
+    const path = merged(url.filter(({ source }) => source === 'path'));
+    const query = merged(url.filter(({ source }) => source === 'query'));
     const body = merged(bodies);
     const isWholeBody = bodies.some((group) => group.isWholeBody);
     const isNested = !isWholeBody && fieldsOf(body).some(({ name }) => hasField(root, name));
@@ -92,12 +94,11 @@ export function buildRouteInput(
       },
       checkExample: (example, context) => void coerceInput(node, example, context),
       partsOf(value) {
-        const from = (source: Group['source'], json: unknown): JsonObject =>
-          forwarded(merged(groups.filter((group) => group.source === source)), json as JsonObject);
-        const sent = from(BODY, isNested ? (value as JsonObject)[BODY] : value);
+        const json = value as JsonObject;
+        const sent = forwarded(body, isNested ? (json[BODY] as JsonObject) : json);
         return {
-          path: from('path', value),
-          query: from('query', value),
+          path: forwarded(path, json),
+          query: forwarded(query, json),
           body: bodies.length === 0 ? undefined : isWholeBody ? sent[BODY] : sent,
         };
       },

@@ -1,9 +1,11 @@
 import { AsyncResource } from 'node:async_hooks';
 import { createServer, request } from 'node:http';
-import type { IncomingMessage, OutgoingHttpHeaders, Server } from 'node:http';
+import type { OutgoingHttpHeaders, Server } from 'node:http';
 import { duplexPair } from 'node:stream';
 import type { Duplex } from 'node:stream';
 import { Server as TlsServer } from 'node:tls';
+import { readResponse } from './response';
+import type { HttpResponse } from './response';
 
 /** An HTTP request, ready to send. */
 export interface HttpRequest {
@@ -39,19 +41,22 @@ export class MemoryServer {
 
   constructor(private readonly server: Server) {}
 
-  /** Resolves when the response's head arrives. `onConnect` gets what will be `req.socket`. */
+  /** Gives the whole response. `onConnect` gets what will be `req.socket`. */
   send(
-    { body, ...options }: HttpRequest,
+    { method, path, headers, body, signal }: HttpRequest,
     onConnect: (socket: Duplex) => void,
-  ): Promise<IncomingMessage> {
+  ): Promise<HttpResponse> {
     const [client, socket] = duplexPair();
     Object.assign(socket, SOCKET_METHODS, { encrypted: this.server instanceof TlsServer });
     client.once('close', () => socket.destroy());
     socket.once('close', () => client.destroy());
+    signal.addEventListener('abort', () => client.destroy(), { once: true });
     onConnect(socket);
     this.startUp.runInAsyncScope(() => this.parser.emit('connection', socket));
     return new Promise((resolve, reject) => {
-      request({ ...options, createConnection: () => client }, resolve)
+      request({ method, path, headers, createConnection: () => client }, (response) =>
+        resolve(readResponse(response)),
+      )
         .on('error', reject)
         .end(body);
     });

@@ -20,6 +20,9 @@ export interface ExpressApp {
   router: { stack: Layer[] };
 }
 
+/** Says whether a piece of Fastify middleware runs for a path. */
+export type Mount = (pathname: string) => boolean;
+
 const MIDDIE_MOUNTS = 'fastify-middie-middlewares';
 const PATTERN = /[:*({]/;
 
@@ -47,29 +50,26 @@ export function selectsExpressHandler(app: ExpressApp, request: RouteRequest): b
   return search((app._router ?? app.router).stack, pathname, withoutValues(request));
 }
 
-/** Whether middleware on Fastify is mounted on a path that names one of this request's values. */
-export function selectsFastifyMiddleware(
-  app: object,
-  routePaths: ReadonlySet<string>,
-  request: RouteRequest,
-): boolean {
-  if (request.pathValues.size === 0) return false;
+/** The paths on which middleware is mounted on a Fastify app that is ready. */
+export function fastifyMounts(app: object, routePaths: ReadonlySet<string>): Mount[] {
   const key = Object.getOwnPropertySymbols(app).find(
     ({ description }) => description === MIDDIE_MOUNTS,
   );
-  const mounts = key ? (app as Record<symbol, [path: unknown][]>)[key]! : [];
-  const [sent, neutral] = [request.pathname, withoutValues(request)].map(segmentsOf);
-  return mounts
+  const entries = key ? (app as Record<symbol, [path: unknown][]>)[key]! : [];
+  return entries
     .flatMap(([path]) => path)
-    .some((path) => {
-      if (path instanceof RegExp) {
-        return request.pathname.search(path) >= 0 && withoutValues(request).search(path) < 0;
-      }
+    .flatMap((path): Mount[] => {
+      if (path instanceof RegExp) return [(pathname) => pathname.search(path) >= 0];
       // Nest mounts a route's middleware for every method, and skips it for the others.
-      if (typeof path !== 'string' || routePaths.has(path)) return false;
+      if (typeof path !== 'string' || routePaths.has(path)) return [];
       const mount = segmentsOf(path);
-      return isUnder(mount, sent!) && !isUnder(mount, neutral!);
+      return [(pathname) => isUnder(mount, segmentsOf(pathname))];
     });
+}
+
+/** Whether one of these matches this request's path, and would not with other values. */
+export function selectsMount(mounts: Mount[], request: RouteRequest): boolean {
+  return mounts.some((matches) => matches(request.pathname) && !matches(withoutValues(request)));
 }
 
 // What is left of a path for a nested router, or undefined if the layer does not match it.

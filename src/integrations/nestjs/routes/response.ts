@@ -15,18 +15,27 @@ const MAX_BODY_BYTES = 32_000_000;
 const JSON_TYPE = /^[^;]*[/+]json\s*(;|$)/i;
 const LONG_NUMBER = /\d{16}/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+const UTF8 = new TextDecoder();
 const CHARSET = /;\s*charset="?([\w-]+)/i;
 
-/** Reads a response to its end. Past the size limit it closes the connection, and throws. */
-export async function readResponse(response: IncomingMessage): Promise<HttpResponse> {
+/**
+ * Reads a response to its end. Call it as soon as the head arrives, or a failure may go unheard.
+ * Past the size limit it closes the connection, and rejects.
+ */
+export function readResponse(response: IncomingMessage): Promise<HttpResponse> {
+  const { statusCode, headers } = response;
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > MAX_BODY_BYTES) throw unsendable(`it is over ${count(MAX_BODY_BYTES, 'byte')}`);
-    chunks.push(chunk);
-  }
-  return { status: response.statusCode!, headers: response.headers, body: Buffer.concat(chunks) };
+  return new Promise((resolve, reject) => {
+    response
+      .on('data', (chunk: Buffer) => {
+        size += chunk.length;
+        if (size <= MAX_BODY_BYTES) chunks.push(chunk);
+        else response.destroy(unsendable(`it is over ${count(MAX_BODY_BYTES, 'byte')}`));
+      })
+      .on('error', reject)
+      .on('end', () => resolve({ status: statusCode!, headers, body: Buffer.concat(chunks) }));
+  });
 }
 
 /** The tool's result for a 2xx response. Throws for any other, with a `ToolError` unless it is a 5xx. */
@@ -57,7 +66,8 @@ export function resultOf(response: HttpResponse): unknown {
 }
 
 function textOf({ headers, body }: HttpResponse): string {
-  return new TextDecoder(CHARSET.exec(headers['content-type'] ?? '')?.[1]).decode(body);
+  const charset = CHARSET.exec(headers['content-type'] ?? '')?.[1] ?? 'utf-8';
+  return (charset === 'utf-8' ? UTF8 : new TextDecoder(charset)).decode(body);
 }
 
 function jsonOf(text: string): unknown {

@@ -1,16 +1,16 @@
 import type { OutgoingHttpHeaders, Server } from 'node:http';
 import type { AbstractHttpAdapter } from '@nestjs/core';
-import { quote, withoutUndefined } from '../../../core';
+import { quote } from '../../../core';
 import type { ToolContext } from '../../../core';
 import type { RouteOptions } from '../options';
 import { deliveries, fastifyHook } from './handler-guard';
 import type { Delivery } from './handler-guard';
 import { MemoryServer } from './memory-server';
-import { selectsExpressHandler, selectsFastifyMiddleware } from './mounted-handlers';
-import type { ExpressApp } from './mounted-handlers';
+import { fastifyMounts, selectsExpressHandler, selectsMount } from './mounted-handlers';
+import type { ExpressApp, Mount } from './mounted-handlers';
 import { notRun, requestFor } from './request';
 import type { RouteRequest, RouteValues } from './request';
-import { readResponse, resultOf } from './response';
+import { resultOf } from './response';
 import type { Route } from './route';
 
 interface FastifyApp {
@@ -25,7 +25,7 @@ type Express = ExpressApp & {
 // These describe one message or connection. An app that passes on the chat request's own headers
 // would otherwise truncate the body, or get back a compressed, partial or empty one.
 const MESSAGE_HEADER =
-  /^(content-(type|length|encoding)|transfer-encoding|accept-encoding|connection|keep-alive|upgrade|expect|te|trailer|range|if-(none-match|modified-since|range))$/;
+  /^(content-(type|length|encoding)|transfer-encoding|accept-encoding|connection|keep-alive|upgrade|expect|te|trailer|range|if-(none-match|modified-since|range))$/i;
 
 // Not "localhost", which some apps trust. The name is reserved, and never resolves.
 const DEFAULT_HOST = 'toolhost.invalid';
@@ -35,6 +35,7 @@ export class RouteClient {
   private readonly server: MemoryServer;
   private readonly express: Express | undefined;
   private readonly fastify: FastifyApp | undefined;
+  private mounts: Mount[] | undefined;
 
   /** `routePaths` are those of all the app's routes, tools or not. */
   constructor(
@@ -55,9 +56,7 @@ export class RouteClient {
     ctx: ToolContext,
   ): Promise<unknown> {
     const request = requestFor(route, values, this.readsBrackets());
-    // Fastify finishes its set-up in `listen`, which the app may never call.
-    await this.fastify?.ready();
-    if (this.selectsMountedHandler(request)) throw misrouted(request);
+    if (await this.selectsMountedHandler(request)) throw misrouted(request);
     const { method, version } = route;
     const { pathname, search, body } = request;
     const { context, signal } = ctx;
@@ -66,11 +65,10 @@ export class RouteClient {
 
     const delivery: Delivery = { request, signal };
     const headers = headersFor(request, appHeaders ?? {});
-    const response = await this.server
-      .send({ method, path: pathname + search, headers, body, signal }, (socket) =>
-        deliveries.set(socket, delivery),
-      )
-      .then(readResponse);
+    const response = await this.server.send(
+      { method, path: pathname + search, headers, body, signal },
+      (socket) => deliveries.set(socket, delivery),
+    );
 
     if (delivery.outcome === 'misrouted') throw misrouted(request);
     if (delivery.outcome === 'query_unread') {
@@ -84,11 +82,14 @@ export class RouteClient {
     return resultOf(response);
   }
 
-  private selectsMountedHandler(request: RouteRequest): boolean {
+  private async selectsMountedHandler(request: RouteRequest): Promise<boolean> {
     if (this.express) return selectsExpressHandler(this.express, request);
-    return (
-      this.fastify !== undefined && selectsFastifyMiddleware(this.fastify, this.routePaths, request)
-    );
+    if (this.fastify && !this.mounts) {
+      // Fastify finishes its set-up in `listen`, which the app may never call.
+      await this.fastify.ready();
+      this.mounts = fastifyMounts(this.fastify, this.routePaths);
+    }
+    return selectsMount(this.mounts ?? [], request);
   }
 
   // Express 4 does by default, and Express 5 with `app.set('query parser', 'extended')`.
@@ -101,18 +102,20 @@ function headersFor(
   { route, body }: RouteRequest,
   given: OutgoingHttpHeaders,
 ): OutgoingHttpHeaders {
-  const appHeaders = Object.entries(withoutUndefined(given))
-    .map(([name, value]) => [name.toLowerCase(), value] as const)
-    .filter(([name]) => !MESSAGE_HEADER.test(name));
-  return withoutUndefined({
-    host: DEFAULT_HOST,
-    accept: 'application/json, */*',
-    ...Object.fromEntries(appHeaders),
-    ...route.headers,
-    'accept-encoding': 'identity',
-    'content-type': body && 'application/json',
-    'content-length': body && Buffer.byteLength(body),
-  });
+  const headers: OutgoingHttpHeaders = { host: DEFAULT_HOST, accept: 'application/json, */*' };
+  for (const [name, value] of Object.entries(given)) {
+    if (value !== undefined && !MESSAGE_HEADER.test(name)) headers[name.toLowerCase()] = value;
+  }
+  for (const [name, value] of Object.entries(route.headers)) {
+    if (value === undefined) delete headers[name];
+    else headers[name] = value;
+  }
+  headers['accept-encoding'] = 'identity';
+  if (body !== undefined) {
+    headers['content-type'] = 'application/json';
+    headers['content-length'] = Buffer.byteLength(body);
+  }
+  return headers;
 }
 
 function misrouted({ pathname }: RouteRequest): Error {

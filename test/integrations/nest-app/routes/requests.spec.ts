@@ -177,6 +177,10 @@ onEachPlatform('the response', (start) => {
       };
       return new StreamableFile(new Readable({ read }));
     }
+    @Tool({ description: 'Stops halfway.', timeoutMs: 10_000 }) @Get('half') half(@Res() res: any) {
+      const raw = res.raw ?? res;
+      raw.writeHead(200, { 'content-type': 'text/plain' }).write('half', () => raw.destroy());
+    }
     @Tool('Hangs up.') @Get('cut') cut(@Req() req: any) {
       req.socket.destroy();
     }
@@ -223,5 +227,6 @@ onEachPlatform('the response', (start) => {
     assert.equal(await call('a_fail', { status: 503, why: 'secret' }), MASKED);
     assert.match(logged.join(), /a_fail .* HTTP 503: .*secret/);
     assert.equal(await call('a_cut'), MASKED);
+    assert.equal(await call('a_half'), MASKED);
   });
 });
