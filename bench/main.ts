@@ -7,6 +7,7 @@ import { importTime } from './sections/import-time';
 import { limits } from './sections/limits';
 import { manyTools } from './sections/many-tools';
 import { peers } from './sections/peers';
+import { route } from './sections/route';
 import { tenTimes } from './sections/ten-times';
 
 const QUICK = '--quick';
@@ -18,6 +19,7 @@ const SECTIONS: Record<string, Section> = {
   import: importTime,
   bytes,
   limits,
+  route,
 };
 
 async function main(names: string[], isQuick: boolean): Promise<void> {
