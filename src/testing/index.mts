@@ -13,10 +13,11 @@ export {
   cassette,
   checkRequest,
   reply,
+  storeContract,
   thinking,
   toolUse,
 } from './index.js';
-export type { CassetteOptions, FakeClaudeOptions, ScriptEntry } from './index.js';
+export type { CassetteOptions, FakeClaudeOptions, ScriptEntry, StoreCheck } from './index.js';
 
 /** A scripted Claude. */
 export interface FakeClaude extends Omit<Scripted, 'client'> {

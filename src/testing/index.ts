@@ -9,3 +9,4 @@ export {
 } from './fake/fake-claude';
 export { apiError, brokenStream } from './fake/faults';
 export { reply, thinking, toolUse } from './fake/reply';
+export { storeContract, type StoreCheck } from './store-contract';

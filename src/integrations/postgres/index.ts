@@ -1,1 +1,2 @@
 export { postgresLedger, type PostgresLedger } from './ledger';
+export { postgresStore, type PostgresStore } from './store';

@@ -1,13 +1,11 @@
 import type { Approval, Ledger, LedgerClaim, LedgerResult } from '../../core';
 import { quote } from '../../core';
-import { CLAIM, FINISH, PRUNE, SETUP, VERSION } from './statements';
+import { CLAIM, FINISH, PRUNE, SETUP, VERSION } from './ledger-statements';
+import { rowsOf } from './pool';
+import type { Pool } from './pool';
 
-const UNDEFINED_TABLE = '42P01';
-
-/** A `pg` pool, by shape, so that its types need not be installed. */
-interface Pool {
-  query(text: string, values?: unknown[]): Promise<{ rows: unknown[]; rowCount: number | null }>;
-}
+const NOT_SET_UP =
+  'The table toolhost_ledger does not exist. Call ledger.setup(), or run sql/ledger-v1.sql from the toolhost package.';
 
 // Read as text, so that type parsers that the app has set on `pg` cannot change it.
 interface ClaimRow {
@@ -31,14 +29,15 @@ export function postgresLedger(pool: Pool): PostgresLedger {
   if (typeof pool?.query !== 'function') {
     throw new TypeError('postgresLedger needs a pg pool: postgresLedger(new Pool(…)).');
   }
-  const query: Pool['query'] = (text, values) => pool.query(text, values).catch(explain);
+  const query = <Row>(text: string, values: unknown[]): Promise<Row[]> =>
+    rowsOf(pool, text, values, NOT_SET_UP);
   return {
     async setup() {
       await pool.query(SETUP);
     },
     async claim(key, decision, leaseMs) {
-      const { rows } = await query(CLAIM, [key, JSON.stringify(decision), leaseMs]);
-      return claimOf(rows[0] as ClaimRow | undefined);
+      const [row] = await query<ClaimRow>(CLAIM, [key, JSON.stringify(decision), leaseMs]);
+      return claimOf(row);
     },
     async finish(key, result) {
       await query(FINISH, [key, JSON.stringify(result)]);
@@ -48,7 +47,8 @@ export function postgresLedger(pool: Pool): PostgresLedger {
       if (!(Number.isFinite(olderThanMs) && olderThanMs >= 0)) {
         throw new TypeError(`prune needs { olderThanMs } of 0 or more, but got ${quote(options)}.`);
       }
-      return (await query(PRUNE, [olderThanMs])).rowCount ?? 0;
+      const [row] = await query<{ count: string }>(PRUNE, [olderThanMs]);
+      return Number(row?.count);
     },
   };
 }
@@ -67,12 +67,4 @@ function claimOf(row: ClaimRow | undefined): LedgerClaim {
     default:
       return { status: row.status };
   }
-}
-
-function explain(cause: unknown): never {
-  if ((cause as { code?: unknown } | null)?.code !== UNDEFINED_TABLE) throw cause;
-  throw new Error(
-    'The table toolhost_ledger does not exist. Call ledger.setup(), or run sql/ledger-v1.sql from the toolhost package.',
-    { cause },
-  );
 }

@@ -52,7 +52,11 @@ export const FINISH = `
 UPDATE toolhost_ledger SET result = $2, finished_at = clock_timestamp()
 WHERE key = $1 AND result IS NULL`;
 
-/** Deletes the rows that finished, or whose lease lapsed, long enough ago. */
+/** Deletes the rows that finished, or whose lease lapsed, long enough ago, and counts them. */
 export const PRUNE = `
-DELETE FROM toolhost_ledger
-WHERE coalesce(finished_at, lease_ends_at) < now() - $1 * interval '1 millisecond'`;
+WITH pruned AS (
+  DELETE FROM toolhost_ledger
+  WHERE coalesce(finished_at, lease_ends_at) < now() - $1 * interval '1 millisecond'
+  RETURNING 1
+)
+SELECT count(*)::text FROM pruned`;
