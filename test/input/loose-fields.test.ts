@@ -165,6 +165,14 @@ describe('a warning shows the fields entry for', () => {
     expect([fixed.warnings, await fixed.value({ tags: ['a'] })]).toEqual([[], { tags: ['a'] }]);
   });
 
+  test('a list of allowed values that is empty', async () => {
+    const tool = probe(dto({ v: [cv.IsOptional(), cv.IsIn([])] }));
+    expect(tool.warnings).toEqual([
+      expect.stringMatching(/none of its allowed values.*fields: \{ v: /),
+    ]);
+    expect([(await tool.send({})).ok, (await tool.send({ v: 'a' })).ok]).toEqual([true, false]);
+  });
+
   test('rules that do not fit the type, which then decide alone', async () => {
     const tool = probe(dto({ tags: [cv.IsOptional(), cv.IsString(), reflects(Array)] }));
     expect(tool.warnings).toEqual([expect.stringMatching(/single value.*fields: \{ tags: /)]);

@@ -66,6 +66,10 @@ describe('one that was written for query strings gets that spelling', () => {
       [by((value) => value.split('~').filter(cv.isEmail)), strings],
       [['a@example.com']],
     ],
+    ["value === 'Y'", [by((value) => value === 'Y'), flag], [true, false]],
+    ['a flag of no known type', [by((value) => value === 'true'), cv.Allow()], [true, false]],
+    ['a list of no known type', [split, cv.Allow()], [['a', 'b'], []]],
+    ['JSON of no known type', [by(JSON.parse), cv.Allow()], [{ a: 1 }, ['a,b'], true]],
     ['JSON.parse', [by(JSON.parse), cv.IsObject()], [{ a: [1] }]],
     ['JSON.parse of a list', [by(JSON.parse), strings], [['a,b'], []]],
     ['trim', [by((value) => Number(value.trim())), cv.IsNumber()], [7, -1.5]],
@@ -79,6 +83,27 @@ describe('one that was written for query strings gets that spelling', () => {
     expect(tool.schema.properties.v.description).toBe('no item may contain ","');
     expect(await tool.problems({ v: ['a', 'b,c'] })).toEqual([
       'v: no item may contain ",", which separates the items, got "b,c"',
+    ]);
+  });
+
+  test.each([
+    ['a loose list', cv.IsArray()],
+    ['a loose field', cv.Allow()],
+  ])('in %s, so is an item that has no text', async (_, rule) => {
+    const tool = probe(dto({ v: [split, rule] }));
+    expect(await tool.problems({ v: [{}] })).toEqual([
+      expect.stringContaining('each item must be'),
+    ]);
+    expect(await tool.problems({ v: ['a,b'] })).toEqual([
+      expect.stringContaining('no item may contain'),
+    ]);
+  });
+
+  test('but one that inverts a flag does not', async () => {
+    const tool = probe(dto({ v: [by((value) => !value), flag] }));
+    expect([await tool.value({ v: true }), await tool.value({ v: false })]).toEqual([
+      { v: false },
+      { v: true },
     ]);
   });
 

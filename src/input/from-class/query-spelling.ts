@@ -1,7 +1,8 @@
 import { types } from 'node:util';
-import { ignoreRejection, quote } from '../../core';
+import { ignoreRejection, quote, ToolError } from '../../core';
 import type { Transformer } from '../../metadata';
-import type { NodeOf, Spelling, TypeNode } from '../types/type-node';
+import { typeNode } from '../types/type-node';
+import type { NodeOf, Spelling, TypeKind, TypeNode } from '../types/type-node';
 
 const THREW = Symbol('threw');
 const SEPARATORS = [',', ';', '|', ' '];
@@ -10,6 +11,10 @@ const BOOLEAN_TEXTS = [
   ['1', '0'],
   ['yes', 'no'],
   ['on', 'off'],
+  ['Y', 'N'],
+  ['y', 'n'],
+  ['True', 'False'],
+  ['TRUE', 'FALSE'],
 ] as const;
 
 /** How a query string spells a value, and what separates the items if it is a list. */
@@ -37,6 +42,9 @@ export function querySpelling(
     }
   };
   if (node.kind === 'boolean') return booleanSpelling(outcome, prefersText);
+  if (node.kind === 'json' && !node.values) {
+    return looseSpelling((kind) => querySpelling(name, typeNode(kind), transform, false));
+  }
   const sample = sampleOf(node);
   if (sample === undefined) return undefined;
   const typed = outcome(structuredClone(sample));
@@ -54,10 +62,31 @@ export function querySpelling(
 
 /** What is wrong with a list whose items will be joined by `separator`. */
 export function separatorProblem(items: unknown[], separator: string): string | undefined {
+  if (items.some((one) => typeof one === 'object'))
+    return 'each item must be a string, number or boolean';
   const item = items.find((one) => typeof one === 'string' && one.includes(separator));
   return item === undefined
     ? undefined
     : `no item may contain ${quote(separator)}, which separates the items, got ${quote(item)}`;
+}
+
+// A loose field may get any value, so each kind of value has its own spelling.
+function looseSpelling(
+  spellingOf: (kind: TypeKind) => QuerySpelling | undefined,
+): QuerySpelling | undefined {
+  const flag = spellingOf({ kind: 'boolean' });
+  const list = spellingOf({ kind: 'array', items: typeNode({ kind: 'string' }) });
+  const object = spellingOf({ kind: 'record' });
+  if (!flag && !list && !object) return undefined;
+  const spell: Spelling = (value) => {
+    if (typeof value === 'boolean') return flag ? flag.spell(value) : value;
+    if (!Array.isArray(value))
+      return object && typeof value === 'object' ? object.spell(value) : value;
+    const problem = list?.separator && separatorProblem(value, list.separator);
+    if (problem) throw new ToolError(problem);
+    return list ? list.spell(value) : value;
+  };
+  return { spell };
 }
 
 function booleanSpelling(
@@ -70,7 +99,9 @@ function booleanSpelling(
     const texts = BOOLEAN_TEXTS.map((pair) => pair[side]);
     return texts.find((text) => outcome(text) === value) ?? value;
   });
-  return yes === true && no === false ? undefined : { spell: (value) => (value ? yes : no) };
+  // If nothing gives true, the transform does not parse a flag. It may invert one, for example.
+  if (outcome(yes) !== true || (yes === true && no === false)) return undefined;
+  return { spell: (value) => (value ? yes : no) };
 }
 
 function sampleOf(node: TypeNode): unknown {

@@ -101,7 +101,7 @@ export class Instantiation {
     if (!spell) return transform(value, json);
     const text = spell(sent);
     // An empty list has no spelling.
-    if (Array.isArray(text)) return value;
+    if (Array.isArray(text) && text.length === 0) return value;
     return withTypedItems(node, transform(text, { ...json, [name]: text }));
   }
 

@@ -20,7 +20,9 @@ export function restrictValues(
   for (const rule of rules) {
     const values = fixesValues(rule, hasConditions) && valuesOfRule(rule);
     const target = ruleTarget(node, rule.entry.each);
-    if (values && target) restrict(target, values);
+    // A field of any type needs no list of values: if the rule allows none, it refuses them itself.
+    const allowsNone = target?.kind === 'json' && values && values.every((value) => value === null);
+    if (values && target && !allowsNone) restrict(target, values);
   }
 }
 
