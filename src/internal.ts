@@ -4,6 +4,7 @@ export { observationOf, OBSERVER, HostRuntime, principalOf, unrecordedApproval }
 export type { Observation, Observer } from './call';
 export { askClaude } from './claude';
 export type { ClaudeClient } from './claude';
+export { MAX_ID_CHARS } from './conversations';
 export type { NotInferred } from './core';
 export { DEFAULT_MAX_TURNS, isToolHost, RUNTIME, runTools, runtimeOf, ToolHost } from './host';
 export type { CallOptions, OptionalUnlessContext } from './host';
@@ -22,6 +23,7 @@ export type { FieldDeclaration, ToolDeclaration } from './metadata';
 export { Serialiser } from './output';
 export type { ResultBlock } from './output';
 export { checkPeers } from './peers';
+export { isCorrection, WAIT_TOOL } from './run';
 export {
   checkToolOptions,
   customSource,

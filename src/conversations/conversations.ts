@@ -1,9 +1,9 @@
 import type { ClaudeClient } from '../claude';
-import { noUsage, quote, ResumeError } from '../core';
+import { idOf, noUsage, quote, ResumeError } from '../core';
 import type { Decision, MessageInput, RunResult } from '../core';
 import { guardOwner, isClient, isToolHost, runtimeOf } from '../host';
 import type { ContextOption, OptionalUnlessContext, ToolHost } from '../host';
-import { pendingCalls, runningCalls } from '../run';
+import { allCalls, pendingCalls, runningCalls } from '../run';
 import { LiveConversation } from './live-conversation';
 import { checkId, checkOptionsOf } from './options';
 import type { Conversation, ConversationsOptions, PendingApproval } from './options';
@@ -110,7 +110,13 @@ export class Conversations<C = unknown, O = unknown> {
       busy: leases.includes(TURN),
       messages: transcript,
       pending: pendingCalls(state),
-      running: runningCalls(state),
+      running: runningCalls(state).map((call) => {
+        const progress = this.live.get(id)?.progress.get(call.id);
+        return progress === undefined ? call : { ...call, progress };
+      }),
+      finished: allCalls(state).flatMap((call) =>
+        call.stage === 'answered' ? [{ id: idOf(call), result: call.result }] : [],
+      ),
       usage: state.usage ?? noUsage(),
     };
   }

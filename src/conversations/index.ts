@@ -1,4 +1,5 @@
 export { Conversations } from './conversations';
+export { MAX_ID_CHARS } from './options';
 export type {
   Conversation,
   ConversationEvent,

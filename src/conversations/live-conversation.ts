@@ -21,6 +21,8 @@ type Listener = (event: ConversationEvent) => void;
 
 /** A conversation while this process has work for it: turns, background methods or a `wait` to end. */
 export class LiveConversation {
+  /** The latest progress of each call that has not ended, by id. */
+  readonly progress = new Map<string, string>();
   private readonly work = new BackgroundWork(() => this.wake());
   private readonly lock: TurnLock;
   private readonly callLeases: CallLeases;
@@ -81,7 +83,7 @@ export class LiveConversation {
           work,
           callLeases,
           signal: signal ? AbortSignal.any([signal, held.signal]) : held.signal,
-          emit: (event) => (this.turnListener ?? this.usualListener)?.(event),
+          emit: (event) => this.emit(event),
           hasListener: Boolean(this.turnListener ?? this.usualListener),
         });
       } finally {
@@ -90,6 +92,12 @@ export class LiveConversation {
         leave();
       }
     });
+  }
+
+  private emit(event: ConversationEvent): void {
+    if (event.type === 'progress') this.progress.set(event.id, event.message);
+    if (event.type === 'tool_result') this.progress.delete(event.id);
+    (this.turnListener ?? this.usualListener)?.(event);
   }
 
   private async endTurn(held: HeldLease, journal: Journal | undefined): Promise<void> {

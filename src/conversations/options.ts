@@ -1,13 +1,14 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { assertOptions, EXPECT, isRecord, MAX_TIMER_MS, quote, wholeNumber } from '../core';
 import type { Awaitable, Expectations, LoopEvent, PendingCall, RunParams } from '../core';
-import type { RunningCall, RunResult } from '../core';
+import type { RunningCall, RunResult, ToolResult } from '../core';
 import { LONG_RUN_OPTIONS, SIGNAL } from '../host';
 import type { ContextOption, LongRunOptions } from '../host';
 import { STORE_METHODS } from './storage/retrying-store';
 import type { ConversationStore } from './storage/store';
 
-const MAX_ID_CHARS = 200;
+/** The longest id of a conversation or a message. */
+export const MAX_ID_CHARS = 200;
 
 type WithoutMessages<P> = P extends unknown ? Omit<P, 'messages'> : never;
 
@@ -57,7 +58,10 @@ export interface Conversation {
   /** The whole transcript. Summaries are not part of it, and what they replaced is. */
   messages: Anthropic.MessageParam[];
   pending: PendingCall[];
-  running: RunningCall[];
+  /** `progress` is a call's latest, if its method runs in this process. */
+  running: (RunningCall & { progress?: string })[];
+  /** Calls whose results are not in `messages` yet, such as one beside a call that awaits approval. */
+  finished: { id: string; result: ToolResult }[];
   /** Summed over the conversation. */
   usage: Anthropic.Usage;
 }

@@ -11,6 +11,7 @@ export {
   failedCall,
   isProgrammatic,
   neverBegan,
+  NOT_APPROVED,
   toolResult,
   unknownOutcome,
   wouldOverlap,

@@ -1,4 +1,4 @@
-import { clip, ERROR_PREFIX, failedCall } from '../../core';
+import { clip, ERROR_PREFIX, failedCall, NOT_APPROVED } from '../../core';
 import type { JsonObject, Review } from '../../core';
 import { matchesReviewed } from '../../input';
 import type { InputReview } from '../../input';
@@ -16,8 +16,7 @@ export function checkReviewed(
 ): Promise<Checked> {
   if (decision?.approved === false) {
     const reason = decision.reason ? ` Reason: ${clip(decision.reason, MAX_REASON_CHARS)}` : '';
-    const message = `The call was not approved, and did not run.${reason}`;
-    return Promise.resolve(failedCall(attempt.block, 'rejected', message));
+    return Promise.resolve(failedCall(attempt.block, 'rejected', NOT_APPROVED + reason));
   }
   if (decision?.input) return checkEdited(attempt, { reviewedInput, editedInput: decision.input });
   if (reviewedInput) return checkUnchanged(attempt, reviewedInput);

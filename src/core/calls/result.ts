@@ -65,6 +65,9 @@ export function toolResult(
 /** What every error result opens with. */
 export const ERROR_PREFIX = 'Error: ';
 
+/** What the error of a declined call opens with, after {@link ERROR_PREFIX}. */
+export const NOT_APPROVED = 'The call was not approved, and did not run.';
+
 /** Answers `block` with an error that Claude can read. */
 export function failedCall(
   block: ToolUse,

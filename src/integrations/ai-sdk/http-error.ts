@@ -1,0 +1,39 @@
+import { ResumeError } from '../..';
+import type { ResumeErrorCode } from '../..';
+
+/** A request that is refused. The browser gets the message. */
+export class HttpError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+const UNAVAILABLE = 'The chat is not available now. Try again shortly.';
+const NOT_PENDING = 'That call does not wait for a decision.';
+
+// The errors' own messages are written for developers, and some hold a database's words.
+const BY_CODE: Partial<Record<ResumeErrorCode, [status: number, message: string]>> = {
+  NOT_OWNER: [403, 'This chat belongs to another user.'],
+  NOT_FOUND: [404, 'There is no chat with this id.'],
+  CALLS_PENDING: [409, 'A call waits for approval. The chat goes on once that is decided.'],
+  ALREADY_DECIDED: [409, 'That call was already decided.'],
+  NO_SUCH_CALL: [409, NOT_PENDING],
+  CLOSED: [503, UNAVAILABLE],
+  STORE_DOWN: [503, UNAVAILABLE],
+  LEASE_LOST: [503, UNAVAILABLE],
+};
+
+/** The error for a decision about a call that the conversation does not hold. */
+export function notPending(): HttpError {
+  return new HttpError(409, NOT_PENDING);
+}
+
+/** What the browser may know of a thrown value. */
+export function asHttpError(error: unknown): HttpError {
+  if (error instanceof HttpError) return error;
+  const known = error instanceof ResumeError ? BY_CODE[error.code] : undefined;
+  return new HttpError(...(known ?? [500, 'Something went wrong. Try again.']));
+}

@@ -1,0 +1,72 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import type { ToolUIPart, UIMessage } from 'ai';
+import type { RunReason, RunStatus } from '../..';
+import { ERROR_PREFIX, isRecord, NOT_APPROVED, parseJson } from '../../core';
+
+/** How a call ended, in the fields of its tool part. */
+export type CallEnding =
+  | { state: 'output-available'; output: unknown }
+  | { state: 'output-error'; errorText: string }
+  | { state: 'output-denied' };
+
+/**
+ * A message as `chatHandler` sends it.
+ *
+ * @example
+ * ```ts
+ * const { messages, sendMessage } = useChat<ChatMessage>();
+ * ```
+ */
+export type ChatMessage = UIMessage<
+  // How the turn ended. Only a streamed message has it.
+  { status: RunStatus; reason?: RunReason },
+  {
+    /** The latest progress of a call. */
+    progress: { toolCallId: string; message: string };
+    /** The end of a call that an earlier message holds. */
+    result: { toolCallId: string; toolName: string } & CallEnding;
+  }
+>;
+
+/** One part of a {@link ChatMessage}. */
+export type Part = ChatMessage['parts'][number];
+
+// A stored result does not say whether its error was masked, so the browser gets none of them.
+const CALL_FAILED = 'The call failed.';
+
+/** What the browser may know of a result. */
+export function endingOf({
+  content = '',
+  is_error: isError,
+}: Anthropic.ToolResultBlockParam): CallEnding {
+  const text = typeof content === 'string' ? content : undefined;
+  if (isError) {
+    return text?.startsWith(ERROR_PREFIX + NOT_APPROVED)
+      ? { state: 'output-denied' }
+      : { state: 'output-error', errorText: CALL_FAILED };
+  }
+  // Not other JSON: the text "007" or "1e3" is as likely to be a string that the tool returned.
+  const json = text === undefined ? undefined : parseJson(text);
+  return {
+    state: 'output-available',
+    output: isRecord(json) || Array.isArray(json) ? json : content,
+  };
+}
+
+/** The part that holds a call's progress. A later one with the same id replaces it. */
+export function progressPart(
+  toolCallId: string,
+  message: string,
+): Extract<Part, { type: 'data-progress' }> {
+  return { type: 'data-progress', id: toolCallId, data: { toolCallId, message } };
+}
+
+/** Whether a part is a tool call. */
+export function isCall(part: Part): part is ToolUIPart {
+  return part.type.startsWith('tool-');
+}
+
+/** All the text of a message. */
+export function textsOf({ parts }: ChatMessage): string[] {
+  return parts.flatMap((part) => (part.type === 'text' ? [part.text] : []));
+}
