@@ -36,6 +36,12 @@ export async function runCall(
       : { checked, review: request.call };
     if ('status' in cleared) return cleared;
     if (request.probe) return { status: 'held' };
+    // The caller stores that the call starts. An abort must not use up its one claim.
+    if (hooks.onCleared && cleared.checked.status === 'valid' && !hooks.signal?.aborted) {
+      const { reviewedInput, decision } = cleared.review;
+      await hooks.onCleared({ reviewedInput, decision });
+    }
+    if (hooks.signal?.aborted) return { status: 'held' };
     // 4. Claim the call, run it, and serialise its result.
     report = await claimAndRun(attempt, cleared);
   } finally {
@@ -78,15 +84,9 @@ async function approved(attempt: Attempt, checked: Checked): Promise<Cleared | C
   };
 }
 
-async function claimAndRun(attempt: Attempt, { checked, review }: Cleared): Promise<CallReport> {
-  const { settings, request, hooks } = attempt;
+function claimAndRun(attempt: Attempt, { checked, review }: Cleared): Promise<CallReport> {
+  const { settings, request } = attempt;
   const { reviewedInput, decision } = review;
-  // The caller stores that the call starts. An abort must not use up its one claim.
-  if (hooks.onCleared && checked.status === 'valid' && !hooks.signal?.aborted) {
-    await hooks.onCleared({ reviewedInput, decision });
-  }
-  if (hooks.signal?.aborted) return { status: 'held' };
-
   const { call } = request;
   const { ledger } = settings.options;
   const wasStarted = call.stage === 'started';

@@ -6,7 +6,7 @@ const MAX_TAG_CHARS = 40;
 
 /** Whether text ends in a tag that closes the tool call itself, and that the text never opened. */
 export function endsInCallTags(text: string): boolean {
-  const tag = text.includes('</') && CALL_CLOSER.exec(text.trimEnd().slice(-MAX_TAG_CHARS))?.[1];
+  const tag = text.includes('<') && CALL_CLOSER.exec(text.trimEnd().slice(-MAX_TAG_CHARS))?.[1];
   return tag ? !text.includes(`<${tag}`) : false;
 }
 

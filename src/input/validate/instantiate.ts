@@ -8,8 +8,6 @@ import { itemType } from '../types/type-node';
 import type { Field, NodeOf, ObjectType, TypeNode } from '../types/type-node';
 import { RuleRunner } from './rule-runner';
 
-const NONE: readonly Field[] = [];
-
 /** The second pass, JSON to instances: builds the classes, applies `@Transform`, and runs the rules. */
 export class Instantiation {
   readonly rules: RuleRunner;
@@ -27,20 +25,22 @@ export class Instantiation {
   /** Fills `object` from coerced JSON, and then checks it, so that each rule sees all its fields. */
   object(objectType: ObjectType, json: JsonObject, object: object = objectType.create()): object {
     const { path } = this.context;
-    const { fields, withheld = NONE, getters } = objectType;
+    const { fields, withheld, getters } = objectType;
     const target = object as JsonObject;
     let failed: Field[] | undefined;
     for (const field of fields.values()) {
       if (!this.fill(field, json, target, true)) (failed ??= []).push(field);
     }
-    for (const field of withheld) {
-      if (!this.fill(field, json, target, false)) (failed ??= []).push(field);
+    if (withheld) {
+      for (const field of withheld) {
+        if (!this.fill(field, json, target, false)) (failed ??= []).push(field);
+      }
+      for (const field of withheld) {
+        if (!failed?.includes(field)) this.check(field, json, target, false);
+      }
     }
     for (const field of fields.values()) {
       if (!failed?.includes(field)) this.check(field, json, target, true);
-    }
-    for (const field of withheld) {
-      if (!failed?.includes(field)) this.check(field, json, target, false);
     }
     if (!getters) return object;
     for (const [property, rules] of getters) {

@@ -67,7 +67,7 @@ export class RuleRunner {
   /** Runs the app's own rules. Gives a promise if any of them is async. */
   finish(): Promise<void> | undefined {
     if (this.context.problemCount > 0) return undefined;
-    this.startDeferred();
+    if (this.deferred.length > 0) this.startDeferred();
     return this.waiting && this.finishAsync(this.waiting);
   }
 
