@@ -1,12 +1,12 @@
 import type { Awaitable, ToolResult } from '../core';
-import { isThenable, ToolError } from '../core';
+import { ignoreRejection, isThenable, ToolError } from '../core';
 import { transformerBuild } from '../metadata';
 import { capText } from './cap';
 import { blockOf, isContent, sendableBlocks } from './content';
 import type { Part } from './content';
 import { toJson } from './json';
 import type { JsonSettings } from './json';
-import { ignoreRejection, PolicyCache } from './policy';
+import { PolicyCache } from './policy';
 
 /** What one call asks of its result. */
 export interface ResultSettings extends JsonSettings {

@@ -86,7 +86,7 @@ describe('a promise that the result computes', () => {
 describe('a rejected promise is handled', () => {
   function rejected() {
     const promise = Promise.reject(new Error('No signer'));
-    return { promise, handler: jest.spyOn(promise, 'catch') };
+    return { promise, handler: jest.spyOn(promise, 'then') };
   }
 
   test.each<[string, (promise: Promise<never>) => unknown]>([

@@ -1,5 +1,5 @@
 import { types } from 'node:util';
-import { isThenable, setOwn } from '../../core';
+import { ignoreRejection, isThenable, setOwn } from '../../core';
 import type { JsonObject } from '../../core';
 import { readResponse, withoutInternals } from '../libraries';
 import {
@@ -10,7 +10,6 @@ import {
   contextOfValue,
   countWritten,
   DEFAULT_CONTEXT,
-  ignoreRejection,
   isWritable,
   itemContexts,
   keysOf,
@@ -69,7 +68,7 @@ export class Walk {
     }
     if (typeof value === 'bigint') return this.text(`${value}`);
     if (typeof value !== 'object') return undefined;
-    if (isThenable(value)) return ignoreRejection(value);
+    if (isThenable(value)) return void ignoreRejection(value);
     if (this.ancestors.includes(value)) return this.text('[Circular]');
     if (this.ancestors.length >= MAX_DEPTH) return this.text('[deeper levels left out]');
     this.ancestors.push(value);
@@ -260,7 +259,7 @@ function ownJson(object: object, { original }: SerializeContext): unknown {
 }
 
 function stored(value: unknown): unknown {
-  return isThenable(value) ? ignoreRejection(value) : value;
+  return isThenable(value) ? void ignoreRejection(value) : value;
 }
 
 function matchesNothing(object: object, data: object, allowed: ReadonlySet<string>): boolean {

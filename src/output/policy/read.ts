@@ -1,5 +1,5 @@
 import { types } from 'node:util';
-import { isThenable } from '../../core';
+import { ignoreRejection, isThenable } from '../../core';
 import type { JsonObject } from '../../core';
 import { originalValue } from './copies';
 import type { PropertyPolicy } from './class-policy';
@@ -8,12 +8,6 @@ import type { PropertyPolicy } from './class-policy';
 export function isWritable(value: unknown): boolean {
   if (typeof value === 'object') return !isThenable(value);
   return value !== undefined && typeof value !== 'function' && typeof value !== 'symbol';
-}
-
-/** Keeps the failure of a promise from ending the process. Other thenables would start work. */
-export function ignoreRejection(thenable: unknown): undefined {
-  if (types.isPromise(thenable)) thenable.catch(() => undefined);
-  return undefined;
 }
 
 /**
@@ -33,7 +27,7 @@ export function readProperty(
     value = value.call(object);
   }
   if (typeof value === 'object' && isThenable(value)) {
-    if (Object.hasOwn(object, key) || !types.isPromise(value)) return ignoreRejection(value);
+    if (Object.hasOwn(object, key) || !types.isPromise(value)) return void ignoreRejection(value);
     return transform ? value.then((settled) => transform(settled, object)) : value;
   }
   if (!transform || (value === undefined && !isComputed(object, property))) return value;
