@@ -31,9 +31,8 @@ export function readProperty(
     return transform ? value.then((settled) => transform(settled, object)) : value;
   }
   if (!transform || (value === undefined && !isComputed(object, property))) return value;
-  const source = original ? originalValue(original, property) : value;
-  if (!Object.is(source, value) && !isFaithfulCopy(value, source)) return value;
-  const transformed = transform(source, original ?? object);
+  if (original && !Object.is(value, originalValue(original, property))) return value;
+  const transformed = transform(value, original ?? object);
   const isAsyncMap = Array.isArray(transformed) && transformed.some(types.isPromise);
   return isAsyncMap ? Promise.all(transformed) : transformed;
 }
@@ -50,9 +49,4 @@ export function jsonOf(value: unknown): string | undefined {
   } catch {
     return 'circular';
   }
-}
-
-// An ORM's `toJSON` clones each object value. That is no change, so a mask on it must still apply.
-function isFaithfulCopy(copy: unknown, source: unknown): boolean {
-  return typeof source === 'object' && typeof copy === 'object' && jsonOf(copy) === jsonOf(source);
 }
