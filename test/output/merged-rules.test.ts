@@ -183,8 +183,11 @@ describe('returns', () => {
     }
     const row = { free: value, param: value, nested: value, text: value, loose: value };
     expect(await jsonOf(row, { returns: View })).toEqual({
-      ...{ free: value, param: value },
-      ...{ nested: UNDECLARED, text: UNDECLARED, loose: UNDECLARED },
+      free: value,
+      param: value,
+      nested: UNDECLARED,
+      text: UNDECLARED,
+      loose: UNDECLARED,
     });
   });
 
@@ -334,4 +337,40 @@ test("TypeORM's storage key gives way to a value under the relation's own name",
     { notes: ['own'] },
     { notes: ['stored'] },
   ]);
+});
+
+test('a toJSON that leaves out a computed property is obeyed', async () => {
+  class Account {
+    @Expose() @Transform(() => 'secret') recoveryCode?: string;
+    toJSON() {
+      return {};
+    }
+  }
+  expect(await textOf(new Account())).toBe('{}');
+});
+
+test('moved copies of two classes, of which one hides what the other masks', async () => {
+  class Hiding {
+    @Exclude() pin = 'secret 1';
+  }
+  class Masking {
+    @Transform(() => '***') pin = 'secret 2';
+  }
+  const held = [new Hiding(), new Masking()];
+  expect(await jsonOf(holding(held, { data: held.map((one) => ({ ...one })) }))).toEqual({
+    data: [{}, { pin: '***' }],
+  });
+});
+
+test('a plain object is a map of rows if any of the classes declares a Map', async () => {
+  class User {
+    @Exclude() password!: string;
+  }
+  class Team {
+    @Type(() => User) byId: Map<string, User> = { a: { password: 'secret' } } as never;
+  }
+  class View {
+    @Type(() => User) byId!: object;
+  }
+  expect(await jsonOf(typed(View, new Team()))).toEqual({ value: { byId: { a: {} } } });
 });

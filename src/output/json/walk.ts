@@ -105,7 +105,7 @@ export class Walk {
   private computed(value: unknown, context: SerializeContext): unknown {
     if (typeof value !== 'object' || !isThenable(value) || !types.isPromise(value))
       return this.value(value, context);
-    ignoreRejection(value);
+    void ignoreRejection(value);
     const slot = new Slot();
     const ancestors = [...this.ancestors];
     this.waiting.push({ promise: value, slot, context, ancestors, room: this.room });

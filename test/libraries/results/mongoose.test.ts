@@ -116,3 +116,14 @@ test('the library, a connection and a collection are notes', async () => {
     Array(3).fill(expect.stringMatching(/^\[left out: .+ is not plain data]$/)),
   );
 });
+
+test('a nested select: false path hides only itself, also on a document that looks like a client', async () => {
+  const schema = new Schema(
+    { _id: false, auth: { token: { type: String, select: false } }, page: { token: String } },
+    { methods: { close() {} } },
+  );
+  const Model = mongoose.model<any>('Session', schema);
+  const session = new Model({ auth: { token: 'secret' }, page: { token: 'next' } });
+  expect(await jsonOf(session)).toEqual({ auth: {}, page: { token: 'next' } });
+  expect(await textOf(new Page([session]))).not.toContain('secret');
+});
