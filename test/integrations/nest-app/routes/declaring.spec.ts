@@ -1,12 +1,20 @@
 import assert from 'node:assert/strict';
 import { All, Body, Controller, DefaultValuePipe, Get, Param, Patch, Post } from '@nestjs/common';
 import { ParseArrayPipe, ParseBoolPipe, ParseEnumPipe, ParseIntPipe, Query } from '@nestjs/common';
-import { SetMetadata, Sse, UploadedFile, UsePipes, ValidationPipe } from '@nestjs/common';
+import { Headers, SetMetadata, Sse, UploadedFile, UsePipes, ValidationPipe } from '@nestjs/common';
 import type { INestApplication } from '@nestjs/common';
 import { APP_PIPE } from '@nestjs/core';
 import { Transform, Type } from 'class-transformer';
 import { IsArray, IsInt, IsObject, IsOptional, IsString, ValidateBy } from 'class-validator';
-import { Ctx, memoryLedger, Tool, userMessage, type ToolContext } from 'toolhost';
+import {
+  Conversations,
+  Ctx,
+  memoryLedger,
+  Tool,
+  ToolHost,
+  userMessage,
+  type ToolContext,
+} from 'toolhost';
 import { fakeClaude, reply, toolUse } from 'toolhost/testing';
 import { names, start as startWithoutServer } from '../support.js';
 import { ToolHostModule } from 'toolhost/nestjs';
@@ -206,6 +214,35 @@ onEachPlatform("a route's tool", (start) => {
       { cents: 500, payer: 'ann' },
     ]);
     assert.equal((messages[2]!.content as any)[1].content, '1');
+  });
+
+  test('serves a Conversations that a factory builds from the injected host', async () => {
+    @Controller()
+    class AController {
+      @Tool({ description: 'Pays.', needsApproval: true }) @Post('pay') pay(
+        @Headers('user') user: string,
+      ) {
+        return `paid by ${user}`;
+      }
+    }
+    const { client } = fakeClaude([reply(toolUse('a_pay')), reply('Paid.')]);
+    const params = { model: 'scripted', max_tokens: 99 };
+    const useFactory = (host: ToolHost) => new Conversations(host, client, { params });
+    const { app } = await start({
+      controllers: [AController],
+      providers: [{ provide: Conversations, inject: [ToolHost], useFactory }],
+      options: { routes: { headers: (user) => ({ user }) } },
+    });
+    const chat = app.get<Conversations<string>>(Conversations);
+    const { pending } = await chat.send('c', 'Pay.', { context: 'ann' });
+    const { text, messages } = await chat.decide(
+      'c',
+      { [pending[0]!.id]: true },
+      { context: 'ann' },
+    );
+    await chat.close();
+    assert.equal(text, 'Paid.');
+    assert.equal((messages[2]!.content as any)[0].content, 'paid by ann');
   });
 
   test('is the only way to a controller that is listed as a provider too', async () => {

@@ -95,6 +95,22 @@ onEachPlatform('the request', (start, platform) => {
     });
   }
 
+  test('is still answered in beforeApplicationShutdown', async () => {
+    const results: string[] = [];
+    @Controller()
+    class AController {
+      @Tool('Gets.') @Get('a') get() {
+        return 'got';
+      }
+      async beforeApplicationShutdown() {
+        results.push(await call('a_get'));
+      }
+    }
+    const { app, call } = await start({ controllers: [AController] });
+    await app.close();
+    assert.deepEqual(results, ['got']);
+  });
+
   test('ends at a timeout and at an abort', async () => {
     let [began, closed] = [latch(), latch()];
     @Controller()
