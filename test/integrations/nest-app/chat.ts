@@ -4,7 +4,7 @@ import { Observable } from 'rxjs';
 import { Ctx, Tool, ToolHost, userMessage, type ToolContext } from 'toolhost';
 import { ToolHostModule } from 'toolhost/nestjs';
 import { fakeClaude, reply, toolUse, type ScriptEntry } from 'toolhost/testing';
-import { meeting, moduleOf } from './support';
+import { meeting, moduleOf } from './support.js';
 
 interface User {
   name: string;

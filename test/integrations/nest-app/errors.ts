@@ -3,7 +3,7 @@ import { InternalServerErrorException } from '@nestjs/common';
 import { Exclude, Expose } from 'class-transformer';
 import { Param, Tool, ToolError } from 'toolhost';
 import { ToolHostModule, type ToolHostModuleOptions } from 'toolhost/nestjs';
-import { start } from './support';
+import { start } from './support.js';
 
 const thrown: Record<string, Error> = {
   notFound: new NotFoundException('No such order.'),

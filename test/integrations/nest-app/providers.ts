@@ -2,7 +2,7 @@ import { Inject, Injectable, Scope } from '@nestjs/common';
 import { REQUEST } from '@nestjs/core';
 import { Param, Tool } from 'toolhost';
 import { ToolHostModule } from 'toolhost/nestjs';
-import { meeting, moduleOf, names, start } from './support';
+import { meeting, moduleOf, names, start } from './support.js';
 
 export async function providerKinds() {
   @Injectable()

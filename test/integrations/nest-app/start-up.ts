@@ -4,7 +4,7 @@ import { UseInterceptors, UsePipes, ValidationPipe } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
 import { Param, prefixed, Tool, ToolHost } from 'toolhost';
 import { ToolHostModule } from 'toolhost/nestjs';
-import { failure, moduleOf, names, start } from './support';
+import { failure, moduleOf, names, start } from './support.js';
 
 const deny = { canActivate: () => false };
 
