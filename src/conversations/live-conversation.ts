@@ -34,6 +34,8 @@ export class LiveConversation {
   private isWaking = false;
   private waitTimer: AbortController | undefined;
   private timeoutsInARow = 0;
+  /** Ends the last turn, if an outage has kept it from ending. */
+  private endLastTurn: (() => Promise<void>) | undefined;
 
   /** `onIdle` is called when nothing is left to do. */
   constructor(
@@ -43,7 +45,7 @@ export class LiveConversation {
   ) {
     const { onEvent } = settings.options;
     this.usualListener = onEvent && isolated((event) => onEvent(id, event));
-    this.lock = new TurnLock(settings, escaped(id));
+    this.lock = new TurnLock(settings, escaped(id), () => this.endLastTurn?.());
     this.callLeases = new CallLeases(settings, escaped(id), this.work);
   }
 
@@ -70,10 +72,12 @@ export class LiveConversation {
       const { context, signal, onEvent } = options;
       const { held, leave } = await this.lock.enter(options);
       let journal: Journal | undefined;
+      let isOwners = false;
       try {
         journal = await Journal.open(settings.store, held.lease, id);
         if (journal.confirmed)
           guardOwner(settings.runtime.options, journal.confirmed.state, context);
+        isOwners = true;
         this.context = context;
         this.turnListener = onEvent && isolated(onEvent);
         return await action({
@@ -88,7 +92,9 @@ export class LiveConversation {
         });
       } finally {
         this.turnListener = undefined;
-        await this.endTurn(held, journal).catch(() => this.endTurnLater(held, journal));
+        if (work.isBusy) void this.keepAliveFor(() => work.whenIdle());
+        const end = (): Promise<void> => this.endTurn(held, journal, isOwners);
+        await end().catch(() => this.endTurnLater(held, end));
         leave();
       }
     });
@@ -100,18 +106,33 @@ export class LiveConversation {
     (this.turnListener ?? this.usualListener)?.(event);
   }
 
-  private async endTurn(held: HeldLease, journal: Journal | undefined): Promise<void> {
+  private async endTurn(
+    held: HeldLease,
+    journal: Journal | undefined,
+    isOwners: boolean,
+  ): Promise<void> {
     await journal?.flush().catch(unlessLeaseLost);
     if (journal) await this.callLeases.settle(journal.confirmed?.state);
     await held.release();
-    if (journal) this.wakeAt(journal.confirmed?.state.waitUntil);
-    if (this.work.isBusy) void this.keepAliveFor(() => this.work.whenIdle());
+    // After another user's attempt, this process may have no context for the owner's turn.
+    if (isOwners) this.wakeAt(journal?.confirmed?.state.waitUntil);
   }
 
   // The store is down. What the turn did is kept here, and so is its lease, until the store is back.
-  private endTurnLater(held: HeldLease, journal: Journal | undefined): void {
+  private endTurnLater(held: HeldLease, endTurn: () => Promise<void>): void {
+    // The next turn calls this too, or it could take over the lease and lose what is kept.
+    let attempt: Promise<void> | undefined;
+    const end = (): Promise<void> =>
+      (attempt ??= endTurn().then(
+        () => (this.endLastTurn = undefined),
+        (error: unknown) => {
+          attempt = undefined;
+          throw error;
+        },
+      ));
+    this.endLastTurn = end;
     void this.keepAliveFor(async () => {
-      if (!(await this.retry(() => this.endTurn(held, journal), true))) held.lose();
+      if (!(await this.retry(end, true))) held.lose();
     });
   }
 
@@ -141,7 +162,9 @@ export class LiveConversation {
     if (waitUntil === undefined || closing.aborted || !mayWake) return;
     const { signal } = (this.waitTimer = new AbortController());
     void this.keepAliveFor(async () => {
-      await pause(undefined, Math.ceil(waitUntil - Date.now()) + 1, signal);
+      // By the loop's clock, which parts from Date.now() when the system's is set.
+      const now = performance.timeOrigin + performance.now();
+      await pause(undefined, Math.ceil(waitUntil - now) + 1, signal);
       if (signal.aborted) return;
       this.timeoutsInARow += 1;
       await this.goOn(({ journal }) => journal.confirmed?.state.waitUntil === waitUntil);

@@ -22,7 +22,7 @@ export async function drive(
 ): Promise<RunResult> {
   const run = new ActiveRun(state, ports);
   try {
-    let ending: Ending;
+    let ending: Ending | undefined;
     try {
       await settleOpenCalls(run, results);
       await runKeptCalls(run);
@@ -30,7 +30,8 @@ export async function drive(
     } finally {
       // Whatever ended the run, the results of its background methods must reach the state.
       if (!ports.work) await run.work.whenIdle();
-      collectResults(run);
+      // A result that came after the ending was settled stays in `work`, whose owner starts a turn for it.
+      if (!ports.work || !ending) collectResults(run);
     }
     await run.save();
     return run.result(ending);

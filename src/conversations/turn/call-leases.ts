@@ -5,9 +5,13 @@ import type { Settings } from '../settings';
 import { HeldLease, leaseLost } from '../storage/held-lease';
 import { escaped } from '../storage/store';
 
-/** The name of the lease that shows a background call's process to be alive. */
-export function callLeaseName({ key }: Call): string {
-  return `call:${escaped(key)}`;
+/** Whether one of the live leases, given by name, shows that a process is running a background call. */
+export function isLeased(call: Call, names: readonly string[]): boolean {
+  return names.some((name) => name.endsWith(suffixOf(call)));
+}
+
+function suffixOf({ key }: Call): string {
+  return ` call:${escaped(key)}`;
 }
 
 /** The leases of one conversation's background calls in this process. */
@@ -23,11 +27,9 @@ export class CallLeases {
   /** Takes a call's lease, and gives the signal that aborts if it is lost. */
   async take(call: Call): Promise<AbortSignal> {
     const { store, leaseMs } = this.settings;
-    const lease = {
-      conversationId: this.conversationId,
-      name: callLeaseName(call),
-      holder: crypto.randomUUID(),
-    };
+    // A name of its own, so that a lease that an earlier attempt left behind cannot keep this one out.
+    const name = crypto.randomUUID() + suffixOf(call);
+    const lease = { conversationId: this.conversationId, name, holder: crypto.randomUUID() };
     const held = this.held.get(call.key) ?? (await HeldLease.take(store, lease, leaseMs));
     if (!held) throw leaseLost();
     this.held.set(call.key, held);

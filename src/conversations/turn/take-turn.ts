@@ -7,7 +7,7 @@ import type { ConversationEvent } from '../options';
 import type { Settings } from '../settings';
 import type { Journal } from '../storage/journal';
 import type { Saved } from '../storage/records';
-import { callLeaseName } from './call-leases';
+import { isLeased } from './call-leases';
 import type { CallLeases } from './call-leases';
 import { continued, opened } from './next-state';
 import type { News } from './next-state';
@@ -101,7 +101,7 @@ function portsFor({ runtime, client, options }: Settings, turn: Turn, params: Js
       return runtime.call(named(request), { context, signal: own, ...listeners });
     },
     report: (request, answer) => runtime.report(named(request), answer, { context, signal }),
-    isAlive: (call) => journal.leases.includes(callLeaseName(call)),
+    isAlive: (call) => isLeased(call, journal.leases),
   };
 }
 

@@ -15,9 +15,11 @@ export class TurnLock {
   private last: Promise<unknown> = Promise.resolve();
   private size = 0;
 
+  /** `beforeLease` is awaited when a turn is first in the queue. */
   constructor(
     private readonly settings: Settings,
     private readonly conversationId: string,
+    private readonly beforeLease: () => Promise<void> | undefined,
   ) {}
 
   /** Waits for the conversation's lease. Call `leave` once it is released, to let the next turn in. */
@@ -50,6 +52,7 @@ export class TurnLock {
     try {
       if (isQueued) await mayWait();
       await unlessAborted(ahead, signal ?? undefined);
+      await this.beforeLease();
       const lease = { conversationId, name: TURN, holder: crypto.randomUUID() };
       for (let ms = FIRST_POLL_MS; ; ms = Math.min(ms * 2, LONGEST_POLL_MS)) {
         const held = await HeldLease.take(store, lease, leaseMs);

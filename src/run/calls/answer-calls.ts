@@ -24,6 +24,7 @@ export async function answerCalls(run: ActiveRun): Promise<Ending | undefined> {
     }
   }
 
+  collectResults(run);
   let ending: Ending | undefined;
   if (run.state.calls.some((call) => holdsUp(run.state, call)))
     ending = { status: 'needs_approval' };

@@ -1,0 +1,140 @@
+import { memoryStore } from 'toolhost';
+import { rejection } from '../../support/conversation';
+import { desk, resultsIn } from './desk';
+import { ended, pass, through, unreliable, useFakeClock } from './faults';
+
+const LEASE_MS = 30_000;
+
+useFakeClock();
+
+test("a result outlives an outage longer than the lease, even if the user's next message comes first", async () => {
+  const { line, store } = unreliable(memoryStore());
+  const { chat, tools, messagesOf } = desk(store);
+  const finish = tools.hold();
+  const first = rejection(chat.send('c', 'pay A'));
+  await pass(500);
+  line.isDown = true;
+  finish();
+  expect(await ended(first)).toMatchObject({ code: 'STORE_DOWN' });
+  await pass(LEASE_MS + 3000, 500);
+
+  line.isDown = false;
+  await ended(chat.send('c', 'Hello?'));
+  expect(resultsIn(await messagesOf('c'))).toEqual(['Paid A']);
+  await ended(chat.close());
+});
+
+test.each([
+  ['waits', 'wait'],
+  ['ends its turn', 'Thanks.'],
+])('Claude gets a result that comes during any write of a turn in which it %s', async (_, text) => {
+  for (let endAt = 0; endAt < 4; endAt++) {
+    let writes = -Infinity;
+    let finish!: () => void;
+    const store = through(memoryStore(), async (name, operation) => {
+      if (name === 'append' && writes++ === endAt) {
+        finish();
+        await new Promise(setImmediate);
+      }
+      return operation();
+    });
+    const { chat, tools, claude } = desk(store);
+    finish = tools.hold();
+    await ended(chat.send('c', 'report A'));
+    writes = 0;
+    await ended(chat.send('c', text));
+    finish();
+    await ended(chat.close());
+    const told = resultsIn(claude.requests.at(-1)!.messages);
+    expect({ endAt, told }).toEqual({ endAt, told: ['Reported A'] });
+  }
+});
+
+test('a result that comes while a call waits for approval is stored, and sent after the decision', async () => {
+  const store = memoryStore();
+  const [one, other] = [desk(store), desk(store)];
+  const finish = one.tools.hold();
+  await ended(one.chat.send('c', 'report A'));
+  const { pending } = await ended(one.chat.send('c', 'refund B'));
+  finish();
+  await ended(one.chat.close());
+  await ended(other.chat.decide('c', { [pending[0]!.id]: true }));
+  expect(resultsIn(await other.messagesOf('c'))).toEqual(['Refunded B', 'Reported A']);
+});
+
+test("another user's attempt starts no turn when the owner's wait times out", async () => {
+  const store = memoryStore();
+  const [one, other] = [desk(store), desk(store)];
+  await ended(one.chat.send('c', 'ship A'));
+  await ended(one.chat.send('c', 'wait 5'));
+  await ended(one.chat.close());
+
+  const attempt = other.chat.send('c', 'Hello.', { context: 'bob' });
+  await ended(rejection(attempt));
+  jest.spyOn(store, 'acquire');
+  await pass(10_000, 500);
+  expect(store.acquire).not.toHaveBeenCalled();
+  await ended(other.chat.close());
+});
+
+test("a wait times out although the system's clock has been set forward", async () => {
+  const { chat, claude } = desk(memoryStore());
+  await ended(chat.send('c', 'ship A'));
+  jest.setSystemTime(Date.now() + 60_000);
+  await ended(chat.send('c', 'wait 5'));
+  await pass(6000);
+  expect(JSON.stringify(claude.requests.at(-1))).toContain('The wait timed out');
+  await ended(chat.close());
+});
+
+test('a process that was cut off past its lease cannot overwrite the turn that took over', async () => {
+  const shared = memoryStore();
+  const { line, store } = unreliable(shared);
+  const [stalled, other] = [desk(store), desk(shared)];
+  const finish = stalled.tools.hold();
+  const first = rejection(stalled.chat.send('c', 'pay A'));
+  await pass(500);
+  line.isDown = true;
+  await ended(other.chat.send('c', 'Hello?'), 1000);
+  const messages = await other.messagesOf('c');
+  expect(resultsIn(messages)).toEqual([expect.stringContaining('unknown')]);
+
+  line.isDown = false;
+  finish();
+  expect(await ended(first)).toMatchObject({ code: 'LEASE_LOST' });
+  expect(await other.messagesOf('c')).toEqual(messages);
+  expect(other.tools.ran).toEqual([]);
+});
+
+test('a result is not given to a new conversation that has the id of a deleted one', async () => {
+  const store = memoryStore();
+  const [one, other] = [desk(store), desk(store)];
+  const finish = one.tools.hold();
+  await ended(one.chat.send('c', 'report A'));
+  await ended(other.chat.delete('c'));
+  await ended(other.chat.send('c', 'Hello.'));
+  const messages = await other.messagesOf('c');
+  finish();
+  await ended(one.chat.close());
+  expect(await other.messagesOf('c')).toEqual(messages);
+});
+
+test('close waits for a background method although the store is down, and then stores its result', async () => {
+  const shared = memoryStore();
+  const { line, store } = unreliable(
+    through(shared, async (name, operation, [lease]) => {
+      if (name === 'release' && lease.name === 'turn' && isFirstTurn) line.isDown = true;
+      return line.isDown ? Promise.reject(new Error('No route.')) : operation();
+    }),
+  );
+  let isFirstTurn = true;
+  const { chat, tools } = desk(store);
+  const finish = tools.hold();
+  await ended(chat.send('c', 'report A'));
+  isFirstTurn = false;
+  const closed = chat.close().then(() => desk(shared).messagesOf('c'));
+  await pass(5000);
+  line.isDown = false;
+  finish();
+  expect(resultsIn(await ended(closed, 500))).toEqual(['Reported A']);
+});
