@@ -8,6 +8,8 @@ import { limits } from './sections/limits';
 import { manyTools } from './sections/many-tools';
 import { peers } from './sections/peers';
 import { route } from './sections/route';
+import { sharedPool } from './sections/shared-pool';
+import { storedBytes } from './sections/stored-bytes';
 import { tenTimes } from './sections/ten-times';
 
 const QUICK = '--quick';
@@ -19,6 +21,8 @@ const SECTIONS: Record<string, Section> = {
   import: importTime,
   bytes,
   limits,
+  stored: storedBytes,
+  pool: sharedPool,
   route,
 };
 
@@ -26,9 +30,9 @@ async function main(names: string[], isQuick: boolean): Promise<void> {
   const load = loadavg()[0]!.toFixed(2);
   console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}, load ${load}`);
   for (const section of names.map((name) => SECTIONS[name]!)) {
-    await section.check();
+    await section.check?.();
     if (isQuick) {
-      console.log(`checked: ${section.title}`);
+      if (section.check) console.log(`checked: ${section.title}`);
     } else {
       console.log(`\n## ${section.title}\n`);
       console.log((await section.measure()).map(markdown).join('\n\n'));

@@ -4,8 +4,8 @@ export type Table = string[][];
 /** One part of the benchmark. */
 export interface Section {
   title: string;
-  /** Throws unless the work gives the right output. It times nothing. */
-  check(): Promise<void>;
+  /** Throws unless the work gives the right output. It times nothing. A section that needs a server has none. */
+  check?(): Promise<void>;
   measure(): Promise<Table[]>;
 }
 

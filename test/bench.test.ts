@@ -21,6 +21,7 @@ test('the benchmark compiles, and each section gives the right output', async ()
     'Import time',
     'Bytes',
     'Limits in a 512 MB heap',
+    'A stored chat',
     'A Nest route',
   ]);
 }, 180_000);

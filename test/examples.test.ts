@@ -53,6 +53,12 @@ test('approval asks in one process and refunds in another', async () => {
   expect(text).toContain('Done. Refunded 12000 cents of A-1001, approved by the manager.');
 });
 
+test('background answers a question before its report is ready', async () => {
+  expect(await output('background')).toMatch(
+    /open from 9 to 17[^]*4 of 4 quarters\nClaude +The report is ready: 1520 orders in 2025/,
+  );
+});
+
 test('an unknown name lists the examples', async () => {
   const { code, stderr } = await runExample('nope');
   expect(code).toBe(1);

@@ -42,7 +42,7 @@ export function usePostgres() {
     await server.until(() => server!.output.includes('ready to accept connections'));
   }
 
-  const stop = async () => server?.stop('SIGINT');
+  const stop = async (signal: NodeJS.Signals = 'SIGINT') => server?.stop(signal);
 
   beforeAll(async () => {
     const initdb = findProgram('initdb', HOW_TO_INSTALL);
