@@ -38,8 +38,8 @@ export async function runCall(
     if (request.probe) return { status: 'held' };
     // The caller stores that the call starts. An abort must not use up its one claim.
     if (hooks.onCleared && cleared.checked.status === 'valid' && !hooks.signal?.aborted) {
-      const { reviewedInput, decision } = cleared.review;
-      await hooks.onCleared({ reviewedInput, decision });
+      const { reviewedInput, isWhole, decision } = cleared.review;
+      await hooks.onCleared({ reviewedInput, isWhole, decision });
     }
     if (hooks.signal?.aborted) return { status: 'held' };
     // 4. Claim the call, run it, and serialise its result.
@@ -86,7 +86,7 @@ async function approved(attempt: Attempt, checked: Checked): Promise<Cleared | C
 
 function claimAndRun(attempt: Attempt, { checked, review }: Cleared): Promise<CallReport> {
   const { settings, request } = attempt;
-  const { reviewedInput, decision } = review;
+  const { decision } = review;
   const { call } = request;
   const { ledger } = settings.options;
   const wasStarted = call.stage === 'started';
@@ -100,7 +100,7 @@ function claimAndRun(attempt: Attempt, { checked, review }: Cleared): Promise<Ca
     if (!earlier) return execute(attempt, checked, decision, mayHaveRun);
     if (earlier.isSame) return execute(attempt, checked, decision, earlier.decision.approved);
     // Another process claimed the call and died. Its decision stands.
-    const theirs = await checkReviewed(attempt, { reviewedInput, decision: earlier.decision });
+    const theirs = await checkReviewed(attempt, { ...review, decision: earlier.decision });
     return execute(attempt, theirs, earlier.decision, earlier.decision.approved);
   });
 }

@@ -62,9 +62,13 @@ export function parseInput(
 }
 
 /** Whether a valid result is exactly what the approver saw. A deploy may have changed the tool. */
-export function matchesReviewed(result: ParseResult, reviewedInput: JsonObject): boolean {
+export function matchesReviewed(
+  result: ParseResult,
+  reviewedInput: JsonObject,
+  isWhole: boolean,
+): boolean {
   // The first release stored no initialisers' values, and the calls that it stored must still run.
-  const withoutInitialisers = result.initialisers?.inputIfNoneWasShown;
+  const withoutInitialisers = isWhole ? undefined : result.initialisers?.inputIfNoneWasShown;
   return [result.json, withoutInitialisers].some((json) => isSameJson(json, reviewedInput));
 }
 

@@ -85,10 +85,20 @@ describe("an initialiser's value", () => {
     });
   });
 
+  test('that a deploy adds stops the call, though the DTO had none before', async () => {
+    class Before {
+      @cv.IsString() to!: string;
+    }
+    expect(await across(Before, payout(900), { to: 'a' })).toMatchObject({
+      ran: undefined,
+      outcome: 'invalid',
+    });
+  });
+
   test('may be missing from a call that the first release stored, which still runs', async () => {
     const store = (json: string) => {
       expect(json).toContain(',"cents":50');
-      return json.replaceAll(',"cents":50', '');
+      return json.replaceAll(',"cents":50', '').replace(',"shownWhole":true', '');
     };
     expect((await across(payout(50), payout(50), { to: 'a' }, { store })).ran).toEqual({
       to: 'a',

@@ -6,6 +6,7 @@ import { ask } from '../support/conversation';
 import { deepFreeze } from '../support/deep-freeze';
 import { countIn, hostDoing } from './returning';
 import type { Options } from './returning';
+import { png } from '../support/png';
 
 class User {
   name = 'Ada';
@@ -19,14 +20,6 @@ const FILES = {
   webp: 'UklGRiQAAABXRUJQVlA4IBgAAAAwAQCdASoBAAEAAUAmJaQAA3AA/v02aAA=',
 };
 
-/** A PNG whose header claims this side, padded to `size` bytes. */
-function png(side = 1, size = 70) {
-  const bytes = Buffer.alloc(size);
-  bytes.write(FILES.png, 'base64');
-  bytes.writeUInt32BE(side, 16);
-  bytes.writeUInt32BE(side, 20);
-  return bytes;
-}
 const pdf = Buffer.from('%PDF-1.7');
 const text = (text: string) => ({ type: 'text', text });
 const found = (content: string | string[]) =>

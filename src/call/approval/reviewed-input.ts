@@ -12,14 +12,14 @@ const MAX_REASON_CHARS = 2000;
 /** Checks the input that would run: as the approver edited it, else as they saw it, else as sent. */
 export function checkReviewed(
   attempt: Attempt,
-  { decision, reviewedInput }: Review,
+  { decision, reviewedInput, isWhole }: Review,
 ): Promise<Checked> {
   if (decision?.approved === false) {
     const reason = decision.reason ? ` Reason: ${clip(decision.reason, MAX_REASON_CHARS)}` : '';
     return Promise.resolve(failedCall(attempt.block, 'rejected', NOT_APPROVED + reason));
   }
   if (decision?.input) return checkEdited(attempt, { reviewedInput, editedInput: decision.input });
-  if (reviewedInput) return checkUnchanged(attempt, reviewedInput);
+  if (reviewedInput) return checkUnchanged(attempt, reviewedInput, isWhole);
   return checkInput(attempt, attempt.tool?.options.needsApproval ? {} : undefined);
 }
 
@@ -32,10 +32,14 @@ async function checkEdited(attempt: Attempt, review: InputReview): Promise<Check
 }
 
 // A deploy may have added a field or a default since, and what runs must be what was reviewed.
-async function checkUnchanged(attempt: Attempt, reviewedInput: JsonObject): Promise<Checked> {
+async function checkUnchanged(
+  attempt: Attempt,
+  reviewedInput: JsonObject,
+  isWhole = false,
+): Promise<Checked> {
   const checked = await checkInput(attempt, { reviewedInput });
   if (checked.status !== 'valid') return checked;
-  if (matchesReviewed(checked.parsed, reviewedInput)) return checked;
+  if (matchesReviewed(checked.parsed, reviewedInput, isWhole)) return checked;
   return failure(
     attempt,
     'invalid',

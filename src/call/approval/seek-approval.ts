@@ -9,6 +9,7 @@ import { failedBeforeStart, failure } from '../steps/failures';
 export interface InlineDecision {
   status: 'decided';
   reviewedInput: JsonObject;
+  isWhole: true;
   decision: Approval;
 }
 
@@ -37,7 +38,7 @@ export async function seekApproval(
         'This call needs approval, which code cannot wait for. Call the tool directly.';
       return failure(attempt, 'rejected', `${advice} It did not run.`);
     }
-    if (request.canWait) return { status: 'pending', input: reviewedInput };
+    if (request.canWait) return { status: 'pending', input: reviewedInput, isWhole: true };
     const message = 'This call needs approval, and nobody can give it here. It did not run.';
     return failure(attempt, 'rejected', message);
   }
@@ -50,7 +51,7 @@ export async function seekApproval(
   } catch (error) {
     return failedBeforeStart(attempt, error);
   }
-  return { status: 'decided', reviewedInput, decision: readDecision(answer) };
+  return { status: 'decided', reviewedInput, isWhole: true, decision: readDecision(answer) };
 }
 
 /** Whether this input needs approval. Rejects if the tool's own function fails. */

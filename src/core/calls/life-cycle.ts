@@ -2,9 +2,11 @@ import type { JsonObject } from '../json';
 import type { Approval } from './approval';
 import type { ToolResult, ToolUse } from './result';
 
-/** What a person saw and decided. Both are absent for a call that needed no approval. */
+/** What a person saw and decided. It is empty for a call that needed no approval. */
 export interface Review {
   reviewedInput?: JsonObject;
+  /** `reviewedInput` has the initialisers' values. Release 0.1 left them out. */
+  isWhole?: true;
   decision?: Approval;
 }
 
@@ -33,7 +35,7 @@ export type Call = CallBase &
 
 /** What can happen to a call. */
 export type CallEvent =
-  | { type: 'ask'; reviewedInput: JsonObject }
+  | { type: 'ask'; reviewedInput: JsonObject; isWhole?: true }
   | { type: 'decide'; decision: Approval }
   | ({ type: 'start'; ledgerId?: string } & Review)
   // The process that marked the call as started knows that its method never began.
@@ -46,12 +48,17 @@ export type CallEvent =
 /** The call after an event. An event that does not apply to its stage leaves it unchanged. */
 export function transition(call: Call, event: CallEvent): Call {
   if (call.stage === 'answered') return call;
-  const { block, key, alias, reviewedInput, decision } = call;
-  const base = { block, key, alias, reviewedInput, decision };
+  const { block, key, alias, reviewedInput, isWhole, decision } = call;
+  const base = { block, key, alias, reviewedInput, isWhole, decision };
   switch (event.type) {
     case 'ask':
       if (decision) return call;
-      return { ...base, stage: 'awaiting_approval', reviewedInput: event.reviewedInput };
+      return {
+        ...base,
+        stage: 'awaiting_approval',
+        reviewedInput: event.reviewedInput,
+        isWhole: event.isWhole,
+      };
     case 'decide':
       if (!takesDecision(call, event.decision)) return call;
       return { ...base, stage: 'decided', decision: event.decision };
@@ -62,6 +69,7 @@ export function transition(call: Call, event: CallEvent): Call {
         // A later attempt cannot vouch for how the first one began.
         ledgerId: call.stage === 'started' ? call.ledgerId : event.ledgerId,
         reviewedInput: event.reviewedInput ?? reviewedInput,
+        isWhole: event.isWhole ?? isWhole,
         decision: event.decision ?? decision,
       };
     case 'cancel_start':

@@ -47,7 +47,7 @@ export interface DeferredCall {
 export type CallReport =
   | AnsweredCall
   | DeferredCall
-  | { status: 'pending'; input: JsonObject }
+  | { status: 'pending'; input: JsonObject; isWhole?: true }
   // It did not run here, because it was only probed or an abort came first.
   | { status: 'held'; claimedElsewhere?: true };
 

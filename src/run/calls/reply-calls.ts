@@ -129,7 +129,7 @@ export class ReplyCalls {
         if (wasProbe) this.announce(at);
         const repeat = this.asRepeat(call, report.input);
         if (repeat) return this.refuse(at, repeat);
-        this.apply(at, { type: 'ask', reviewedInput: report.input });
+        this.apply(at, { type: 'ask', reviewedInput: report.input, isWhole: report.isWhole });
         return this.ports.emit?.({ type: 'approval', ...named, input: report.input });
       }
       case 'held':

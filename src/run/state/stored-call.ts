@@ -8,6 +8,7 @@ export interface StoredCall {
   alias?: string;
   /** The reviewed input. */
   shown?: JsonObject;
+  shownWhole?: true;
   decision?: Approval;
   started?: true;
   ledgerId?: string;
@@ -18,9 +19,10 @@ export interface StoredCall {
 
 /** A stored call, taken through the events that its fields record. */
 export function readCall(stored: StoredCall): Call {
-  const { block, key, alias, shown, decision, started, ledgerId, underWay, note, result } = stored;
+  const { block, key, alias, shown, shownWhole: isWhole, decision } = stored;
+  const { started, ledgerId, underWay, note, result } = stored;
   let call: Call = { stage: 'new', block, key, alias };
-  if (shown) call = transition(call, { type: 'ask', reviewedInput: shown });
+  if (shown) call = transition(call, { type: 'ask', reviewedInput: shown, isWhole });
   if (decision) call = transition(call, { type: 'decide', decision });
   if (result) return transition(call, { type: 'answer', result });
   if (underWay) {
@@ -38,6 +40,7 @@ export function writeCall(call: Call): StoredCall {
     key: call.key,
     alias: call.alias,
     shown: call.reviewedInput,
+    shownWhole: call.isWhole,
     decision: call.decision,
     ...(call.stage === 'started' && { started: true, ledgerId: call.ledgerId }),
     ...(isUnderWay(call) && { underWay: call.stage, note: call.note }),

@@ -53,6 +53,7 @@ const isCalls = listOf(
     key: isText,
     alias: optional(isText),
     shown: optional(isRecord),
+    shownWhole: optional(isTrue),
     decision: optional(isStoredDecision),
     started: optional(isTrue),
     ledgerId: optional(isText),
