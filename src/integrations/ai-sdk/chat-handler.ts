@@ -1,6 +1,6 @@
 import { createUIMessageStreamResponse } from 'ai';
 import type { Conversations, PendingCall } from '../..';
-import { assertOptions, EXPECT, ignoreRejection, messageOf, wholeNumber } from '../../core';
+import { assertOptions, EXPECT, messageOf, wholeNumber } from '../../core';
 import type { Awaitable, NotInferred } from '../../core';
 import type { OptionalUnlessContext } from '../../internal';
 import { toUIMessages } from './history';
@@ -68,7 +68,7 @@ export function chatHandler<C>(
 
   function report(error: unknown): { status: number; message: string } {
     const shown = asHttpError(error);
-    if (shown.status >= 500) ignoreRejection((async () => onError(error))());
+    if (shown.status >= 500) (async () => onError(error))().catch(warn);
     return shown;
   }
 

@@ -1,0 +1,118 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import { reply, toolUse } from 'toolhost/testing';
+import type { Order } from '../shop/order';
+
+type Block = Anthropic.ContentBlockParam;
+type Said = string | ReturnType<typeof toolUse>;
+
+const REFUND = /refund|money back|return/i;
+const AMOUNT = /\$\s*(\d[\d,]*(?:\.\d\d?)?)|(\d[\d,]*(?:\.\d\d?)?) ?(?:dollars|usd)/i;
+const STATUS = { packing: 'is being packed', shipped: 'is on its way', delivered: 'was delivered' };
+const HELP =
+  'I am a stand-in that follows a few rules, so I only know some phrases. Try “Show my orders”, ' +
+  '“Where is order 1002?”, “Refund order 1001”, “Send order 1003 to 5 Test Lane” or “Export my orders”.';
+
+/** The next reply: a sentence for each new result, and then the answer to the newest message. */
+export function answer({ messages }: Anthropic.MessageCreateParams): Anthropic.Message {
+  const blocks = (from: readonly Anthropic.MessageParam[]): Block[] =>
+    from.flatMap(({ content }): Block[] =>
+      typeof content === 'string' ? [{ type: 'text', text: content }] : content,
+    );
+  const lastReply = messages.findLastIndex(({ role }) => role === 'assistant');
+  const news = blocks(messages.slice(lastReply + 1));
+  const calls = blocks(messages).filter((block) => block.type === 'tool_use');
+  const texts = blocks(messages.filter(({ role }) => role === 'user')).flatMap((block) =>
+    block.type === 'text' ? block.text : [],
+  );
+  const text = texts.at(-1) ?? '';
+  // A bare number answers the question "Which order?".
+  const request = /^\W*(order\W*)?\d+\W*$/i.test(text) && isMissingOrder(texts.at(-2))
+    ? `${text} ${texts.at(-2)}`
+    : text;
+  const hasMessage = news.some(({ type }) => type === 'text');
+
+  const said = news.flatMap((block): Said[] => {
+    if (block.type !== 'tool_result') return [];
+    const call = calls.findLast(({ id }) => id === block.tool_use_id)!;
+    if (!('status' in block)) return aboutResult(call, block, hasMessage ? '' : request);
+    const hasJustBegun = call === calls.at(-1) && !hasMessage && news.length === 1;
+    return hasJustBegun ? ['I have started the export. You can go on chatting while it runs.'] : [];
+  });
+  if (hasMessage) said.push(...aboutMessage(request));
+  const sentences = said.filter((one) => typeof one === 'string').join('\n\n');
+  return reply(sentences || 'One moment.', ...said.filter((one) => typeof one !== 'string'));
+}
+
+function aboutMessage(text: string): Said[] {
+  const id = orderIn(text);
+  if (isMissingOrder(text)) return ['Which order is that for? Tell me its number, such as 1001.'];
+  const address = addressIn(text);
+  if (address) return ['I will change that.', toolUse('orders_change_address', { id, address })];
+  if (/export|download|csv/i.test(text)) return ['I will get that ready.', toolUse('export_orders')];
+  if (id) return ['Let me look that up.', toolUse('orders_get', { id })];
+  if (/\b(orders?|bought|purchases?|parcel|package)\b/i.test(text))
+    return ['Let me look them up.', toolUse('orders_list')];
+  return [/\bthank/i.test(text) ? 'You are welcome.' : HELP];
+}
+
+function aboutResult(
+  call: Anthropic.ToolUseBlockParam,
+  result: Anthropic.ToolResultBlockParam,
+  request: string,
+): Said[] {
+  const content = result.content as string;
+  if (result.is_error) return [aboutError(content)];
+  const value: unknown = JSON.parse(content);
+  if (call.name === 'export_orders') return ['Your export is ready. You can download it above.'];
+  if (call.name === 'orders_list') return [(value as Order[]).map(describe).join('\n')];
+
+  const order = value as Order;
+  if (call.name === 'orders_change_address') return [`Order ${order.id} will go to ${order.address}.`];
+  if (call.name === 'orders_refund') {
+    const { cents } = call.input as { cents: number };
+    return [`The manager approved it: ${dollars(cents)} of order ${order.id} is refunded.`];
+  }
+  return REFUND.test(request) ? askForRefund(order, request) : [describe(order)];
+}
+
+function askForRefund({ id, totalCents, refundedCents }: Order, request: string): Said[] {
+  const left = totalCents - refundedCents;
+  const [, signed, named = signed] = AMOUNT.exec(request) ?? [];
+  const cents = named ? Math.round(Number(named.replaceAll(',', '')) * 100) : left;
+  if (left === 0) return [`Order ${id} is already refunded in full.`];
+  if (cents < 1 || cents > left) return [`I can refund up to ${dollars(left)} of order ${id}.`];
+  return [
+    `I am asking the manager to refund ${dollars(cents)}. You can go on chatting meanwhile.`,
+    toolUse('orders_refund', { id, cents, reason: request.slice(0, 300) }),
+  ];
+}
+
+function aboutError(error: string): string {
+  if (error.includes('already waiting')) return 'That refund is already with the manager.';
+  if (error.startsWith('Error: The call was not approved'))
+    return `Sorry, the manager declined the refund. ${/Reason: .*/s.exec(error)?.[0] ?? ''}`.trim();
+  return `Sorry, that did not work. ${/"message":\[?"([^"]*)/.exec(error)?.[1] ?? 'Please try again.'}`;
+}
+
+function isMissingOrder(text = ''): boolean {
+  return (REFUND.test(text) || addressIn(text) !== undefined) && orderIn(text) === undefined;
+}
+
+function addressIn(text: string): string | undefined {
+  const isAboutDelivery = /\b(send|ship|deliver|address)\b/i.test(text) && !REFUND.test(text);
+  return isAboutDelivery ? / to (.+)/is.exec(text)?.[1]?.trim() : undefined;
+}
+
+function orderIn(text: string): number | undefined {
+  const rest = text.replace(AMOUNT, '').replace(addressIn(text) ?? '', '');
+  const digits = /(?:order|#)\s*(\d{1,9})\b/i.exec(rest)?.[1] ?? /\b\d{4}\b/.exec(rest)?.[0];
+  return Number(digits) || undefined;
+}
+
+function describe({ id, item, status, totalCents }: Order): string {
+  return `Order ${id} (${item}, ${dollars(totalCents)}) ${STATUS[status]}.`;
+}
+
+function dollars(cents: number): string {
+  return `$${(cents / 100).toFixed(2)}`;
+}
