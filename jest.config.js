@@ -21,7 +21,7 @@ module.exports = {
     project(
       'unit',
       ['<rootDir>/(test|examples)/**/*.test.ts'],
-      ownSuites.map((suite) => `<rootDir>/test/${suite}/`),
+      [...ownSuites.map((suite) => `<rootDir>/test/${suite}/`), '<rootDir>/examples/support-desk/'],
     ),
     ...ownSuites.map((suite) => project(suite, [`<rootDir>/test/${suite}/**/*.test.ts`])),
   ],

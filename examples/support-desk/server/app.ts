@@ -94,8 +94,12 @@ export async function createApp({ db, client, live }: Parts): Promise<INestAppli
 }
 
 function protectPages(request: IncomingMessage, response: ServerResponse, next: () => void): void {
-  response.setHeader('content-security-policy', "default-src 'self'; img-src data:; frame-ancestors 'none'");
+  response.setHeader(
+    'content-security-policy',
+    "default-src 'self'; img-src data:; frame-ancestors 'none'",
+  );
   // With no passwords, a site that points its own name at this machine could otherwise use the desk.
-  if (/^(127\.0\.0\.1|localhost|toolhost\.invalid)(:\d+)?$/.test(request.headers.host ?? '')) next();
+  if (/^(127\.0\.0\.1|localhost|toolhost\.invalid)(:\d+)?$/.test(request.headers.host ?? ''))
+    next();
   else response.writeHead(403).end('Open the desk at 127.0.0.1 or localhost.');
 }

@@ -47,7 +47,9 @@ export async function openDatabase(folder: string): Promise<PGlite> {
 function claim(folder: string): void {
   const file = path.join(folder, 'desk.pid');
   if (existsSync(file) && isRunning(Number(readFileSync(file, 'utf8'))))
-    throw new Error(`Another support desk is using ${folder}. Stop it, or choose another with --data.`);
+    throw new Error(
+      `Another support desk is using ${folder}. Stop it, or choose another with --data.`,
+    );
   rmSync(file, { force: true });
   writeFileSync(file, String(process.pid), { flag: 'wx' });
   process.on('exit', () => rmSync(file, { force: true }));

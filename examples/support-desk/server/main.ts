@@ -33,7 +33,8 @@ async function main(): Promise<void> {
     process.on(signal, () => void (stopping ??= app.close().then(() => process.exit(0))));
 
   const url = await app.getUrl();
-  if (!live) console.log('A scripted stand-in answers, not Claude. Add `-- --live` for the real API.');
+  if (!live)
+    console.log('A scripted stand-in answers, not Claude. Add `-- --live` for the real API.');
   console.log(`\nCustomer  ${url}/\nManager   ${url}/?as=manager\n\nPress Ctrl+C to stop.`);
 }
 

@@ -39,7 +39,8 @@ async function open(account: string): Promise<Page> {
 
 const log = (page = customer) => page.getByRole('log');
 const idle = (page = customer) => page.locator('[role=log][aria-busy=false]').waitFor();
-const sees = (where: Page | Locator, text: string | RegExp) => where.getByText(text).last().waitFor();
+const sees = (where: Page | Locator, text: string | RegExp) =>
+  where.getByText(text).last().waitFor();
 const call = (title: string) => customer.locator('.call', { hasText: title }).last();
 
 /** Types a message, with no click, and waits for the end of its answer. */
@@ -53,7 +54,11 @@ async function say(text: string, answer: string | RegExp, page = customer) {
 
 /** Presses Tab until a button has the focus, and then Enter. */
 async function pressByKeyboard(page: Page, name: string) {
-  for (let tabs = 0; (await page.evaluate(() => document.activeElement?.textContent)) !== name; tabs++) {
+  for (
+    let tabs = 0;
+    (await page.evaluate(() => document.activeElement?.textContent)) !== name;
+    tabs++
+  ) {
     assert.ok(tabs < 40, `Tab does not reach "${name}".`);
     await page.keyboard.press('Tab');
   }
@@ -66,7 +71,9 @@ async function look(page: Page, name: string, control: string) {
     await page.setViewportSize(SIZES[size]);
     await page.screenshot({ path: path.join(__dirname, `../screenshots/${name}-${size}.png`) });
     const tooWide = await page.evaluate(() =>
-      Array.from(document.querySelectorAll('html, .log')).some((box) => box.scrollWidth > box.clientWidth),
+      Array.from(document.querySelectorAll('html, .log')).some(
+        (box) => box.scrollWidth > box.clientWidth,
+      ),
     );
     assert.equal(tooWide, false);
     const box = (await page.getByRole('button', { name: control, exact: true }).boundingBox())!;
@@ -102,8 +109,13 @@ void test('the export ends by itself, and can be downloaded', async () => {
   await sees(log(), 'Your export is ready.');
   const download = customer.waitForEvent('download');
   await pressByKeyboard(customer, 'Download orders.csv');
-  const lines = readFileSync(await (await download).path(), 'utf8').trim().split('\n');
-  assert.deepEqual(lines.map((line) => line.split(',')[0]), ['order', '1001', '1002', '1003']);
+  const lines = readFileSync(await (await download).path(), 'utf8')
+    .trim()
+    .split('\n');
+  assert.deepEqual(
+    lines.map((line) => line.split(',')[0]),
+    ['order', '1001', '1002', '1003'],
+  );
 });
 
 void test('the waiting refund and the history survive a restart', async () => {

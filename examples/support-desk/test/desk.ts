@@ -13,7 +13,9 @@ export interface Desk {
 export function startDesk(args: string[], extraEnv: Record<string, string> = {}): Promise<Desk> {
   const own = Object.entries(process.env).filter(([name]) => !name.startsWith('ANTHROPIC_'));
   const env = { ...Object.fromEntries(own), ...extraEnv };
-  const child = spawn(process.execPath, [path.join(__dirname, '../server/main.js'), ...args], { env });
+  const child = spawn(process.execPath, [path.join(__dirname, '../server/main.js'), ...args], {
+    env,
+  });
   const ended = once(child, 'close').then(([code]) => code as number);
   const stop = (): Promise<number> => (child.kill('SIGINT'), ended);
   let output = '';

@@ -12,12 +12,15 @@ import { fakeClaude, reply, toolUse } from 'toolhost/testing';
 import type { WaitingRefund } from '../server/chat/approvals.controller';
 import { startDesk, type Desk } from './desk';
 
-const refund = (id: number, cents: number) => toolUse('orders_refund', { id, cents, reason: 'Broken' });
+const refund = (id: number, cents: number) =>
+  toolUse('orders_refund', { id, cents, reason: 'Broken' });
 const claude = fakeClaude([
   reply(toolUse('orders_list'), refund(1001, 5000), refund(1001, 5001), refund(2001, 100)),
   reply('Done.'),
 ]);
-const listener = getRequestListener((request) => claude.fetch(request), { overrideGlobalObjects: false });
+const listener = getRequestListener((request) => claude.fetch(request), {
+  overrideGlobalObjects: false,
+});
 const api = createServer((request, response) => void listener(request, response));
 const data = mkdtempSync(path.join(tmpdir(), 'support-desk-'));
 let desk: Desk;
@@ -46,7 +49,10 @@ function send(user: string, route: string, body?: object) {
 
 const json = async (...args: Parameters<typeof send>) => (await send(...args)).json();
 const status = async (...args: Parameters<typeof send>) => (await send(...args)).status;
-const said = (text: string) => ({ id: 'chat-1', message: { id: 'm', role: 'user', parts: [{ type: 'text', text }] } });
+const said = (text: string) => ({
+  id: 'chat-1',
+  message: { id: 'm', role: 'user', parts: [{ type: 'text', text }] },
+});
 
 void test('each route keeps out those whom it is not for', async () => {
   assert.equal((await json('customer-1', 'session')).live, true);
@@ -64,7 +70,10 @@ void test("an approved refund is paid once, within the order's total, and only t
   await (await send('customer-1', 'chat', said('Refund everything'))).text();
   assert.equal(await status('customer-2', 'chat?id=chat-1'), 403);
   const waiting: WaitingRefund[] = await json('manager', 'approvals');
-  assert.deepEqual(waiting.map(({ order }) => order?.id), [1001, 1001, undefined]);
+  assert.deepEqual(
+    waiting.map(({ order }) => order?.id),
+    [1001, 1001, undefined],
+  );
 
   const paid = [];
   for (const call of [waiting[0], ...waiting])

@@ -59,7 +59,9 @@ export function CustomerPage({ chatId, onNewChat }: Props): ReactNode {
           {chat.isLoaded && messages.length === 0 && (
             <div className="empty">
               <h3>How can we help?</h3>
-              <p>Ask about an order, change its address, request a refund or export your history.</p>
+              <p>
+                Ask about an order, change its address, request a refund or export your history.
+              </p>
             </div>
           )}
           <Messages messages={messages} onProblem={setProblem} />
@@ -68,7 +70,9 @@ export function CustomerPage({ chatId, onNewChat }: Props): ReactNode {
         {chat.isOffline && <p className="notice">Reconnecting…</p>}
         {(error ?? problem) && (
           <p className="notice bad" role="alert">
-            {error instanceof TypeError ? 'The desk cannot be reached.' : (error?.message ?? problem)}
+            {error instanceof TypeError
+              ? 'The desk cannot be reached.'
+              : (error?.message ?? problem)}
             {error && <button onClick={() => void chat.regenerate()}>Try again</button>}
           </p>
         )}

@@ -29,7 +29,9 @@ export function ManagerPage(): ReactNode {
         {refunds && <span className="pill">{refunds.length} waiting</span>}
       </header>
       {isOffline && <p className="notice">Reconnecting…</p>}
-      <div role="status">{outcome && <p className={`notice ${outcome.tone}`}>{outcome.text}</p>}</div>
+      <div role="status">
+        {outcome && <p className={`notice ${outcome.tone}`}>{outcome.text}</p>}
+      </div>
       {refunds?.length === 0 && (
         <div className="empty card">
           <h3>Nothing is waiting</h3>
@@ -38,7 +40,11 @@ export function ManagerPage(): ReactNode {
       )}
       <ul>
         {refunds?.map((refund) => (
-          <Refund key={`${refund.conversationId} ${refund.id}`} refund={refund} onDecided={onDecided} />
+          <Refund
+            key={`${refund.conversationId} ${refund.id}`}
+            refund={refund}
+            onDecided={onDecided}
+          />
         ))}
       </ul>
     </main>
@@ -59,7 +65,10 @@ function Refund(props: { refund: WaitingRefund; onDecided(outcome: Outcome): voi
       ({ paid }): Outcome => {
         if (paid) return { text: `Refunded ${what}.`, tone: 'good' };
         return approved
-          ? { text: `Approved, but this paid nothing: ${what} was already paid or cannot be.`, tone: 'bad' }
+          ? {
+              text: `Approved, but this paid nothing: ${what} was already paid or cannot be.`,
+              tone: 'bad',
+            }
           : { text: `Declined the refund of ${what}.`, tone: '' };
       },
       (error: Error): Outcome => ({ text: error.message, tone: 'bad' }),

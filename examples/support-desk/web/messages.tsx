@@ -10,7 +10,10 @@ const TITLES = new Map<string, (input: Input) => string>([
   ['tool-orders_list', () => 'List your orders'],
   ['tool-orders_get', ({ id }) => `Look up order ${Number(id)}`],
   ['tool-orders_change_address', ({ id }) => `Change the address of order ${Number(id)}`],
-  ['tool-orders_refund', ({ id, cents }) => `Refund ${dollars(Number(cents))} of order ${Number(id)}`],
+  [
+    'tool-orders_refund',
+    ({ id, cents }) => `Refund ${dollars(Number(cents))} of order ${Number(id)}`,
+  ],
   ['tool-export_orders', () => 'Export your orders'],
 ]);
 
@@ -25,7 +28,9 @@ const STATES: Partial<Record<ToolUIPart['state'], [label: string, tone: string]>
 export function Messages(props: { messages: ChatMessage[]; onProblem: OnProblem }): ReactNode {
   // Progress and late results can come in a later message than their call.
   const parts = props.messages.flatMap((message) => message.parts);
-  const progress = new Map(parts.flatMap((p) => (p.type === 'data-progress' ? [[p.id, p.data]] : [])));
+  const progress = new Map(
+    parts.flatMap((p) => (p.type === 'data-progress' ? [[p.id, p.data]] : [])),
+  );
   const results = new Map(parts.flatMap((p) => (p.type === 'data-result' ? [[p.id, p.data]] : [])));
 
   // By place, since a message gets a new id once it is loaded from the server.

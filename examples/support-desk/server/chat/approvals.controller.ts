@@ -47,7 +47,11 @@ export class ApprovalsController {
     // The call runs as the customer who owns the chat, and not with the manager's rights.
     const context: User = { id: dto.principal, role: 'customer' };
     try {
-      const { calls } = await this.chat.decide(dto.conversationId, { [dto.id]: decision }, { context });
+      const { calls } = await this.chat.decide(
+        dto.conversationId,
+        { [dto.id]: decision },
+        { context },
+      );
       return { paid: calls.some(({ id, outcome }) => id === dto.id && outcome === 'ok') };
     } catch (error) {
       if (error instanceof ResumeError && STALE.includes(error.code))

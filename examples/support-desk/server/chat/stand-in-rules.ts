@@ -26,9 +26,10 @@ export function answer({ messages }: Anthropic.MessageCreateParams): Anthropic.M
   );
   const text = texts.at(-1) ?? '';
   // A bare number answers the question "Which order?".
-  const request = /^\W*(order\W*)?\d+\W*$/i.test(text) && isMissingOrder(texts.at(-2))
-    ? `${text} ${texts.at(-2)}`
-    : text;
+  const request =
+    /^\W*(order\W*)?\d+\W*$/i.test(text) && isMissingOrder(texts.at(-2))
+      ? `${text} ${texts.at(-2)}`
+      : text;
   const hasMessage = news.some(({ type }) => type === 'text');
 
   const said = news.flatMap((block): Said[] => {
@@ -48,7 +49,8 @@ function aboutMessage(text: string): Said[] {
   if (isMissingOrder(text)) return ['Which order is that for? Tell me its number, such as 1001.'];
   const address = addressIn(text);
   if (address) return ['I will change that.', toolUse('orders_change_address', { id, address })];
-  if (/export|download|csv/i.test(text)) return ['I will get that ready.', toolUse('export_orders')];
+  if (/export|download|csv/i.test(text))
+    return ['I will get that ready.', toolUse('export_orders')];
   if (id) return ['Let me look that up.', toolUse('orders_get', { id })];
   if (/\b(orders?|bought|purchases?|parcel|package)\b/i.test(text))
     return ['Let me look them up.', toolUse('orders_list')];
@@ -67,7 +69,8 @@ function aboutResult(
   if (call.name === 'orders_list') return [(value as Order[]).map(describe).join('\n')];
 
   const order = value as Order;
-  if (call.name === 'orders_change_address') return [`Order ${order.id} will go to ${order.address}.`];
+  if (call.name === 'orders_change_address')
+    return [`Order ${order.id} will go to ${order.address}.`];
   if (call.name === 'orders_refund') {
     const { cents } = call.input as { cents: number };
     return [`The manager approved it: ${dollars(cents)} of order ${order.id} is refunded.`];

@@ -18,7 +18,8 @@ export class ExportTools {
   ) {}
 
   @Tool({
-    description: "Exports the customer's orders. It is slow. The page offers the file when it is ready.",
+    description:
+      "Exports the customer's orders. It is slow. The page offers the file when it is ready.",
     background: true,
   })
   async exportOrders(@Ctx() ctx: ToolContext<User>): Promise<{ exportId: string; rows: number }> {

@@ -32,7 +32,10 @@ export class OrdersController {
     return this.orders.changeAddress(user.id, id, address);
   }
 
-  @Tool({ description: 'Refunds an order, or part of it, if a manager agrees.', needsApproval: true })
+  @Tool({
+    description: 'Refunds an order, or part of it, if a manager agrees.',
+    needsApproval: true,
+  })
   @Post(':id/refunds')
   @UseGuards(AssistantOnlyGuard)
   refund(

@@ -11,7 +11,10 @@ export class OrdersService {
   constructor(private readonly db: PGlite) {}
 
   list(customerId: string): Promise<Order[]> {
-    return this.query(`select ${COLUMNS} from orders where customer_id = $1 order by id`, customerId);
+    return this.query(
+      `select ${COLUMNS} from orders where customer_id = $1 order by id`,
+      customerId,
+    );
   }
 
   async get(customerId: string, id: number): Promise<Order> {
