@@ -6,7 +6,7 @@ import { useStoredChat } from './use-stored-chat';
 
 interface Props {
   chatId: string;
-  onNewChat(): Promise<void>;
+  onNewChat: () => Promise<void>;
 }
 
 /** The chat, and beside it the customer's orders. */
