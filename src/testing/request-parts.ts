@@ -16,9 +16,9 @@ export interface Turn {
 /** The objects in a list. Anything else is left for the shape rules to report. */
 export function partsOf(list: unknown, path: string): Part[] {
   if (!Array.isArray(list)) return [];
-  return list.flatMap((value: unknown, index) =>
-    isRecord(value) ? [{ path: `${path}.${index}`, value }] : [],
-  );
+  return list
+    .map((value: unknown, index) => ({ path: `${path}.${index}`, value }))
+    .filter((part): part is Part => isRecord(part.value));
 }
 
 /** The blocks of some content, where a string stands for one text block. */
@@ -34,8 +34,9 @@ export function contentOf({ path, value }: Part): Part[] {
 
 /** Every block of `system` and `messages` in prompt order, each after the blocks inside it. */
 export function allBlocks(body: JsonObject): Part[] {
-  const inMessages = partsOf(body.messages, 'messages').flatMap(contentOf);
-  return [...partsOf(body.system, 'system'), ...inMessages].flatMap(withInnerBlocks);
+  const found = gather(partsOf(body.system, 'system'), []);
+  for (const message of partsOf(body.messages, 'messages')) gather(contentOf(message), found);
+  return found;
 }
 
 /** The user's and the assistant's turns. System messages belong to neither. */
@@ -94,7 +95,13 @@ export function quote(value: unknown): string {
 
 /** A block, after the blocks inside it. */
 export function withInnerBlocks(block: Part): Part[] {
-  return [...innerBlocks(block).flatMap(withInnerBlocks), block];
+  return gather([block], []);
+}
+
+// Several rules walk every block, and `flatMap` would take a third of a check's time.
+function gather(blocks: Part[], found: Part[]): Part[] {
+  for (const block of blocks) gather(innerBlocks(block), found).push(block);
+  return found;
 }
 
 function innerBlocks({ path, value }: Part): Part[] {
