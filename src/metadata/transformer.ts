@@ -1,6 +1,6 @@
 import { plainToInstance, TransformationType } from 'class-transformer';
 import type { TransformFnParams, TransformMetadata, TypeMetadata } from 'class-transformer';
-import { ignoreRejection, isRecord } from '../core';
+import { ignoreRejection, isRecord, isThenable } from '../core';
 import { lineage } from './records';
 import { transformerBuild } from './transformer-build';
 import type { TransformerBuild } from './transformer-build';
@@ -98,7 +98,12 @@ export function ownDeclaredType(target: Function, property: string): DeclaredTyp
 /** The class that a `@Type` names for a property of `object`. */
 export function classOfType(type: DeclaredType, object: object): unknown {
   const help = { newObject: {}, object, property: type.propertyName };
-  return type.typeFunction ? type.typeFunction(help) : type.reflectedType;
+  const named: unknown = type.typeFunction ? type.typeFunction(help) : type.reflectedType;
+  // Taken for "no class", it would skip that class's rules and exclusions.
+  if (isThenable(ignoreRejection(named)) && typeof named !== 'function') {
+    throw new TypeError(`The @Type of "${type.propertyName}" must give a class, not a promise.`);
+  }
+  return named;
 }
 
 /** Converts a JSON value as class-transformer does for a property with this `@Type`. */

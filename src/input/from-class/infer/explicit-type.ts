@@ -1,4 +1,3 @@
-import { ignoreRejection } from '../../../core';
 import type { DeclaredType } from '../../../metadata';
 import { classOfType } from '../../../metadata';
 import { DeclarationError } from '../../declaration-error';
@@ -95,7 +94,7 @@ export function fixedClassOf(type: DeclaredType): unknown {
   const note = (): undefined => void (readsValue = true);
   const spy = new Proxy({}, { get: note, has: () => note() ?? false });
   try {
-    const target = ignoreRejection(classOfType(type, spy));
+    const target = classOfType(type, spy);
     return readsValue ? DEPENDS_ON_VALUE : target;
   } catch (error) {
     if (readsValue) return DEPENDS_ON_VALUE;
