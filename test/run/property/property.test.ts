@@ -1,0 +1,54 @@
+import { directApi } from './direct-api';
+import type { Connect } from './direct-api';
+import { reached } from './facts';
+import { playScenario } from './scenario';
+import { sdkApi } from './sdk-api';
+
+const each = (prefix: string, names: string) => names.split(', ').map((name) => prefix + name);
+
+const COMMON_CASES = [
+  ...each('ending: ', 'done, needs_approval, max_turns, refused, stopped, tool_ended, RunError'),
+  ...each('outcome: ', 'ok, error, invalid, unknown_tool, timeout, aborted, rejected, unknown'),
+  ...each('claim: ', 'claimed, running, finished, lapsed'),
+  ...each('duplicate: ', 'same, opposite'),
+  ...each('summary: ', 'text, overflow'),
+  ...each('', 'ending: max_tokens, two users, fallback after a call, overflow'),
+  ...each('', 'approved inline, approved call ran on deploy: first'),
+  ...each('', 'decision repeated, question under a reused id, thinking dropped by a refresh'),
+  ...each('', 'early result, late result, result repeated, result never came'),
+  'No call is running, so there is nothing to wait for.',
+];
+
+/** Each of these takes several things to come together. */
+const RARE_CASES = [
+  ...each('crash at ', 'before save, after save, before claim, after claim, before finish, method'),
+  ...each('crash at ', 'request, background method, summary, save of a summary, save of a refresh'),
+  ...each('failure at ', 'before save, after save, before claim, after claim, before finish'),
+  ...each('abort at ', 'event, before claim, after claim, method, background method, summary'),
+  ...each('summary: ', 'empty, cut, call, error'),
+  ...each('', 'approved call ran on deploy: unguarded, input changed by a deploy'),
+  ...each('', 'ending: waiting, question kept open, open across a summary, result cut to fit'),
+  ...each('', 'idempotent call ran again, ledger added'),
+  'The wait ended early, because the user sent a message.',
+  'The wait timed out. The calls are still running.',
+];
+
+async function play(firstSeed: number, count: number, connect: Connect) {
+  for (let seed = firstSeed; seed < firstSeed + count; seed++) {
+    const violations = await playScenario(seed, connect);
+    if (violations.length > 0) throw new Error(`Seed ${seed}: ${violations.join('\n')}`);
+  }
+}
+
+const fewerThan = (least: number, cases: string[]) =>
+  cases.filter((what) => (reached.get(what) ?? 0) < least);
+
+test('whatever happens, each request is valid, no result is lost, and a call runs once on its own decision', async () => {
+  // The library warns of each ledger write that a scenario fails.
+  jest.spyOn(process, 'emitWarning').mockReturnValue();
+  await play(1, 700, directApi);
+  await play(701, 100, sdkApi);
+
+  // The scenarios must reach every case, or the property proves little.
+  expect([...fewerThan(20, COMMON_CASES), ...fewerThan(3, RARE_CASES)]).toEqual([]);
+}, 600_000);

@@ -1,0 +1,26 @@
+import { apiError, brokenStream, fakeClaude } from 'toolhost/testing';
+import type { Connect } from './direct-api';
+import { TOO_LONG } from './model';
+
+/** The API behind the real SDK client. `fakeClaude` checks each request and its signatures. */
+export const sdkApi: Connect = (model, facts) => {
+  const claude = fakeClaude((request) => {
+    const answer = model.answer(request);
+    if ('message' in answer) {
+      if (!answer.breaks) return answer.message;
+      return request.stream ? brokenStream(answer.message) : apiError(500);
+    }
+    if (answer.status !== 400) return apiError(answer.status);
+    const error = { type: 'invalid_request_error', message: answer.error };
+    return Response.json({ type: 'error', error }, { status: 400 });
+  });
+  return {
+    canStream: true,
+    send: (body, options) =>
+      claude.client.messages.create(body, options).catch((error) => {
+        const isExcused = error.status === 400 && !error.message.includes(TOO_LONG);
+        facts.require(!isExcused, `A request was refused: ${error.message}`);
+        throw error;
+      }),
+  };
+};
