@@ -1,2 +1,2 @@
 export { mcpSource } from './source';
-export type { McpClient } from './types';
+export type { McpClient, McpSdkClient } from './types';

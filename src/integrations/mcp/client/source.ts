@@ -8,7 +8,9 @@ import type { RegisteredTool, ToolSource } from '../../../internal';
 import { apiNames } from './names';
 import { returnValueOf } from './result';
 import { adaptSchema } from './schema';
-import type { McpClient, McpProgress, McpResult, McpTool } from './types';
+import type { McpClient, McpProgress, McpResult, McpSdkClient, McpTool } from './types';
+
+type AnyClient = McpClient | McpSdkClient;
 
 const NOT_IN_NAME = /[^\w-]/gu;
 const MAX_PAGES = 1000;
@@ -26,7 +28,10 @@ const INVALID_PARAMS = -32602;
  * const host = new ToolHost([configured(await mcpSource(client), { needsApproval: true })]);
  * ```
  */
-export async function mcpSource(client: McpClient): Promise<ToolSource> {
+export function mcpSource(client: McpClient): Promise<ToolSource>;
+/** The same, for a client from the older package, `@modelcontextprotocol/sdk`. */
+export function mcpSource(client: McpSdkClient): Promise<ToolSource>;
+export async function mcpSource(client: AnyClient): Promise<ToolSource> {
   if (typeof client?.listTools !== 'function' || typeof client.callTool !== 'function') {
     throw new TypeError('mcpSource takes a connected MCP client, with listTools and callTool.');
   }
@@ -61,7 +66,7 @@ export async function mcpSource(client: McpClient): Promise<ToolSource> {
 }
 
 /** Every page of the list, by name. Pages may overlap if the list changes while it is read. */
-async function listAll(client: McpClient): Promise<Map<string, McpTool>> {
+async function listAll(client: AnyClient): Promise<Map<string, McpTool>> {
   const tools = new Map<string, McpTool>();
   let cursor: string | undefined;
   for (let pages = 0; pages < MAX_PAGES; pages++) {
@@ -73,7 +78,7 @@ async function listAll(client: McpClient): Promise<Map<string, McpTool>> {
   throw new Error(`the list did not end after ${MAX_PAGES} pages`);
 }
 
-function register(client: McpClient, tool: McpTool, name: string, where: string): RegisteredTool {
+function register(client: AnyClient, tool: McpTool, name: string, where: string): RegisteredTool {
   const { schema, toArguments, argumentsSchema } = adaptSchema(tool.inputSchema);
   const { annotations } = tool;
   return {
@@ -94,7 +99,7 @@ function register(client: McpClient, tool: McpTool, name: string, where: string)
 }
 
 async function call(
-  client: McpClient,
+  client: AnyClient,
   name: string,
   input: JsonObject,
   ctx: ToolContext,
@@ -103,11 +108,19 @@ async function call(
     ctx.progress(message ?? (total === undefined ? `${progress}` : `${progress} of ${total}`));
   try {
     const options = { signal: ctx.signal, timeout: LONGEST_TIMER_MS, onprogress };
-    return await client.callTool({ name, arguments: input }, options);
+    const params = { name, arguments: input };
+    if (!isSdkClient(client)) return await client.callTool(params, options);
+    return await client.callTool(params, undefined, options);
   } catch (cause) {
     // Older servers report invalid input this way, and Claude needs the reason to correct it.
     if (isRecord(cause) && cause.code === INVALID_PARAMS) throw new ToolError(messageOf(cause));
     const message = `The call to the MCP server failed, and may have taken effect: ${messageOf(cause)}`;
     throw new Error(message, { cause });
   }
+}
+
+// In `@modelcontextprotocol/sdk` it is `callTool(params, resultSchema = …, options)`, of length 1.
+function isSdkClient(client: AnyClient): client is McpSdkClient {
+  const { length } = client.callTool;
+  return length === 3 || (length === 1 && 'getServerCapabilities' in client);
 }

@@ -34,3 +34,12 @@ export interface McpClient {
     options: { signal: AbortSignal; timeout: number; onprogress: (progress: McpProgress) => void },
   ) => PromiseLike<McpResult>;
 }
+
+/** The same for a `Client` from `@modelcontextprotocol/sdk`, whose options come third. */
+export interface McpSdkClient extends Pick<McpClient, 'listTools'> {
+  callTool: (
+    params: Parameters<McpClient['callTool']>[0],
+    resultSchema: undefined,
+    options: Parameters<McpClient['callTool']>[1],
+  ) => PromiseLike<object>;
+}
