@@ -11,6 +11,12 @@ import { jsonSchemaOf } from './from-schema/export-schema';
 import { isStandardSchema } from './from-schema/standard-input';
 import { schemaOf } from './json-schema/write';
 import { Overrides } from './overrides';
+import {
+  addSchemaFallbacks,
+  fallbackOf,
+  reviewFallbacks,
+  withFallbacks,
+} from './review/route-fallbacks';
 import { coerceInput } from './tool-input';
 import type { ToolInput } from './tool-input';
 import { eachObject } from './types/json-values';
@@ -28,6 +34,8 @@ export interface RoutePart {
   name?: string;
   options?: ParamOptions;
   type?: unknown;
+  /** What a pipe gives for one value that is absent. */
+  fallback?: unknown;
 }
 
 /** The input of a tool that forwards its call to an HTTP route. */
@@ -88,10 +96,13 @@ export function buildRouteInput(
         return withAppValues(node, withheld, context, (json) => {
           const pass = new Instantiation(context, context.problemCount > 0);
           pass.object(flat, json);
-          context.value = copyJson(json);
+          const request = copyJson(json);
+          if (context.initialisers) reviewFallbacks(node, request, context);
+          context.value = request;
           return pass.rules.finish();
         });
       },
+      forApproval: (value) => withFallbacks(node, value),
       checkExample: (example, context) => void coerceInput(node, example, context),
       partsOf(value) {
         const json = value as JsonObject;
@@ -126,10 +137,18 @@ function buildGroups(
   const bodyOverrides = clashes ? overrides.split(BODY, inUrl) : overrides;
   const objectTypes: ObjectType[] = [];
 
-  const built = parts.map(({ source, name, options, type }, index): Group => {
-    const scope = { overrides: source === BODY ? bodyOverrides : overrides, whitelist };
+  // The entries that match no field describe a DTO that declares none, as an interface cannot.
+  const blank = parts.findLast((part) => part.type && propertiesOf(part).length === 0);
+  const declared = parts.flatMap(propertiesOf);
+
+  const built = parts.map((part, index): Group => {
+    const { source, name, options, type, fallback } = part;
+    const own = source === BODY ? bodyOverrides : overrides;
+    const addedKeys = part === blank ? own.keys().filter((key) => !declared.includes(key)) : [];
+    const scope = { overrides: own, whitelist, addedKeys };
     if (isStandardSchema(type)) {
       const embedded = embeddedType(type, `${source}${index}`, scope.overrides, problems);
+      addSchemaFallbacks(embedded.objectType);
       objectTypes.push(embedded.objectType);
       return { source, ...embedded };
     }
@@ -144,6 +163,10 @@ function buildGroups(
       : builder.ofArguments(where, [argumentField(name ?? BODY, options ?? {}, undefined)], scope);
     checkDefaults(builder);
     builder.objectTypes.forEach(leaveToPipes);
+    if (fallback !== undefined) {
+      for (const field of objectType.fields.values())
+        field.fallback = { value: () => fallback, canBeSent: true };
+    }
     objectTypes.push(...builder.objectTypes);
     return { source, objectType, isWholeBody: !type && name === undefined };
   });
@@ -161,10 +184,9 @@ function propertiesOf({ name, type }: RoutePart): string[] {
 // The app's constructors, transforms and rules must run once, in the route's own pipes.
 function leaveToPipes(objectType: ObjectType): void {
   const fields = fieldsOf(objectType);
-  objectType.create = () => ({});
-  objectType.getters = undefined;
   for (const field of fields) {
     Object.assign(field, {
+      fallback: fallbackOf(objectType, field),
       property: field.name,
       checks: field.checks.filter(({ rule }) => isFromRulesOption(rule.entry)),
       conditions: [],
@@ -176,6 +198,8 @@ function leaveToPipes(objectType: ObjectType): void {
       hasInitialiser: false,
     } satisfies Partial<Field>);
   }
+  objectType.create = () => ({});
+  objectType.getters = undefined;
   objectType.properties = new Set(fields.map(({ name }) => name));
 }
 

@@ -9,6 +9,10 @@ export interface ToolInput {
   node: TypeNode;
   /** The type of the parsed value, if parsing gives it other keys than Claude sends. */
   valueNode?: TypeNode;
+  /** Another library parses it, and may give a value other keys than its schema shows. */
+  mayMoveKeys?: boolean;
+  /** What a `needsApproval` function gets, if that is not the parsed value. */
+  forApproval?(value: unknown): unknown;
   /** Fills `context` from what Claude sent. `target` is the instance to fill, for a class tool. */
   read(sent: unknown, context: ParseContext, target?: object): Awaitable<unknown>;
   /** Checks an example without waiting, and without calling the app's services. */

@@ -73,6 +73,67 @@ describe.each<[string, object]>([
   });
 });
 
+describe.each<[string, 'overwrite' | 'transform', (schema: any) => object]>([
+  [
+    'an SDK tool',
+    // betaZodTool itself refuses a schema with .transform().
+    'overwrite',
+    (inputSchema) =>
+      betaZodTool({ name: 'pay', description: 'Pays.', inputSchema, run: () => paid(0) as string }),
+  ],
+  [
+    'a method',
+    'transform',
+    (input) => {
+      class Payments {
+        @Tool({ description: 'Pays.', input }) pay() {
+          return paid(0);
+        }
+      }
+      return Payments;
+    },
+  ],
+])('%s whose schema renames a key', (_name, method, sourceOf) => {
+  const rename = ({ amount_cents }: { amount_cents?: number }) => ({ cents: amount_cents });
+  const renaming = (schema: any) => schema[method](rename);
+  const amount = renaming(z.object({ amount_cents: z.number() }));
+  const call = async (schema: object, needsApproval: (input: any) => boolean, input: object) => {
+    const host = new ToolHost([configured(sourceOf(schema), { needsApproval })]);
+    return (await callTool(host, 'pay', input)).content;
+  };
+  const sent = { amount_cents: 500 };
+
+  test.each<[string, object, (input: any) => any, object]>([
+    ['at the top', amount, (input) => input, sent],
+    ['in a list', z.object({ all: z.array(amount) }), ({ all }) => all[0], { all: [sent] }],
+    [
+      'in a record',
+      z.object({ by: z.record(z.string(), amount) }),
+      ({ by }) => by.a,
+      { by: { a: sent } },
+    ],
+    [
+      'of an open object',
+      renaming(z.looseObject({ amount_cents: z.number() })),
+      (input) => input,
+      sent,
+    ],
+    [
+      'that has a default',
+      renaming(z.object({ amount_cents: z.number().default(500) })),
+      (input) => input,
+      {},
+    ],
+  ])('%s: a rule that reads the old name stops the call', async (_, schema, pick, input) => {
+    expect(await call(schema, (all) => pick(all).amount_cents > 100, input)).toContain(
+      'needsApproval reads "amount_cents", which the schema renames or removes. The parsed input\'s keys are: cents.',
+    );
+    expect(await call(schema, (all) => pick(all).cents > 100, input)).toContain('needs approval');
+    expect(paid).not.toHaveBeenCalled();
+    expect(await call(schema, (all) => pick(all).cents > 900, input)).toBe('paid 0');
+  });
+});
+
 test('sets the name, description, deferral, cap and timeout', async () => {
   const host = new ToolHost([
     configured(sdkPay, {

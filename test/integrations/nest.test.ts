@@ -43,7 +43,7 @@ describe.each([10, 11, 12])('Nest %i', (major) => {
     }, INSTALL_TIMEOUT_MS);
 
     // Each is a file of node:test, whose report is in the error if it fails.
-    test.each(['addressing', 'declaring', 'requests', 'differential'])(
+    test.each(['addressing', 'declaring', 'approval', 'requests', 'differential'])(
       'routes, on Express and Fastify: %s',
       async (spec) => {
         const file = `${type}/out/routes/${spec}.spec.js`;
@@ -184,6 +184,8 @@ describe.each([10, 11, 12])('Nest %i', (major) => {
         problems: [
           expect.stringMatching(/^Guarded.a: @UseGuards on Guarded.a would not run/),
           expect.stringMatching(/^sources\[1]: undefined is not a source/),
+          expect.stringMatching(/^Wrapped.b: @UseGuards on Wrapped.b would not run/),
+          expect.stringMatching(/^Routes: it is a controller/),
         ],
       });
     });

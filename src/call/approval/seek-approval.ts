@@ -61,10 +61,6 @@ export async function needsApproval(
 ): Promise<boolean> {
   const option = tool.options.needsApproval;
   if (typeof option !== 'function') return option === true;
-  const answer = withDeclaredKeysOnly(
-    tool.input.valueNode ?? tool.input.node,
-    parsed.value,
-    (input) => option(input, lifetime.ctx),
-  );
+  const answer = withDeclaredKeysOnly(tool.input, parsed, (input) => option(input, lifetime.ctx));
   return (isThenable(answer) ? await lifetime.wait(answer, timeoutMs) : answer) !== false;
 }

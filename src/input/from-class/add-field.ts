@@ -26,6 +26,8 @@ export interface Scope {
   whitelist: boolean;
   /** The compiler has checked the keys of `overrides` against this class. */
   isTyped?: boolean;
+  /** Keys of `overrides` that add a field to this class, though nothing shows that it has one. */
+  addedKeys?: readonly string[];
 }
 
 /** The object type that a field is added to, and what its fields need from the builder. */

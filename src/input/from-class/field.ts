@@ -8,7 +8,7 @@ import type { Field, FieldRules, TypeNode } from '../types/type-node';
 import { valueWhenAbsent } from '../validate/instantiate';
 import type { ObjectTypeOf } from './infer/explicit-type';
 import { fieldType, kindOfRule } from './infer/field-type';
-import { querySpelling, separatorProblem } from './query-spelling';
+import { BY_TRUTHINESS, querySpelling, separatorProblem } from './query-spelling';
 import { describeRules } from './rules/describe-rules';
 import { alwaysFails, conditionsHold, fieldRules, forbidsValue } from './rules/field-rules';
 
@@ -61,7 +61,11 @@ export function buildField(declaration: FieldDeclaration, setting: FieldSetting)
   if (takesNull(declaration, rules, setting, stated)) node.nullable = true;
   describeRules(node, activeRules, hasConditions);
   warnOfArrayRuleOnSet(node, activeRules, setting);
-  const spelling = transform && querySpelling(httpName, node, transform, setting.prefersText);
+  const spelling = transform
+    ? querySpelling(httpName, node, transform, setting.prefersText)
+    : setting.prefersText && node.kind === 'boolean' && type?.typeFunction?.() === Boolean
+      ? BY_TRUTHINESS
+      : undefined;
   if (!transform || spelling) addPrechecks(node, rules, spelling?.separator);
 
   const fallback = declaration.isPartial || stated === undefined ? undefined : copyJson(stated);

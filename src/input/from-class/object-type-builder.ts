@@ -119,13 +119,13 @@ export class ObjectTypeBuilder {
 
 // `fields` may name a property that has no decorator. Only the compiler can tell that it exists.
 function undecorated(
-  { overrides, blank = {}, isTyped }: Parent,
+  { overrides, blank = {}, isTyped, addedKeys }: Parent,
   declared: FieldDeclaration[],
 ): FieldDeclaration[] {
   return overrides
     .keys()
     .filter((key) => !declared.some(({ property }) => property === key))
-    .filter((key) => isTyped || Object.hasOwn(blank, key))
+    .filter((key) => isTyped || addedKeys?.includes(key) || Object.hasOwn(blank, key))
     .map((key) => argumentField(key, undefined, undefined));
 }
 

@@ -23,6 +23,9 @@ export interface QuerySpelling {
   separator?: string;
 }
 
+/** For `@Type(() => Boolean)`, which makes true of any text but the empty one, even of "false". */
+export const BY_TRUTHINESS: QuerySpelling = { spell: (value) => (value ? 'true' : '') };
+
 /**
  * Tries a `@Transform` on sample values, to see whether it was written for query strings: it makes
  * the value from text, and changes or refuses the typed value that Claude sends. With `prefersText`

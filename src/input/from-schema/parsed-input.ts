@@ -20,6 +20,7 @@ export function parsedInput(
     schema,
     node,
     valueNode: valueSchema && typeOfSchema(valueSchema),
+    mayMoveKeys: !valueSchema,
     async read(sent, context) {
       if (!coerceInput(node, sent, context) || context.problemCount > 0) return;
       try {

@@ -75,7 +75,10 @@ export function typeOfSchema(root: JsonObject): TypeNode {
     return { kind: 'object', objectType };
   }
 
-  function field(name: string, schema: JsonObject, isListed: boolean): Field {
+  function field(name: string, own: JsonObject, isListed: boolean): Field {
+    // zod moves a schema that is used twice into `$defs`, with its default.
+    const shared = resolveRef(root, own.$ref)?.default;
+    const schema = shared === undefined ? own : { default: shared, ...own };
     const [acceptsNull, acceptsText] = [null, ''].map((empty) => mayAccept(schema, empty, root));
     return {
       ...plainField(name, nodeOf(schema), isListed && schema.default === undefined),

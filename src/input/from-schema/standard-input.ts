@@ -46,6 +46,7 @@ export function standardInput(
   return {
     schema: withoutMarks(schema),
     node,
+    mayMoveKeys: true,
     read(sent, context) {
       if (!coerceInput(node, sent, context) || context.problemCount > 0) return undefined;
       return withAppValues(node, withheld, context, (json) => {

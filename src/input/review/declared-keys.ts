@@ -1,50 +1,57 @@
 import { isRecord, isThenable } from '../../core';
-import { itemType } from '../types/type-node';
+import type { ToolInput } from '../tool-input';
+import { valueAt } from '../types/json-values';
+import { itemType, objectTypesOf } from '../types/type-node';
 import type { ObjectType, TypeNode } from '../types/type-node';
 
 // `await` and `JSON.stringify` look for these on any object.
 const PROBED = ['then', 'toJSON'];
 
 /**
- * Calls a `needsApproval` function with a view of the input that throws when an undeclared key is
- * read. A misspelt key would give undefined, and `undefined > 100` would skip the approval.
+ * Calls a `needsApproval` function with a view of the input that throws when it reads a key that is
+ * not declared, or that a transform has moved. Either would give undefined, and `undefined > 100`
+ * would skip the approval.
  */
 export function withDeclaredKeysOnly<T>(
-  root: TypeNode,
-  input: unknown,
+  input: ToolInput,
+  parsed: { json: unknown; value: unknown },
   guard: (input: unknown) => T,
 ): T {
   // The function may keep the view, for example in a log, where other code reads it later.
   let isRunning = true;
   const views = new WeakMap<object, object>();
 
-  function view(node: TypeNode | undefined, value: unknown): unknown {
-    if (!node || typeof value !== 'object' || value === null) return value;
-    const objectTypes = objectTypesOf(node);
-    if (objectTypes.length === 0 && !(node.kind === 'array' && Array.isArray(value))) return value;
+  // `sent` is the JSON that `value` was parsed from, where another library's parser may reshape it.
+  function view(node: TypeNode | undefined, value: unknown, sent: unknown): unknown {
+    if (typeof value !== 'object' || value === null) return value;
+    const objectTypes = node ? objectTypesOf(node) : [];
+    const isList = node?.kind === 'array' && Array.isArray(value);
+    const isFromJson =
+      typeof sent === 'object' && sent !== null && (Array.isArray(value) || isPlain(value));
+    if (objectTypes.length === 0 && !isList && !isFromJson) return value;
     const get = (target: object, key: string | symbol): unknown => {
       const member: unknown = Reflect.get(target, key);
       if (!isRunning || typeof key !== 'string') return member;
-      if (!(key in target)) checkDeclared(objectTypes, key);
+      if (!(key in target)) {
+        checkDeclared(objectTypes, key);
+        if (!Array.isArray(sent)) checkNotMoved(objectTypes, sent, target, key);
+      }
       // A proxy must give a frozen property as it is.
       if (Object.isFrozen(target) || key === 'constructor') return member;
       // Bound, since a method cannot reach private fields through a proxy.
       if (typeof member === 'function' && isRecord(target)) return member.bind(target);
-      return view(childOf(node, objectTypes, key, member), member);
+      return view(node && childOf(node, objectTypes, key, member), member, valueAt(sent, [key]));
     };
     if (!views.has(value)) views.set(value, new Proxy(value, { get }));
     return views.get(value);
   }
 
   const stop = (): void => void (isRunning = false);
-  const answer = guard(view(root, input));
+  const value = input.forApproval ? input.forApproval(parsed.value) : parsed.value;
+  const sent = input.mayMoveKeys ? parsed.json : undefined;
+  const answer = guard(view(input.valueNode ?? input.node, value, sent));
   if (!isThenable(answer)) return (stop(), answer);
   return Promise.resolve(answer).finally(stop) as T;
-}
-
-function objectTypesOf(node: TypeNode): ObjectType[] {
-  if (node.kind === 'union') return [...node.variants.values()];
-  return node.kind === 'object' ? [node.objectType] : [];
 }
 
 function childOf(
@@ -67,4 +74,18 @@ function checkDeclared(objectTypes: ObjectType[], key: string): void {
   throw new TypeError(
     `needsApproval reads "${key}", which the input does not declare. Its keys are: ${[...keys].join(', ') || 'none'}.`,
   );
+}
+
+function checkNotMoved(objectTypes: ObjectType[], sent: unknown, value: object, key: string): void {
+  const hasDefault = ({ fields }: ObjectType): boolean =>
+    fields.get(key)?.schema?.default !== undefined;
+  const wasThere = (valueAt(sent, [key]) ?? '') !== '';
+  if (!wasThere && !(objectTypes.length > 0 && objectTypes.every(hasDefault))) return;
+  throw new TypeError(
+    `needsApproval reads "${key}", which the schema renames or removes. The parsed input's keys are: ${Object.keys(value).join(', ') || 'none'}.`,
+  );
+}
+
+function isPlain(value: object): boolean {
+  return !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value);
 }

@@ -35,9 +35,9 @@ export class Initialisers implements InitialiserLog {
     coerceInput(node, sent, original);
     const source = copyJson(editedInput ?? reviewedInput);
     eachObject(node, source, ({ fields }, object, parent) => {
-      for (const { name, hasInitialiser } of fields.values()) {
+      for (const { name, hasInitialiser, fallback } of fields.values()) {
         const path = [...parent, name];
-        const shown = hasInitialiser ? valueAt(reviewedInput, path) : undefined;
+        const shown = hasInitialiser || fallback ? valueAt(reviewedInput, path) : undefined;
         if (shown === undefined || valueAt(original.json, path) !== undefined) continue;
         // An edit may have reordered a list, so an item that lacks the key may be another item.
         const isUnchanged = Object.hasOwn(object, name)

@@ -97,6 +97,12 @@ export interface Field extends FieldRules {
   /** With `@Expose`, class-transformer runs the transform even if nothing was sent. */
   transformsAbsent?: boolean;
   hasInitialiser?: boolean;
+  /** For a route: what its own pipes put here if nothing is sent. */
+  fallback?: {
+    value: () => unknown;
+    /** Sending that value has the same effect, since no transform would change it. */
+    canBeSent: boolean;
+  };
   /** Gives the value of a field that the app sets. */
   supply?: (ctx: ToolContext) => unknown;
 }
@@ -146,6 +152,12 @@ export function itemsOf(node: TypeNode): TypeNode | undefined {
 /** The type of one item of an array. */
 export function itemType(node: NodeOf<'array'>, item: unknown): TypeNode {
   return node.anyDepth && Array.isArray(item) ? node : node.items;
+}
+
+/** The object types that a node's value may have: one, those of a union, or none. */
+export function objectTypesOf(node: TypeNode): ObjectType[] {
+  if (node.kind === 'union') return [...node.variants.values()];
+  return node.kind === 'object' ? [node.objectType] : [];
 }
 
 /** The type inside any number of arrays and records. */

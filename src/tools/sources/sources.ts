@@ -1,6 +1,7 @@
 import { isRecord, isThenable } from '../../core';
 import type { HostOptions, Problems } from '../../core';
 import { toolDeclarations } from '../../metadata';
+import type { ToolDeclaration } from '../../metadata';
 import { checkStrayOptions } from './configurable';
 import { declaredTool } from './declared-tool';
 import type { RegisteredTool } from '../registered-tool';
@@ -15,6 +16,8 @@ export interface BuildContext {
   /** The host's options. */
   host: HostOptions;
   problems: Problems;
+  /** Sees each class that has tools, inside whatever wrapper, and may add to `problems`. */
+  checkClass?: (prototype: object, tools: readonly ToolDeclaration[]) => void;
 }
 
 /** Lists a source's tools. `where` names the source in a message. */
@@ -74,6 +77,7 @@ export function toolsOf(source: unknown, where: string, build: BuildContext): Re
     if (problems.size === before) problems.add(`${where} (${name})`, 'it has no tools', fix);
     return [];
   }
+  build.checkClass?.(prototype, declarations);
   const instances = instanceProviderOf(source, prototype, host.resolve);
   return declarations.flatMap((declaration) => declaredTool(declaration, instances, build) ?? []);
 }

@@ -1,8 +1,8 @@
-import { Controller, Global, Injectable, Module, Scope, UseGuards } from '@nestjs/common';
+import { Controller, Get, Global, Injectable, Module, Scope, UseGuards } from '@nestjs/common';
 import { forwardRef, Inject, SerializeOptions, SetMetadata } from '@nestjs/common';
 import { UseInterceptors, UsePipes, ValidationPipe } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
-import { Param, prefixed, Tool, ToolHost } from 'toolhost';
+import { configured, Param, prefixed, Tool, ToolHost } from 'toolhost';
 import { ToolHostModule } from 'toolhost/nestjs';
 import { failure, moduleOf, names, start } from './support.js';
 
@@ -191,6 +191,13 @@ export async function extraSources() {
   class Guarded {
     @Tool('A.') @UseGuards(deny) a() {}
   }
+  class Wrapped {
+    @Tool('B.') @UseGuards(deny) b() {}
+  }
+  @Controller()
+  class Routes {
+    @Tool('C.') @Get() c() {}
+  }
   const root = ToolHostModule.forRootAsync({
     imports: [
       moduleOf({ providers: [{ provide: 'region', useValue: 'eu' }], exports: ['region'] }),
@@ -201,7 +208,9 @@ export async function extraSources() {
     }),
   });
   const { call } = await start({ imports: [root], providers: [slow] });
-  const wrong = ToolHostModule.forRoot({ sources: [new Guarded(), undefined!] });
+  const wrong = ToolHostModule.forRoot({
+    sources: [new Guarded(), undefined!, prefixed('x_', [configured(Wrapped, {})]), new Routes()],
+  });
   return {
     results: {
       slow: (await call('slow')).length,

@@ -27,19 +27,30 @@ const SOCKET_METHODS = {
   unref: returnThis,
 };
 
+const TOO_LONG_BODY = 'The URL and the headers are too long for the server.';
+const TOO_LONG = `HTTP/1.1 431 Request Header Fields Too Large\r\nconnection: close\r\ncontent-length: ${TOO_LONG_BODY.length}\r\n\r\n${TOO_LONG_BODY}`;
+
 /** Sends requests to an app's HTTP server through memory, whether or not it listens on a port. */
 export class MemoryServer {
   // A server of our own parses each request, because the app's may speak only TLS or HTTP/2.
-  private readonly parser = createServer((req, res) => {
-    // Fastify 4 refuses any other version on an HTTP/2 server.
-    if ('updateSettings' in this.server) req.httpVersion = '2.0';
-    for (const listener of this.server.listeners('request')) listener.call(this.server, req, res);
-  });
+  private readonly parser: Server;
   // A request from the network does not see its sender's AsyncLocalStorage, which may hold another
   // user or an open transaction. So each connection opens in the async context of the app's start.
   private readonly startUp = new AsyncResource('ToolhostRoutes');
 
-  constructor(private readonly server: Server) {}
+  constructor(private readonly server: Server) {
+    const { maxHeaderSize } = server as { maxHeaderSize?: number };
+    this.parser = createServer({ maxHeaderSize }, (req, res) => {
+      // Fastify 4 refuses any other version on an HTTP/2 server.
+      if ('updateSettings' in server) req.httpVersion = '2.0';
+      for (const listener of server.listeners('request')) listener.call(server, req, res);
+    });
+    // Node would close the connection before its answer had been read.
+    this.parser.on('clientError', (error: NodeJS.ErrnoException, socket: Duplex) => {
+      if (error.code !== 'HPE_HEADER_OVERFLOW') socket.destroy();
+      else if (socket.writable) socket.end(TOO_LONG);
+    });
+  }
 
   /** Gives the whole response. `onConnect` gets what will be `req.socket`. */
   send(

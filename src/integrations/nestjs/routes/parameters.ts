@@ -33,6 +33,7 @@ interface PipeSettings {
   options?: { optional?: boolean; items?: ParamOptions['type']; separator?: string };
   enumType?: ParamOptions['enum'];
   schema?: unknown;
+  defaultValue?: unknown;
 }
 
 // By Nest's RouteParamtypes.
@@ -92,7 +93,8 @@ export function inputParts(route: Route, args: RouteArgument[]): RoutePart[] {
     const own = args.filter((arg) => arg.source === source);
     const api = documented.filter((parameter) => parameter.in === source);
     const wholes = own.filter(({ name }) => !name);
-    const dtos = [...new Set(wholes.map(dtoOf).filter((dto) => dto !== undefined))];
+    const dtos: unknown[] = [...new Set(wholes.map(dtoOf).filter((dto) => dto !== undefined))];
+    if (source === 'query' && dtos.length === 0) dtos.push(...otherQueryTypes(wholes, api));
     if (
       source === 'body' &&
       dtos.length === 0 &&
@@ -113,7 +115,8 @@ export function inputParts(route: Route, args: RouteArgument[]): RoutePart[] {
           api.find((one) => one.name === name),
         );
         if (source === 'path') options.optional = !inPaths.every((all) => all.includes(name));
-        return { source, name, options };
+        const fallback = findPipe(arg?.pipes ?? [], 'DefaultValuePipe')?.defaultValue;
+        return { source, name, options, fallback };
       });
     return [...values, ...dtos.map((type) => ({ source, type }))];
   });
@@ -135,6 +138,15 @@ function dtoOf({ schema, pipes, reflected }: RouteArgument): unknown {
 function declares(dto: unknown, name: string): boolean {
   if (isUserClass(dto)) return inputDeclarations(dto).some(({ property }) => property === name);
   return Object.hasOwn((dto as { shape?: object }).shape ?? {}, name);
+}
+
+// For a query whose argument is no DTO. An empty class gets the warning that any empty DTO gets.
+function otherQueryTypes(wholes: RouteArgument[], api: ApiParameter[]): unknown[] {
+  if (api.length > 0)
+    return api.flatMap(({ name, type }) => (!name && isUserClass(type) ? type : []));
+  const name = 'the type of its @Query() argument';
+  // oxlint-disable-next-line typescript/no-extraneous-class
+  return wholes.length > 0 ? [{ [name]: class {} }[name]] : [];
 }
 
 // A body whose argument is no DTO: a list, an interface or `any`.

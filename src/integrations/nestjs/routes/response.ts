@@ -67,7 +67,12 @@ export function resultOf(response: HttpResponse): unknown {
 
 function textOf({ headers, body }: HttpResponse): string {
   const charset = CHARSET.exec(headers['content-type'] ?? '')?.[1] ?? 'utf-8';
-  return (charset === 'utf-8' ? UTF8 : new TextDecoder(charset)).decode(body);
+  try {
+    return (charset === 'utf-8' ? UTF8 : new TextDecoder(charset)).decode(body);
+  } catch {
+    // The charset is not a known one. The route has run, so a near reading beats an error.
+    return UTF8.decode(body);
+  }
 }
 
 function jsonOf(text: string): unknown {

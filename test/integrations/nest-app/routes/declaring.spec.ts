@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
+import { mock } from 'node:test';
 import { All, Body, Controller, DefaultValuePipe, Get, Param, Patch, Post } from '@nestjs/common';
 import { ParseArrayPipe, ParseBoolPipe, ParseEnumPipe, ParseIntPipe, Query } from '@nestjs/common';
 import { Headers, SetMetadata, Sse, UploadedFile, UsePipes, ValidationPipe } from '@nestjs/common';
 import type { INestApplication } from '@nestjs/common';
 import { APP_PIPE } from '@nestjs/core';
 import { Transform, Type } from 'class-transformer';
-import { IsArray, IsInt, IsObject, IsOptional, IsString, ValidateBy } from 'class-validator';
+import { IsArray, IsBoolean, IsInt, IsObject, IsOptional } from 'class-validator';
+import { IsString, ValidateBy } from 'class-validator';
 import {
   Conversations,
   Ctx,
@@ -24,6 +26,52 @@ const typesOf = ({ properties }: any) =>
   Object.fromEntries(Object.entries<any>(properties).map(([name, { type }]) => [name, type]));
 
 onEachPlatform("a route's input", (start, platform) => {
+  test('warns of a type with no visible field, and takes the fields that it advises', async () => {
+    interface Filter {
+      city?: string;
+    }
+    class CreateCatDto {
+      declare age: number;
+    }
+    @Controller()
+    class AController {
+      @Tool('Finds.') @Get('bare') bare(@Query() _filter: Filter) {}
+      @Tool({ description: 'Finds.', fields: { city: { type: String } } })
+      @Get('find')
+      find(@Query() filter: Filter) {
+        return filter;
+      }
+      @Tool({ description: 'Adds.', fields: { id: { name: 'cat' }, age: { type: 'integer' } } })
+      @Post(':id')
+      add(@Param('id') id: string, @Body() dto: CreateCatDto) {
+        return { id, dto };
+      }
+    }
+    const warn = mock.method(process, 'emitWarning', () => {});
+    const { json } = await start({ controllers: [AController] }).finally(() => warn.mock.restore());
+    const warnings = warn.mock.calls.map((call) => String(call.arguments[0]));
+    assert.match(
+      warnings.filter((text) => text.startsWith('AController')).join('\n'),
+      /^AController.bare: the type of its @Query\(\) argument has no field .* fields: .*$/,
+    );
+    assert.deepEqual(await json('a_find', { city: 'Oslo' }), { city: 'Oslo' });
+    assert.deepEqual(await json('a_add', { cat: 'a', age: '3' }), { id: 'a', dto: { age: 3 } });
+  });
+
+  test('keeps false false under @Type(() => Boolean) in a query', async () => {
+    class Filter {
+      @Type(() => Boolean) @IsBoolean() open!: boolean;
+    }
+    @Controller()
+    class AController {
+      @Tool('Finds.') @Get() find(@Query(new ValidationPipe({ transform: true })) filter: Filter) {
+        return filter;
+      }
+    }
+    const { json } = await start({ controllers: [AController] });
+    for (const open of [true, false]) assert.deepEqual(await json('a_find', { open }), { open });
+  });
+
   test('is one flat object, typed by the pipes', async () => {
     class NoteDto {
       @IsString() note!: string;

@@ -3,7 +3,17 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { Readable } from 'node:stream';
 import { gzipSync } from 'node:zlib';
 import { Body, Controller, createParamDecorator, Get, Header, Headers } from '@nestjs/common';
-import { HttpCode, HttpException, Inject, Ip, Post, Redirect, Req, Res } from '@nestjs/common';
+import {
+  HttpCode,
+  HttpException,
+  Inject,
+  Ip,
+  Post,
+  Query,
+  Redirect,
+  Req,
+  Res,
+} from '@nestjs/common';
 import { Scope, StreamableFile, UseGuards } from '@nestjs/common';
 import { REQUEST } from '@nestjs/core';
 import { IsInt } from 'class-validator';
@@ -178,6 +188,12 @@ onEachPlatform('the response', (start) => {
     @Tool('Exports.') @Get('csv') @Header('content-type', 'text/csv; charset=iso-8859-1') csv() {
       return new StreamableFile(Buffer.from('café', 'latin1'));
     }
+    @Tool('Mislabels.') @Get('odd') @Header('content-type', 'text/csv; charset=binary') odd() {
+      return new StreamableFile(Buffer.from('a,b'));
+    }
+    @Tool('Searches.') @Get('search') search(@Query('q') q: string) {
+      return q.length;
+    }
     @Tool('Counts.') @Get('big') @Header('content-type', 'application/json') big() {
       return '{"id":12345678901234567891,"n":[-7,0.12345678901234568],"s":"\\" 12345678901234567891"}';
     }
@@ -209,10 +225,19 @@ onEachPlatform('the response', (start) => {
     assert.match(await call('a_long'), /^x{50,99}… \[[\d,]+ more characters left out]$/);
     assert.equal(await call('a_empty'), '(no output)');
     assert.equal(await call('a_csv'), 'café');
+    assert.equal(await call('a_odd'), 'a,b');
     assert.equal(
       await call('a_big'),
       '{"id":"12345678901234567891","n":[-7,0.12345678901234568],"s":"\\" 12345678901234567891"}',
     );
+  });
+
+  test('a URL that is too long for the server gets an error that says so', async () => {
+    const { call } = await start({ controllers });
+    assert.equal(await call('a_search', { q: 'x'.repeat(10_000) }), '10000');
+    for (const length of [20_000, 2_000_000]) {
+      assert.match(await call('a_search', { q: 'x'.repeat(length) }), /^Error: HTTP 431: The URL/);
+    }
   });
 
   test('an image or a PDF becomes a block, and another file an error', async () => {
