@@ -1,12 +1,15 @@
 // Runs StrykerJS on one area of the source, or on each in turn. See CONTRIBUTING.md.
 const path = require('node:path');
 const { parseArgs } = require('node:util');
+const { globSync } = require('glob');
+
+const LOOP_TESTS = ['test/{run,host,conversations}/**/!(property).test.ts'];
 
 /** Each folder of `src` that is mutated, with the test files that are expected to notice. */
 const AREAS = {
-  call: ['test/{call,host,run,declaring}/**/*.test.ts', 'test/output/{values,errors}.test.ts'],
-  run: ['test/{run,host,conversations}/**/*.test.ts'],
   // The property tests are left out: each surviving mutant would run them all.
+  call: [...LOOP_TESTS, 'test/{input/review,output/errors,integrations/otel}.test.ts'],
+  run: LOOP_TESTS,
   'output/policy': [
     'test/output/!(properties).test.ts',
     'test/libraries/results/!(secrets).test.ts',
@@ -29,17 +32,13 @@ function optionsFor(target) {
   return {
     mutate: [target === area ? `src/${area}/**/*.ts` : `src/${target}`],
     plugins: [path.join(__dirname, 'test-runner.mjs')],
-    testRunner: 'jest-by-file',
-    jest: {
-      projectType: 'custom',
-      enableFindRelatedTests: false,
-      configFile: 'test/mutation/jest.config.js',
-      config: { testMatch: AREAS[area].map((glob) => `<rootDir>/${glob}`) },
-    },
+    testRunner: 'in-process',
+    testRunnerFiles: globSync(AREAS[area]).sort(),
     coverageAnalysis: 'perTest',
     concurrency: Number(values.concurrency),
-    // Jest leaks each test file's modules, so the process is replaced before it grows slow.
-    maxTestRunnerReuse: 40,
+    // class-validator keeps every class that a test declared, so the process is replaced before it grows slow.
+    maxTestRunnerReuse: 150,
+    timeoutMS: 30_000,
     dryRunTimeoutMinutes: 20,
     disableTypeChecks: false,
     // The transform is given its own tsconfig, and Stryker would need TypeScript's API to read one.

@@ -1,72 +1,128 @@
-// Stryker's Jest runner loads every test file for every mutant, and loading is most of the cost.
-// This wrapper loads only the files that cover the mutant, likeliest killer first, until one fails.
-import { readFileSync, writeFileSync } from 'node:fs';
-import { strykerPlugins as jestPlugins } from '@stryker-mutator/jest-runner';
+// A Stryker test runner. Jest loads every dependency again for each test file, which would cost
+// seconds for each mutant. This one keeps them, and loads only the test files that cover the mutant.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 
-export { strykerValidationSchema } from '@stryker-mutator/jest-runner';
-
+const require = createRequire(import.meta.url);
 // In the sandbox. It outlives the runner's process, which Stryker replaces now and then.
 const TESTS_FILE = 'mutation-tests.json';
-const LOAD_MS = 500;
-const MIN_TIMEOUT_MS = 5000;
+const MIN_TIMEOUT_MS = 1500;
+// Each surviving mutant runs every test that covers it. Leaving tests out can only lower the score.
+const SLOWEST_TEST_MS = 250;
+const now = performance.now.bind(performance);
+const stryker = (globalThis.__stryker__ ??= {});
 
-class JestByFile {
+class InProcessRunner {
   /** How many mutants of each source file each test file has killed. */
   kills = new Map();
 
-  constructor(jest) {
-    this.jest = jest;
+  constructor(files) {
+    this.files = files;
   }
 
   capabilities() {
-    return this.jest.capabilities();
+    return { reloadEnvironment: true };
   }
 
   init() {
-    return this.jest.init();
+    Object.assign(this, require('./suite'), require('./load'));
+    this.tests = existsSync(TESTS_FILE) ? JSON.parse(readFileSync(TESTS_FILE, 'utf8')) : [];
+    process.removeAllListeners('warning');
+    this.loadSource();
   }
 
-  async dryRun(options) {
-    const result = await this.jest.dryRun(options);
-    writeFileSync(TESTS_FILE, JSON.stringify(result.tests ?? []));
-    return result;
+  loadSource() {
+    this.loadAfresh('src/index.ts', ['src', 'decorators']);
   }
 
-  async mutantRun(options) {
-    let nrOfTests = 0;
-    for (const { file, key, tests } of this.filesCovering(options)) {
-      const testTimeout = MIN_TIMEOUT_MS + 5 * Math.max(...tests.map((test) => test.timeSpentMs));
-      this.jest.jestConfig = { ...this.jest.jestConfig, testMatch: [file], testTimeout };
-      const result = await this.jest.mutantRun({
-        ...options,
-        testFilter: tests.map(({ id }) => id),
-      });
-      if (result.status !== 'survived') {
-        this.kills.set(key, (this.kills.get(key) ?? 0) + 1);
-        return result;
+  async dryRun() {
+    const { perTest } = stryker.mutantCoverage;
+    for (const fileName of this.files) {
+      // The first pass warms the code, so that the second can tell which tests are slow.
+      for (const isWarm of [false, true]) {
+        stryker.currentTestId = fileName;
+        for (const [at, test] of this.collect(fileName).entries()) {
+          const id = (stryker.currentTestId = `${fileName}#${at}`);
+          const begun = now();
+          const error = await this.runTest(test, 20_000).catch((cause) => cause);
+          const timeSpentMs = now() - begun;
+          if (!isWarm) continue;
+          if (error) console.log(`Left out, since it fails here: ${test.name}: ${error.message}`);
+          // What loading the file runs, each of its tests depends on.
+          if (error || timeSpentMs > SLOWEST_TEST_MS) delete perTest[id];
+          else {
+            perTest[id] = { ...perTest[fileName], ...perTest[id] };
+            this.tests.push({ id, name: test.name, fileName, timeSpentMs, status: 0 });
+          }
+        }
+        await this.cleanUp();
       }
-      nrOfTests += result.nrOfTests;
+      delete perTest[fileName];
     }
-    return { status: 'survived', nrOfTests };
+    writeFileSync(TESTS_FILE, JSON.stringify(this.tests));
+    return { status: 'complete', tests: this.tests, mutantCoverage: stryker.mutantCoverage };
   }
 
-  filesCovering({ testFilter, sandboxFileName }) {
-    this.tests ??= JSON.parse(readFileSync(TESTS_FILE, 'utf8'));
+  async mutantRun({ activeMutant, mutantActivation, hitLimit, testFilter, sandboxFileName }) {
+    const activate = (id) => {
+      Object.assign(stryker, { activeMutant: id, hitLimit: id && hitLimit, hitCount: 0 });
+      if (mutantActivation === 'static') this.loadSource();
+    };
+    let nrOfTests = 0;
+    try {
+      activate(activeMutant.id);
+      for (const { file, key, tests } of this.filesCovering(testFilter, sandboxFileName)) {
+        nrOfTests += tests.length;
+        const failure = await this.firstFailure(file, tests);
+        if (!failure) continue;
+        // A failure counts only if the same test passes without the mutant.
+        activate(undefined);
+        if (!(await this.firstFailure(file, [failure.test]))) {
+          this.kills.set(key, (this.kills.get(key) ?? 0) + 1);
+          const failureMessage = String(failure.error?.message).slice(0, 200);
+          return { status: 'killed', killedBy: [failure.test.id], failureMessage, nrOfTests };
+        }
+        activate(activeMutant.id);
+      }
+      return { status: 'survived', nrOfTests };
+    } catch (error) {
+      return { status: 'error', errorMessage: `The source does not load: ${error.message}` };
+    } finally {
+      if (stryker.activeMutant) activate(undefined);
+    }
+  }
+
+  async firstFailure(file, tests) {
+    let [test] = tests;
+    try {
+      const loaded = this.collect(file);
+      for (test of tests) {
+        const at = test.id.slice(file.length + 1);
+        await this.runTest(loaded[at], MIN_TIMEOUT_MS + 10 * test.timeSpentMs);
+      }
+    } catch (error) {
+      return { test, error };
+    } finally {
+      await this.cleanUp();
+    }
+  }
+
+  /** The test files that cover a mutant, likeliest killer first. */
+  filesCovering(testFilter, source) {
     const ids = testFilter && new Set(testFilter);
     const covering = this.tests.filter(({ id }) => !ids || ids.has(id));
     const files = [...new Set(covering.map((test) => test.fileName))].map((file) => {
       const tests = covering.filter((test) => test.fileName === file);
-      const key = `${sandboxFileName} ${file}`;
-      const ms = tests.reduce((sum, test) => sum + test.timeSpentMs, LOAD_MS);
+      const key = `${source} ${file}`;
+      const ms = tests.reduce((sum, test) => sum + test.timeSpentMs, 20);
       return { file, key, tests, rank: (tests.length * (1 + (this.kills.get(key) ?? 0))) / ms };
     });
     return files.sort((a, b) => b.rank - a.rank);
   }
 }
 
-const [{ kind, factory: createJest }] = jestPlugins;
-const factory = Object.assign((injector) => new JestByFile(createJest(injector)), {
-  inject: createJest.inject,
-});
+const factory = (options) => new InProcessRunner(options.testRunnerFiles);
+factory.inject = ['options'];
 
-export const strykerPlugins = [{ kind, name: 'jest-by-file', factory }];
+export const strykerPlugins = [{ kind: 'TestRunner', name: 'in-process', factory }];
+export const strykerValidationSchema = { properties: { testRunnerFiles: { type: 'array' } } };
