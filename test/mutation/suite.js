@@ -7,7 +7,14 @@ const { loadAfresh } = require('./load');
 
 const { setTimeout, clearTimeout, setImmediate } = globalThis;
 const mocks = new ModuleMocker(globalThis);
-const timers = new ModernFakeTimers({ global: globalThis, config: { fakeTimers: {} } });
+// Given the real global object, the fake clock would also stop `node:timers`, which it does not in Jest.
+const timers = new ModernFakeTimers({
+  global: new Proxy(globalThis, { get: (target, key) => target[key] }),
+  config: { fakeTimers: {} },
+});
+// Node's own code shares these two with the tests here.
+const useFakeTimers = ({ doNotFake = [], ...options } = {}) =>
+  timers.useFakeTimers({ ...options, doNotFake: [...doNotFake, 'nextTick', 'queueMicrotask'] });
 const HOOKS = ['beforeAll', 'beforeEach', 'afterEach', 'afterAll'];
 let blocks = [];
 let tests = [];
@@ -34,8 +41,9 @@ Object.assign(globalThis, {
   describe: Object.assign(describe, { each: bind(describe, false) }),
   test: Object.assign(test, { each: bind(test, false) }),
   jest: {
+    useFakeTimers,
     ...methodsOf(mocks, 'fn spyOn restoreAllMocks'),
-    ...methodsOf(timers, 'useFakeTimers useRealTimers setSystemTime getTimerCount'),
+    ...methodsOf(timers, 'useRealTimers setSystemTime getTimerCount'),
     ...methodsOf(timers, 'advanceTimersByTime advanceTimersByTimeAsync'),
   },
   ...Object.fromEntries(HOOKS.map((hook) => [hook, (body) => blocks.at(-1)[hook].push(body)])),

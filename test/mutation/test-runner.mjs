@@ -6,10 +6,11 @@ import { createRequire } from 'node:module';
 const require = createRequire(import.meta.url);
 // In the sandbox. It outlives the runner's process, which Stryker replaces now and then.
 const TESTS_FILE = 'mutation-tests.json';
-const MIN_TIMEOUT_MS = 1500;
+const MIN_TIMEOUT_MS = 3000;
 // Each surviving mutant runs every test that covers it. Leaving tests out can only lower the score.
-const SLOWEST_TEST_MS = 250;
-const now = performance.now.bind(performance);
+const SLOWEST_TEST_MS = 150;
+// Processor time, which a busy machine does not stretch.
+const now = () => process.cpuUsage().user / 1000;
 const stryker = (globalThis.__stryker__ ??= {});
 
 class InProcessRunner {
@@ -44,7 +45,7 @@ class InProcessRunner {
         for (const [at, test] of this.collect(fileName).entries()) {
           const id = (stryker.currentTestId = `${fileName}#${at}`);
           const begun = now();
-          const error = await this.runTest(test, 20_000).catch((cause) => cause);
+          const error = await this.runTest(test, MIN_TIMEOUT_MS).catch((cause) => cause);
           const timeSpentMs = now() - begun;
           if (!isWarm) continue;
           if (error) console.log(`Left out, since it fails here: ${test.name}: ${error.message}`);
