@@ -5,7 +5,7 @@ import { guardOwner, isClient, isToolHost, runtimeOf } from '../host';
 import type { ContextOption, OptionalUnlessContext, ToolHost } from '../host';
 import { allCalls, pendingCalls, runningCalls } from '../run';
 import { LiveConversation } from './live-conversation';
-import { checkId, checkOptionsOf } from './options';
+import { checkId, checkMessage, checkOptionsOf } from './options';
 import type { Conversation, ConversationsOptions, PendingApproval } from './options';
 import type { PendingOptions, SendOptions, TurnOptions } from './options';
 import type { Settings } from './settings';
@@ -63,7 +63,7 @@ export class Conversations<C = unknown, O = unknown> {
     ...[options]: OptionalUnlessContext<C, SendOptions<C>>
   ): Promise<RunResult<O>> {
     checkOptionsOf('send', options);
-    if (message === undefined) throw new TypeError('send takes an id and then a message.');
+    checkMessage(message);
     return this.turn(
       id,
       { message, messageId: options?.messageId, pending: options?.pending },

@@ -31,6 +31,8 @@ export class LiveConversation {
   private turnListener: Listener | undefined;
   /** The context of the owner's latest turn, for the turns that nobody starts. */
   private context: unknown;
+  /** That of the latest turn, which knows what is stored under this id now. */
+  private journal: Journal | undefined;
   private isWaking = false;
   private waitTimer: AbortController | undefined;
   private timeoutsInARow = 0;
@@ -74,7 +76,7 @@ export class LiveConversation {
       let journal: Journal | undefined;
       let isOwners = false;
       try {
-        journal = await Journal.open(settings.store, held.lease, id);
+        this.journal = journal = await Journal.open(settings.store, held.lease, id);
         if (journal.confirmed)
           guardOwner(settings.runtime.options, journal.confirmed.state, context);
         isOwners = true;
@@ -87,7 +89,7 @@ export class LiveConversation {
           work,
           callLeases,
           signal: signal ? AbortSignal.any([signal, held.signal]) : held.signal,
-          emit: (event) => this.emit(event),
+          emit: (event) => this.emit(event, journal),
           hasListener: Boolean(this.turnListener ?? this.usualListener),
         });
       } finally {
@@ -100,7 +102,9 @@ export class LiveConversation {
     });
   }
 
-  private emit(event: ConversationEvent): void {
+  private emit(event: ConversationEvent, from: Journal | undefined): void {
+    // A method can outlive its conversation, whose id may be another user's by now.
+    if (from?.confirmed?.state.id !== this.journal?.confirmed?.state.id) return;
     if (event.type === 'progress') this.progress.set(event.id, event.message);
     if (event.type === 'tool_result') this.progress.delete(event.id);
     (this.turnListener ?? this.usualListener)?.(event);

@@ -1,7 +1,8 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { assertOptions, EXPECT, isRecord, MAX_TIMER_MS, quote, wholeNumber } from '../core';
+import { assertOptions, blocksOf, EXPECT, isRecord, MAX_TIMER_MS, quote } from '../core';
+import { userMessage, wholeNumber } from '../core';
 import type { Awaitable, Expectations, LoopEvent, PendingCall, RunParams } from '../core';
-import type { RunningCall, RunResult, ToolResult } from '../core';
+import type { MessageInput, RunningCall, RunResult, ToolResult } from '../core';
 import { LONG_RUN_OPTIONS, SIGNAL } from '../host';
 import type { ContextOption, LongRunOptions } from '../host';
 import { STORE_METHODS } from './storage/retrying-store';
@@ -18,6 +19,7 @@ export type ConversationParams = WithoutMessages<RunParams>;
 /** Every `RunEvent`, and more. Later releases may add types, so ignore those that you do not know. */
 export type ConversationEvent =
   | LoopEvent
+  // `text` is empty if Claude did not reply in this turn.
   | ({ type: 'turn_end' } & Pick<RunResult, 'status' | 'reason' | 'text' | 'output'>)
   // A turn that no caller awaits has failed.
   | { type: 'error'; error: unknown };
@@ -47,8 +49,8 @@ export type TurnOptions<C = unknown> = ContextOption<C> & {
 export type SendOptions<C = unknown> = TurnOptions<C> & {
   /** A message whose id was seen before is not sent again, so a retry is safe. */
   messageId?: string;
-  /** Declines the calls that wait for approval. With `asyncTools` they are otherwise kept. */
-  pending?: 'decline';
+  /** What becomes of the calls that wait for approval. Default: `'keep'`, which needs `asyncTools`. */
+  pending?: 'decline' | 'keep';
 };
 
 /** A stored conversation, as `get` gives it. */
@@ -116,7 +118,10 @@ const EXPECTED = {
   send: {
     ...TURN,
     messageId: ID,
-    pending: { holds: (value) => value === 'decline', as: "'decline'" },
+    pending: {
+      holds: (value) => value === 'decline' || value === 'keep',
+      as: "'decline' or 'keep'",
+    },
   },
   context: { context: EXPECT.anything },
   pending: {
@@ -143,4 +148,12 @@ export function checkOptionsOf(kind: keyof typeof EXPECTED, options: unknown = {
 export function checkId(id: unknown): void {
   if (!ID.holds(id))
     throw new TypeError(`A conversation's id must be ${ID.as}, but got ${quote(id)}.`);
+}
+
+/** Throws a `TypeError` unless a value can be a user's message. */
+export function checkMessage(message: MessageInput): void {
+  if (message === undefined) throw new TypeError('send takes an id and then a message.');
+  // Claude would believe it, and the API would then refuse the real result for ever.
+  if (blocksOf(userMessage(message)).some(({ type }) => type === 'tool_result'))
+    throw new TypeError("A message cannot hold a tool_result. Give a call's result to complete().");
 }

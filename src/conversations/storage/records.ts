@@ -42,7 +42,7 @@ export function recordOf(
 export function readRecords(
   records: readonly { text: string }[],
 ): (Saved & { transcript: Anthropic.MessageParam[] }) | undefined {
-  const histories: Document['state'][] = [];
+  const histories: { state: Document['state']; carried: number }[] = [];
   let document: Document | undefined;
   for (const { text } of records) {
     const record = JSON.parse(text) as RecordJson;
@@ -51,8 +51,10 @@ export function readRecords(
         `This conversation has format ${record.v}, from a newer toolhost. This one reads format ${FORMAT}, so upgrade it.`,
       );
     }
-    if ('snapshot' in record) histories.push((document = record.snapshot).state);
-    else applyPatch(document as Document, record.patch);
+    if ('snapshot' in record) {
+      document = record.snapshot;
+      histories.push({ state: document.state, carried: document.state.summarised?.carried ?? 0 });
+    } else applyPatch(document as Document, record.patch);
   }
   if (!document) return undefined;
 
@@ -60,7 +62,13 @@ export function readRecords(
   if (typeof lastReply?.content === 'number')
     lastReply.content = messages[lastReply.content]?.content;
   const state = readState(document.state);
-  const sent = histories.flatMap((history) => history.messages.slice(history.summarised?.carried));
+  let sent: Anthropic.MessageParam[] = [];
+  for (const { state: history, carried } of histories) {
+    const kept = history.summarised?.carried ?? 0;
+    // A message that was carried over a summary, and then refused, ends the history before too.
+    if (kept < carried) sent = sent.slice(0, kept - carried);
+    sent = sent.concat(history.messages.slice(kept));
+  }
   return { ...document, state, transcript: [...sent, ...(state.queued ?? [])] };
 }
 

@@ -1,37 +1,64 @@
+import type Anthropic from '@anthropic-ai/sdk';
 import { blocksOf, messageOf, userMessage } from '../../core';
-import type { LoopState, MessageInput } from '../../core';
+import type { LoopState } from '../../core';
 import { overflowOf } from '../../run';
+import type { Saved } from '../storage/records';
 import { isSameJson } from '../storage/patch';
+import type { News } from './next-state';
+
+const LEFT_OUT = '[The API refused this message, so it is left out.]';
 
 /**
- * The state without the user's newest message, if that is what the API refused, as it does a damaged
- * image. Left in the history, it would fail every later request too.
+ * The conversation without the user's message that the API refused, as it does a damaged image. Left
+ * in the history, it would fail every later request too. Unchanged if no message is to blame.
  */
-export function withoutRefusedMessage(
-  state: LoopState,
-  sent: MessageInput,
-  cause: unknown,
-): LoopState | undefined {
-  const message = userMessage(sent);
-  const last = state.messages.length - 1;
-  const { status } = (cause ?? {}) as { status?: unknown };
-  if ((status !== 400 && status !== 413) || !isSameJson(state.messages[last], message))
-    return undefined;
-  const text = messageOf(cause);
-  const named = /messages\.(\d+)/.exec(text)?.[1];
-  const hasFile = blocksOf(message).some(({ type }) => type !== 'text');
-  const isToBlame =
-    overflowOf(cause) ??
-    (named ? Number(named) >= last : hasFile && /image|pdf|document/i.test(text));
-  if (!isToBlame) return undefined;
+export function withoutRefusedMessage(saved: Saved, news: News, cause: unknown): Saved {
+  const { state } = saved;
+  const at = refusedIn(state, cause);
+  if (at === undefined) return saved;
+  const isThisTurns =
+    at === state.messages.length - 1 &&
+    news.message !== undefined &&
+    isSameJson(state.messages[at], userMessage(news.message));
+  // Its own turn failed before the API had judged it, so its sender cannot be told.
+  if (!isThisTurns)
+    return {
+      ...saved,
+      state: { ...state, messages: state.messages.with(at, userMessage(LEFT_OUT)) },
+    };
 
-  const messages = state.messages.slice(0, last);
   const { thinkingFrom, summarised } = state;
   return {
-    ...state,
-    messages,
-    ended: 'done',
-    thinkingFrom: thinkingFrom && Math.min(thinkingFrom, last),
-    summarised: summarised && { ...summarised, carried: Math.min(summarised.carried, last) },
+    ...saved,
+    messageIds: saved.messageIds.filter((id) => id !== news.messageId),
+    state: {
+      ...state,
+      messages: state.messages.slice(0, at),
+      ended: 'done',
+      thinkingFrom: thinkingFrom && Math.min(thinkingFrom, at),
+      summarised: summarised && { ...summarised, carried: Math.min(summarised.carried, at) },
+    },
   };
+}
+
+/** The index of the message that an error blames, among the user's that Claude has not answered. */
+function refusedIn({ messages, summarised }: LoopState, cause: unknown): number | undefined {
+  const { status } = (cause ?? {}) as { status?: unknown };
+  if (status !== 400 && status !== 413) return undefined;
+  const answered = messages.findLastIndex(({ role }) => role === 'assistant');
+  const typesAt = (at: number): string[] =>
+    blocksOf(messages[at] as Anthropic.MessageParam).map(({ type }) => type);
+  const suspects = [...messages.keys()]
+    .slice(Math.max(answered + 1, summarised ? 1 : 0))
+    .filter((at) => !typesAt(at).includes('tool_result'));
+
+  if (overflowOf(cause)) {
+    const sizes = suspects.map((at) => JSON.stringify(messages[at]).length);
+    return suspects[sizes.lastIndexOf(Math.max(...sizes))];
+  }
+  const text = messageOf(cause);
+  const named = Number(/messages\.(\d+)/.exec(text)?.[1]);
+  if (suspects.includes(named)) return named;
+  if (!/image|pdf|document/i.test(text)) return undefined;
+  return suspects.findLast((at) => typesAt(at).some((type) => type !== 'text'));
 }

@@ -34,8 +34,16 @@ export async function takeTurn(settings: Settings, turn: Turn, news: News): Prom
   if (!journal.confirmed && news.message === undefined) {
     throw new ResumeError('NOT_FOUND', `There is no conversation with the id ${quote(id)}.`);
   }
-  const params = await paramsFor(settings, context);
-  const ports = portsFor(settings, turn, params);
+  const params = await paramsFor(settings, context).catch(async (error: unknown) => {
+    await storeResults(settings, turn);
+    throw error;
+  });
+  let hasReplied = false;
+  const emit = (event: ConversationEvent): void => {
+    hasReplied ||= event.type === 'message';
+    turn.emit(event);
+  };
+  const ports = portsFor(settings, { ...turn, emit }, params);
   const saved = journal.confirmed
     ? continued(journal.confirmed, params, news, await ports.refresh?.())
     : opened(runtime, params, news, context);
@@ -43,13 +51,26 @@ export async function takeTurn(settings: Settings, turn: Turn, news: News): Prom
 
   try {
     const result = await runtime.observeRun(id, () => drive(saved.state, ports, news.results));
-    const { status, reason, text, output } = result;
+    // Without a new reply, the text is an earlier one's. A retry wants that, but it answers no new
+    // message, and a listener has heard it.
+    const { status, reason, text, output } = hasReplied
+      ? result
+      : { ...result, text: '', output: undefined };
     turn.emit({ type: 'turn_end', status, reason, text, output });
-    return result;
+    return saved.state.queued ? { ...result, text } : result;
   } catch (error) {
     if (error instanceof RunError) await saveFailure(journal, saved, news, error);
     throw error;
   }
+}
+
+/** Stores the results of this process's background methods, which would be lost with it, and asks nothing. */
+async function storeResults(settings: Settings, turn: Turn): Promise<void> {
+  const { journal, work } = turn;
+  const saved = journal.confirmed;
+  if (!saved || ![...work.tasks.values()].some(({ report }) => report)) return;
+  const save: Ports['save'] = (state) => journal.save({ ...saved, state });
+  await drive(saved.state, { ...portsFor(settings, turn, {}), maxTurns: 0, save });
 }
 
 async function paramsFor({ options }: Settings, context: unknown): Promise<JsonObject> {
@@ -119,14 +140,7 @@ async function saveFailure(
     journal.discard();
     throw storeError;
   }
-  const failed = readState(state);
-  const without =
-    news.message === undefined ? undefined : withoutRefusedMessage(failed, news.message, cause);
-  if (!without) await journal.save({ ...saved, state: failed });
-  else if (without.messages.length === 0) await journal.delete();
-  else {
-    const messageIds = saved.messageIds.filter((id) => id !== news.messageId);
-    await journal.save({ ...saved, messageIds, state: without });
-  }
+  const kept = withoutRefusedMessage({ ...saved, state: readState(state) }, news, cause);
+  await (kept.state.messages.length > 0 ? journal.save(kept) : journal.delete());
   if (storeError) throw storeError;
 }

@@ -1,14 +1,15 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { Conversations, Ctx, Param, Tool, ToolHost } from 'toolhost';
+import { Conversations, Ctx, memoryStore, Param, Tool, ToolHost } from 'toolhost';
 import type { ConversationsOptions, ConversationStore, ToolContext } from 'toolhost';
-import { fakeClaude, reply, toolUse } from 'toolhost/testing';
+import { fakeClaude, reply, thinking, toolUse, type ScriptEntry } from 'toolhost/testing';
 
-const params = { model: 'claude-sonnet-5-6', max_tokens: 1024 };
+export const params = { model: 'claude-sonnet-5-6', max_tokens: 1024 };
 
 /** One tool of each kind. `pay` and `report` end when the test lets them. */
 export class DeskTools {
   readonly ran: string[] = [];
   gate: Promise<unknown> | undefined;
+  lastReport: ToolContext | undefined;
 
   /** Holds up the calls that start from now on, until the function that it gives is called. */
   hold() {
@@ -31,7 +32,8 @@ export class DeskTools {
   }
 
   @Tool({ description: 'Reports on an order.', background: true })
-  async report(@Param('order') order: string) {
+  async report(@Param('order') order: string, @Ctx() ctx: ToolContext) {
+    this.lastReport = ctx;
     this.ran.push(`report ${order}`);
     await this.gate;
     return `Reported ${order}`;
@@ -70,16 +72,23 @@ export function saidIn(messages: readonly Anthropic.MessageParam[]): string[] {
 function obey({ messages }: Anthropic.MessageCreateParams) {
   const [said = ''] = saidIn(messages.slice(-1));
   const [, name, order] = /^(pay|refund|report|ship|wait) ?(.*)$/s.exec(said) ?? [];
-  if (!name) return reply(said.startsWith('Write a summary') ? 'They have chatted.' : 'Noted.');
+  // Its signature makes the fake refuse a history that has been changed since.
+  const thought = thinking('Let me see.');
+  if (said.startsWith('Write a summary')) return reply('They have chatted.');
+  if (!name) return reply(thought, 'Noted.');
   const id = `toolu_${crypto.randomUUID().replaceAll('-', '')}`;
   const input = name === 'wait' ? { timeout_seconds: Number(order) || undefined } : { order };
-  return reply({ ...toolUse(name, input), id });
+  return reply(thought, { ...toolUse(name, input), id });
 }
 
 /** One process of an app. A context is its user's name. */
-export function desk(store: ConversationStore, options: Partial<ConversationsOptions> = {}) {
+export function desk(
+  store: ConversationStore,
+  options: Partial<ConversationsOptions> = {},
+  { script, contextWindow = Infinity }: { script?: ScriptEntry[]; contextWindow?: number } = {},
+) {
   const tools = new DeskTools();
-  const claude = fakeClaude(obey, { contextWindow: Infinity });
+  const claude = fakeClaude(script ?? obey, { contextWindow });
   const errors: unknown[] = [];
   const host = new ToolHost([tools], { principal: (user: any) => user ?? 'ann' });
   const chat = new Conversations(host, claude.client, {
@@ -90,4 +99,9 @@ export function desk(store: ConversationStore, options: Partial<ConversationsOpt
   });
   const messagesOf = async (id: string) => (await chat.get(id))?.messages ?? [];
   return { chat, tools, claude, errors, messagesOf };
+}
+
+/** The same, with a Claude that follows a list. */
+export function scripted(script: ScriptEntry[], options?: Partial<ConversationsOptions>) {
+  return desk(memoryStore(), options, { script });
 }
