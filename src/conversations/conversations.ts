@@ -1,8 +1,7 @@
-import type { ClaudeClient } from '../claude';
 import { idOf, noUsage, quote, ResumeError } from '../core';
 import type { Decision, MessageInput, RunResult } from '../core';
 import { guardOwner, isClient, isToolHost, runtimeOf } from '../host';
-import type { ContextOption, OptionalUnlessContext, ToolHost } from '../host';
+import type { ClaudeClient, ContextOption, OptionalUnlessContext, ToolHost } from '../host';
 import { allCalls, pendingCalls, runningCalls } from '../run';
 import { LiveConversation } from './live-conversation';
 import { checkId, checkMessage, checkOptionsOf } from './options';

@@ -1,5 +1,5 @@
 import type { HostRuntime } from '../call';
-import type { ClaudeClient } from '../claude';
+import type { ClaudeClient } from '../host';
 import type { ConversationsOptions } from './options';
 import type { ConversationStore } from './storage/store';
 

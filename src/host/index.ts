@@ -7,3 +7,4 @@ export { DEFAULT_MAX_TURNS, runPorts, runTools } from './ports';
 export type { RunnableTool } from './runnable-tools';
 export { isToolHost, RUNTIME, runtimeOf } from './runtime-of';
 export { ToolHost } from './tool-host';
+export type { ClaudeClient } from '../claude';
