@@ -48,15 +48,22 @@ export function readId(id: unknown, name: string): string {
 }
 
 async function readText(request: Request, maxBytes: number): Promise<string> {
+  if (request.bodyUsed)
+    throw new TypeError("The request's body was read before chatHandler. Read request.clone().");
   const tooLarge = (): HttpError =>
     new HttpError(413, `The request is larger than the limit of ${maxBytes} bytes.`);
   if (Number(request.headers.get('content-length')) > maxBytes) throw tooLarge();
   const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of (request.body ?? []) as AsyncIterable<Uint8Array>) {
-    if ((size += chunk.length) > maxBytes) throw tooLarge();
-    chunks.push(chunk);
+  try {
+    for await (const chunk of (request.body ?? []) as AsyncIterable<Uint8Array>) {
+      if ((size += chunk.length) > maxBytes) break;
+      chunks.push(chunk);
+    }
+  } catch {
+    throw malformed('The body did not arrive whole. Send it again.');
   }
+  if (size > maxBytes) throw tooLarge();
   return Buffer.concat(chunks).toString();
 }
 

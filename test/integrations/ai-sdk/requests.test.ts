@@ -67,6 +67,18 @@ test('a body past the limit gets a 413, and is not read to its end', async () =>
   expect(await answerTo(post(new ReadableStream(), declared))).toEqual(tooLarge);
 });
 
+test("an upload that breaks off is the browser's fault, and a body read twice is the app's", async () => {
+  const shop = openShop([]);
+  const broken = new ReadableStream({ pull: (body) => body.error(new Error('aborted')) });
+  expect(await answerTo(post(broken), shop)).toEqual([400, expect.stringContaining('whole')]);
+  expect(shop.errors).toEqual([]);
+
+  const read = post(chat1(HELLO));
+  await read.json();
+  expect((await answerTo(read, shop))[0]).toBe(500);
+  expect(String(shop.errors)).toContain('Read request.clone()');
+});
+
 test('maxBodyBytes is the largest size that is taken', async () => {
   const body = JSON.stringify(chat1(HELLO));
   const shop = openShop([reply('Hi')], { handler: { maxBodyBytes: body.length } });
