@@ -2,6 +2,7 @@ import { cpus, loadavg } from 'node:os';
 import { markdown } from './report';
 import type { Section } from './report';
 import { bytes } from './sections/bytes';
+import { cost } from './sections/cost';
 import { heap } from './sections/heap';
 import { importTime } from './sections/import-time';
 import { limits } from './sections/limits';
@@ -14,6 +15,7 @@ import { tenTimes } from './sections/ten-times';
 
 const QUICK = '--quick';
 const SECTIONS: Record<string, Section> = {
+  cost,
   peers,
   tools: manyTools,
   size: tenTimes,

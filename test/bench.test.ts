@@ -14,6 +14,7 @@ test('the benchmark compiles, and each section gives the right output', async ()
   await succeed(path.join(ROOT, 'node_modules/.bin/tsc'), ['-p', 'bench']);
   const printed = await succeed(process.execPath, ['build/bench/main.js', '--quick']);
   expect(printed.match(/(?<=^checked: ).*/gm)).toEqual([
+    'Cost (a simulation)',
     'Beside the peers',
     'Many tools',
     'Ten times the size',
