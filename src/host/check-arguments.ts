@@ -26,7 +26,10 @@ export const LONG_RUN_OPTIONS = {
   },
   refresh: EXPECT.flag,
   maxTotalTokens: wholeNumber(1),
-  output: EXPECT.anything,
+  output: {
+    holds: (value) => typeof value === 'function' || (isRecord(value) && '~standard' in value),
+    as: 'a DTO class or a Standard Schema',
+  },
   requestOptions: {
     holds: (value) => isRecord(value) && value.signal === undefined,
     as: "the SDK's request options without a signal, which is an option of its own",

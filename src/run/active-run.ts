@@ -16,6 +16,8 @@ export class ActiveRun {
   readonly records: CallRecord[] = [];
   /** How many replies this run has had. A summary is not one. */
   turns = 0;
+  /** How often the history was shortened since the last reply, because a request did not fit. */
+  recoveries = 0;
   /** This run's last reply, as it came. */
   reply: Anthropic.Message | undefined;
   private usage = noUsage();
@@ -69,8 +71,10 @@ export class ActiveRun {
   result(ending: Ending): RunResult {
     const { state } = this;
     const message = (this.reply ?? state.lastReply) as Anthropic.Message;
+    // An earlier answer must not pass for one to the message that the limit held back.
+    const isUnanswered = ending.reason === 'token_limit' && !this.reply;
     // From the reply itself, since a blank block that the history drops may part two words.
-    const said = state.lastReply?.content.length ? message.content : [];
+    const said = state.lastReply?.content.length && !isUnanswered ? message.content : [];
     return {
       ...ending,
       text: said.map((block) => (block.type === 'text' ? block.text : '')).join(''),

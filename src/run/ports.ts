@@ -20,6 +20,8 @@ export interface Setup {
   /** If the key is absent, the stored prompt stays. */
   system?: unknown;
   tools: readonly object[];
+  /** The name of each of the host's tools, enabled or not. */
+  names?: readonly string[];
   /** The app's own `params.tools`. If absent, the stored server tools stay. */
   extraTools?: readonly object[];
 }

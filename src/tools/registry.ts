@@ -33,6 +33,11 @@ export class ToolRegistry {
     return tool && isEnabled(tool, context) ? tool : undefined;
   }
 
+  /** The name of each tool, enabled or not. */
+  names(): string[] {
+    return [...this.entries.keys()];
+  }
+
   /** The tools that the context may use, in the order of their sources. */
   enabled(context: unknown): RegisteredTool[] {
     return [...this.entries.values()].filter((tool) => isEnabled(tool, context));

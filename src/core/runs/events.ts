@@ -22,4 +22,5 @@ export type LoopEvent =
   | { type: 'tool_input'; index: number; id: string; json: string }
   // The call stays open, and its `tool_result` event comes later.
   | { type: 'tool_running'; id: string; name: string }
-  | { type: 'compaction'; phase: 'started' | 'done' | 'failed' };
+  // `reason` says why a summary failed.
+  | { type: 'compaction'; phase: 'started' | 'done' | 'failed'; reason?: string };

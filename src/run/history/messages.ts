@@ -18,7 +18,7 @@ export function runningResult(call: Call): Block {
   const usual =
     call.stage === 'awaiting_approval'
       ? 'The call is waiting for approval, and has not run. Its result will follow.'
-      : isUnderWay(call)
+      : isUnderWay(call) || call.stage === 'answered'
         ? 'The call is running in the background. Its result will follow.'
         : 'The call is waiting behind one that needs approval. Its result will follow.';
   const result = { tool_use_id: call.block.id, content: note || usual, status: 'running' };

@@ -41,6 +41,17 @@ export function withSummary(state: LoopState, summary: string): LoopState {
   return { ...state, messages, thinkingFrom: undefined, summarised };
 }
 
+/**
+ * Whether most of the history is a message of the user's, such as a long document, that the last
+ * summary kept and the next would keep too. Summarising again would cost much and free little.
+ */
+export function isMostlyCarried({ messages, summarised }: LoopState): boolean {
+  if (!summarised) return false;
+  const at = messages.findLastIndex((message) => withoutResults(message).some(isUsers));
+  if (at === 0 || at >= summarised.carried) return false;
+  return JSON.stringify(messages[at]).length > JSON.stringify(messages).length / 2;
+}
+
 /** Whether a message is one that the loop wrote to send a final answer back. */
 export function isCorrection({ role, content }: Anthropic.MessageParam): boolean {
   return role === 'user' && typeof content === 'string' && content.startsWith(CORRECTION);

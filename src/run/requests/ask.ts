@@ -1,18 +1,18 @@
 import type { ActiveRun } from '../active-run';
 import { fitMedia } from '../history/media';
-import type { Reply } from '../ports';
+import type { Reply, Request } from '../ports';
 import { applyReply } from '../state/apply-reply';
 import { withCacheMarks } from './cache-marks';
 import { compact } from './compaction';
 import { withOutputFormat } from './output';
-import { cutResults, overflowOf } from './overflow';
+import { overflowOf, remedyFor } from './overflow';
 import { withSetup } from './refresh';
 import { requestOf } from './request';
 
 // Each try at least halves the newest results.
 const MAX_RECOVERIES = 6;
 
-/** Asks Claude for its next reply, and adds that to the state. */
+/** Asks Claude for its next reply, and adds that to the state, or makes room for the next try. */
 export async function ask(run: ActiveRun): Promise<void> {
   const { ports } = run;
   run.throwIfAborted();
@@ -21,28 +21,31 @@ export async function ask(run: ActiveRun): Promise<void> {
   const messages = fitMedia(run.state.messages);
   if (messages !== run.state.messages) run.state = { ...run.state, messages };
 
-  const reply = await sendUntilItFits(run);
+  await run.save();
+  const request = withOutputFormat(requestOf(run.state), ports.output);
+  let reply: Reply;
+  try {
+    reply = await run.send(withCacheMarks(request, ports.cache), 'reply');
+  } catch (error) {
+    if (await makeRoom(run, request, error)) return;
+    throw error;
+  }
   run.state = applyReply(run.state, reply);
   run.turns += 1;
+  run.recoveries = 0;
   run.reply = reply.message;
   ports.emit?.({ type: 'message', message: reply.message });
 }
 
-async function sendUntilItFits(run: ActiveRun): Promise<Reply> {
-  const { ports } = run;
-  for (let recoveries = 0; ; recoveries++) {
-    await run.save();
-    const request = withOutputFormat(requestOf(run.state), ports.output);
-    try {
-      return await run.send(withCacheMarks(request, ports.cache), 'reply');
-    } catch (error) {
-      const overflow = ports.compact && recoveries < MAX_RECOVERIES && overflowOf(error);
-      if (!overflow) throw error;
-      const { messages, mustCut } = cutResults(request, run.state.messages, overflow);
-      const maySummarise = !run.state.summarised?.isFresh;
-      const canCut = messages !== run.state.messages;
-      if (canCut && (mustCut || !maySummarise)) run.state = { ...run.state, messages };
-      else if (!maySummarise || !(await compact(run))) throw error;
-    }
-  }
+/** Shortens the history if a request failed for its size. Gives false if there is no use in asking again. */
+async function makeRoom(run: ActiveRun, request: Request, error: unknown): Promise<boolean> {
+  const overflow = run.ports.compact && run.recoveries++ < MAX_RECOVERIES && overflowOf(error);
+  if (!overflow) return false;
+  const { messages: history, summarised } = run.state;
+  const { messages, mustCut, isHopeless } = remedyFor(request, history, overflow);
+  if (isHopeless) return false;
+  const maySummarise = !summarised?.isFresh || history.length > summarised.carried;
+  if (messages === history || (maySummarise && !mustCut)) return maySummarise && compact(run);
+  run.state = { ...run.state, messages };
+  return true;
 }

@@ -16,25 +16,33 @@ export function withCacheMarks(request: Request, cache: Ports['cache']): Request
 }
 
 function marked(request: Request, cache: true | '1h'): Request {
-  const mark = cache === '1h' ? { type: 'ephemeral', ttl: cache } : { type: 'ephemeral' };
+  const { messages, system } = request;
+  // A mark of five minutes would cost any later one of the app's its hour.
+  const markBefore = (later: unknown[]): JsonObject => {
+    const marks = marksIn([...later.flat(), { cache_control: request.cache_control }]);
+    const isLong = cache === '1h' || marks.some(({ ttl }) => ttl === '1h');
+    return isLong ? { type: 'ephemeral', ttl: '1h' } : { type: 'ephemeral' };
+  };
   const result = { ...request };
   // Marks that the app has put on its tools or system prompt come first, and two are for messages.
-  let free = MAX_MARKS - 2 - marksIn([request.tools, request.system].flat()).length;
+  let free = MAX_MARKS - 2 - marksIn([request.tools, system].flat()).length;
   for (const section of ['system', 'tools']) {
     const parts = request[section] as string | Part[] | undefined;
     if (!parts?.length || free <= 0 || marksIn([parts].flat()).length > 0) continue;
-    result[section] = markLast(parts, mark);
+    result[section] = markLast(parts, markBefore([system, messages]));
     free -= 1;
   }
 
-  const { messages } = request;
   const ends = request.cache_control ? [] : [messages.length - 1];
   // The last request's entry is out of reach after a reply with many blocks, unless it is marked too.
   const previous = unseenFrom(messages) - 2;
   if (messages.slice(previous + 1).flatMap(blocksOf).length >= LOOK_BACK) ends.push(previous);
   result.messages = messages.map((message, at) =>
     ends.includes(at)
-      ? { ...message, content: markLast(message.content as never, mark) as never }
+      ? {
+          ...message,
+          content: markLast(message.content as never, markBefore(messages.slice(at + 1))) as never,
+        }
       : message,
   );
   return result;
@@ -51,7 +59,6 @@ function markLast(content: string | Part[], mark: object): Part[] {
 /** Leaves out the oldest marks in messages past the limit, and shortens a 1h mark after a 5m one. */
 function withinLimits(request: Request): Request {
   const inMessages = marksIn(request.messages);
-  if (inMessages.length === 0) return request;
   const leading = marksIn([request.tools, request.system].flat());
   const trailing = isRecord(request.cache_control) ? [request.cache_control] : [];
   // The top-level parameter marks the last block, so it counts only if that has no mark.
@@ -84,6 +91,11 @@ function marksIn(parts: readonly unknown[], found: JsonObject[] = []): JsonObjec
     if (isRecord(part.cache_control)) found.push(part.cache_control);
   }
   return found;
+}
+
+/** Some parts without their marks. */
+export function withoutMarks<T>(parts: T): T {
+  return mapMarks(parts, () => undefined);
 }
 
 function mapMarks<T>(parts: T, change: (mark: JsonObject) => JsonObject | undefined): T {

@@ -1,11 +1,11 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { blocksOf, head, isRecord, isThinking, tokensIn, userMessage } from '../../core';
+import { blocksOf, head, isRecord, isThinking, messageOf, tokensIn, userMessage } from '../../core';
 import type { Block, JsonObject, LoopState } from '../../core';
 import type { ActiveRun } from '../active-run';
 import { unseenFrom } from '../history/media';
 import { callsIn } from '../history/replies';
 import { dropOpenServerCalls } from '../history/server-calls';
-import { withSummary } from '../history/summary';
+import { isMostlyCarried, withSummary } from '../history/summary';
 import type { Request } from '../ports';
 import { withCacheMarks } from './cache-marks';
 import { overflowOf, textOf } from './overflow';
@@ -25,7 +25,7 @@ export function isCompactionDue({ ports: { compact: option }, state }: ActiveRun
   // The API is in the middle of a turn while a server call is open.
   if (!option || state.summarised?.isFresh || state.serverCalls) return false;
   const atTokens = (option === true ? undefined : option.atTokens) ?? DEFAULT_AT_TOKENS;
-  return tokensIn(state.lastReply?.usage) > atTokens;
+  return tokensIn(state.lastReply?.usage) > atTokens && !isMostlyCarried(state);
 }
 
 /** Replaces the history with a summary. Gives false, and keeps the history, if Claude gives none. */
@@ -36,15 +36,24 @@ export async function compact(run: ActiveRun): Promise<boolean> {
   // What the summary replaces must be stored first, or a transcript would lack it.
   await run.save();
   ports.emit?.({ type: 'compaction', phase: 'started' });
-  const summary = await summarise(run).catch(() => undefined);
-  if (summary) run.state = withSummary(run.state, summary);
-  ports.emit?.({ type: 'compaction', phase: summary ? 'done' : 'failed' });
+  let reason: string | undefined;
+  try {
+    const summary = await summarise(run);
+    run.state = withSummary(run.state, summary);
+  } catch (error) {
+    reason = messageOf(error);
+  }
+  const isDone = reason === undefined;
+  ports.emit?.({
+    type: 'compaction',
+    ...(isDone ? { phase: 'done' } : { phase: 'failed', reason }),
+  });
   run.throwIfAborted();
   await run.save();
-  return summary !== undefined;
+  return isDone;
 }
 
-async function summarise(run: ActiveRun): Promise<string | undefined> {
+async function summarise(run: ActiveRun): Promise<string> {
   const { compact: option, cache } = run.ports;
   const instructions = (isRecord(option) ? option.instructions : undefined) ?? INSTRUCTIONS;
   const prompt = `${ASK_FOR_SUMMARY} ${instructions}`;
@@ -101,9 +110,10 @@ function summaryRequest(state: LoopState, prompt: string): Request {
 }
 
 // A summary that was cut off or refused would lose what it does not say.
-function summaryIn({ stop_reason: reason, content }: Anthropic.Message): string | undefined {
+function summaryIn({ stop_reason: reason, content }: Anthropic.Message): string {
   const text = content.map((block) => (block.type === 'text' ? block.text : '')).join('');
-  return (reason === 'end_turn' && text.trim()) || undefined;
+  if (reason === 'end_turn' && text.trim()) return text.trim();
+  throw new Error(`Claude gave no whole summary (stop reason: ${reason}).`);
 }
 
 function transcriptOf(messages: readonly Anthropic.MessageParam[]): string {

@@ -8,6 +8,7 @@ const MAX_REQUEST_BYTES = 32_000_000;
 // About what an image costs in tokens, as characters of text.
 const CHARS_PER_FILE = 6400;
 const SHORTEST_RESULT_CHARS = 200;
+const GUESSED_SHARE = 0.8;
 
 /** A request that the API refused for its size. */
 export interface Overflow {
@@ -29,23 +30,31 @@ export function overflowOf(error: unknown): Overflow | undefined {
   return { isBytes: false, share: sent ? Number(most) / Number(sent) : undefined };
 }
 
-/**
- * The history with the results that Claude has not seen cut to fit. `mustCut` says that they
- * overflow even alone, so that summarising the rest would not help.
- */
-export function cutResults(
+/** What can be done about an overflow with the messages that Claude has not seen. */
+interface Remedy {
+  /** The history with those results cut to fit. */
+  messages: readonly Anthropic.MessageParam[];
+  /** The results overflow even alone, so summarising the rest would not be enough. */
+  mustCut: boolean;
+  /** What the user wrote overflows even alone, and that is neither cut nor summarised. */
+  isHopeless: boolean;
+}
+
+/** Weighs the unseen messages of a request that overflowed against the room that they have. */
+export function remedyFor(
   request: Request,
   history: readonly Anthropic.MessageParam[],
-  { isBytes, share = 0.8 }: Overflow,
-): { messages: readonly Anthropic.MessageParam[]; mustCut: boolean } {
+  { isBytes, share }: Overflow,
+): Remedy {
   const sizeOf = (value: unknown): number =>
     JSON.stringify(value, (_, child: unknown) =>
       !isBytes && isRecord(child) && child.type === 'base64' ? ' '.repeat(CHARS_PER_FILE) : child,
     ).length;
   const from = unseenFrom(history);
-  const sizes = history.slice(from).flatMap(blocksOf).filter(isResult).map(sizeOf);
+  const unseen = history.slice(from).flatMap(blocksOf);
+  const sizes = unseen.filter(isResult).map(sizeOf);
   const total = sizes.reduce((sum, size) => sum + size, 0);
-  const whole = isBytes ? MAX_REQUEST_BYTES : sizeOf(request) * share;
+  const whole = isBytes ? MAX_REQUEST_BYTES : sizeOf(request) * (share ?? GUESSED_SHARE);
   const room = whole - sizeOf({ ...request, messages: [] });
 
   // Half of the room is left for what Claude does next.
@@ -53,7 +62,9 @@ export function cutResults(
   const messages = mapResults(history, from, (result) =>
     sizeOf(result.content ?? '') > limit + SHORTEST_RESULT_CHARS ? cut(result, limit) : result,
   );
-  return { messages, mustCut: total > room * 0.9 };
+  const isRoomKnown = (isBytes || share !== undefined) && room > 0;
+  const isHopeless = isRoomKnown && sizeOf(unseen.filter((block) => !isResult(block))) > room;
+  return { messages, mustCut: total > room * 0.9, isHopeless };
 }
 
 /** The largest size at which capping each of `sizes` keeps their sum within `budget`. */

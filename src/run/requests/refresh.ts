@@ -4,6 +4,7 @@ import { allCalls, toolsOf, WAIT_TOOL } from '../background/open-calls';
 import { callsIn } from '../history/replies';
 import type { Setup } from '../ports';
 import { toolsBeside } from '../state/start';
+import { withoutMarks } from './cache-marks';
 
 /** The state with today's system prompt and tools. If they differ, earlier thinking is no longer sent. */
 export function withSetup(state: LoopState, setup: Setup): LoopState {
@@ -12,24 +13,26 @@ export function withSetup(state: LoopState, setup: Setup): LoopState {
   const stored = { system: state.params.system, tools: toolsOf(state) };
   const system = 'system' in setup ? setup.system : stored.system;
   const today = wellFormedCopy({ system, tools: todaysTools(state, setup) });
-  const isSame =
-    JSON.stringify(today) === JSON.stringify(stored) ||
-    canonicalJson(today) === canonicalJson(stored);
-  if (isSame) return state;
+  if (JSON.stringify(today) === JSON.stringify(stored)) return state;
+  if (canonicalJson(today) === canonicalJson(stored)) return state;
 
   const tools = today.tools.length > 0 ? today.tools : undefined;
+  const params = withoutUndefined({ ...state.params, system: today.system, tools });
+  if (signed(today) === signed(stored)) return { ...state, params };
   const hasThinking = state.messages.some((message) => blocksOf(message).some(isThinking));
-  return {
-    ...state,
-    params: withoutUndefined({ ...state.params, system: today.system, tools }),
-    thinkingFrom: hasThinking ? state.messages.length : undefined,
-  };
+  return { ...state, params, thinkingFrom: hasThinking ? state.messages.length : undefined };
 }
 
-function todaysTools(state: LoopState, { tools, extraTools }: Setup): JsonObject[] {
+/** What a thinking signature binds of a setup. */
+function signed({ system, tools }: Setup): string {
+  return canonicalJson(wellFormedCopy([withoutMarks(system), withoutMarks(tools)]));
+}
+
+function todaysTools(state: LoopState, { tools, extraTools, names = [] }: Setup): JsonObject[] {
   const stored = toolsOf(state);
   const isHosts = (tool: JsonObject): boolean =>
     'input_schema' in tool ||
+    names.includes(tool.name as string) ||
     (!('max_wait_seconds' in tool) &&
       (tools as JsonObject[]).some(({ name }) => name === tool.name));
   const extras = extraTools ?? stored.filter((tool) => !isHosts(tool));

@@ -40,6 +40,7 @@ export function applyReply(before: LoopState, reply: Reply): LoopState {
     lastReply: { ...message, content: content as Anthropic.ContentBlock[] },
     setbacks: isSetback && mayTryAgain ? { reason, count } : undefined,
     ended: endingOf(reason, blocks.length > 0, mayTryAgain),
+    reason: undefined,
   };
   // A server call in a reply that was cut off may itself be cut off.
   return reason === 'max_tokens' ? dropOpenServerCalls(state) : state;

@@ -1,0 +1,294 @@
+import { configured, Conversations, Ctx, Tool, ToolHost, type ToolContext } from 'toolhost';
+import { fakeClaude, reply, thinking, toolUse } from 'toolhost/testing';
+import { ask, stored } from '../../support/conversation';
+import { library, outline, PARAMS, read, SUMMARY, using } from './support';
+
+interface Session {
+  user?: string;
+}
+const isSignedIn = (session: Session) => session.user !== undefined;
+
+class Account {
+  @Tool({ description: 'Signs in.', isEnabled: (session: Session) => !isSignedIn(session) })
+  signIn(@Ctx() ctx: ToolContext<Session>) {
+    ctx.context.user = 'ada';
+    return 'Welcome.';
+  }
+
+  @Tool({ description: 'Lists the orders.', isEnabled: isSignedIn })
+  orders() {
+    return 'Two orders.';
+  }
+}
+
+class Exports {
+  @Tool({ description: 'Exports.', background: true, isEnabled: isSignedIn })
+  export(@Ctx() ctx: ToolContext) {
+    return ctx.defer('Started.');
+  }
+}
+
+const account = () => new ToolHost<Session>([Account]);
+const names = ({ tools }: { tools?: any[] }) => tools?.map(({ name }) => name);
+const WEB_SEARCH = { type: 'web_search_20250305', name: 'web_search' } as const;
+const signingIn = () =>
+  fakeClaude([
+    reply(thinking('Sign in.'), toolUse('sign_in', {}, 's1')),
+    reply(thinking('List.'), toolUse('orders', {}, 'o1')),
+    reply('Two.'),
+  ]);
+
+describe('a tool that signs the user in', () => {
+  test('makes other tools appear in the next request of the same run', async () => {
+    const claude = signingIn();
+    const result = await account().run(claude.client, ask(), { context: {}, refresh: true });
+    expect(claude.requests.map(names)).toEqual([['sign_in'], ['orders'], ['orders']]);
+    expect(result.calls.map(({ outcome }) => outcome)).toEqual(['ok', 'ok']);
+    // Only the thinking that was signed for the old tools goes.
+    const sent = [
+      'user: Hello',
+      'assistant: tool_use s1',
+      'user: tool_result s1',
+      'assistant: thinking, tool_use o1',
+      'user: tool_result o1',
+    ];
+    expect(outline(claude.requests[2]!)).toEqual(sent);
+    expect(outline(result)).toEqual([...sent, 'assistant: Two.']);
+    expect(result.state.version).toBe(2);
+  });
+
+  test('does so in Conversations by default, whose transcript keeps the thinking', async () => {
+    const claude = signingIn();
+    const chat = new Conversations(account(), claude.client, { params: PARAMS });
+    await chat.send('a', 'Hello', { context: {} });
+    expect(claude.requests.map(names)).toEqual([['sign_in'], ['orders'], ['orders']]);
+    expect(outline((await chat.get('a', { context: {} }))!)[1]).toBe(
+      'assistant: thinking, tool_use s1',
+    );
+  });
+
+  test('changes no request without the option', async () => {
+    const claude = signingIn();
+    await account().run(claude.client, ask(), { context: {} });
+    expect(claude.requests.map(names)).toEqual([['sign_in'], ['sign_in'], ['sign_in']]);
+  });
+});
+
+describe('the system prompt', () => {
+  async function resumed(params: object | undefined, first = reply(thinking('Hm.'), 'Hi.')) {
+    const claude = fakeClaude([first, reply(thinking('Hm.'), 'Again.'), reply('Last.')]);
+    const { state } = await library().run(claude.client, {
+      ...ask(),
+      system: [{ type: 'text', text: 'Old.' }],
+    });
+    const result = await library().resume(claude.client, stored(state), {
+      message: 'Next',
+      params,
+      refresh: true,
+    });
+    return { claude, result, request: claude.requests[1]! };
+  }
+
+  test.each([
+    ['a new one is used', { system: 'New.' }, 'New.', 'assistant: Hi.'],
+    ['undefined removes it', { system: undefined }, undefined, 'assistant: Hi.'],
+    [
+      'without one, the stored one stays',
+      undefined,
+      [{ type: 'text', text: 'Old.' }],
+      'assistant: thinking, Hi.',
+    ],
+    [
+      'another key order is no change',
+      { system: [{ text: 'Old.', type: 'text' }] },
+      [{ type: 'text', text: 'Old.' }],
+      'assistant: thinking, Hi.',
+    ],
+  ])('%s', async (_, params, system, earlier) => {
+    const { request } = await resumed(params);
+    expect(request.system).toEqual(system);
+    expect(outline(request)[1]).toBe(earlier);
+  });
+
+  test('a new cache mark is sent, and costs no thinking', async () => {
+    const system = [{ type: 'text', text: 'Old.', cache_control: { type: 'ephemeral' } }];
+    const { request } = await resumed({ system });
+    expect(request.system).toEqual(system);
+    expect(outline(request)[1]).toBe('assistant: thinking, Hi.');
+  });
+
+  test('the change is stored, so a later resume needs no option', async () => {
+    const { claude, result } = await resumed({ system: 'New.' });
+    await library().resume(claude.client, stored(result.state), { message: 'More' });
+    expect(claude.requests[2]!.system).toBe('New.');
+    expect(outline(claude.requests[2]!)).toEqual([
+      'user: Hello',
+      'assistant: Hi.',
+      'user: Next',
+      'assistant: thinking, Again.',
+      'user: More',
+    ]);
+  });
+
+  test('a reply of thinking alone leaves no empty message', async () => {
+    expect(outline((await resumed({ system: 'New.' }, reply(thinking('Hm.')))).request)[1]).toBe(
+      'assistant: (no reply)',
+    );
+  });
+
+  test('a history without thinking keeps the first format', async () => {
+    expect((await resumed({ system: 'New.' }, reply('Hi.'))).result.state.version).toBe(1);
+  });
+
+  test('Conversations asks for it each turn, and thinking after a summary is sent again', async () => {
+    const claude = fakeClaude([
+      reply(thinking('Hm.'), 'A.'),
+      using(150_001),
+      reply('S.'),
+      reply(thinking('Hm.'), read(1, 'c1')),
+      reply('C.'),
+    ]);
+    const chat = new Conversations(library() as ToolHost<string>, claude.client, {
+      params: (system) => ({ ...PARAMS, ...(system && { system }) }),
+      cache: false,
+    });
+    for (const context of ['One.', '', '']) await chat.send('a', 'Hello', { context });
+    expect(claude.requests.map(({ system }) => system)).toEqual([
+      'One.',
+      undefined,
+      undefined,
+      undefined,
+      undefined,
+    ]);
+    expect(outline(claude.requests[4]!)).toEqual([
+      SUMMARY,
+      'user: Hello',
+      'assistant: thinking, tool_use c1',
+      'user: tool_result c1',
+    ]);
+  });
+});
+
+describe('the tools', () => {
+  const context = { user: 'ada' };
+
+  test.each([
+    ['stay if resume names none', undefined, ['orders', 'web_search']],
+    ['go if resume lists others', { tools: [] }, ['orders']],
+  ])("the app's server tools %s", async (_, params, expected) => {
+    const claude = fakeClaude(() => reply('Hi.'));
+    const { state } = await account().run(
+      claude.client,
+      { ...ask(), tools: [WEB_SEARCH] },
+      { context: {} },
+    );
+    await account().resume(claude.client, state, {
+      message: 'Next',
+      context,
+      params,
+      refresh: true,
+    });
+    expect(claude.requests.map(names)).toEqual([['sign_in', 'web_search'], expected]);
+  });
+
+  test('when the last one goes, the request has no list', async () => {
+    const claude = fakeClaude(() => reply('Hi.'));
+    const { state } = await library().run(claude.client, ask());
+    await new ToolHost([]).resume(claude.client, state, { message: 'Next', refresh: true });
+    expect(claude.requests[1]).not.toHaveProperty('tools');
+  });
+
+  test("one of Anthropic's that the host runs is withdrawn like any other", async () => {
+    const bash = {
+      type: 'bash_20250124',
+      name: 'bash',
+      parse: (input: unknown) => input,
+      run: () => 'ok',
+    };
+    const host = new ToolHost<Session>([
+      Account,
+      configured(bash as never, { isEnabled: isSignedIn }),
+    ]);
+    const claude = fakeClaude(() => reply('Hi.'));
+    const first = await host.run(claude.client, ask(), { context, refresh: true });
+    await host.resume(claude.client, first.state, { message: 'Next', context: {}, refresh: true });
+    expect(claude.requests.map(names)).toEqual([['orders', 'bash'], ['sign_in']]);
+  });
+
+  test('one with a running result in the history stays declared, but cannot be called', async () => {
+    const host = new ToolHost<Session>([Account, Exports]);
+    const claude = fakeClaude([
+      reply(toolUse('export', {}, 'e1')),
+      reply('Soon.'),
+      reply('Ready.'),
+      reply(toolUse('export')),
+      reply('No.'),
+    ]);
+    const first = await host.run(claude.client, ask(), { context });
+    const second = await host.resume(claude.client, first.state, {
+      context,
+      results: { e1: 'File.' },
+    });
+    const third = await host.resume(claude.client, second.state, {
+      message: 'Again',
+      context: {},
+      refresh: true,
+    });
+    expect(names(claude.requests[3]!)).toEqual(['sign_in', 'wait', 'export']);
+    expect(third.running).toEqual([]);
+    expect(third.calls).toMatchObject([{ name: 'export', outcome: 'unknown_tool' }]);
+  });
+
+  test("wait stays after the last background tool has gone, with the app's own limit", async () => {
+    const claude = fakeClaude(() => reply('Hi.'));
+    const wait = { type: 'wait_20261101', name: 'wait', max_wait_seconds: 5 } as const;
+    const host = new ToolHost<Session>([Exports]);
+    const next = { message: 'Next', context, refresh: true };
+    const own = await host.run(claude.client, { ...ask(), tools: [wait] }, { context });
+    await host.resume(claude.client, own.state, next);
+    expect(claude.requests[1]!.tools).toEqual([...host.tools(context), wait]);
+    await account().resume(claude.client, own.state, { ...next, params: { tools: [] } });
+    expect(names(claude.requests[2]!)).toEqual(['orders', 'wait']);
+  });
+
+  test('one that a tool search has named stays declared', async () => {
+    const search = {
+      type: 'server_tool_use',
+      id: 'srvtoolu_1',
+      name: 'tool_search_tool_regex',
+      input: {},
+    };
+    const found = {
+      type: 'tool_search_tool_result',
+      tool_use_id: search.id,
+      content: {
+        type: 'tool_search_tool_search_result',
+        tool_references: [{ type: 'tool_reference', tool_name: 'orders' }],
+      },
+    };
+    const claude = fakeClaude([reply(search, found, 'Found.'), reply('Hi.')]);
+    const { state } = await account().run(claude.client, ask(), { context });
+    await account().resume(claude.client, state, { message: 'Next', context: {}, refresh: true });
+    expect(names(claude.requests[1]!)).toEqual(['sign_in', 'orders']);
+  });
+
+  test('nothing changes while a server call is open', async () => {
+    const search = { type: 'server_tool_use', id: 'srvtoolu_1', name: 'web_search', input: {} };
+    const found = { type: 'web_search_tool_result', tool_use_id: search.id, content: [] };
+    const claude = fakeClaude([
+      reply(search, toolUse('sign_in')),
+      reply(found, toolUse('orders')),
+      reply('Two.'),
+    ]);
+    await account().run(
+      claude.client,
+      { ...ask(), tools: [WEB_SEARCH] },
+      { context: {}, refresh: true },
+    );
+    expect(claude.requests.map((request) => names(request)![0])).toEqual([
+      'sign_in',
+      'sign_in',
+      'orders',
+    ]);
+  });
+});
