@@ -6,7 +6,15 @@ export { askClaude } from './claude';
 export type { ClaudeClient } from './claude';
 export { MAX_ID_CHARS } from './conversations';
 export type { NotInferred } from './core';
-export { DEFAULT_MAX_TURNS, isToolHost, RUNTIME, runTools, runtimeOf, ToolHost } from './host';
+export {
+  DEFAULT_MAX_TURNS,
+  isToolHost,
+  outputPort,
+  RUNTIME,
+  runTools,
+  runtimeOf,
+  ToolHost,
+} from './host';
 export type { CallOptions, OptionalUnlessContext } from './host';
 export { buildRouteInput, isStandardSchema, mapSubschemas, parsedInput, resolveRef } from './input';
 export type { RouteInput, RoutePart } from './input';

@@ -3,6 +3,7 @@ export { guardOwner } from './guards';
 export { isolated } from './listeners';
 export type { CallOptions, ContextOption, LongRunOptions, OptionalUnlessContext } from './options';
 export type { ResumeOptions, RunOptions } from './options';
+export { outputPort } from './output';
 export { DEFAULT_MAX_TURNS, runPorts, runTools } from './ports';
 export type { RunnableTool } from './runnable-tools';
 export { isToolHost, RUNTIME, runtimeOf } from './runtime-of';

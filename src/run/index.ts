@@ -12,6 +12,7 @@ export { drive } from './driver';
 export { callsIn } from './history/replies';
 export { isCorrection } from './history/summary';
 export type { CallListeners, CallPorts, OutputPort, Ports, Reply, Request, Setup } from './ports';
+export { withCacheMarks } from './requests/cache-marks';
 export { overflowOf } from './requests/overflow';
 export { withSetup } from './requests/refresh';
 export { continuedState } from './state/resume';

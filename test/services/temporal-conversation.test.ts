@@ -298,7 +298,6 @@ test("a developer's mistake is named, at the start if it can be", async () => {
   for (const [input, words] of [
     [ask(), "the SDK's params"],
     [{ params: ask(), maxturns: 1 }, 'no option "maxturns"'],
-    [{ params: ask(), context: 'x'.repeat(450_000) }, 'The context has 450,002 bytes'],
   ] as const) {
     const direct = temporal.client.workflow.execute('toolhostConversation', {
       workflowId: 'direct',

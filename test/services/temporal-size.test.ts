@@ -140,18 +140,19 @@ test('conversations that do not all fit in the cache fetch only the part that do
   expect([5, 6]).toContain(pages);
 });
 
-test('a large context goes with many calls at once, and a larger one is refused', async () => {
-  await expect(temporal.start({ context: 'x'.repeat(450_000) })).rejects.toThrow(
-    'The context has 450,002 bytes, over the limit of 400,000 bytes',
+test('a large context goes with many calls at once, and one that fits no payload is refused', async () => {
+  await expect(temporal.start({ context: 'x'.repeat(2_000_000) })).rejects.toThrow(
+    'keep only ids in a context',
   );
-  const calls = Array.from({ length: 30 }, (_, at) => toolUse('ship', { order: `${at}` }));
+  // Together, these are more than one workflow task may send.
+  const calls = Array.from({ length: 12 }, (_, at) => toolUse('ship', { order: `${at}` }));
   claude.play([reply(...calls), reply('Done.')]);
-  await temporal.worker('main', { concurrency: 30 });
-  const conversation = await temporal.start({ context: 'x'.repeat(390_000) });
+  await temporal.worker('main', { concurrency: 12 });
+  const conversation = await temporal.start({ context: 'x'.repeat(450_000) });
 
   expect(await conversation.result()).toMatchObject({ text: 'Done.' });
-  expect(new Set(temporal.effects.read()).size).toBe(30);
-  expect(temporal.effects.read()).toHaveLength(30);
+  expect(new Set(temporal.effects.read()).size).toBe(12);
+  expect(temporal.effects.read()).toHaveLength(12);
   expect(await temporal.replay(await temporal.histories(conversation))).toEqual([]);
 });
 

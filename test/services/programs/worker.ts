@@ -8,6 +8,7 @@ import { Pool } from 'pg';
 import { memoryLedger, ToolHost, type Ledger } from 'toolhost';
 import { postgresLedger } from 'toolhost/postgres';
 import { toolhostActivities } from 'toolhost/temporal';
+import { backOffice, Verdict } from './back-office';
 import { Shop } from './shop';
 import type { ShopSettings } from './shop';
 
@@ -21,6 +22,11 @@ export interface WorkerSettings extends ShopSettings {
   /** Text, since JSON has no Infinity. */
   concurrency?: number | 'Infinity';
   hasPrincipal?: boolean;
+  /** Adds the tools for long runs, and with them the `wait` tool. */
+  backOffice?: boolean;
+  /** Adds a line to the effects for each call that `onCall` hears of. */
+  isAudited?: boolean;
+  maskErrors?: boolean;
   /** Gives the host a ledger, whose first so many claims fail. */
   ledgerFailures?: number;
   /** Gives the host a ledger in this database. */
@@ -69,7 +75,13 @@ function logQueries({ workflowService }: NativeConnection, file: string) {
 
 async function main() {
   const { name, address, taskQueue, toolsOnly, concurrency, timeoutMs, bundle } = settings;
-  const host = new ToolHost<{ userId: string }>([new Shop(settings)], {
+  const sources = [new Shop(settings), ...(settings.backOffice ? [backOffice(settings)] : [])];
+  const host = new ToolHost<{ userId: string }>(sources, {
+    maskErrors: settings.maskErrors,
+    onCall: settings.isAudited
+      ? ({ conversationId, id, outcome }) =>
+          appendFileSync(settings.effects, `onCall ${conversationId} ${id} ${outcome}\n`)
+      : undefined,
     concurrency: concurrency === 'Infinity' ? Infinity : concurrency,
     principal: settings.hasPrincipal ? ({ userId }) => userId : undefined,
     timeoutMs,
@@ -92,6 +104,7 @@ async function main() {
     workflowBundle: toolsOnly ? undefined : { codePath: bundle },
     activities: toolhostActivities(host, toolsOnly ? undefined : client, {
       cacheChars: settings.cacheChars,
+      outputs: { verdict: Verdict },
       mcpToken: (server, { userId }) => `token-of-${userId}-for-${server.name}`,
     }),
     interceptors: { activity: settings.hurried ? [() => ({ inbound: hurry })] : [] },

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type IncomingHttpHeaders } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import type Anthropic from '@anthropic-ai/sdk';
@@ -16,6 +16,7 @@ export function useLoopbackClaude() {
   const claude = {
     url: '',
     requests: [] as any[],
+    headers: [] as IncomingHttpHeaders[],
     /** Takes one entry for each request, or one function for them all. */
     play(entries: Entry[] | Respond) {
       script = Array.isArray(entries) ? [...entries] : entries;
@@ -36,7 +37,9 @@ export function useLoopbackClaude() {
     // A worker may be killed in the middle of a request.
     const request = await json(incoming).catch(() => undefined);
     if (!request) return;
-    const response = await answer(request);
+    claude.headers.push(incoming.headers);
+    // Under this path, a request that is meant to be invalid does not fail the test.
+    const response = incoming.url!.startsWith('/refuses') ? apiError(400) : await answer(request);
     outgoing.writeHead(response.status, Object.fromEntries(response.headers));
     outgoing.end(await response.text());
   });
@@ -47,6 +50,7 @@ export function useLoopbackClaude() {
   });
   afterEach(() => {
     claude.requests = [];
+    claude.headers = [];
     expect(problems.splice(0)).toEqual([]);
   });
   afterAll(() => {

@@ -17,11 +17,11 @@ export interface Conversation {
   /** Its status, once that is no longer `running`. It goes on waiting while no worker is up. */
   wait(options?: { signal?: AbortSignal }): Promise<ConversationStatus>;
   /**
-   * Hands in decisions or the next message, as `host.resume` takes them, and resolves once they are
+   * Hands in decisions, results or the next message, as `host.resume` takes them, and resolves once they are
    * stored. If they do not fit, the error has a `code`: `CALLS_PENDING`, `NO_SUCH_CALL`, `RUNNING` or `CLOSED`.
    */
   resume(continuation?: Continuation): Promise<void>;
-  /** The messages up to the last request or pause, however long they are. */
+  /** The messages up to the last request or pause, however long they are, with those that a summary replaced. */
   messages(): Promise<Anthropic.MessageParam[]>;
   /** Its last status, once the workflow has closed. Rejects if that failed or was cancelled. */
   result(): Promise<ConversationStatus>;

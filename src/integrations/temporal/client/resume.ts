@@ -3,7 +3,14 @@ import type { WorkflowHandle } from '@temporalio/client';
 import type { ApplicationFailure } from '@temporalio/common';
 import { isResumeErrorCode, messageOf, readDecisions, ResumeError } from '../../../core';
 import type { Continuation } from '../../../run';
-import { checkSendable, CONTINUE_SIGNAL, RESUME_UPDATE, TRY_AGAIN, updateOf } from '../protocol';
+import {
+  checkSendable,
+  CONTINUE_SIGNAL,
+  RESUME_UPDATE,
+  TRY_AGAIN,
+  updateOf,
+  wrapResults,
+} from '../protocol';
 import { hasContinued, poll } from './run-chain';
 import type { RunChain } from './run-chain';
 
@@ -14,7 +21,10 @@ const MAX_SIGNALS = 30;
 
 /** Sends a continuation to a workflow. It fails with the error that `host.resume` would throw. */
 export async function sendResume(chain: RunChain, continuation: Continuation): Promise<void> {
-  checkSendable(continuation);
+  const { results } = continuation;
+  const wrapped =
+    results === undefined ? continuation : { ...continuation, results: wrapResults(results) };
+  checkSendable(wrapped);
   // JSON would empty a Map and drop an undefined decision, so the validator would never see these.
   readDecisions(continuation.decisions);
   let signals = 0;
@@ -22,7 +32,7 @@ export async function sendResume(chain: RunChain, continuation: Continuation): P
   // Gives undefined only if the update was certainly not accepted, so sending it again is safe.
   async function send(run: WorkflowHandle): Promise<true | undefined> {
     try {
-      await run.executeUpdate(RESUME_UPDATE, { args: [updateOf(continuation)] });
+      await run.executeUpdate(RESUME_UPDATE, { args: [updateOf(wrapped)] });
       return true;
     } catch (error) {
       const { cause } = error as { cause?: ApplicationFailure };

@@ -26,8 +26,8 @@ export async function startConversation<C>(
   const { taskQueue, workflowId = randomUUID(), ...settings } = options;
   const input: ConversationInput = { ...settings, params };
   // The workflow makes these checks too, but there a mistake shows only as a failed run.
-  checkSendable(input);
   checkOptions(settings);
+  checkSendable(input);
   startState(workflowId, undefined, params, []);
   const started = await temporal.workflow.start(WORKFLOW, {
     taskQueue,

@@ -24,7 +24,9 @@ export async function readStatus(chain: RunChain): Promise<ConversationStatus | 
     if (!isUnanswered(error)) throw error;
     return undefined;
   });
-  if (last && last.status !== 'running' && last.status !== 'needs_approval') return last;
+  const wasAtWork =
+    last?.running || last?.status === 'running' || last?.status === 'needs_approval';
+  if (last && !wasAtWork) return last;
   const reason = await handle.result().then(() => '', messageOf);
   const error = `Temporal ended the workflow: ${reason}`;
   return { status: 'failed', text: '', pending: [], usage: last?.usage ?? noUsage(), error };

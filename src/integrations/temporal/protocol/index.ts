@@ -1,20 +1,25 @@
 // What clients, workers and the workflow agree on. It must load inside a workflow.
 export { fromWire, toWire } from './call-wire';
+export { areWrapped, unwrapResult, wrapResults } from './late-results';
+export type { LateResult } from './late-results';
 export { checkKnownOptions, checkOptions } from './options';
-export type { ConversationInput, ConversationOptions } from './options';
+export type { ConversationInput, ConversationOptions, StoredRequestOptions } from './options';
 export { abbreviate, isDigest, PAGE_CHARS, pageOf, parseLines } from './pages';
 export type { Cursor, Mark, Page } from './pages';
-export { checkSendable, oversize, payloadBytes, truncateDepth } from './payload';
+export { checkParams, checkSendable, oversize, payloadBytes, truncateDepth } from './payload';
 export { continuationOf, updateOf } from './resume-update';
 export type { ResumeUpdate } from './resume-update';
 export { CONTINUE_SIGNAL, QUERY, RESUME_UPDATE, TRY_AGAIN, WORKFLOW } from './wire';
 export type {
   Activities,
+  CallInput,
   CallResponse,
   ConversationStatus,
+  LoopSettings,
   Opening,
   Owner,
   RunMark,
   StatusAnswer,
+  ToolList,
   ToolPlan,
 } from './wire';

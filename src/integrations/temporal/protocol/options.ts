@@ -1,6 +1,13 @@
-import { assertOptions, count, EXPECT, isRecord, wholeNumber } from '../../../core';
+import { assertOptions, EXPECT, isRecord, wholeNumber } from '../../../core';
 import type { Expectation, RunParams } from '../../../core';
-import { payloadBytes } from './payload';
+
+/** The SDK's request options that are plain JSON. They are stored in the history, so they must hold no secrets. */
+export interface StoredRequestOptions {
+  headers?: Record<string, string | null>;
+  query?: Record<string, string | number | boolean>;
+  timeout?: number;
+  maxRetries?: number;
+}
 
 /** How a conversation runs. All of it is stored in the workflow's history. */
 export interface ConversationOptions<C = unknown> {
@@ -14,6 +21,18 @@ export interface ConversationOptions<C = unknown> {
   keepOpenMs?: number;
   /** How long a worker may be silent before its activity counts as lost. Default: 30,000. */
   heartbeatTimeoutMs?: number;
+  /** Marks the tools, the system prompt and the newest message for the prompt cache. */
+  cache?: boolean | '1h';
+  /** Goes on from a summary once the history passes `atTokens` (default: 150,000), or no longer fits a request. */
+  compact?: boolean | { atTokens?: number; instructions?: string };
+  /** Takes the worker's enabled tools before each request, and lets `resume` change `system` and `tools`. */
+  refresh?: boolean;
+  /** For the whole conversation. At this many tokens it stops, with the reason `token_limit`. */
+  maxTotalTokens?: number;
+  /** The type of the final answer, by its name in the `outputs` option of `toolhostActivities`. */
+  output?: string;
+  /** The SDK's options for each request. */
+  requestOptions?: StoredRequestOptions;
 }
 
 /** The argument of the workflow. */
@@ -21,13 +40,32 @@ export interface ConversationInput<C = unknown> extends ConversationOptions<C> {
   params: RunParams;
 }
 
-const MAX_CONTEXT_BYTES = 400_000;
-
 // JSON has no Infinity.
 function finiteNumber(least: number): Expectation {
   const whole = wholeNumber(least);
   return { ...whole, holds: (value) => Number.isSafeInteger(value) && whole.holds(value) };
 }
+
+// JSON would empty a Map or a Headers object.
+function mapOf(holds: (value: unknown) => boolean, as: string): Expectation {
+  return {
+    holds: (map) => isRecord(map) && !(Symbol.iterator in map) && Object.values(map).every(holds),
+    as,
+  };
+}
+
+// Others, such as `path`, would let whoever starts a workflow send the worker's key elsewhere.
+const REQUEST_OPTIONS = {
+  headers: mapOf((value) => value == null || typeof value === 'string', 'a plain object of text'),
+  query: mapOf(
+    (value) => ['string', 'number', 'boolean', 'undefined'].includes(typeof value),
+    'a plain object of text, numbers and booleans',
+  ),
+  timeout: finiteNumber(1),
+  maxRetries: finiteNumber(0),
+} satisfies Record<keyof StoredRequestOptions, Expectation>;
+
+const SECRET_HEADER = /authorization|api-key|cookie/i;
 
 const OPTIONS = {
   context: EXPECT.anything,
@@ -38,15 +76,46 @@ const OPTIONS = {
   maxTurns: finiteNumber(1),
   keepOpenMs: finiteNumber(0),
   heartbeatTimeoutMs: finiteNumber(1000),
+  cache: {
+    holds: (value) => EXPECT.flag.holds(value) || value === '1h',
+    as: "true, false or '1h'",
+  },
+  compact: {
+    holds(value) {
+      if (!isRecord(value)) return EXPECT.flag.holds(value);
+      assertOptions(value, { atTokens: finiteNumber(1), instructions: EXPECT.text });
+      return true;
+    },
+    as: 'true, false or { atTokens, instructions }',
+  },
+  refresh: EXPECT.flag,
+  maxTotalTokens: finiteNumber(1),
+  output: {
+    holds: EXPECT.text.holds,
+    as: 'a name, since a class or a schema cannot travel as JSON. Give the type to the worker, as toolhostActivities(host, client, { outputs: { name: Type } })',
+  },
+  requestOptions: EXPECT.object,
 } satisfies Record<keyof ConversationOptions, Expectation>;
 
-/** Throws for an unknown option, an invalid value, or a context that is too large. */
+/** Throws for an unknown option or an invalid value. */
 export function checkOptions(options: ConversationOptions): void {
   assertOptions(options, OPTIONS);
-  const bytes = payloadBytes(options.context ?? null);
-  if (bytes > MAX_CONTEXT_BYTES) {
-    throw new RangeError(
-      `The context has ${count(bytes, 'byte')}, over the limit of ${count(MAX_CONTEXT_BYTES, 'byte')}. It is stored again with every request and call, so put ids in it and load the rest in your tools.`,
+  const { requestOptions = {} } = options;
+  const refused = Object.entries(requestOptions).find(
+    ([name, value]) => value !== undefined && !Object.hasOwn(REQUEST_OPTIONS, name),
+  );
+  if (refused) {
+    throw new TypeError(
+      `requestOptions.${refused[0]} cannot be used on Temporal, which takes only ${Object.keys(REQUEST_OPTIONS).join(', ')}. Set it on the worker's client.`,
+    );
+  }
+  assertOptions(requestOptions, REQUEST_OPTIONS);
+  const secret = Object.entries(requestOptions.headers ?? {}).find(
+    ([name, value]) => value && SECRET_HEADER.test(name),
+  );
+  if (secret) {
+    throw new TypeError(
+      `The header ${secret[0]} in requestOptions would be stored in the workflow's history. Set it on the worker's client.`,
     );
   }
 }

@@ -28,8 +28,18 @@ export function truncateDepth<T>(value: T, depth = 0): T {
   ) as T;
 }
 
+/** Throws for a parameter that the loop takes in a process, but cannot honour in a workflow. */
+export function checkParams(params: unknown): void {
+  if ((params as JsonObject | undefined)?.fallback_credit_token) {
+    throw new TypeError(
+      `A workflow cannot take the "fallback_credit_token" parameter, since the history would store it and a retry would spend it again.`,
+    );
+  }
+}
+
 /** Throws for a client's input that must not, or cannot, go into a workflow's history. */
 export function checkSendable(input: { params?: object }): void {
+  checkParams(input.params);
   const servers = (input.params as JsonObject | undefined)?.mcp_servers;
   if (Array.isArray(servers) && (servers as JsonObject[]).some((one) => one.authorization_token)) {
     throw new TypeError(
@@ -40,7 +50,10 @@ export function checkSendable(input: { params?: object }): void {
     throw new RangeError(`The input is nested more than ${MAX_DEPTH} levels deep.`);
   }
   const excess = oversize(input);
-  if (excess) throw new RangeError(`The input ${excess}. Send large documents by file id.`);
+  if (excess)
+    throw new RangeError(
+      `The input ${excess}. Send large documents by file id, and keep only ids in a context.`,
+    );
 }
 
 function isTooDeep(input: object): boolean {

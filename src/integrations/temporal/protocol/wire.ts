@@ -1,8 +1,10 @@
 // Stored histories hold these names and shapes, so they may be added to but never changed.
 import type Anthropic from '@anthropic-ai/sdk';
-import type { CallReport, PendingCall, RunStatus, ToolTraits } from '../../../core';
-import type { Reply } from '../../../run';
+import type { AnsweredCall, CallReport, JsonObject, PendingCall } from '../../../core';
+import type { RunningCall, RunReason, RunStatus, ToolTraits } from '../../../core';
+import type { OutputPort, Reply } from '../../../run';
 import type { WireRequest } from './call-wire';
+import type { LateResult } from './late-results';
 import type { ConversationOptions } from './options';
 import type { Cursor, Mark, Page } from './pages';
 
@@ -29,10 +31,16 @@ export const QUERY = {
 /** Where a conversation stands. */
 export interface ConversationStatus {
   status: RunStatus | 'running' | 'failed' | 'cancelled';
+  /** Set whenever the status is `stopped`, and when a tool ended the turn. */
+  reason?: RunReason;
   /** The text of the reply that it last stopped at. Empty while it runs, and if it failed. */
   text: string;
+  /** The validated final answer as JSON, if the `output` option was given and Claude gave one. */
+  output?: unknown;
   /** The calls that wait for a decision. */
   pending: PendingCall[];
+  /** The calls that are open while the conversation goes on. Absent if there are none. */
+  running?: RunningCall[];
   /** Summed over the whole conversation. */
   usage: Anthropic.Usage;
   /** Why it failed. */
@@ -55,10 +63,26 @@ export interface RunMark extends Mark {
   runId?: string;
 }
 
+/** The options for long runs, as the worker that opened the conversation understood them. */
+export interface LoopSettings extends Pick<
+  ConversationOptions,
+  'cache' | 'compact' | 'refresh' | 'maxTotalTokens' | 'requestOptions'
+> {
+  outputFormat?: JsonObject;
+}
+
 /** What a host decides once for a conversation. */
 export interface Opening extends Owner {
-  tools: Anthropic.Tool[];
+  tools: object[];
   maxTurns: number;
+  /** A worker of release 0.1 gives none. */
+  settings?: LoopSettings;
+}
+
+/** A host's enabled tools. */
+export interface ToolList {
+  tools: object[];
+  digest: string;
 }
 
 /** What the workflow must know to schedule a tool. */
@@ -75,6 +99,14 @@ export interface Turn {
   reply: Reply;
   plans: ToolPlan[];
   concurrency: number;
+  /** The host has `onCall` or tracing, so it wants to hear of the calls that the loop answers. */
+  isAudited?: boolean;
+}
+
+/** What each activity that concerns a call is given. */
+export interface CallInput {
+  request: WireRequest;
+  context: unknown;
 }
 
 /** What became of a call. `not_run` is certain, so any tool may be tried again. */
@@ -83,8 +115,15 @@ export type CallResponse = CallReport | { status: 'not_run'; reason: string };
 /** The activities. Each takes one object, which can gain fields. */
 export interface Activities {
   toolhostOpen: (input: ConversationOptions) => Promise<Opening>;
-  toolhostAsk: (input: { mark: Mark; context: unknown }) => Promise<Turn>;
-  toolhostCall: (input: { request: WireRequest; context: unknown }) => Promise<CallResponse>;
+  toolhostAsk: (
+    input: { mark: Mark; context: unknown } & Pick<LoopSettings, 'cache' | 'requestOptions'>,
+  ) => Promise<Turn>;
+  toolhostCall: (input: CallInput) => Promise<CallResponse>;
+  toolhostReport: (input: CallInput & { answer: AnsweredCall }) => Promise<void>;
+  toolhostComplete: (input: CallInput & { result: LateResult }) => Promise<AnsweredCall>;
+  /** Gives the tools only if their digest is not `known`, so that the history holds each list once. */
+  toolhostRefresh: (input: { context: unknown; known?: string }) => Promise<{ changed?: ToolList }>;
+  toolhostOutput: (input: { name: string; text: string }) => ReturnType<OutputPort['check']>;
   /** Copies one page of the previous run's last transcript into this run's history. */
   toolhostRestore: (input: { runId: string; cursor: Cursor }) => Promise<{ restored: Page }>;
 }

@@ -1,14 +1,16 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { ApplicationFailure } from '@temporalio/common';
-import type { ClaudeClient, HostRuntime, ToolHost } from '../../../internal';
-import { assertOptions, EXPECT, messageOf, quote, wholeNumber } from '../../../core';
-import { DEFAULT_MAX_TURNS, principalOf, runtimeOf } from '../../../internal';
-import { checkOptions, oversize, pageOf } from '../protocol';
-import type { Activities, ConversationOptions, Opening } from '../protocol';
+import type { ClaudeClient, ToolHost } from '../../../internal';
+import { assertOptions, EXPECT, wholeNumber } from '../../../core';
+import type { Class, StandardSchema } from '../../../core';
+import { runtimeOf } from '../../../internal';
+import { pageOf } from '../protocol';
+import type { Activities } from '../protocol';
 import { askActivity } from './ask-activity';
 import type { McpToken } from './ask-activity';
-import { callActivity } from './call-activity';
+import { answerActivities, callActivity } from './call-activity';
 import { withHeartbeat } from './heartbeat';
+import { setupActivities } from './setup-activities';
 import { TranscriptCache } from './transcript-cache';
 
 const DEFAULT_CACHE_CHARS = 64_000_000;
@@ -19,6 +21,7 @@ const RESTORED_PAGE_CHARS = 600_000;
  * The `activities` of a Temporal worker. Leave out `client` on a worker that only serves tools.
  * `mcpToken` adds each token of `mcp_servers` on the worker, which keeps it out of the history.
  * `cacheChars` is how much of the transcripts the worker keeps in memory. Default: 64 million.
+ * `outputs` are the types of final answers, by the names that a conversation's `output` may have.
  *
  * @example
  * ```ts
@@ -32,10 +35,18 @@ const RESTORED_PAGE_CHARS = 600_000;
 export function toolhostActivities<C>(
   host: ToolHost<C>,
   client?: ClaudeClient,
-  options: { mcpToken?: McpToken<C>; cacheChars?: number } = {},
+  options: {
+    mcpToken?: McpToken<C>;
+    cacheChars?: number;
+    outputs?: Record<string, Class | StandardSchema>;
+  } = {},
 ): Record<string, (input: never) => Promise<unknown>> {
   const runtime = runtimeOf(host);
-  assertOptions(options, { mcpToken: EXPECT.callback, cacheChars: wholeNumber(0) });
+  assertOptions(options, {
+    mcpToken: EXPECT.callback,
+    cacheChars: wholeNumber(0),
+    outputs: EXPECT.object,
+  });
   const toolhostCall = callActivity(runtime);
   if (client === undefined) return { toolhostCall };
   if (typeof client?.messages?.create !== 'function') {
@@ -50,14 +61,8 @@ export function toolhostActivities<C>(
       transcripts,
       options.mcpToken as McpToken | undefined,
     ),
-    toolhostOpen: async (input) => {
-      try {
-        checkOptions(input);
-        return openingOf(runtime, input);
-      } catch (error) {
-        throw ApplicationFailure.nonRetryable(messageOf(error));
-      }
-    },
+    ...answerActivities(runtime),
+    ...setupActivities(runtime, options.outputs ?? {}),
     toolhostRestore: async ({ runId, cursor }) => {
       const lines = await withHeartbeat(() => transcripts.read(cursor, runId)).catch(
         (error: unknown) => {
@@ -70,22 +75,4 @@ export function toolhostActivities<C>(
       return { restored: pageOf((index) => lines[index] as string, cursor, RESTORED_PAGE_CHARS) };
     },
   } satisfies Activities;
-}
-
-// The default for `maxTurns` is recorded in the history, so that a release can change it and still replay.
-function openingOf(
-  { registry, options }: HostRuntime,
-  { context, toolQueues = {}, maxTurns = DEFAULT_MAX_TURNS }: ConversationOptions,
-): Opening {
-  const unknownName = Object.keys(toolQueues).find((name) => !registry.entries.has(name));
-  if (unknownName !== undefined) {
-    throw new TypeError(
-      `toolQueues names ${quote(unknownName)}, but the host on the workflow's queue has no such tool. That host must list every tool.`,
-    );
-  }
-  const principal = principalOf(options, context);
-  const opening = { tools: registry.definitions(context), principal, maxTurns };
-  const excess = oversize(opening);
-  if (excess) throw new Error(`The list of tools ${excess}.`);
-  return opening;
 }

@@ -1,9 +1,9 @@
 import { ApplicationFailure } from '@temporalio/common';
-import { askClaude } from '../../../internal';
+import { askClaude, OBSERVER } from '../../../internal';
 import type { ClaudeClient, HostRuntime } from '../../../internal';
 import type { Awaitable, JsonObject } from '../../../core';
 import type { Request } from '../../../run';
-import { callsIn } from '../../../run';
+import { callsIn, withCacheMarks } from '../../../run';
 import { oversize, truncateDepth } from '../protocol';
 import type { Activities, ToolPlan } from '../protocol';
 import { isCancelledByWorkflow, withHeartbeat } from './heartbeat';
@@ -26,11 +26,14 @@ export function askActivity(
   transcripts: TranscriptCache,
   mcpToken: McpToken | undefined,
 ): Activities['toolhostAsk'] {
-  return async ({ mark, context }) => {
+  const { onCall, middleware = [] } = runtime.options;
+  const isAudited = onCall !== undefined || middleware.some((layer) => OBSERVER in layer);
+  return async ({ mark, context, cache, requestOptions }) => {
     const reply = await withHeartbeat(async (signal) => {
       const [params, ...messages] = (await transcripts.read(mark)).map((line) => JSON.parse(line));
       const request = await withTokens({ ...params, messages }, mcpToken, context);
-      return askClaude(client, request, signal, undefined);
+      // A mark moves with each request. In the workflow, that would outdate every worker's copy.
+      return askClaude(client, withCacheMarks(request, cache), signal, undefined, requestOptions);
     }).catch((error: unknown) => {
       throw isCancelledByWorkflow() ? error : failureOf(error);
     });
@@ -38,7 +41,12 @@ export function askActivity(
     const plans = [...names].map((name) => planOf(runtime, name));
     const concurrency = Math.min(runtime.concurrency, MAX_CONCURRENCY);
     // What is left of a truncated input is still too deep for the loop, which tells Claude so.
-    const turn = { reply: { ...truncateDepth(reply), isLegacy: false }, plans, concurrency };
+    const turn = {
+      reply: { ...truncateDepth(reply), isLegacy: false },
+      plans,
+      concurrency,
+      isAudited,
+    };
     const excess = oversize(turn);
     if (excess) throw ApplicationFailure.nonRetryable(`Claude's reply ${excess}.`);
     return turn;

@@ -1,10 +1,10 @@
 import { activityInfo } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { clip, failedCall, messageOf } from '../../../core';
-import type { CallOutcome, CallReport, ToolUse } from '../../../core';
+import type { AnsweredCall, CallOutcome, CallReport, CallRequest, ToolUse } from '../../../core';
 import type { HostRuntime } from '../../../internal';
-import { fromWire, oversize } from '../protocol';
-import type { Activities } from '../protocol';
+import { fromWire, oversize, unwrapResult } from '../protocol';
+import type { Activities, CallInput } from '../protocol';
 import { isCancelledByWorkflow, withHeartbeat } from './heartbeat';
 
 const MAX_REASON_CHARS = 2000;
@@ -20,7 +20,7 @@ export function callActivity(runtime: HostRuntime): Activities['toolhostCall'] {
     let report: CallReport;
     try {
       report = await withHeartbeat((signal) =>
-        runtime.call(fromWire({ ...request, ...again }), { context, signal, willRunAgain }),
+        runtime.call(requestOf({ ...request, ...again }), { context, signal, willRunAgain }),
       );
     } catch (error) {
       return { status: 'not_run', reason: clip(messageOf(error), MAX_REASON_CHARS) };
@@ -32,14 +32,43 @@ export function callActivity(runtime: HostRuntime): Activities['toolhostCall'] {
         throw ApplicationFailure.retryable('The worker stopped during the call.');
       }
     }
-    return withinPayload(report, request.block);
+    if (report.status === 'answered') return withinPayload(report, request.block);
+    const excess = oversize(report);
+    if (!excess) return report;
+    const refusal = failedCall(
+      request.block,
+      'invalid',
+      `The call did not run: its input ${excess}.`,
+    );
+    await runtime.report(requestOf(request), refusal, { context });
+    return refusal;
   };
 }
 
-function withinPayload(report: CallReport, block: ToolUse): CallReport {
-  const excess = oversize(report);
-  if (!excess) return report;
-  return report.status === 'answered'
+/** The activities for calls that no method answers. */
+export function answerActivities(
+  runtime: HostRuntime,
+): Pick<Activities, 'toolhostReport' | 'toolhostComplete'> {
+  return {
+    toolhostReport: ({ request, answer, context }) =>
+      withHeartbeat((signal) => runtime.report(requestOf(request), answer, { context, signal })),
+    async toolhostComplete({ request, result, context }) {
+      const answer = await withHeartbeat(() =>
+        runtime.complete(requestOf(request), unwrapResult(result), { context }),
+      );
+      return withinPayload(answer, request.block);
+    },
+  };
+}
+
+// The app knows a conversation by its workflow's id, and never sees the state's.
+function requestOf(wire: CallInput['request']): CallRequest {
+  return { ...fromWire(wire), conversationId: activityInfo().workflowExecution?.workflowId };
+}
+
+function withinPayload(answer: AnsweredCall, block: ToolUse): AnsweredCall {
+  const excess = oversize(answer);
+  return excess
     ? failedCall(block, 'error', `The tool did run, but its result ${excess}.`)
-    : failedCall(block, 'invalid', `The call did not run: its input ${excess}.`);
+    : answer;
 }

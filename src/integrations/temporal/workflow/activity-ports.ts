@@ -1,60 +1,48 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import {
-  ActivityFailure,
-  CancellationScope,
-  CancelledFailure,
-  proxyActivities,
-  sleep,
-} from '@temporalio/workflow';
-import type { ActivityOptions } from '@temporalio/workflow';
-import { addUsage, failedCall, noUsage, unknownOutcome } from '../../../core';
-import type { CallReport, CallRequest, ToolTraits } from '../../../core';
-import type { Ports, Reply, Request } from '../../../run';
-import { oversize, toWire } from '../protocol';
-import type { Activities, CallResponse, ConversationOptions, ToolPlan } from '../protocol';
-import type { Limits } from './limits';
-import type { ReplayGuard } from './replay-guard';
-import type { Transcript } from './transcript';
-
-const DEFAULT_HEARTBEAT_TIMEOUT_MS = 30_000;
-const LONGEST_PAUSE_MS = 60_000;
-// With pauses that double from a second, about a quarter of an hour.
-const OUTAGE_ATTEMPTS = 20;
-const IDEMPOTENT_ATTEMPTS = 5;
-// Longer than any timeout that a host can have.
-const ROUTED_BACKSTOP = '30 days';
+import { CancellationScope, CancelledFailure } from '@temporalio/workflow';
+import { addUsage, noUsage } from '../../../core';
+import type { JsonObject, LoopState } from '../../../core';
+import { allCalls } from '../../../run';
+import type { BackgroundWork, OutputPort, Ports, Reply, Request, Setup } from '../../../run';
+import type { ConversationOptions, LateResult, LoopSettings, ToolList } from '../protocol';
+import { BRIEF, executor } from './activities';
+import type { Execute, RunParts } from './activities';
+import { CallPorts } from './call-ports';
+import type { HostFacts } from './call-ports';
 
 /** What the ports remember from one request to the next, as JSON. */
-export interface PortsMemory {
-  /** From the host, as of the last reply. */
-  concurrency: number;
-  plans: ToolPlan[];
+export interface PortsMemory extends HostFacts {
   /** Summed over the conversation. */
   usage: Anthropic.Usage;
   /** The requests that count against `maxTurns`. */
   turns: number;
+  /** Absent if release 0.1 began the conversation, since that ignored options it did not know. */
+  settings?: LoopSettings;
+  /** With `refresh`: the host's tools as last read, and the app's latest `system` and `tools`. */
+  hostTools?: ToolList;
+  appSetup?: Omit<Setup, 'tools'>;
 }
 
-/** The parts of one workflow run that outlive a turn. */
-export interface RunParts {
-  transcript: Transcript;
-  limits: Limits;
-  guard: ReplayGuard;
+/** The memory of a conversation that has made no request. */
+export function newMemory(settings: LoopSettings | undefined, params: object): PortsMemory {
+  const extraTools = ((params as JsonObject).tools ?? []) as object[];
+  const appSetup = settings?.refresh ? { extraTools } : undefined;
+  return { concurrency: 1, plans: [], usage: noUsage(), turns: 0, settings, appSetup };
 }
 
-/** The loop's ports, with each request and each call as an activity. */
-export class ActivityPorts implements Ports {
-  readonly hasApprover = false;
-  readonly signal: Ports['signal'];
-  maxTurns = 0;
-  private readonly queues: Map<string, string>;
+/** Makes the loop's ports, with each request and each call as an activity. */
+export class ActivityPorts {
+  readonly signal: NonNullable<Ports['signal']>;
+  readonly calls: CallPorts;
+  private readonly execute: Execute;
 
   constructor(
     private readonly options: ConversationOptions,
     private readonly parts: RunParts,
-    readonly memory: PortsMemory = { concurrency: 1, plans: [], usage: noUsage(), turns: 0 },
+    readonly memory: PortsMemory,
   ) {
-    this.queues = new Map(Object.entries(options.toolQueues ?? {}));
+    this.execute = executor(options, parts);
+    this.calls = new CallPorts(options, parts, memory);
     const scope = CancellationScope.current();
     this.signal = {
       get aborted() {
@@ -64,88 +52,99 @@ export class ActivityPorts implements Ports {
     };
   }
 
-  get concurrency(): number {
-    return this.memory.concurrency;
+  /** The ports for one pass of the loop. It gets no `cache`, since the worker adds the marks. */
+  forTurn(maxTurns: number, work: BackgroundWork): Ports {
+    const { calls, memory, signal } = this;
+    const { compact, maxTotalTokens, refresh, outputFormat } = memory.settings ?? {};
+    return {
+      hasApprover: false,
+      get concurrency() {
+        return memory.concurrency;
+      },
+      maxTurns: maxTurns - memory.turns,
+      signal,
+      work,
+      compact,
+      maxTotalTokens,
+      now: () => Date.now(),
+      traits: (name) => calls.traits(name),
+      call: (request, listeners) => calls.call(request, listeners),
+      report: (request, answer) => calls.report(request, answer),
+      complete: (request, result) => calls.complete(request, result as LateResult),
+      ask: (request, purpose) => this.ask(request, purpose),
+      save: compact ? (state) => this.parts.transcript.follow(state) : undefined,
+      refresh: refresh ? () => this.refresh() : undefined,
+      output: outputFormat && this.outputPort(outputFormat),
+    };
   }
 
-  now(): number {
-    return Date.now();
+  /** Forgets what only the turn that ended in `state` needed. */
+  endTurn(state: LoopState): void {
+    const names = new Set(allCalls(state).map(({ block }) => block.name));
+    this.memory.plans = this.memory.plans.filter(({ name }) => names.has(name));
+    this.calls.begun.clear();
   }
 
-  traits(name: string): ToolPlan & ToolTraits {
-    // A reply brings a plan for each name that it calls, known or not.
-    const plan = this.memory.plans.find((one) => one.name === name) as ToolPlan;
-    return { ...plan, requiresApproval: plan.gated };
+  /** Takes the `system` and `tools` of a resume, which count only with `refresh`. */
+  takeParams(params: JsonObject = {}): void {
+    const { appSetup } = this.memory;
+    if (!appSetup) return;
+    if ('tools' in params) appSetup.extraTools = (params.tools ?? []) as object[];
+    // JSON would drop an undefined, and with it the news that the prompt was removed.
+    if ('system' in params) appSetup.system = params.system ?? null;
   }
 
-  async ask(request: Request): Promise<Reply> {
+  private async ask(request: Request, purpose: 'reply' | 'summary'): Promise<Reply> {
     const { transcript, limits } = this.parts;
+    const { memory } = this;
     limits.throwIfContinuing();
     limits.throwIfFull();
-    transcript.setRequest(request);
-    const input = { mark: transcript.mark, context: this.options.context };
-    const { toolhostAsk } = this.activities({
-      startToCloseTimeout: '2 hours',
-      retry: { maximumAttempts: OUTAGE_ATTEMPTS, maximumInterval: LONGEST_PAUSE_MS },
-    });
-    const { reply, plans, concurrency } = await this.execute(toolhostAsk, input);
-    const { usage, turns } = this.memory;
-    Object.assign(this.memory, {
-      plans,
-      concurrency,
-      usage: addUsage(usage, reply.message.usage),
-      turns: turns + 1,
-    });
+    transcript.setRequest(request, purpose);
+    const { cache, requestOptions } = memory.settings ?? {};
+    const input = {
+      mark: transcript.mark,
+      context: this.options.context,
+      cache: purpose === 'summary' && isLastResort(request) ? undefined : cache,
+      requestOptions,
+    };
+    const options = { ...BRIEF, startToCloseTimeout: '2 hours' } as const;
+    const { reply, plans, concurrency, isAudited } = await this.execute(
+      'toolhostAsk',
+      input,
+      options,
+    );
+    memory.usage = addUsage(memory.usage, reply.message.usage);
+    if (purpose === 'reply') {
+      // A call that was kept open may still need the plan that came with its own reply.
+      const older = memory.plans.filter(({ name }) => !plans.some((plan) => plan.name === name));
+      const turns = memory.turns + 1;
+      Object.assign(memory, { plans: [...older, ...plans], concurrency, isAudited, turns });
+    }
     // Only a worker of release 0.1 leaves the flag out.
     return { isLegacy: true, ...reply };
   }
 
-  async call(request: CallRequest): Promise<CallReport> {
-    // A probe may leave nothing in the state, so the next run would only repeat it.
-    if (!request.probe) this.parts.limits.throwIfContinuing();
-    for (let attempt = 1; ; attempt++) {
-      const response = await this.attempt(request);
-      if (response.status !== 'not_run') return response;
-      if (attempt === OUTAGE_ATTEMPTS) throw new Error(response.reason);
-      await this.parts.guard.watch(sleep(Math.min(500 * 2 ** attempt, LONGEST_PAUSE_MS)));
-    }
+  private async refresh(): Promise<Setup> {
+    const { memory } = this;
+    this.parts.limits.throwIfContinuing();
+    const input = { context: this.options.context, known: memory.hostTools?.digest };
+    const { changed } = await this.execute('toolhostRefresh', input, BRIEF, 'aside');
+    memory.hostTools = changed ?? (memory.hostTools as ToolList);
+    const { system, extraTools } = memory.appSetup ?? {};
+    const setup = { tools: memory.hostTools.tools, extraTools };
+    return system === undefined ? setup : { ...setup, system: system ?? undefined };
   }
 
-  private async attempt(request: CallRequest): Promise<CallResponse> {
-    const {
-      call: { block },
-      probe,
-    } = request;
-    const input = { request: toWire(request), context: this.options.context };
-    const excess = oversize(input);
-    if (excess) return failedCall(block, 'invalid', `The call did not run: its input ${excess}.`);
-    const { idempotent, timeoutMs } = this.traits(block.name);
-    const taskQueue = this.queues.get(block.name);
-    try {
-      const { toolhostCall } = this.activities({
-        summary: block.name,
-        taskQueue,
-        // A backstop. The host itself times the check, the guard and the method, and may wait out a lease.
-        // Another queue's host has a `timeoutMs` of its own, which is not known here.
-        startToCloseTimeout: taskQueue ? ROUTED_BACKSTOP : Math.ceil(5 * timeoutMs) + 60_000,
-        retry: { maximumAttempts: idempotent ? IDEMPOTENT_ATTEMPTS : 1 },
-        // So that the result of a call that ends despite a cancellation is not lost.
-        cancellationType: 'WAIT_CANCELLATION_COMPLETED',
-      });
-      return await this.execute(toolhostCall, input);
-    } catch (error) {
-      if (!(error instanceof ActivityFailure)) throw error;
-      return probe ? { status: 'held' } : unknownOutcome(block);
-    }
+  private outputPort(format: JsonObject): OutputPort {
+    const name = this.options.output as string;
+    return {
+      format,
+      check: (text) => this.execute('toolhostOutput', { name, text }, BRIEF, 'aside'),
+    };
   }
+}
 
-  private execute<I, O>(activity: (input: I) => Promise<O>, input: I): Promise<O> {
-    const { limits, guard } = this.parts;
-    return limits.admit(input, () => guard.watch(activity(input)));
-  }
-
-  private activities(options: ActivityOptions): Activities {
-    const heartbeatTimeout = this.options.heartbeatTimeoutMs ?? DEFAULT_HEARTBEAT_TIMEOUT_MS;
-    return proxyActivities<Activities>({ ...options, heartbeatTimeout });
-  }
+// The second tries for a summary share no prefix with any other request, so caching them only costs.
+function isLastResort({ messages, tool_choice: choice }: Request): boolean {
+  return messages.length === 1 || (choice as JsonObject | undefined)?.type === 'none';
 }

@@ -14,6 +14,7 @@ import { startState } from '../../../run';
 import type { Continuation } from '../../../run';
 import {
   checkKnownOptions,
+  checkParams,
   continuationOf,
   CONTINUE_SIGNAL,
   QUERY,
@@ -30,10 +31,12 @@ import type {
   RunMark,
   StatusAnswer,
 } from '../protocol';
+import { newMemory } from './activity-ports';
 import { DurableRun, reasonOf } from './durable-run';
 import { restore } from './handover';
 import type { Handover, Phase } from './handover';
 import { Limits } from './limits';
+import { asReleased } from './released-params';
 import { ReplayGuard } from './replay-guard';
 import { Transcript } from './transcript';
 
@@ -69,7 +72,10 @@ class ConversationWorkflow {
     const { transcript, limits } = this.parts;
     this.answer(QUERY.status, () => this.status());
     this.answer(QUERY.owner, () => this.handover?.owner ?? this.owner);
-    this.answer(QUERY.mark, (): RunMark => (!this.run && this.handover?.source) || transcript.mark);
+    this.answer(
+      QUERY.mark,
+      (): RunMark => (!this.run && this.handover?.source) || transcript.clientMark,
+    );
     this.answer(QUERY.page, (cursor: Cursor) => transcript.page(cursor));
     setHandler(defineSignal(CONTINUE_SIGNAL), () => void (limits.isRequested = true));
     setHandler(
@@ -89,11 +95,11 @@ class ConversationWorkflow {
       const { params, handover, ...options } = this.input;
       if (handover) {
         const snapshot = await restore(handover, parts);
-        parts.transcript.setMessages(snapshot.state.messages);
+        parts.transcript.restore(snapshot.state, snapshot.earlier);
         this.run = new DurableRun(snapshot, options, parts, early);
       } else {
         checkKnownOptions(options);
-        const { principal, tools, maxTurns } = await toolhostOpen(options).catch(
+        const { principal, tools, maxTurns, settings } = await toolhostOpen(options).catch(
           (error: unknown) => {
             // Params that were passed as options are better explained as missing params.
             if (!isCancellation(error)) startState('', undefined, params, []);
@@ -101,8 +107,10 @@ class ConversationWorkflow {
           },
         );
         this.owner = { principal };
-        const state = startState(uuid4(), principal, params, tools);
-        this.run = new DurableRun({ state, maxTurns }, options, parts, early);
+        if (settings) checkParams(params);
+        const state = startState(uuid4(), principal, settings ? params : asReleased(params), tools);
+        const memory = newMemory(settings, params);
+        this.run = new DurableRun({ state, maxTurns, memory }, options, parts, early);
       }
       return this.run;
     } catch (error) {
@@ -128,7 +136,7 @@ class ConversationWorkflow {
 
   private validate(continuation: Continuation): void {
     const { run } = this;
-    if (this.isMoving || (run?.isRunning && this.parts.guard.isUnsafeTask())) {
+    if (this.isMoving || (run?.mayHaveCommands && this.parts.guard.isUnsafeTask())) {
       const message = 'The conversation is moving to another worker or run. Send this again.';
       throw ApplicationFailure.nonRetryable(message, TRY_AGAIN);
     }

@@ -5,16 +5,28 @@ import {
   condition,
 } from '@temporalio/workflow';
 import { isRecord, messageOf, quote, ResumeError } from '../../../core';
-import type { LoopState, RunError } from '../../../core';
-import { continuedState, drive, pendingCalls, readState } from '../../../run';
+import type { JsonObject, LoopState, RunError, RunResult } from '../../../core';
+import {
+  continuedState,
+  drive,
+  hasWaitTool,
+  pendingCalls,
+  readState,
+  runningCalls,
+} from '../../../run';
 import type { Continuation } from '../../../run';
-import type { ConversationOptions, ConversationStatus } from '../protocol';
+import { areWrapped, checkParams } from '../protocol';
+import type { ConversationOptions, ConversationStatus, LateResult } from '../protocol';
+import type { RunParts } from './activities';
 import { ActivityPorts } from './activity-ports';
-import type { PortsMemory, RunParts } from './activity-ports';
 import { handOver } from './handover';
 import type { Phase, Snapshot } from './handover';
+import { OpenCalls } from './open-calls';
+import { withoutRefused } from './released-params';
 
-const CONTINUATION_KEYS = ['message', 'decisions', 'pending', 'params'];
+const CONTINUATION_KEYS = ['message', 'decisions', 'results', 'pending', 'params'];
+// Claude chooses how long it waits, and Temporal refuses a timer that is out of its range.
+const LONGEST_TIMER_MS = 365 * 86_400_000;
 const RUNNING: Phase = { status: 'running', text: '' };
 
 /** Runs the loop whenever the conversation can go on, and takes the updates that arrive in between. */
@@ -27,12 +39,13 @@ export class DurableRun {
   private phase: Phase;
   private readonly maxTurns: number;
   private readonly ports: ActivityPorts;
-  /** Decisions that came while the loop was at work on an earlier state. */
+  private readonly open: OpenCalls;
+  /** Decisions and results that came while the loop was at work on an earlier state. */
   private late: Continuation[] = [];
 
   /** `early` holds the updates that were accepted, but do not fit the state yet. See {@link receive}. */
   constructor(
-    start: Pick<Snapshot, 'state' | 'maxTurns'> & { phase?: Phase; memory?: PortsMemory },
+    start: Omit<Snapshot, 'phase'> & { phase?: Phase },
     private readonly options: ConversationOptions,
     private readonly parts: RunParts,
     private readonly early: Continuation[],
@@ -41,16 +54,30 @@ export class DurableRun {
     this.phase = start.phase ?? RUNNING;
     this.maxTurns = start.maxTurns;
     this.ports = new ActivityPorts(options, parts, start.memory);
+    this.open = new OpenCalls(start.inbox);
   }
 
   /** Where it stands now. */
   get status(): ConversationStatus {
-    const pending = this.phase.status === 'cancelled' ? [] : pendingCalls(this.state);
-    return { ...this.phase, pending, usage: this.ports.memory.usage };
+    const { phase, state } = this;
+    const { usage } = this.ports.memory;
+    if (phase.status === 'cancelled') return { ...phase, pending: [], usage };
+    const running = runningCalls(state);
+    return {
+      ...phase,
+      pending: pendingCalls(state),
+      ...(running.length > 0 && { running }),
+      usage,
+    };
+  }
+
+  /** Whether a step that was only replayed may have left commands to send. A late result can, at any time. */
+  get mayHaveCommands(): boolean {
+    return this.isRunning || hasWaitTool(this.state);
   }
 
   /** Whether the loop is at work, or about to be. */
-  get isRunning(): boolean {
+  private get isRunning(): boolean {
     return this.phase.status === 'running';
   }
 
@@ -58,20 +85,30 @@ export class DurableRun {
   check(continuation: Continuation): void {
     const keys = isRecord(continuation) ? Object.keys(continuation) : [''];
     if (!keys.every((key) => CONTINUATION_KEYS.includes(key))) {
-      throw new TypeError('resume takes { message?, decisions?, pending?, params? }.');
+      throw new TypeError('resume takes { message?, decisions?, results?, pending?, params? }.');
     }
-    if (this.isClosed) {
+    if (this.isClosed || this.phase.status === 'cancelled') {
       throw new ResumeError('CLOSED', 'The conversation has closed, and takes nothing more.');
     }
+    const { results = {}, ...rest } = continuation;
+    if (!areWrapped(results)) {
+      throw new TypeError('In the update, each of the results is { value } or { error }.');
+    }
     const ids = Object.keys(continuation.decisions ?? {});
+    const isEmpty = ids.length + Object.keys(results).length === 0;
     // An empty one would be kept for later, and then carry the run past `maxTurns` or a failure.
-    if (this.isRunning && (ids.length === 0 || keys.length > 1)) {
+    if (
+      this.isRunning &&
+      (isEmpty || keys.some((key) => key !== 'decisions' && key !== 'results'))
+    ) {
       throw new ResumeError(
         'RUNNING',
-        'The conversation is running, and takes only decisions. Wait for it first.',
+        'The conversation is running, and takes only decisions and results. Wait for it first.',
       );
     }
-    continuedState(this.state, continuation, false);
+    checkParams(continuation.params);
+    continuedState(this.state, rest, false);
+    this.open.check(this.state, this.ports.calls.begun, results);
     const { pending } = this.status;
     const settled = ids.find((id) => !pending.some((call) => call.id === id));
     if (settled !== undefined) {
@@ -83,12 +120,15 @@ export class DurableRun {
    * Takes an accepted update. A replay delivers it before the activity results of the same workflow
    * task, even if it first ran after them. It then does not fit yet, and waits for the next pause.
    */
-  receive(continuation: Continuation): void {
+  receive(update: Continuation): void {
+    const continuation = update.params
+      ? { ...update, params: withoutRefused(update.params) }
+      : update;
     if (this.early.length === 0 && this.fits(continuation)) this.apply(continuation);
     else this.early.push(continuation);
   }
 
-  /** Goes on until a turn has ended and nothing has come for `keepOpenMs`. */
+  /** Goes on until a turn has ended, no call is open and nothing has come for `keepOpenMs`. */
   async finish(): Promise<ConversationStatus> {
     const { limits } = this.parts;
     try {
@@ -99,7 +139,10 @@ export class DurableRun {
         if (this.isRunning) await this.advance();
       }
     } catch (error) {
-      if (this.ports.signal?.aborted) this.phase = { status: 'cancelled', text: '' };
+      if (!this.ports.signal.aborted) throw error;
+      this.phase = { status: 'cancelled', text: '' };
+      // Background activities hear of a cancellation only while the workflow is open.
+      if (this.open.work.isBusy) await this.open.work.whenIdle();
       throw error;
     } finally {
       this.isClosed = true;
@@ -119,49 +162,87 @@ export class DurableRun {
   }
 
   private apply(continuation: Continuation): void {
-    this.state = continuedState(this.state, continuation, false);
+    const { results = {}, ...rest } = continuation;
+    const { ports } = this;
+    const isAwaited = this.open.take(
+      this.state,
+      ports.calls.begun,
+      results as Record<string, LateResult>,
+    );
+    this.parts.limits.hasProgressed = true;
+    if (Object.keys(results).length === 0 || Object.keys(rest).length > 0) {
+      this.state = continuedState(this.state, rest, false);
+      ports.takeParams(rest.params as JsonObject | undefined);
+    } else if (!isAwaited) return;
+    if (!this.isRunning) ports.memory.turns = 0;
     this.late.push(continuation);
     this.phase = RUNNING;
-    this.parts.limits.hasProgressed = true;
   }
 
   /** Waits at a pause, and says whether the workflow should stay open. */
   private async waitForWork(): Promise<boolean> {
     const { keepOpenMs = 0 } = this.options;
+    const { open, parts } = this;
     const hasWork = (): boolean =>
-      this.isRunning || this.early.length > 0 || this.parts.limits.isRequested;
-    if (this.phase.status === 'needs_approval') await condition(hasWork);
-    else if (keepOpenMs > 0) await condition(hasWork, keepOpenMs);
+      this.isRunning ||
+      this.early.length > 0 ||
+      parts.limits.isRequested ||
+      open.hasEnded(this.state);
+    const waitUntil = this.phase.reason === 'waiting' ? this.state.waitUntil : undefined;
+    let hasTimedOut = false;
+    if (waitUntil !== undefined) {
+      const timeoutMs = Math.min(Math.max(Math.ceil(waitUntil - Date.now()), 1), LONGEST_TIMER_MS);
+      hasTimedOut = !(await parts.guard.watch(condition(hasWork, timeoutMs)));
+    } else if (this.phase.status === 'needs_approval' || runningCalls(this.state).length > 0) {
+      await condition(hasWork);
+    } else {
+      // A method may run on after its call was given a result.
+      if (open.work.isBusy) await condition(() => hasWork() || !open.work.isBusy);
+      if (keepOpenMs > 0) await condition(hasWork, keepOpenMs);
+    }
+    // No `resume` starts such a turn, so its requests add to those of the last one.
+    if (hasTimedOut || open.hasEnded(this.state)) this.phase = RUNNING;
     return hasWork();
   }
 
   private async advance(): Promise<void> {
-    const { ports, parts } = this;
+    const { ports, parts, open } = this;
     this.late = [];
-    ports.maxTurns = this.maxTurns - ports.memory.turns;
-    const outcome = await drive(this.state, ports).catch((error: RunError) => error);
+    const outcome = await drive(
+      this.state,
+      ports.forTurn(this.maxTurns, open.work),
+      open.results,
+    ).catch((error: RunError) => error);
     this.state = readState(outcome.state);
-    parts.transcript.setMessages(outcome.messages);
-    if (ports.signal?.aborted) throw ports.signal.reason;
-    if (!parts.limits.isContinuing) {
-      ports.memory.turns = 0;
-      this.phase =
-        outcome instanceof Error
-          ? { status: 'failed', text: '', error: reasonOf(outcome.cause) }
-          : { status: outcome.status, text: outcome.text };
-    }
+    parts.transcript.setMessages(this.state, outcome.messages);
+    ports.endTurn(this.state);
+    open.settle(this.state);
+    if (ports.signal.aborted) throw ports.signal.reason;
+    if (!parts.limits.isContinuing) this.phase = phaseOf(outcome);
     for (const continuation of this.late.splice(0)) this.apply(continuation);
+    if (open.hasEnded(this.state)) this.phase = RUNNING;
   }
 
   /** Returns only if the run may not continue as new, as when it replays an older history. */
   private async continueAsNew(): Promise<void> {
+    const { ports, open } = this;
     // An update's result must be recorded first. This also throws if the workflow was cancelled.
     await condition(allHandlersFinished);
     if (!this.parts.limits.decide()) return;
+    // An activity cannot move to the next run.
+    if (open.work.isBusy) await condition(() => !open.work.isBusy && allHandlersFinished());
     this.hasHandedOver = true;
-    const { state, phase, maxTurns, ports } = this;
-    await handOver(this.options, { state, phase, maxTurns, memory: ports.memory }, this.parts);
+    const { state, phase, maxTurns } = this;
+    const snapshot = { state, phase, maxTurns, memory: ports.memory, inbox: open.inbox };
+    await handOver(this.options, snapshot, this.parts);
   }
+}
+
+function phaseOf(outcome: RunResult | RunError): Phase {
+  if (outcome instanceof Error)
+    return { status: 'failed', text: '', error: reasonOf(outcome.cause) };
+  const { status, reason, text, output } = outcome;
+  return { status, reason, text, output };
 }
 
 /** What went wrong, without the "Activity task failed" that Temporal wraps it in. */

@@ -13,13 +13,15 @@ import type {
   Page,
   RunMark,
 } from '../protocol';
-import type { PortsMemory, RunParts } from './activity-ports';
+import type { RunParts } from './activities';
+import type { PortsMemory } from './activity-ports';
+import type { Inbox } from './open-calls';
 
 // Under the limit for one payload, with room for a codec.
 const MAX_INLINE_BYTES = 1_500_000;
 
 /** The part of the status that the state does not show. */
-export type Phase = Pick<ConversationStatus, 'status' | 'text' | 'error'>;
+export type Phase = Pick<ConversationStatus, 'status' | 'reason' | 'text' | 'output' | 'error'>;
 
 /** All that the next run needs to go on. */
 export interface Snapshot<State = LoopState> {
@@ -27,6 +29,9 @@ export interface Snapshot<State = LoopState> {
   phase: Phase;
   memory: PortsMemory;
   maxTurns: number;
+  inbox?: Inbox;
+  /** The messages that summaries have replaced. */
+  earlier?: readonly Anthropic.MessageParam[];
 }
 
 /** A snapshot as histories hold it, with the state in its stored format. */
@@ -38,7 +43,13 @@ export type Handover = { owner: Owner } & (
   | { source: Required<RunMark>; snapshot?: undefined }
 );
 
-type Header = Snapshot<Omit<RunState, 'messages'>>;
+/**
+ * The first line of a snapshot that is read in pages. The others are the messages as a client gets
+ * them, so those that stand for `earlier` in the state are here instead.
+ */
+type Header = Omit<Snapshot<Omit<RunState, 'messages'>>, 'earlier'> & {
+  summary?: { carried: Anthropic.MessageParam[]; earlierLength: number };
+};
 
 const { toolhostRestore } = proxyActivities<Activities>({
   startToCloseTimeout: '1 hour',
@@ -48,12 +59,15 @@ const { toolhostRestore } = proxyActivities<Activities>({
 /** Ends this run, and starts the next with `snapshot`. */
 export function handOver(
   options: ConversationOptions,
-  current: Snapshot,
+  current: Omit<Snapshot, 'earlier'>,
   { transcript }: RunParts,
 ): Promise<never> {
-  const snapshot: StoredSnapshot = { ...current, state: writeState(current.state) };
+  const { earlier } = transcript;
+  const snapshot: StoredSnapshot = { ...current, earlier, state: writeState(current.state) };
   const { messages, ...state } = snapshot.state;
-  transcript.set([{ ...snapshot, state } satisfies Header, ...messages]);
+  const carried = messages.slice(0, current.state.summarised?.carried ?? 0);
+  const header: Header = { ...current, state, summary: { carried, earlierLength: earlier.length } };
+  transcript.set([header, ...earlier, ...messages.slice(carried.length)]);
   const owner = { principal: current.state.principal };
   const handover: Handover =
     payloadBytes([options, snapshot]) <= MAX_INLINE_BYTES
@@ -80,6 +94,15 @@ async function copyFrom(
     cursor = page.next;
   }
   limits.restoredBytes = workflowInfo().historySize;
-  const [header, ...messages] = parseLines(text) as [Header, ...Anthropic.MessageParam[]];
-  return { ...header, state: { ...header.state, messages } };
+  const [{ summary, ...header }, ...shown] = parseLines(text) as [
+    Header,
+    ...Anthropic.MessageParam[],
+  ];
+  const { carried = [], earlierLength = 0 } = summary ?? {};
+  const messages = [...carried, ...shown.slice(earlierLength)];
+  return {
+    ...header,
+    earlier: shown.slice(0, earlierLength),
+    state: { ...header.state, messages },
+  };
 }

@@ -1,4 +1,4 @@
-import { condition, patched, workflowInfo } from '@temporalio/workflow';
+import { condition, patched, sleep, workflowInfo } from '@temporalio/workflow';
 import { count } from '../../../core';
 import { payloadBytes, WORKFLOW } from '../protocol';
 
@@ -10,6 +10,12 @@ const MAX_EVENTS = 45_000;
 // It also terminates a run whose workflow task schedules more than one gRPC message can hold: 4 MiB.
 const MAX_BYTES_IN_FLIGHT = 3_000_000;
 
+/**
+ * What an activity is to the conversation. A `step` moves it on, a `background` one does so while
+ * the loop goes on, and an `aside` would only be repeated by the next run.
+ */
+export type Role = 'step' | 'background' | 'aside';
+
 /** Keeps one run of the workflow within Temporal's limits, and says when to continue as new. */
 export class Limits {
   /** Once set, no more activities start, and the run ends as soon as the loop returns. */
@@ -20,7 +26,10 @@ export class Limits {
   hasProgressed = false;
   /** The size of the history once the previous run's state was copied into it. */
   restoredBytes = 0;
+  private underWay = 0;
   private bytesInFlight = 0;
+  /** A background activity may last for hours, so its input counts only in the task that sends it. */
+  private background = { bytes: 0, taskTime: 0 };
 
   /** Whether the run should continue as new at this point. */
   get isDue(): boolean {
@@ -28,7 +37,7 @@ export class Limits {
     // An app that calls the function from a workflow of its own must not have that one restarted.
     if (info.workflowType !== WORKFLOW || !this.hasProgressed) return false;
     if (isFull()) return true;
-    if (this.bytesInFlight > 0) return false;
+    if (this.underWay > 0) return false;
     // A large transcript makes Temporal suggest it from the start. Waiting until the history has
     // doubled keeps the cost of all the copying linear.
     const isWorthIt =
@@ -48,6 +57,11 @@ export class Limits {
     if (this.decide()) throw new Error('The workflow continues as new.');
   }
 
+  /** Whether there is room to find out early if a call needs approval. Otherwise that waits for its turn. */
+  mayProbe(): boolean {
+    return !isFull() || !patched('toolhost.no-probe-when-full');
+  }
+
   /** Throws if another turn might not fit in the history. */
   throwIfFull(): void {
     if (!isFull()) return;
@@ -58,17 +72,31 @@ export class Limits {
   }
 
   /** Starts an activity once its input fits beside those of the activities under way. */
-  async admit<T>(input: unknown, start: () => Promise<T>): Promise<T> {
+  async admit<T>(input: unknown, role: Role, start: () => Promise<T>): Promise<T> {
     const bytes = payloadBytes(input);
-    const fits = (): boolean => this.bytesInFlight + bytes <= MAX_BYTES_IN_FLIGHT;
-    while (!fits() && patched('toolhost.bytes-in-flight')) await condition(fits);
-    this.bytesInFlight += bytes;
+    const fits = (): boolean =>
+      this.bytesInFlight + this.backgroundBytes + bytes <= MAX_BYTES_IN_FLIGHT;
+    while (!fits() && patched('toolhost.bytes-in-flight')) {
+      await (this.backgroundBytes > 0
+        ? sleep(1)
+        : condition(() => fits() || this.backgroundBytes > 0));
+    }
+    const held = role === 'background' ? 0 : bytes;
+    this.background = { bytes: this.backgroundBytes + bytes - held, taskTime: Date.now() };
+    this.bytesInFlight += held;
+    this.underWay += 1;
     try {
       return await start();
     } finally {
-      this.bytesInFlight -= bytes;
-      this.hasProgressed = true;
+      this.bytesInFlight -= held;
+      this.underWay -= 1;
+      this.hasProgressed ||= role !== 'aside';
     }
+  }
+
+  // The workflow's clock gives the time at which the task began, which tells tasks apart.
+  private get backgroundBytes(): number {
+    return this.background.taskTime === Date.now() ? this.background.bytes : 0;
   }
 }
 

@@ -1,0 +1,85 @@
+import { createHash } from 'node:crypto';
+import { ApplicationFailure } from '@temporalio/common';
+import { messageOf, quote } from '../../../core';
+import { DEFAULT_MAX_TURNS, outputPort, principalOf, runTools } from '../../../internal';
+import type { HostRuntime } from '../../../internal';
+import type { OutputPort } from '../../../run';
+import { checkOptions, oversize } from '../protocol';
+import type { Activities, ConversationOptions, Opening } from '../protocol';
+import { withHeartbeat } from './heartbeat';
+
+/** The activities that tell a workflow what only the host knows: its tools, and the types of final answers. */
+export function setupActivities(
+  runtime: HostRuntime,
+  outputs: Record<string, unknown>,
+): Pick<Activities, 'toolhostOpen' | 'toolhostRefresh' | 'toolhostOutput'> {
+  const ports = new Map(
+    Object.entries(outputs).map(([name, type]) => [name, outputPort(runtime, type)]),
+  );
+  const outputOf = (name: string): OutputPort => {
+    const port = ports.get(name);
+    if (port) return port;
+    throw new TypeError(
+      `output names ${quote(name)}, which is not among the outputs of toolhostActivities.`,
+    );
+  };
+  return {
+    toolhostOpen: (input) =>
+      once('The list of tools', () => {
+        checkOptions(input);
+        return openingOf(
+          runtime,
+          input,
+          input.output === undefined ? undefined : outputOf(input.output),
+        );
+      }),
+    toolhostRefresh: ({ context, known }) =>
+      once('The list of tools', () => {
+        const tools = runTools(runtime, context);
+        const digest = createHash('sha256').update(JSON.stringify(tools)).digest('base64');
+        return digest === known ? {} : { changed: { tools, digest } };
+      }),
+    toolhostOutput: ({ name, text }) =>
+      once('The final answer', () => withHeartbeat(() => outputOf(name).check(text))),
+  };
+}
+
+/** Runs the app's code with no retry, since its mistakes would only come again. */
+async function once<T>(what: string, work: () => T | Promise<T>): Promise<T> {
+  try {
+    const result = await work();
+    const excess = oversize(result);
+    if (excess) throw new Error(`${what} ${excess}.`);
+    return result;
+  } catch (error) {
+    throw ApplicationFailure.nonRetryable(messageOf(error));
+  }
+}
+
+// The default for `maxTurns` is recorded in the history, so that a release can change it and still replay.
+function openingOf(
+  runtime: HostRuntime,
+  { context, toolQueues = {}, maxTurns = DEFAULT_MAX_TURNS, ...rest }: ConversationOptions,
+  output: OutputPort | undefined,
+): Opening {
+  const unknownName = Object.keys(toolQueues).find((name) => !runtime.registry.entries.has(name));
+  if (unknownName !== undefined) {
+    throw new TypeError(
+      `toolQueues names ${quote(unknownName)}, but the host on the workflow's queue has no such tool. That host must list every tool.`,
+    );
+  }
+  const { cache, compact, refresh, maxTotalTokens, requestOptions } = rest;
+  return {
+    principal: principalOf(runtime.options, context),
+    tools: runTools(runtime, context),
+    maxTurns,
+    settings: {
+      cache,
+      compact,
+      refresh,
+      maxTotalTokens,
+      requestOptions,
+      outputFormat: output?.format,
+    },
+  };
+}

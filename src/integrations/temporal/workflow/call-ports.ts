@@ -1,0 +1,148 @@
+import { ActivityFailure, CancellationScope, log, sleep } from '@temporalio/workflow';
+import { abortedBeforeStart, failedCall, idOf, messageOf, unknownOutcome } from '../../../core';
+import type { AnsweredCall, CallReport, CallRequest, ToolTraits } from '../../../core';
+import type { CallListeners } from '../../../run';
+import { oversize, toWire } from '../protocol';
+import type { CallResponse, ConversationOptions, LateResult, ToolPlan } from '../protocol';
+import { BRIEF, executor, LONGEST_PAUSE_MS, OUTAGE_ATTEMPTS } from './activities';
+import type { Execute, RunParts } from './activities';
+import type { Role } from './limits';
+
+const IDEMPOTENT_ATTEMPTS = 5;
+const REPORT_ATTEMPTS = 5;
+// Longer than any timeout that a host can have.
+const ROUTED_BACKSTOP = '30 days';
+
+/** What the host said of its tools with the last reply. */
+export interface HostFacts {
+  concurrency: number;
+  /** One for each name that an open call has. */
+  plans: ToolPlan[];
+  isAudited?: boolean;
+}
+
+/** The loop's ports for calls, with each call as an activity. */
+export class CallPorts {
+  /** The ids of the calls that have begun in this turn, which the state does not show yet. */
+  readonly begun = new Set<string>();
+  private readonly execute: Execute;
+  private readonly queues: Map<string, string>;
+
+  constructor(
+    private readonly options: ConversationOptions,
+    private readonly parts: RunParts,
+    private readonly host: HostFacts,
+  ) {
+    this.execute = executor(options, parts);
+    this.queues = new Map(Object.entries(options.toolQueues ?? {}));
+  }
+
+  traits(name: string): ToolPlan & ToolTraits {
+    // A reply brings a plan for each name that it calls, known or not.
+    const plan = this.host.plans.find((one) => one.name === name) as ToolPlan;
+    return { ...plan, requiresApproval: plan.gated };
+  }
+
+  async call(request: CallRequest, { onStart }: CallListeners): Promise<CallReport> {
+    const { limits } = this.parts;
+    // A probe may leave nothing in the state, so the next run would only repeat it.
+    if (request.probe) return limits.mayProbe() ? this.run(request, 'step') : { status: 'held' };
+    limits.throwIfContinuing();
+    const { block, decision, reviewedInput } = request.call;
+    const isBackground = onStart !== undefined && decision?.approved !== false;
+    // An activity cannot say that its method has begun, so approval is settled before it starts.
+    if (isBackground && !decision && (reviewedInput || this.traits(block.name).gated)) {
+      const probed = await this.run({ ...request, probe: true }, 'step');
+      if (probed.status !== 'held') return probed;
+    }
+    this.begun.add(idOf(request.call));
+    if (!isBackground) return this.run(request, 'step');
+    onStart();
+    return this.runInBackground(request);
+  }
+
+  /** Tells the host's `onCall` and tracing of a call that no worker has answered. */
+  async report(request: CallRequest, answer: AnsweredCall): Promise<void> {
+    if (!this.host.isAudited) return;
+    const whole = { request: toWire(request), answer, context: this.options.context };
+    const { block, key, alias } = request.call;
+    const bare = { ...whole.request, block: { ...block, input: {} }, key, alias, shown: undefined };
+    const input = oversize(whole) ? { ...whole, request: bare } : whole;
+    if (oversize(input)) return;
+    const options = { ...BRIEF, summary: block.name, retry: { maximumAttempts: REPORT_ATTEMPTS } };
+    // The calls that a cancellation keeps from starting are reported too.
+    await CancellationScope.nonCancellable(() =>
+      this.execute('toolhostReport', input, options, 'aside'),
+    ).catch(() => undefined);
+  }
+
+  /** Has a worker serialise a deferred call's result, as it would a method's. */
+  async complete(request: CallRequest, result: LateResult): Promise<AnsweredCall> {
+    const input = { request: toWire(request), result, context: this.options.context };
+    const { block } = request.call;
+    const excess = oversize(input);
+    if (excess) return failedCall(block, 'error', `The tool did run, but its result ${excess}.`);
+    return this.execute('toolhostComplete', input, { ...BRIEF, summary: block.name });
+  }
+
+  // Claude has been told that the call is running, so whatever happens must end in an answer.
+  private async runInBackground(request: CallRequest): Promise<CallReport> {
+    const { block } = request.call;
+    try {
+      const report = await this.run(request, 'background');
+      if (report.status === 'answered' || report.status === 'deferred') return report;
+      if (report.status === 'held') {
+        const answer = report.claimedElsewhere ? unknownOutcome : abortedBeforeStart;
+        return await this.answer(request, answer(block));
+      }
+      const advice = 'It turned out to need approval. Call it again to ask for that.';
+      const refusal = failedCall(block, 'rejected', `The call did not run. ${advice}`);
+      return await this.answer(request, refusal);
+    } catch (error) {
+      log.warn(`A background call of ${block.name} did not run: ${messageOf(error)}`);
+      return this.answer(request, failedCall(block, 'error', 'The call could not be started.'));
+    }
+  }
+
+  private async run(request: CallRequest, role: Role): Promise<CallReport> {
+    for (let attempt = 1; ; attempt++) {
+      const response = await this.attempt(request, role);
+      if (response.status !== 'not_run') return response;
+      if (attempt === OUTAGE_ATTEMPTS) throw new Error(response.reason);
+      await this.parts.guard.watch(sleep(Math.min(500 * 2 ** attempt, LONGEST_PAUSE_MS)));
+    }
+  }
+
+  private async attempt(request: CallRequest, role: Role): Promise<CallResponse> {
+    const { block } = request.call;
+    const input = { request: toWire(request), context: this.options.context };
+    const excess = oversize(input);
+    if (excess) {
+      const message = `The call did not run: its input ${excess}.`;
+      return this.answer(request, failedCall(block, 'invalid', message));
+    }
+    const { idempotent, timeoutMs } = this.traits(block.name);
+    const taskQueue = this.queues.get(block.name);
+    const options = {
+      summary: block.name,
+      taskQueue,
+      // A backstop. The host itself times the check, the guard and the method, and may wait out a lease.
+      // Another queue's host has a `timeoutMs` of its own, which is not known here.
+      startToCloseTimeout: taskQueue ? ROUTED_BACKSTOP : Math.ceil(5 * timeoutMs) + 60_000,
+      retry: { maximumAttempts: idempotent ? IDEMPOTENT_ATTEMPTS : 1 },
+      // So that the result of a call that ends despite a cancellation is not lost.
+      cancellationType: 'WAIT_CANCELLATION_COMPLETED',
+    } as const;
+    try {
+      return await this.execute('toolhostCall', input, options, role);
+    } catch (error) {
+      if (!(error instanceof ActivityFailure)) throw error;
+      return request.probe ? { status: 'held' } : this.answer(request, unknownOutcome(block));
+    }
+  }
+
+  // Not async: an extra step would change the order of the commands in a history that has no reports.
+  private answer(request: CallRequest, answer: AnsweredCall): AnsweredCall | Promise<AnsweredCall> {
+    return this.host.isAudited ? this.report(request, answer).then(() => answer) : answer;
+  }
+}

@@ -1,0 +1,70 @@
+import { idOf, isUnderWay } from '../../../core';
+import type { LoopState } from '../../../core';
+import { allCalls, BackgroundWork, continuedState } from '../../../run';
+import type { LateResult } from '../protocol';
+
+type Task = NonNullable<ReturnType<BackgroundWork['tasks']['get']>>;
+
+/** The results that have come, and that the loop has not taken yet, as JSON. */
+export interface Inbox {
+  /** By call key, the background activities that have ended. */
+  ended: [string, Task][];
+  /** By call id, what `resume` brought for deferred calls. */
+  results: [string, LateResult][];
+}
+
+/** Holds what comes for the calls that stay open, from one pass of the loop to the next. */
+export class OpenCalls {
+  readonly work = new BackgroundWork();
+  private readonly given: Map<string, LateResult>;
+
+  constructor({ ended, results }: Inbox = { ended: [], results: [] }) {
+    this.given = new Map(results);
+    for (const [key, task] of ended) this.work.tasks.set(key, task);
+  }
+
+  /** What the next run of the workflow needs. No activity may be under way. */
+  get inbox(): Inbox {
+    return { ended: [...this.work.tasks], results: [...this.given] };
+  }
+
+  /** The results for the loop to take, by id. */
+  get results(): Record<string, LateResult> {
+    return Object.fromEntries(this.given);
+  }
+
+  /** Whether a background activity has ended since the loop last looked. */
+  hasEnded(state: LoopState): boolean {
+    return allCalls(state).some(
+      ({ stage, key }) => stage === 'running' && this.work.tasks.get(key)?.report,
+    );
+  }
+
+  /** Throws unless each id names a call that has begun. A webhook may be quicker than the turn. */
+  check(state: LoopState, begun: ReadonlySet<string>, results: Record<string, LateResult>): void {
+    const earlier = Object.entries(results).filter(([id]) => !begun.has(id));
+    continuedState(state, { results: Object.fromEntries(earlier) }, false);
+  }
+
+  /** Keeps the first result for each open call, and says whether there was such a call. */
+  take(state: LoopState, begun: ReadonlySet<string>, results: Record<string, LateResult>): boolean {
+    const open = idsUnderWay(state);
+    const awaited = Object.entries(results).filter(([id]) => begun.has(id) || open.has(id));
+    for (const [id, result] of awaited) if (!this.given.has(id)) this.given.set(id, result);
+    return awaited.length > 0;
+  }
+
+  /** Forgets what `state` no longer waits for. */
+  settle(state: LoopState): void {
+    const open = idsUnderWay(state);
+    for (const id of this.given.keys()) if (!open.has(id)) this.given.delete(id);
+    const running = allCalls(state).filter(({ stage }) => stage === 'running');
+    for (const [key, { report }] of this.work.tasks) {
+      if (report && !running.some((call) => call.key === key)) this.work.tasks.delete(key);
+    }
+  }
+}
+
+function idsUnderWay(state: LoopState): Set<string> {
+  return new Set(allCalls(state).filter(isUnderWay).map(idOf));
+}
