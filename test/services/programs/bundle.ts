@@ -1,10 +1,23 @@
-// Bundles the workflows once, so that each worker starts sooner.
+// Builds the Temporal tests' programs and workflows. Under tsx, each worker would take twice as long to start.
 import { writeFileSync } from 'node:fs';
+import path from 'node:path';
 import { bundleWorkflowCode } from '@temporalio/worker';
+import { build } from 'esbuild';
 
-const { file } = JSON.parse(process.argv[2]!);
-process.on('disconnect', () => process.exit());
-void bundleWorkflowCode({ workflowsPath: require.resolve('./workflows') }).then(({ code }) => {
-  writeFileSync(file, code);
+const { folder }: { folder: string } = JSON.parse(process.argv[2]!);
+
+async function main() {
+  await build({
+    entryPoints: ['./worker', './replay'].map((name) => require.resolve(name)),
+    outdir: folder,
+    bundle: true,
+    packages: 'external',
+    platform: 'node',
+  });
+  const { code } = await bundleWorkflowCode({ workflowsPath: require.resolve('./workflows') });
+  writeFileSync(path.join(folder, 'workflows.js'), code);
   process.send!('done');
-});
+}
+
+process.on('disconnect', () => process.exit());
+void main();

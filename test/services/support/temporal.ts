@@ -11,6 +11,7 @@ import type { WorkerSettings } from '../programs/worker';
 import { Child, findProgram, freePort } from './children';
 import { useEffects } from './effects';
 import { useLoopbackClaude } from './loopback-claude';
+import { buildPrograms, startProgram } from './temporal-programs';
 
 type History = Awaited<ReturnType<WorkflowHandle['fetchHistory']>>;
 
@@ -22,7 +23,7 @@ export function useTemporal(serverSettings: Record<string, number> = {}) {
   const claude = useLoopbackClaude();
   const effects = useEffects();
   const workers: Child[] = [];
-  const bundle = `${effects.file}.workflows.js`;
+  let programs: string;
   let server: Child | undefined;
   const connections: Connection[] = [];
   // Fetches histories of any size. `client` keeps the default limit, as an app's would.
@@ -38,15 +39,8 @@ export function useTemporal(serverSettings: Record<string, number> = {}) {
 
     async worker(name: string, settings: Partial<WorkerSettings> = {}) {
       const { address, taskQueue } = temporal;
-      const defaults = {
-        name,
-        address,
-        taskQueue,
-        claude: claude.url,
-        effects: effects.file,
-        bundle,
-      };
-      const worker = Child.program('worker', { ...defaults, ...settings });
+      const defaults = { name, address, taskQueue, claude: claude.url, effects: effects.file };
+      const worker = startProgram(programs, 'worker', { ...defaults, ...settings });
       workers.push(worker);
       await worker.message();
       return worker;
@@ -88,7 +82,7 @@ export function useTemporal(serverSettings: Record<string, number> = {}) {
         writeFileSync(file, proto.api.history.v1.History.encode(history).finish());
         return file;
       });
-      const child = Child.program('replay', { files, bundle });
+      const child = startProgram(programs, 'replay', { files });
       return child.message().finally(() => child.stop());
     },
 
@@ -127,8 +121,7 @@ export function useTemporal(serverSettings: Record<string, number> = {}) {
     const args = `server start-dev --headless --ip 127.0.0.1 --port ${port} ${settings}`;
     const env = cleanEnv({ TEMPORAL_VERSION_CHECK_DISABLED: '1' });
     server = new Child(program, args.split(' '), { env });
-    const bundler = Child.program('bundle', { file: bundle });
-    await bundler.message().finally(() => bundler.stop());
+    programs = await buildPrograms();
     await server.until(() => server!.output.includes(`:${port}`));
     temporal.client = await connect({});
     reader = await connect({ 'grpc.max_receive_message_length': -1 });
