@@ -20,4 +20,4 @@ export type { Continuation } from './state/resume';
 export { startState } from './state/start';
 export { readCall, writeCall } from './state/stored-call';
 export type { StoredCall } from './state/stored-call';
-export { readState, storedForm, writeState } from './state/stored-state';
+export { readOwnState, readState, storedForm, writeState } from './state/stored-state';

@@ -7,7 +7,6 @@ import { until } from './support/children';
 import { resultsIn } from './support/loopback-claude';
 import { useTemporal } from './support/temporal';
 
-jest.setTimeout(240_000);
 const use = (tool: string, order: string) => toolUse(tool, { order }, `toolu_${order}`);
 const wait = (input = {}) => toolUse('wait', input);
 const says = (conversation: Conversation, text: string) =>

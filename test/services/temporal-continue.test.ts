@@ -3,7 +3,6 @@ import { reply, toolUse } from 'toolhost/testing';
 import { ask, rejection } from '../support/conversation';
 import { useTemporal } from './support/temporal';
 
-jest.setTimeout(180_000);
 const use = (tool: string, order: string) => toolUse(tool, { order }, `toolu_${order}`);
 const keepOpenMs = 3_600_000;
 

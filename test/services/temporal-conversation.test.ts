@@ -5,7 +5,6 @@ import { until } from './support/children';
 import { resultsIn } from './support/loopback-claude';
 import { useTemporal } from './support/temporal';
 
-jest.setTimeout(180_000);
 const temporal = useTemporal();
 const { claude, effects } = temporal;
 const use = (tool: string, order: string) => toolUse(tool, { order }, `toolu_${order}`);

@@ -3,7 +3,6 @@ import { reply, toolUse } from 'toolhost/testing';
 import { ask, sleep } from '../support/conversation';
 import { useTemporal } from './support/temporal';
 
-jest.setTimeout(400_000);
 // Low, so that workers also die around a change of run.
 const temporal = useTemporal({ 'limit.historyCount.suggestContinueAsNew': 50 });
 const { claude, effects } = temporal;

@@ -3,7 +3,6 @@ import { ask, rejection } from '../support/conversation';
 import { resultsIn } from './support/loopback-claude';
 import { useTemporal } from './support/temporal';
 
-jest.setTimeout(240_000);
 const use = (tool: string, order: string) => toolUse(tool, { order }, `toolu_${order}`);
 const keepOpenMs = 3_600_000;
 const costing = (tokens: number, message: ReturnType<typeof reply>) => ({

@@ -5,7 +5,6 @@ import { sleep } from '../support/conversation';
 import { until } from './support/children';
 import { useTemporal } from './support/temporal';
 
-jest.setTimeout(180_000);
 const temporal = useTemporal();
 const { claude, effects } = temporal;
 const use = (tool: string, order: string) => toolUse(tool, { order }, `toolu_${order}`);

@@ -6,7 +6,6 @@ import { rejection } from '../support/conversation';
 import { resultsIn } from './support/loopback-claude';
 import { useTemporal } from './support/temporal';
 
-jest.setTimeout(600_000);
 const temporal = useTemporal();
 const { claude } = temporal;
 const repeat = (text: string, times: number) => reply(toolUse('repeat', { text, times }));

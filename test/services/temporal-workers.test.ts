@@ -9,7 +9,6 @@ import { resultsIn } from './support/loopback-claude';
 import { usePostgres } from './support/postgres';
 import { useTemporal } from './support/temporal';
 
-jest.setTimeout(300_000);
 const temporal = useTemporal();
 const postgres = usePostgres();
 const { claude, effects } = temporal;

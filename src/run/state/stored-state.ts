@@ -110,7 +110,12 @@ export function readState(state: unknown): LoopState {
   const stored = state as unknown as StoredState;
   if (!callsMatchHistory(stored))
     throw new TypeError('This run state is damaged: its "calls" do not match its "messages".');
-  const { version: _, toolsText, params, calls, background, ...rest } = stored;
+  return readOwnState(stored);
+}
+
+/** Reads what {@link writeState} has just given. It checks nothing, so the app's malformed messages pass. */
+export function readOwnState(state: RunResult['state']): LoopState {
+  const { version: _, toolsText, params, calls, background, ...rest } = state as StoredState;
   return {
     ...rest,
     params: withToolsInOrder(params, toolsText),

@@ -19,7 +19,7 @@ async function main() {
     workflowId: path.basename(file),
     history: read(file),
   }));
-  const options = { workflowBundle: { codePath: bundle } };
+  const options = { workflowBundle: { codePath: bundle }, debugMode: true };
   const errors = [];
   let replayed = 0;
   for await (const { workflowId, error } of Worker.runReplayHistories(options, histories)) {

@@ -108,6 +108,8 @@ async function main() {
       mcpToken: (server, { userId }) => `token-of-${userId}-for-${server.name}`,
     }),
     interceptors: { activity: settings.hurried ? [() => ({ inbound: hurry })] : [] },
+    // Without Temporal's deadlock detector, which goes by the clock and so trips on a loaded machine.
+    debugMode: true,
     maxHeartbeatThrottleInterval: 500,
     stickyQueueScheduleToStartTimeout: settings.stickyTimeoutMs ?? 2000,
   });

@@ -11,7 +11,7 @@ import {
   drive,
   hasWaitTool,
   pendingCalls,
-  readState,
+  readOwnState,
   runningCalls,
 } from '../../../run';
 import type { Continuation } from '../../../run';
@@ -213,7 +213,7 @@ export class DurableRun {
       ports.forTurn(this.maxTurns, open.work),
       open.results,
     ).catch((error: RunError) => error);
-    this.state = readState(outcome.state);
+    this.state = readOwnState(outcome.state);
     parts.transcript.setMessages(this.state, outcome.messages);
     ports.endTurn(this.state);
     open.settle(this.state);

@@ -2,7 +2,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { continueAsNew, proxyActivities, workflowInfo } from '@temporalio/workflow';
 import type { LoopState, RunState } from '../../../core';
-import { readState, writeState } from '../../../run';
+import { readOwnState, writeState } from '../../../run';
 import { parseLines, payloadBytes } from '../protocol';
 import type {
   Activities,
@@ -79,7 +79,7 @@ export function handOver(
 /** The previous run's snapshot. A large one is copied into this run's history, page by page. */
 export async function restore(handover: Handover, parts: RunParts): Promise<Snapshot> {
   const stored = handover.source ? await copyFrom(handover.source, parts) : handover.snapshot;
-  return { ...stored, state: readState(stored.state) };
+  return { ...stored, state: readOwnState(stored.state) };
 }
 
 async function copyFrom(
