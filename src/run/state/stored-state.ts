@@ -7,7 +7,7 @@ import {
   parseJson,
   readDecision,
 } from '../../core';
-import type { Block, JsonObject, LoopState, RunResult } from '../../core';
+import type { Block, JsonObject, LoopState, RunResult, RunState } from '../../core';
 import { isWait } from '../background/open-calls';
 import { callsIn } from '../history/replies';
 import { readCall, writeCall } from './stored-call';
@@ -114,7 +114,7 @@ export function readState(state: unknown): LoopState {
 }
 
 /** Reads what {@link writeState} has just given. It checks nothing, so the app's malformed messages pass. */
-export function readOwnState(state: RunResult['state']): LoopState {
+export function readOwnState(state: RunState): LoopState {
   const { version: _, toolsText, params, calls, background, ...rest } = state as StoredState;
   return {
     ...rest,
