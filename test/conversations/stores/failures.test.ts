@@ -1,6 +1,7 @@
-import { memoryStore } from 'toolhost';
+import { configured, Conversations, memoryStore, ToolHost } from 'toolhost';
+import { reply } from 'toolhost/testing';
 import { rejection } from '../../support/conversation';
-import { desk, resultsIn } from './desk';
+import { desk, params, resultsIn, saidIn } from './desk';
 import { ended, pass, through, unreliable, useFakeClock } from './faults';
 
 const LEASE_MS = 30_000;
@@ -137,4 +138,66 @@ test('close waits for a background method although the store is down, and then s
   line.isDown = false;
   finish();
   expect(resultsIn(await ended(closed, 500))).toEqual(['Reported A']);
+});
+
+test('an idempotent call whose process died runs again in the next turn', async () => {
+  const shared = memoryStore();
+  const { line, store } = unreliable(shared);
+  const [dying, { tools, claude }] = [desk(store), desk(shared)];
+  dying.tools.hold();
+  void dying.chat.send('c', 'pay A').catch(() => undefined);
+  await pass(500);
+  line.isDown = true;
+
+  const host = new ToolHost([configured(tools, { idempotent: true })]);
+  const chat = new Conversations(host, claude.client, { params, store: shared });
+  const { messages } = await ended(chat.send('c', 'Hello?'), 1000);
+  expect([tools.ran, resultsIn(messages)]).toEqual([['pay A'], ['Paid A']]);
+});
+
+test('a message whose process died during its request is answered when it is sent again', async () => {
+  const shared = memoryStore();
+  const { line, store } = unreliable(shared);
+  const dying = desk(store, {}, { script: [() => new Promise(() => undefined)] });
+  const other = desk(shared, {}, { script: [reply('Hello.')] });
+  void dying.chat.send('c', 'Hi.', { messageId: 'm1' }).catch(() => undefined);
+  await pass(500);
+  line.isDown = true;
+
+  const { text, messages } = await ended(other.chat.send('c', 'Hi.', { messageId: 'm1' }), 1000);
+  expect([text, saidIn(messages)]).toEqual(['Hello.', ['Hi.']]);
+});
+
+test('a turn that stalls past its lease goes on if no other has begun', async () => {
+  const { line, store } = unreliable(memoryStore());
+  const { chat, tools } = desk(store);
+  const finish = tools.hold();
+  const turn = chat.send('c', 'pay A');
+  await pass(500);
+  line.isDown = true;
+  await pass(LEASE_MS + 5000, 1000);
+  line.isDown = false;
+  finish();
+  expect(resultsIn((await ended(turn)).messages)).toEqual(['Paid A']);
+});
+
+test('whichever operation of a turn loses its answer, a retry sends and pays once', async () => {
+  for (let from = 0, operations = Infinity; operations > from; from++) {
+    operations = 0;
+    const shared = memoryStore();
+    let isDown = true;
+    const store = through(shared, async (_, operation) => {
+      const isLost = isDown && operations++ >= from;
+      const answer = await operation();
+      return isLost ? Promise.reject(new Error('No answer.')) : answer;
+    });
+    const { chat, tools } = desk(store);
+    const send = () => chat.send('c', 'pay A', { messageId: 'm1' });
+    await ended(send()).catch((error) => expect(error.code).toBe('STORE_DOWN'));
+    isDown = false;
+    const { messages } = await ended(send(), 1000);
+    expect([from, saidIn(messages), resultsIn(messages)]).toEqual([from, ['pay A'], ['Paid A']]);
+    expect(tools.ran).toEqual(['pay A']);
+    await ended(chat.close());
+  }
 });

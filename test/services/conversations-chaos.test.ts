@@ -1,0 +1,153 @@
+import { Conversations, ToolHost } from 'toolhost';
+import { postgresStore } from 'toolhost/postgres';
+import { fakeClaude } from 'toolhost/testing';
+import { blocksIn, saidIn } from '../conversations/stores/desk';
+import { sleep } from '../support/conversation';
+import { Cluster } from './chaos/cluster';
+import { judgeUnknowns, logLeases, type Start } from './chaos/lease-log';
+import { obey, seeded, Traffic } from './chaos/traffic';
+import { until } from './support/children';
+import { useEffects } from './support/effects';
+import { useLoopbackClaude } from './support/loopback-claude';
+import { usePostgres } from './support/postgres';
+
+// The seed fixes each user's choices and the faults. Timing is the machine's, so no two runs are alike.
+const SEED = Number(process.env.CHAOS_SEED ?? 1);
+const ROUNDS = Number(process.env.CHAOS_ROUNDS ?? 2);
+const LEASE_MS = 3000;
+const USERS = 24;
+const IDS = Array.from({ length: 100 }, (_, index) => `chat-${index}`);
+const EXPECTED_ERRORS = ['KILLED', 'STORE_DOWN', 'LEASE_LOST', 'ALREADY_DECIDED'];
+
+jest.setTimeout(300_000 + ROUNDS * 60_000);
+const postgres = usePostgres();
+const effects = useEffects();
+// It fails the test if any request does not pass checkRequest.
+const claude = useLoopbackClaude();
+let cluster: Cluster;
+afterEach(() => cluster?.stop());
+
+async function breakThings(random: () => number) {
+  const kill = () => cluster.kill(random());
+  const pause = () => cluster.pause(random(), LEASE_MS * (1.2 + random()));
+  const restart = async (round: number) => {
+    const from = Date.now();
+    // By turns a crash that outlasts every lease, and a clean stop that is over at once.
+    await postgres.stop(round % 2 === 0 ? 'SIGQUIT' : 'SIGINT');
+    await sleep(round % 2 === 0 ? LEASE_MS : 0);
+    await postgres.start();
+    cluster.faults.push({ from, to: Date.now() });
+  };
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const fault of [kill, pause, kill, restart, pause]) {
+      await sleep(1500 + random() * 2000);
+      await fault(round);
+    }
+  }
+}
+
+/** Decides and completes all that is open, and goes on talking until no call is. */
+function windUp(id: string, traffic: Traffic, reader: Conversations, random: () => number) {
+  return until(async () => {
+    await traffic.send(id, 'hello', random);
+    const { pending, running } = (await reader.get(id))!;
+    for (const call of pending) await traffic.decide(id, call.id, random);
+    const shipments = running.filter(({ name }) => name === 'ship');
+    if (pending.length === 0)
+      for (const call of shipments) await traffic.complete(id, call.id, random);
+    if (running.length > 0) await sleep(1000);
+    return pending.length + running.length === 0;
+  });
+}
+
+const repeatsIn = (values: string[]) => values.filter((one, at) => values.indexOf(one) !== at);
+
+test(`four processes keep 100 conversations whole through kills, pauses and restarts (seed ${SEED})`, async () => {
+  const { url, pool } = await postgres.database();
+  const store = postgresStore(pool);
+  await store.setup();
+  await logLeases(pool);
+  claude.play(obey);
+  cluster = new Cluster({ url, claudeUrl: claude.url, effects: effects.file, leaseMs: LEASE_MS });
+  await Promise.all([1, 2, 3, 4].map(() => cluster.add()));
+  const params = { model: 'claude-sonnet-5-6', max_tokens: 1 };
+  const reader = new Conversations(new ToolHost([]), fakeClaude([]).client, { params, store });
+  const hasBegun = (id: string) => effects.read().some((line) => line.includes(id));
+  const traffic = new Traffic(cluster, reader, LEASE_MS, hasBegun);
+
+  const storm = { isOver: false };
+  const begun = performance.now();
+  const users = Array.from({ length: USERS }, async (_, user) => {
+    const random = seeded(SEED * 1000 + user + 1);
+    while (!storm.isOver) {
+      await traffic.act(IDS[Math.floor(random() * IDS.length)]!, random);
+      await sleep(random() * 100);
+    }
+    for (const id of IDS.filter((__, at) => at % USERS === user))
+      await windUp(id, traffic, reader, random);
+  });
+  await Promise.all([breakThings(seeded(SEED)).finally(() => (storm.isOver = true)), ...users]);
+  expect(await cluster.close()).toBe(true);
+
+  const transcripts = await Promise.all(IDS.map(async (id) => (await reader.get(id))!.messages));
+  const said = transcripts.flatMap(saidIn);
+  const blocks = transcripts.flatMap(blocksIn);
+  const resultsOf = (id: string): string[] =>
+    blocks.filter((one) => one.tool_use_id === id && !one.status).map(({ content }) => content);
+  const calls = blocks.filter(({ type }) => type === 'tool_use');
+  const starts: Start[] = effects.read().map((line) => JSON.parse(line));
+  const hasRun = (id: string) => starts.some((start) => start.id === id);
+  const endedAs = (id: string, content: string) =>
+    resultsOf(id).some((result) => result === content || result.includes('outcome unknown'));
+  const acknowledged = traffic.sent.filter(({ acknowledgedAt }) => acknowledgedAt);
+  const unknowns = await judgeUnknowns(pool, starts, cluster.faults, LEASE_MS);
+  const { rows: summaries } = await pool.query(
+    'SELECT FROM toolhost_records WHERE is_snapshot AND position > 0',
+  );
+  const counts = {
+    ...cluster.endings,
+    messages: acknowledged.length,
+    requests: claude.requests.length,
+    calls: starts.length,
+    unknown: unknowns.length,
+    summaries: summaries.length,
+    seconds: Math.round((performance.now() - begun) / 1000),
+  };
+  process.stdout.write(`${JSON.stringify(counts)}\n`);
+
+  const violations = {
+    lostMessages: acknowledged.filter(
+      ({ id, text }) => !saidIn(transcripts[IDS.indexOf(id)]!).includes(text),
+    ),
+    repeatedMessages: repeatsIn(said),
+    messagesOutOfOrder: acknowledged.filter((first) =>
+      acknowledged.some(
+        (later) =>
+          later.id === first.id &&
+          later.sentAt > first.acknowledgedAt! &&
+          said.indexOf(later.text) < said.indexOf(first.text),
+      ),
+    ),
+    callsThatRanTwice: repeatsIn(starts.map(({ order }) => order)),
+    callsWithoutOneResult: calls.filter(({ id }) => resultsOf(id).length !== 1),
+    lostResults: starts.filter(
+      ({ id, tool, order }) => !endedAs(id, tool === 'ship' ? `${id} arrived` : `${order} done`),
+    ),
+    liveCallsReportedUnknown: unknowns.filter(({ isJustified }) => !isJustified),
+    ranWithoutApproval: starts.filter(
+      ({ id, tool }) => ['refund', 'erase'].includes(tool) && !traffic.approvalsTried.has(id),
+    ),
+    decisionsNotFollowed: traffic.verdicts.filter(([id, approved]) =>
+      approved ? !hasRun(id) && !endedAs(id, '') : hasRun(id),
+    ),
+    stillPending: await reader.pending(),
+    unexpectedErrors: Object.keys(cluster.endings).filter(
+      (ending) => !['send', 'decide', 'complete', ...EXPECTED_ERRORS].includes(ending),
+    ),
+  };
+  expect(Object.entries(violations).filter(([, found]) => found.length > 0)).toEqual([]);
+
+  // A run in which nothing went wrong would have shown nothing.
+  const mustHappen = ['send', 'decide', 'complete', 'unknown', 'summaries', ...EXPECTED_ERRORS];
+  expect(mustHappen.filter((name) => !(counts as Record<string, number>)[name])).toEqual([]);
+});
