@@ -87,6 +87,8 @@ export async function createApp({ db, client, live }: Parts): Promise<INestAppli
       const user = userFor(request.headers.get('authorization'));
       return user?.role === 'customer' ? user : new Response('Sign in first.', { status: 401 });
     },
+    // The page posts only its newest message.
+    maxBodyBytes: 16_384,
   });
   // As middleware it comes before Nest's body parser, so the handler reads and limits the body itself.
   app.use('/api/chat', getRequestListener(handler, { overrideGlobalObjects: false }));

@@ -98,8 +98,10 @@ void test('the customer chats, and sees the tool call', async () => {
 
 void test('a refund waits, and the customer goes on chatting', async () => {
   await say('Refund order 1001, it arrived broken', 'Waiting for the manager');
-  await say('Export my orders', 'I have started the export.');
-  await sees(call('Export your orders'), /[3-9]0%/);
+  await Promise.all([
+    say('Export my orders', 'I have started the export.'),
+    sees(call('Export your orders'), /[3-9]0%/),
+  ]);
   await look(customer, 'customer', 'Send');
   await say('Thanks', 'You are welcome.');
   await sees(call('Refund $80.00 of order 1001'), 'Waiting for the manager');
@@ -116,6 +118,19 @@ void test('the export ends by itself, and can be downloaded', async () => {
     lines.map((line) => line.split(',')[0]),
     ['order', '1001', '1002', '1003'],
   );
+});
+
+void test('the newest message stays in view when a keyboard takes half of a phone', async () => {
+  await idle();
+  await log().evaluate((box) => box.scrollTo(0, box.scrollHeight));
+  await customer.setViewportSize({ ...SIZES.phone, height: 420 });
+  await customer.evaluate(async () => {
+    for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);
+  });
+  const box = (await log().boundingBox())!;
+  const newest = (await customer.getByRole('article').last().boundingBox())!;
+  assert.ok(newest.y + newest.height <= box.y + box.height);
+  await customer.setViewportSize(SIZES.wide);
 });
 
 void test('the waiting refund and the history survive a restart', async () => {

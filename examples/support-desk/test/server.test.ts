@@ -61,7 +61,7 @@ void test('each route keeps out those whom it is not for', async () => {
   assert.equal(await status('customer-1', 'orders/2001'), 404);
   assert.equal(await status('customer-1', 'approvals'), 403);
   assert.equal(await status('customer-1', 'orders/1001/refunds', { cents: 1, reason: 'No' }), 403);
-  assert.equal(await status('customer-1', 'chat', said('x'.repeat(5_000_000))), 413);
+  assert.equal(await status('customer-1', 'chat', said('x'.repeat(20_000))), 413);
   const [response] = await once(get(desk.url, { headers: { host: 'other.test' } }), 'response');
   assert.equal((response as IncomingMessage).resume().statusCode, 403);
 });

@@ -22,9 +22,16 @@ export function CustomerPage({ chatId, onNewChat }: Props): ReactNode {
   // Follows the newest message, unless the reader has scrolled up.
   const log = useRef<HTMLDivElement>(null);
   const isAtEnd = useRef(true);
-  useLayoutEffect(() => {
+  function follow(): void {
     if (isAtEnd.current) log.current?.scrollTo(0, log.current.scrollHeight);
-  });
+  }
+  useLayoutEffect(follow);
+  // A phone's keyboard makes the log shorter, which would hide its end.
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(follow);
+    observer.observe(log.current!);
+    return () => observer.disconnect();
+  }, []);
 
   const isAnswering = status === 'submitted' || status === 'streaming';
   const canSend = chat.isLoaded && !isAnswering;

@@ -95,8 +95,8 @@ function Refund(props: { refund: WaitingRefund; onDecided(outcome: Outcome): voi
       </dl>
       <div className="decision">
         <input
-          aria-label="Note to the customer, if you decline"
-          placeholder="Note to the customer, if you decline"
+          aria-label="Your reason, if you decline. The customer is told it."
+          placeholder="Your reason, if you decline"
           maxLength={300}
           value={reason}
           onChange={(event) => setReason(event.target.value)}

@@ -71,7 +71,7 @@ function Call(props: { call: ToolUIPart; progress?: string; onProblem: OnProblem
           <span className={`pill ${tone}`}>{progress ?? label}</span>
         </summary>
         <pre>
-          {name}({JSON.stringify(input)})
+          {name}({JSON.stringify(input, null, 2)})
           {output !== undefined && `\n\n${JSON.stringify(output, null, 2)}`}
         </pre>
       </details>

@@ -6,7 +6,7 @@ type Block = Anthropic.ContentBlockParam;
 type Said = string | ReturnType<typeof toolUse>;
 
 const REFUND = /refund|money back|return/i;
-const AMOUNT = /\$\s*(\d[\d,]*(?:\.\d\d?)?)|(\d[\d,]*(?:\.\d\d?)?) ?(?:dollars|usd)/i;
+const AMOUNT = /\$\s*(\d[\d,]*(?:\.\d\d?)?)|(?<![\d,])(\d[\d,]*(?:\.\d\d?)?) ?(?:dollars|usd)/i;
 const STATUS = { packing: 'is being packed', shipped: 'is on its way', delivered: 'was delivered' };
 const HELP =
   'I am a stand-in that follows a few rules, so I only know some phrases. Try “Show my orders”, ' +
@@ -20,6 +20,7 @@ export function answer({ messages }: Anthropic.MessageCreateParams): Anthropic.M
     );
   const lastReply = messages.findLastIndex(({ role }) => role === 'assistant');
   const news = blocks(messages.slice(lastReply + 1));
+  const lastSaid = blocks(messages.slice(lastReply, lastReply + 1));
   const calls = blocks(messages).filter((block) => block.type === 'tool_use');
   const texts = blocks(messages.filter(({ role }) => role === 'user')).flatMap((block) =>
     block.type === 'text' ? block.text : [],
@@ -36,7 +37,7 @@ export function answer({ messages }: Anthropic.MessageCreateParams): Anthropic.M
     if (block.type !== 'tool_result') return [];
     const call = calls.findLast(({ id }) => id === block.tool_use_id)!;
     if (!('status' in block)) return aboutResult(call, block, hasMessage ? '' : request);
-    const hasJustBegun = call === calls.at(-1) && !hasMessage && news.length === 1;
+    const hasJustBegun = call.name === 'export_orders' && lastSaid.includes(call) && !hasMessage;
     return hasJustBegun ? ['I have started the export. You can go on chatting while it runs.'] : [];
   });
   if (hasMessage) said.push(...aboutMessage(request));
@@ -49,6 +50,8 @@ function aboutMessage(text: string): Said[] {
   if (isMissingOrder(text)) return ['Which order is that for? Tell me its number, such as 1001.'];
   const address = addressIn(text);
   if (address) return ['I will change that.', toolUse('orders_change_address', { id, address })];
+  if (/\baddress\b/i.test(text) && !REFUND.test(text))
+    return ['Tell me the order and the address, as in “Send order 1003 to 5 Test Lane”.'];
   if (/export|download|csv/i.test(text))
     return ['I will get that ready.', toolUse('export_orders')];
   if (id) return ['Let me look that up.', toolUse('orders_get', { id })];
@@ -102,8 +105,9 @@ function isMissingOrder(text = ''): boolean {
 }
 
 function addressIn(text: string): string | undefined {
-  const isAboutDelivery = /\b(send|ship|deliver|address)\b/i.test(text) && !REFUND.test(text);
-  return isAboutDelivery ? / to (.+)/is.exec(text)?.[1]?.trim() : undefined;
+  const from = text.search(/\b(send|ship|deliver|address)\b/i);
+  if (from < 0 || REFUND.test(text)) return undefined;
+  return / to (.+)/is.exec(text.slice(from))?.[1]?.trim();
 }
 
 function orderIn(text: string): number | undefined {
