@@ -98,10 +98,11 @@ function claimAndRun(attempt: Attempt, { checked, review }: Cleared): Promise<Ca
   const ours = decision ?? { approved: checked.status === 'valid' };
   return atMostOnce(attempt, ledger, ours, async (earlier) => {
     if (!earlier) return execute(attempt, checked, decision, mayHaveRun);
-    if (earlier.isSame) return execute(attempt, checked, decision, earlier.decision.approved);
+    const wasAttempted = mayHaveRun || earlier.decision.approved;
+    if (earlier.isSame) return execute(attempt, checked, decision, wasAttempted);
     // Another process claimed the call and died. Its decision stands.
     const theirs = await checkReviewed(attempt, { ...review, decision: earlier.decision });
-    return execute(attempt, theirs, earlier.decision, earlier.decision.approved);
+    return execute(attempt, theirs, earlier.decision, wasAttempted);
   });
 }
 
