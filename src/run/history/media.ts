@@ -7,12 +7,18 @@ const MAX_HISTORY_CHARS = 28_000_000;
 
 type Messages = readonly Anthropic.MessageParam[];
 
-/** What a request's images and documents add up to. */
+/** What a request's images, documents and search results add up to. */
 interface Load {
   images: number;
   longestSide: number;
   chars: number;
+  /** Whether a search result has citations on, and whether one has them off. */
+  hasCited: boolean;
+  hasUncited: boolean;
 }
+
+const NO_LOAD: Load = { images: 0, longestSide: 0, chars: 0, hasCited: false, hasUncited: false };
+const MEDIA = ['image', 'document', 'search_result'];
 
 /** Where the messages that Claude has not replied to begin. Only those may still be changed. */
 export function unseenFrom(messages: Messages): number {
@@ -35,7 +41,7 @@ export function fitMedia(messages: Messages): Messages {
 
 /** The same for one reply's results, in a request that also holds the blocks `beside`. */
 export function fitResults(results: ToolResult[], beside: readonly Block[] = []): ToolResult[] {
-  let load = beside.reduce(add, { images: 0, longestSide: 0, chars: 0 });
+  let load = beside.reduce(add, NO_LOAD);
   return results.map((result) => {
     if (!hasMedia(result)) return result;
     const excess = excessOf(add(load, result));
@@ -66,7 +72,8 @@ export function isResult(block: Block): block is ToolResult {
   return block.type === 'tool_result';
 }
 
-function excessOf({ images, longestSide, chars }: Load): string | undefined {
+function excessOf({ images, longestSide, chars, hasCited, hasUncited }: Load): string | undefined {
+  if (hasCited && hasUncited) return 'search results with citations on for only some of them';
   const maxSide = maxPixelsAmong(images);
   if (images > MAX_IMAGES) return `more than ${MAX_IMAGES} images`;
   if (longestSide > maxSide) return `too many images for any to be over ${maxSide} pixels long`;
@@ -74,20 +81,24 @@ function excessOf({ images, longestSide, chars }: Load): string | undefined {
 }
 
 function add(load: Load, block: Block): Load {
-  const images = within(block).filter(({ type }) => type === 'image');
+  const blocks = within(block);
+  const cited = blocks
+    .filter(({ type }) => type === 'search_result')
+    .map((found) => (found as Anthropic.SearchResultBlockParam).citations?.enabled === true);
+  const images = blocks.filter(({ type }) => type === 'image');
   const sizes = images.map((image) => imageBlockSize(image as Anthropic.ImageBlockParam));
   const sides = sizes.flatMap((size) => (size ? [size.width, size.height] : []));
   return {
     images: load.images + images.length,
     longestSide: Math.max(load.longestSide, ...sides),
     chars: load.chars + JSON.stringify(block).length,
+    hasCited: load.hasCited || cited.includes(true),
+    hasUncited: load.hasUncited || cited.includes(false),
   };
 }
 
 function hasMedia({ content }: ToolResult): boolean {
-  return (
-    Array.isArray(content) && content.some(({ type }) => type === 'image' || type === 'document')
-  );
+  return Array.isArray(content) && content.some(({ type }) => MEDIA.includes(type));
 }
 
 /** A block and the blocks inside it. */

@@ -9,6 +9,10 @@ class Camera {
   photo(@Param('side') side: number, @Param('count', { default: 1 }) count: number) {
     return Array.from({ length: count }, () => Content.image(png(side)));
   }
+  @Tool('Searches.')
+  search(@Param('citations') citations: boolean) {
+    return Content.searchResult({ source: 'manual', title: 'Lenses', content: 'Wide', citations });
+  }
   @Tool('Scans.')
   scan() {
     return Content.image(png(1, 7_000_000));
@@ -16,6 +20,7 @@ class Camera {
 }
 const camera = new ToolHost([Camera]);
 const photo = (side: number, count = 1) => toolUse('photo', { side, count });
+const search = (citations: boolean) => toolUse('search', { citations });
 const errors = (results: unknown[]) =>
   results.map((content) => (typeof content === 'string' ? content : 'sent'));
 const tooMuch = (what: string) =>
@@ -23,6 +28,7 @@ const tooMuch = (what: string) =>
 
 describe('a result that would take a request past its limits becomes an error', () => {
   const LARGE = tooMuch('too many images for any to be over 2000 pixels long');
+  const MIXED = tooMuch('search results with citations on for only some of them');
 
   test.each<[string, any[][], string[]]>([
     [
@@ -42,6 +48,16 @@ describe('a result that would take a request past its limits becomes an error', 
       'the 101st image',
       [[photo(1, 99)], [photo(1, 2), photo(1)]],
       [tooMuch('more than 100 images'), 'sent'],
+    ],
+    [
+      'mixed citations in one reply',
+      [[search(true), search(false), search(true)]],
+      ['sent', MIXED, 'sent'],
+    ],
+    [
+      'mixed citations across turns',
+      [[search(false)], [search(true), search(false)]],
+      [MIXED, 'sent'],
     ],
   ])('%s', async (_, turns, expected) => {
     const claude = fakeClaude([...turns.map((calls) => reply(...calls)), reply('Ok.')]);
