@@ -161,6 +161,39 @@ describe('needsApproval', () => {
     });
   });
 
+  class Lines {
+    @cv.ValidateNested({ each: true }) @Type(() => Line) lines!: Map<string, Line>;
+  }
+  class UniqueLines {
+    @cv.ValidateNested({ each: true }) @Type(() => Line) lines!: Set<Line>;
+  }
+  const line = z.object({ cents: z.int() });
+  const [listed, named] = [[{ cents: 500 }], { first: { cents: 500 } }];
+
+  test.each<[string, unknown, unknown, (lines: any) => any]>([
+    [
+      'a record',
+      z.object({ lines: z.record(z.string(), line) }),
+      named,
+      (lines) => Object.values(lines)[0],
+    ],
+    [
+      'a frozen input',
+      z.object({ lines: z.array(line).readonly() }).readonly(),
+      listed,
+      (lines) => lines[0],
+    ],
+    ['a Map', Lines, named, (lines) => lines.get('first')],
+    ['a Set', UniqueLines, listed, ([first]) => first],
+  ])('checks the keys that it reads inside %s', async (_, input, lines, firstOf) => {
+    const reading = (key: string) =>
+      probe(input as Function, {
+        needsApproval: (order: any) => firstOf(order.lines)[key] > 900,
+      }).send({ lines });
+    expect((await reading('amount')).text).toContain('does not declare');
+    expect((await reading('cents')).ok).toBe(true);
+  });
+
   test("may call the DTO's methods", async () => {
     const needsApproval = (order: Order) => !(order instanceof Order && order.rate() === 2);
     expect((await probe(Order, { needsApproval }).send(sent)).ok).toBe(true);

@@ -1,7 +1,7 @@
 import { isRecord, isThenable } from '../../core';
 import type { ToolInput } from '../tool-input';
 import { valueAt } from '../types/json-values';
-import { itemType, objectTypesOf } from '../types/type-node';
+import { itemsOf, itemType, objectTypesOf } from '../types/type-node';
 import type { ObjectType, TypeNode } from '../types/type-node';
 
 // `await` and `JSON.stringify` look for these on any object.
@@ -22,27 +22,31 @@ export function withDeclaredKeysOnly<T>(
   const views = new WeakMap<object, object>();
 
   // `sent` is the JSON that `value` was parsed from, where another library's parser may reshape it.
-  function view(node: TypeNode | undefined, value: unknown, sent: unknown): unknown {
+  function view(node: TypeNode | undefined, value: unknown, sent?: unknown): unknown {
     if (typeof value !== 'object' || value === null) return value;
     const objectTypes = node ? objectTypesOf(node) : [];
-    const isList = node?.kind === 'array' && Array.isArray(value);
+    const items = node && itemsOf(node);
+    // These keep their items where a proxy cannot see them.
+    if (items && value instanceof Set) return new Set([...value].map((one) => view(items, one)));
+    if (items && value instanceof Map) {
+      return new Map([...value].map(([key, one]) => [key, view(items, one)]));
+    }
+    const hasItems = items && (Array.isArray(value) || isPlain(value));
     const isFromJson =
       typeof sent === 'object' && sent !== null && (Array.isArray(value) || isPlain(value));
-    if (objectTypes.length === 0 && !isList && !isFromJson) return value;
-    const get = (target: object, key: string | symbol): unknown => {
-      const member: unknown = Reflect.get(target, key);
-      if (!isRunning || typeof key !== 'string') return member;
-      if (!(key in target)) {
+    if (objectTypes.length === 0 && !hasItems && !isFromJson) return value;
+    const get = (_: object, key: string | symbol): unknown => {
+      const member: unknown = Reflect.get(value, key);
+      if (!isRunning || typeof key !== 'string' || key === 'constructor') return member;
+      if (!(key in value)) {
         checkDeclared(objectTypes, key);
-        if (!Array.isArray(sent)) checkNotMoved(objectTypes, sent, target, key);
+        if (!Array.isArray(sent)) checkNotMoved(objectTypes, sent, value, key);
       }
-      // A proxy must give a frozen property as it is.
-      if (Object.isFrozen(target) || key === 'constructor') return member;
       // Bound, since a method cannot reach private fields through a proxy.
-      if (typeof member === 'function' && isRecord(target)) return member.bind(target);
+      if (typeof member === 'function' && isRecord(value)) return member.bind(value);
       return view(node && childOf(node, objectTypes, key, member), member, valueAt(sent, [key]));
     };
-    if (!views.has(value)) views.set(value, new Proxy(value, { get }));
+    if (!views.has(value)) views.set(value, new Proxy(thawed(value), { get }));
     return views.get(value);
   }
 
@@ -54,6 +58,13 @@ export function withDeclaredKeysOnly<T>(
   return Promise.resolve(answer).finally(stop) as T;
 }
 
+// A proxy must give a frozen object's properties as they are, so it stands on a copy of one.
+function thawed(value: object): object {
+  if (!Object.isFrozen(value)) return value;
+  if (Array.isArray(value)) return [...value];
+  return Object.setPrototypeOf({ ...value }, Reflect.getPrototypeOf(value)) as object;
+}
+
 function childOf(
   node: TypeNode,
   objectTypes: ObjectType[],
@@ -61,6 +72,7 @@ function childOf(
   member: unknown,
 ): TypeNode | undefined {
   if (node.kind === 'array') return itemType(node, member);
+  if (node.kind === 'record') return node.items;
   const fields = objectTypes.flatMap((objectType) => [...objectType.fields.values()]);
   const [field, ...others] = fields.filter(({ property }) => property === key);
   // A transform may have given the value any shape, and so may another class of a union.
