@@ -107,7 +107,8 @@ describe('a fresh claim proves nothing', () => {
   test.each(['with', 'without'])(
     'nor does the lapsed claim of a deploy that lacked the tool, to a deploy %s it',
     async (next) => {
-      const ledger = sharedLedger();
+      const rows = memoryLedger();
+      const ledger: Ledger = { ...rows, claim: (key, decision) => rows.claim(key, decision, 0) };
       const [{ host, ran }, bare] = [shop({ ledger }), new ToolHost([], { ledger })];
       const states: any[] = [];
       await host.run(fakeClaude([reply(note('a')), reply('Ok.')]).client, ask(), {
@@ -115,7 +116,6 @@ describe('a fresh claim proves nothing', () => {
       });
       onNextClaim(ledger, () => Promise.reject(new Error('Down')));
       await rejection(bare.resume(done(), states[1]));
-      jest.spyOn(performance, 'now').mockReturnValue(performance.now() + 3_600_000);
       const { calls } = await (next === 'with' ? host : bare).resume(done(), states[1]);
       expect([calls[0]!.outcome, ran]).toEqual(['unknown', ['note a']]);
     },
