@@ -43,6 +43,38 @@ test.each([
   }
 });
 
+describe('one that reads another form of the value gets that form', () => {
+  enum Role {
+    admin = 1,
+    user = 2,
+  }
+  enum Size {
+    Small = 's',
+    Large = 'l',
+  }
+  const roleOf = (name: string) => Role[name as 'admin'];
+  const roles = cv.IsEnum(Role, { each: true });
+  const at = '2030-05-06T23:30:00-02:00';
+
+  test.each<[string, Function[], unknown, unknown]>([
+    ["a member's name", [by(roleOf), cv.IsEnum(Role)], 2, 2],
+    ["a text member's name", [by((name) => Size[name as 'Small']), cv.IsEnum(Size)], 'l', 'l'],
+    ['a list of names', [by((names) => names.map(roleOf)), roles], [2, 1], [2, 1]],
+    ['names in one text', [by((text) => text.split('|').map(roleOf)), roles], [2, 1], [2, 1]],
+    ['no names', [by((text) => text.split('|').map(roleOf)), roles], [], []],
+    ['seconds', [by((time) => new Date(time * 1000)), cv.IsDate()], at, new Date(at)],
+    ['milliseconds', [by((time) => new Date(parseInt(time))), cv.IsDate()], at, new Date(at)],
+    [
+      'a day',
+      [by((day) => new Date(`${day}T00:00:00Z`)), cv.IsDate()],
+      at,
+      new Date('2030-05-06T00:00:00Z'),
+    ],
+  ])('%s', async (_, decorators, v, expected) => {
+    expect(await probe(dto({ v: decorators })).value({ v })).toEqual({ v: expected });
+  });
+});
+
 describe('one that was written for query strings gets that spelling', () => {
   const split = by((value) => value.split(','));
   const flag = cv.IsBoolean();

@@ -61,11 +61,20 @@ export function buildField(declaration: FieldDeclaration, setting: FieldSetting)
   if (takesNull(declaration, rules, setting, stated)) node.nullable = true;
   describeRules(node, activeRules, hasConditions);
   warnOfArrayRuleOnSet(node, activeRules, setting);
+  const transformsDateText = transform && node.kind === 'date' && !type && !param?.type;
+  const { prefersText } = setting;
+  const members = activeRules.find((rule) => rule.name === 'isEnum')?.entry.constraints?.[0] as
+    object | undefined;
+  const isCastFlag = prefersText && node.kind === 'boolean' && type?.typeFunction?.() === Boolean;
+  const castSpelling = isCastFlag ? BY_TRUTHINESS : undefined;
   const spelling = transform
-    ? querySpelling(httpName, node, transform, setting.prefersText)
-    : setting.prefersText && node.kind === 'boolean' && type?.typeFunction?.() === Boolean
-      ? BY_TRUTHINESS
-      : undefined;
+    ? querySpelling(httpName, node, transform, {
+        prefersText,
+        members,
+        readsDateText: transformsDateText,
+      })
+    : castSpelling;
+  if (spelling?.note) node.notes.push(spelling.note);
   if (!transform || spelling) addPrechecks(node, rules, spelling?.separator);
 
   const fallback = declaration.isPartial || stated === undefined ? undefined : copyJson(stated);
@@ -102,7 +111,7 @@ export function buildField(declaration: FieldDeclaration, setting: FieldSetting)
         : undefined,
     transform,
     spell: spelling?.spell,
-    transformsDateText: transform && node.kind === 'date' && !type && !param?.type,
+    transformsDateText,
     transformsAbsent,
     optional: rules.optional || (!isDemanded && rules.checks.length === 0),
     hasInitialiser: initial !== undefined,

@@ -3,6 +3,7 @@ import { ignoreRejection, quote, ToolError } from '../../core';
 import type { Transformer } from '../../metadata';
 import { typeNode } from '../types/type-node';
 import type { NodeOf, Spelling, TypeKind, TypeNode } from '../types/type-node';
+import { dateSpelling, nameSpelling } from './value-spelling';
 
 const THREW = Symbol('threw');
 const SEPARATORS = [',', ';', '|', ' '];
@@ -21,6 +22,18 @@ const BOOLEAN_TEXTS = [
 export interface QuerySpelling {
   spell: Spelling;
   separator?: string;
+  /** What Claude should know, if the spelling keeps only a part of the value. */
+  note?: string;
+}
+
+/** What else decides how a field's value is spelt. */
+export interface SpellingOptions {
+  /** The value will be sent in a URL, so it is enough that text works. */
+  prefersText?: boolean;
+  /** The transform gets a date as JSON, and not as a `Date`. */
+  readsDateText?: boolean;
+  /** The enum that the field's values are members of. */
+  members?: object;
 }
 
 /** For `@Type(() => Boolean)`, which makes true of any text but the empty one, even of "false". */
@@ -28,14 +41,13 @@ export const BY_TRUTHINESS: QuerySpelling = { spell: (value) => (value ? 'true' 
 
 /**
  * Tries a `@Transform` on sample values, to see whether it was written for query strings: it makes
- * the value from text, and changes or refuses the typed value that Claude sends. With `prefersText`
- * it is enough that text works.
+ * the value from text, and changes or refuses the typed value that Claude sends.
  */
 export function querySpelling(
   name: string,
   node: TypeNode,
   transform: Transformer,
-  prefersText: boolean,
+  { prefersText = false, readsDateText, members }: SpellingOptions = {},
 ): QuerySpelling | undefined {
   const outcome = (value: unknown): unknown => {
     try {
@@ -44,9 +56,12 @@ export function querySpelling(
       return THREW;
     }
   };
+  if (node.kind === 'date') return readsDateText ? dateSpelling(outcome) : undefined;
+  const named = members && enumSpelling(node, members, outcome);
+  if (named) return named;
   if (node.kind === 'boolean') return booleanSpelling(outcome, prefersText);
   if (node.kind === 'json' && !node.values) {
-    return looseSpelling((kind) => querySpelling(name, typeNode(kind), transform, false));
+    return looseSpelling((kind) => querySpelling(name, typeNode(kind), transform));
   }
   const sample = sampleOf(node);
   if (sample === undefined) return undefined;
@@ -71,6 +86,26 @@ export function separatorProblem(items: unknown[], separator: string): string | 
   return item === undefined
     ? undefined
     : `no item may contain ${quote(separator)}, which separates the items, got ${quote(item)}`;
+}
+
+function enumSpelling(
+  node: TypeNode,
+  members: object,
+  outcome: (value: unknown) => unknown,
+): QuerySpelling | undefined {
+  const member = node.kind === 'array' ? node.items : node;
+  if (!('values' in member) || !member.values) return undefined;
+  const { values } = member;
+  if (member === node) {
+    const spell = nameSpelling(outcome, members, values);
+    return spell && { spell };
+  }
+  for (const list of [{ spell: (items: unknown) => items }, ...SEPARATORS.map(joinedBy)]) {
+    const second = (one: unknown): unknown => (outcome(list.spell([one, one])) as unknown[])?.[1];
+    const byName = nameSpelling(second, members, values);
+    if (byName) return { spell: (items) => list.spell((items as unknown[]).map(byName)) };
+  }
+  return undefined;
 }
 
 // A loose field may get any value, so each kind of value has its own spelling.

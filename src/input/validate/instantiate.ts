@@ -94,7 +94,7 @@ export class Instantiation {
     const value = convert ? convert(built, json) : built;
     if (!transform) return value;
     const sent = json[name];
-    if (field.transformsDateText) {
+    if (field.transformsDateText && !spell) {
       const result = transform(sent, json);
       return typeof result === 'string' ? this.value(node, result) : result;
     }
