@@ -1,4 +1,5 @@
 import { clip, isRecord, isToolError, messageOf } from '../core';
+import { httpExceptionReasons } from './libraries';
 
 /** What Claude is told of an error under `maskErrors`. */
 export const MASKED = 'The tool failed because of an internal error.';
@@ -35,7 +36,11 @@ function* reasonsBehind(thrown: unknown): Iterable<string> {
     } else {
       yield messageOf(error);
       if (isRecord(error) && !isToolError(error))
-        inner = [error.cause, ...(Array.isArray(error.errors) ? error.errors : [])];
+        inner = [
+          error.cause,
+          ...(Array.isArray(error.errors) ? error.errors : []),
+          ...httpExceptionReasons(error),
+        ];
     }
     for (const one of inner) if (paths.size < MAX_VISITS && !paths.has(one)) paths.set(one, path);
   }

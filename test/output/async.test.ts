@@ -84,6 +84,7 @@ describe('a promise that the result computes', () => {
 });
 
 describe('a rejected promise is handled', () => {
+  const note = '"[left out: a promise that the tool did not await]"';
   function rejected() {
     const promise = Promise.reject(new Error('No signer'));
     return { promise, handler: jest.spyOn(promise, 'then') };
@@ -111,8 +112,8 @@ describe('a rejected promise is handled', () => {
   });
 
   test.each<[string, (promise: Promise<never>) => unknown, string]>([
-    ['a property', (promise) => ({ promise }), '{}'],
-    ['a list', (promise) => [promise], '[null]'],
+    ['a property', (promise) => ({ promise }), `{"promise":${note}}`],
+    ['a list', (promise) => [promise], `[${note}]`],
   ])('in %s', async (_, build, text) => {
     const { promise, handler } = rejected();
     expect(await textOf({ toJSON: () => build(promise) })).toBe(text);

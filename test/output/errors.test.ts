@@ -36,6 +36,24 @@ describe("a thrown error's reasons", () => {
     expect(await shown(error, { maskErrors: true })).toBe(`Error: ${MASKED}`);
   });
 
+  test("from the body of Nest's HttpException, if it is meant for the client", async () => {
+    // Nest 12 is an ES module, which Jest cannot load.
+    const http = (status: number, body: object) =>
+      Object.assign(new Error('Refused'), { getStatus: () => status, getResponse: () => body });
+    const entity = new (class User {
+      password = 'secret';
+    })();
+    const errors = { email: ['taken'], address: { zip: 'unknown' }, entity };
+    expect(await shown(http(400, { message: ['a is missing', 'b is long'] }))).toBe(
+      'Error: Refused (a is missing; b is long)',
+    );
+    expect(await shown(http(422, { message: 'Refused', errors }))).toBe(
+      'Error: Refused (email: taken; address.zip: unknown)',
+    );
+    expect(await shown(http(500, { errors }))).toBe('Error: Refused');
+    expect(await shown(http(422, { errors }), { maskErrors: true })).toBe(`Error: ${MASKED}`);
+  });
+
   test('are brief', async () => {
     const many = Array.from({ length: 5000 }, (_, at) => new Error(`${at} ${'x'.repeat(900)}`));
     const text = await shown(new AggregateError(many, 'All failed'));

@@ -79,11 +79,13 @@ describe('a value inside JSON', () => {
     expect(await jsonOf(new Credentials([['token', 'secret']]))).toEqual(['token']);
   });
 
-  test('functions and promises are left out, not called or awaited', async () => {
+  test('a function is left out and a promise is a note; neither is called or awaited', async () => {
     const run = jest.fn();
     // oxlint-disable-next-line unicorn/no-thenable
     const value = { id: 1, run, query: { then: run }, later: new Promise(() => undefined) };
-    expect(await textOf(value)).toBe('{"id":1}');
+    const note = '[left out: a promise that the tool did not await]';
+    expect(await jsonOf(value)).toEqual({ id: 1, query: note, later: note });
+    expect(await jsonOf([value.later, new Map([['a', value.later]])])).toEqual([note, { a: note }]);
     expect(run).not.toHaveBeenCalled();
   });
 

@@ -3,6 +3,9 @@ import { describeError, MASKED } from '../errors';
 import { fromAxiosResponse } from '../libraries';
 import type { ClassInfo } from '../policy';
 
+/** The note for a promise that a result only holds, as when an `await` was forgotten. */
+export const PROMISE_NOTE = '[left out: a promise that the tool did not await]';
+
 /** What is written in place of a built-in whose properties are not its content; else the value. */
 export function standInFor(value: object, { kind }: ClassInfo, maskErrors = false): unknown {
   switch (kind) {

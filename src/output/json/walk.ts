@@ -14,8 +14,10 @@ import {
   itemContexts,
   keysOf,
   NestedRules,
+  NOT_AWAITED,
   propertyOf,
   readProperty,
+  unawaited,
   UNDECLARED,
 } from '../policy';
 import type { ClassInfo, SerializeContext } from '../policy';
@@ -23,7 +25,7 @@ import { Slot, Written } from './draft';
 import type { Draft } from './draft';
 import { layoutOf, rowText } from './rows';
 import type { RowLayout } from './rows';
-import { handleNote, mismatchNote, standInFor } from './stand-ins';
+import { handleNote, mismatchNote, PROMISE_NOTE, standInFor } from './stand-ins';
 
 const MAX_DEPTH = 500;
 // Two quotes, a colon and a comma.
@@ -68,7 +70,7 @@ export class Walk {
     }
     if (typeof value === 'bigint') return this.text(`${value}`);
     if (typeof value !== 'object') return undefined;
-    if (isThenable(value)) return void ignoreRejection(value);
+    if (unawaited(value) === NOT_AWAITED) return this.text(PROMISE_NOTE);
     if (this.ancestors.includes(value)) return this.text('[Circular]');
     if (this.ancestors.length >= MAX_DEPTH) return this.text('[deeper levels left out]');
     this.ancestors.push(value);
@@ -185,7 +187,7 @@ export class Walk {
     for (const [key, item] of entries) {
       if (!isKept(key)) continue;
       const name = String(key);
-      const member = this.member(name, stored(item), contextOfItem(item, key));
+      const member = this.member(name, unawaited(item), contextOfItem(item, key));
       if (member === undefined) continue;
       data.set(name, member);
       if (this.room >= 0) continue;
@@ -256,10 +258,6 @@ function ownJson(object: object, { original }: SerializeContext): unknown {
   const { toJSON } = object as JsonObject;
   const isDue = typeof toJSON === 'function' && toJSON !== (original as JsonObject)?.toJSON;
   return isDue ? toJSON.call(object) : object;
-}
-
-function stored(value: unknown): unknown {
-  return isThenable(value) ? void ignoreRejection(value) : value;
 }
 
 function matchesNothing(object: object, data: object, allowed: ReadonlySet<string>): boolean {

@@ -21,12 +21,15 @@ const SIGNATURES = [
   'getDriver getMetadataProvider',
   'query transaction', // Sequelize, TypeORM
   'commit rollback',
+  'createTable dropTable',
+  'getConnection releaseConnection',
   'createQueryBuilder',
   'getQueryAndParameters',
   'connect createConnection', // Mongoose, MongoDB
   'insertOne findOne aggregate',
   'collection command',
   '$connect $disconnect', // Prisma
+  'getStream getHeaders', // Nest's StreamableFile
   'request get post', // HTTP clients, and SDKs that are built on one
 ].map((line) => line.split(' '));
 

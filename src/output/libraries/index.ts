@@ -1,6 +1,7 @@
 export { fromAxiosResponse } from './axios';
 export { isResponse, readResponse } from './fetch';
 export { EMITTER_KEYS, isEmitter, isHandle } from './handles';
+export { httpExceptionReasons } from './nest';
 export { isPrismaNull } from './prisma';
 export { ormOf, storedValue, unwrapped, withoutInternals } from './records';
 export { isObservable, lastValueOf } from './rxjs';

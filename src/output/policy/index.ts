@@ -6,6 +6,6 @@ export { contextOfJson, contextOfObject, contextOfValue, itemContexts } from './
 export { countWritten, keysOf, plainKeysOf, propertyOf } from './keys';
 export { NestedRules } from './nested-rules';
 export { PolicyCache } from './policy-cache';
-export { isWritable, readProperty } from './read';
+export { isWritable, NOT_AWAITED, readProperty, unawaited } from './read';
 export { isDto, UNDECLARED } from './returns';
 export { asScalarType } from './scalar-type';

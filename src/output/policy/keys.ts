@@ -1,3 +1,4 @@
+import { isThenable } from '../../core';
 import type { JsonObject } from '../../core';
 import { isMoved } from './copies';
 import { isLazyRelation, loadedKeyOf, parseStorageKey } from '../libraries';
@@ -81,7 +82,8 @@ function isListed(object: object, key: string): boolean {
 }
 
 function hasListedValue(object: object, key: string): boolean {
-  return isListed(object, key) && isWritable((object as JsonObject)[key]);
+  const value = isListed(object, key) ? (object as JsonObject)[key] : undefined;
+  return isWritable(value) && !isThenable(value);
 }
 
 /** Where an exposed property's value is to be found. Undefined if only a query would give it. */

@@ -4,9 +4,18 @@ import type { JsonObject } from '../../core';
 import { originalValue } from './copies';
 import type { PropertyPolicy } from './class-policy';
 
-/** Whether JSON has a form for a stored value. A stored promise has none: it is never awaited. */
+/** Stands for a promise or a query that an object only holds. It might never settle, or run a query. */
+export const NOT_AWAITED = Object.freeze({});
+
+/** A stored value, with {@link NOT_AWAITED} in place of a promise. */
+export function unawaited(value: unknown): unknown {
+  if (typeof value !== 'object' || !isThenable(value)) return value;
+  void ignoreRejection(value);
+  return NOT_AWAITED;
+}
+
+/** Whether anything is written for a stored value. */
 export function isWritable(value: unknown): boolean {
-  if (typeof value === 'object') return !isThenable(value);
   return value !== undefined && typeof value !== 'function' && typeof value !== 'symbol';
 }
 
@@ -27,7 +36,7 @@ export function readProperty(
     value = value.call(object);
   }
   if (typeof value === 'object' && isThenable(value)) {
-    if (Object.hasOwn(object, key) || !types.isPromise(value)) return void ignoreRejection(value);
+    if (Object.hasOwn(object, key) || !types.isPromise(value)) return unawaited(value);
     return transform ? value.then((settled) => transform(settled, object)) : value;
   }
   if (!transform || (value === undefined && !isComputed(object, property))) return value;

@@ -27,7 +27,12 @@ test('a row that is assigned to a DTO goes by the rules of that DTO', async () =
 });
 
 test('the connection is a note', async () => {
-  expect(await jsonOf({ sequelize })).toEqual({
+  const { connectionManager } = sequelize;
+  expect(
+    await jsonOf({ sequelize, connectionManager, queries: sequelize.getQueryInterface() }),
+  ).toEqual({
+    connectionManager: '[left out: ConnectionManager is not plain data]',
+    queries: '[left out: PostgresQueryInterface is not plain data]',
     sequelize: '[left out: Sequelize is not plain data]',
   });
 });
