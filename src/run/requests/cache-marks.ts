@@ -28,7 +28,9 @@ function marked(request: Request, cache: true | '1h'): Request {
   let free = MAX_MARKS - 2 - marksIn([request.tools, system].flat()).length;
   for (const section of ['system', 'tools']) {
     const parts = request[section] as string | Part[] | undefined;
-    if (!parts?.length || free <= 0 || marksIn([parts].flat()).length > 0) continue;
+    // Blank text is refused once it is a block.
+    const isEmpty = !(typeof parts === 'string' ? parts.trim() : parts)?.length;
+    if (!parts || isEmpty || free <= 0 || marksIn([parts].flat()).length > 0) continue;
     result[section] = markLast(parts, markBefore([system, messages]));
     free -= 1;
   }

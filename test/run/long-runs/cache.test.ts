@@ -65,13 +65,16 @@ test('it is off in run, and on in Conversations unless it is turned off', async 
   ]);
 });
 
-test('a request without tools, or with an empty system prompt, gets no mark there', async () => {
-  const claude = fakeClaude([reply('Hi.')]);
-  await new ToolHost([]).run(claude.client, { ...ask(), system: '' }, { cache: true });
-  expect(claude.requests).toEqual([
-    { ...PARAMS, system: '', messages: [{ role: 'user', content: [text('Hello', SHORT)] }] },
-  ]);
-});
+test.each([[''], [' \n'], [[]]])(
+  'no tools and the system prompt %j get no mark',
+  async (system) => {
+    const claude = fakeClaude([reply('Hi.')]);
+    await new ToolHost([]).run(claude.client, { ...ask(), system }, { cache: true });
+    expect(claude.requests).toEqual([
+      { ...PARAMS, system, messages: [{ role: 'user', content: [text('Hello', SHORT)] }] },
+    ]);
+  },
+);
 
 test('a deferred tool and a thinking block are passed over', async () => {
   const tools = [{ name: 'rare', input_schema: { type: 'object' }, defer_loading: true }];

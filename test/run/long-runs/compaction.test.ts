@@ -162,6 +162,16 @@ describe('the request for a summary', () => {
     expect(result.messages[0]).toEqual(summaryMessage('S.'));
   });
 
+  test("answers a call of one of Anthropic's toolsets under that name", async () => {
+    const call = { ...toolUse('click', {}, 'c1'), toolset_name: 'browser' };
+    const claude = fakeClaude([using(1001, reply(call)), reply('S.'), reply('Done.')]);
+    await library().run(claude.client, ask(), { compact });
+    expect(claude.requests[1]!.messages[2]!.content[0]).toMatchObject({
+      tool_use_id: 'c1',
+      toolset_name: 'browser',
+    });
+  });
+
   test('is no turn and no event, but its tokens count', async () => {
     const claude = fakeClaude([full(), using(20, reply('S.')), using(300, reply('Done.'))]);
     const texts: string[] = [];

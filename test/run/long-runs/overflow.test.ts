@@ -69,11 +69,31 @@ describe('a request that is refused for its size', () => {
     expect(claude.requests).toHaveLength(3);
   });
 
-  test('results that fit without the history are kept whole', async () => {
-    const claude = small(reply(read(25_000)), reply(read(30_000, 'c2')), reply('Done.'));
+  test.each([
+    ['as its cause', new Error('Failed.', { cause: new Error('prompt is too long') })],
+    ['only in its message', new Error('413 Too large')],
+    ['only in its status', Object.assign(new Error('Too large'), { status: 413 })],
+  ])("another client's error is understood if it says so %s", async (_, error) => {
+    const answers = [reply(read(1)), error, reply('S.'), reply('Done.')];
+    const create = async () => {
+      const answer = answers.shift();
+      if (answer instanceof Error) throw answer;
+      return answer;
+    };
+    const result = await library().run({ messages: { create } }, ask(), { compact });
+    expect([outline(result)[0], result.text]).toEqual([SUMMARY, 'Done.']);
+  });
+
+  test('each reply has tries of its own', async () => {
+    const claude = small(...Array.from({ length: 9 }, () => reply(read(25_000))), reply('Done.'));
+    expect((await library().run(claude.client, ask(), { compact })).text).toBe('Done.');
+  });
+
+  test('results that take up to nine tenths of the room are kept whole', async () => {
+    const claude = small(reply(read(25_000)), reply(read(35_000, 'c2')), reply('Done.'));
     const result = await library().run(claude.client, ask(), { compact });
     expect(outline(result).slice(0, 3)).toEqual([SUMMARY, 'user: Hello', 'assistant: tool_use c2']);
-    expect(lastResults(result)).toEqual(['r'.repeat(30_000)]);
+    expect(lastResults(result)).toEqual(['r'.repeat(35_000)]);
   });
 
   test('it gives up after six tries at making room', async () => {
@@ -106,7 +126,7 @@ describe('results that overflow alone', () => {
   });
 
   test('are cut, and the history is summarised too if it must be', async () => {
-    const claude = small(reply(read(30_000)), reply(read(60_000, 'c2')), reply('Done.'));
+    const claude = small(reply(read(30_000)), reply(read(36_000, 'c2')), reply('Done.'));
     const result = await library().run(claude.client, ask(), { compact });
     expect(outline(result)).toEqual([
       SUMMARY,
@@ -115,7 +135,7 @@ describe('results that overflow alone', () => {
       'user: tool_result c2',
       'assistant: Done.',
     ]);
-    expect(lastResults(result)[0]).toMatch(/^r{19000,20000}\n\[Cut to fit/);
+    expect(lastResults(result)[0]).toMatch(/^r{18000,18100}\n\[Cut to fit/);
   });
 
   test('keep 200 characters each at least, and one that is hardly longer stays whole', async () => {
