@@ -6,6 +6,7 @@ import { cost } from './sections/cost';
 import { heap } from './sections/heap';
 import { importTime } from './sections/import-time';
 import { limits } from './sections/limits';
+import { longChat } from './sections/long-chat';
 import { manyTools } from './sections/many-tools';
 import { peers } from './sections/peers';
 import { route } from './sections/route';
@@ -16,6 +17,7 @@ import { tenTimes } from './sections/ten-times';
 const QUICK = '--quick';
 const SECTIONS: Record<string, Section> = {
   cost,
+  long: longChat,
   peers,
   tools: manyTools,
   size: tenTimes,
