@@ -1,4 +1,5 @@
-import { canonicalJson, failedCall, idOf, transition, wouldOverlap } from '../../core';
+import { canonicalJson, failedCall, idOf, transition } from '../../core';
+import { unknownOutcome, wouldOverlap } from '../../core';
 import type { AnsweredCall, Call, CallEvent, CallRecord, CallReport } from '../../core';
 import type { CallRequest, JsonObject, LoopState, Review, ToolTraits } from '../../core';
 import { canStayOpen } from '../background/open-calls';
@@ -127,6 +128,8 @@ export class ReplyCalls {
         return this.ports.emit?.({ type: 'tool_running', ...named });
       case 'pending': {
         if (wasProbe) this.announce(at);
+        // It began before a deploy guarded its tool, so a denial could not say that it did not run.
+        if (call.stage === 'started') return this.refuse(at, unknownOutcome(call.block));
         const repeat = this.asRepeat(call, report.input);
         if (repeat) return this.refuse(at, repeat);
         this.apply(at, { type: 'ask', reviewedInput: report.input, isWhole: report.isWhole });

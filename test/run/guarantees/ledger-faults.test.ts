@@ -159,6 +159,18 @@ describe('a fresh claim proves nothing', () => {
   );
 });
 
+test('nobody is asked about an idempotent call that began before a deploy guarded it', async () => {
+  const states: any[] = [];
+  await shop().host.run(fakeClaude([reply(toolUse('look')), reply('Ok.')]).client, ask(), {
+    onState: (state) => states.push(state),
+  });
+  class Later {
+    @Tool({ description: 'Looks.', needsApproval: true, idempotent: true }) look() {}
+  }
+  const { calls, pending } = await new ToolHost([Later]).resume(done(), states[1]);
+  expect([calls, pending]).toMatchObject([[{ outcome: 'unknown' }], []]);
+});
+
 describe('outside a run, a stored result', () => {
   const approve = () => true;
 
