@@ -4,6 +4,10 @@ export type JsonObject = Record<string, unknown>;
 // JSON.stringify writes a surrogate as an escape only when it stands alone.
 const ESCAPED_BACKSLASH_OR_SURROGATE = /\\(?:\\|ud[89a-f][0-9a-f]{2})/g;
 
+const NOT_PLAIN = Symbol('not plain JSON');
+// Past this there may be a cycle, which JSON.stringify names.
+const MAX_PLAIN_DEPTH = 100;
+
 /** Whether a value is an object other than an array. */
 export function isRecord(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -11,7 +15,39 @@ export function isRecord(value: unknown): value is JsonObject {
 
 /** A deep copy, as it would arrive over the wire. */
 export function copyJson<T>(value: T): T {
-  return JSON.parse(JSON.stringify(value) ?? 'null') as T;
+  const copy = copyPlain(value, 0);
+  return (copy === NOT_PLAIN ? JSON.parse(JSON.stringify(value) ?? 'null') : copy) as T;
+}
+
+// A state is copied at each save. This shares its strings, which going through text would not.
+function copyPlain(value: unknown, depth: number): unknown {
+  if (typeof value === 'string' || typeof value === 'boolean' || value === null) return value;
+  if (typeof value === 'number') return Number.isFinite(value) ? value + 0 : null;
+  if (typeof value !== 'object' || depth > MAX_PLAIN_DEPTH || 'toJSON' in value) return NOT_PLAIN;
+  if (Array.isArray(value)) {
+    const items = [];
+    for (const item of value) {
+      const copied = copyPlain(item, depth + 1);
+      if (copied === NOT_PLAIN) return NOT_PLAIN;
+      items.push(copied);
+    }
+    return items;
+  }
+  if (!isPlain(value)) return NOT_PLAIN;
+  const copy: JsonObject = {};
+  for (const key of Object.keys(value)) {
+    const child = (value as JsonObject)[key];
+    if (child === undefined) continue;
+    const copied = copyPlain(child, depth + 1);
+    if (copied === NOT_PLAIN) return NOT_PLAIN;
+    setOwn(copy, key, copied);
+  }
+  return copy;
+}
+
+// Not a comparison with `Object.prototype`, since each realm has its own.
+function isPlain(value: object): boolean {
+  return !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value);
 }
 
 /** A deep copy with each lone surrogate, which the API refuses, replaced by U+FFFD. */
@@ -42,7 +78,12 @@ export function parseJson(text: string): unknown {
 
 /** A copy of `object` without the keys that hold undefined. */
 export function withoutUndefined<T extends object>(object: T): T {
-  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
+  const copy: JsonObject = {};
+  for (const key of Object.keys(object)) {
+    const value = (object as JsonObject)[key];
+    if (value !== undefined) setOwn(copy, key, value);
+  }
+  return copy as T;
 }
 
 /** Sets an own property, even one named `__proto__`. */

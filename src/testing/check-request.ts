@@ -59,7 +59,9 @@ export function checkReceived(body: unknown, bytes: number): string[] {
   if (bytes > MAX_REQUEST_BYTES) return [`body: ${bytes} bytes is over the limit of 32 MB`];
   if (!isRecord(body)) return ['body: must be an object'];
   try {
-    return RULES.flatMap((rule) => Array.from(rule(body)));
+    const problems: string[] = [];
+    for (const rule of RULES) for (const problem of rule(body)) problems.push(problem);
+    return problems;
   } catch {
     return [NOT_JSON];
   }

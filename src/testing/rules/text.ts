@@ -18,7 +18,8 @@ export function checkSurrogates(body: JsonObject): Iterable<string> {
   // A queue, not recursion: a tool's input may be nested deeper than the stack allows.
   const queue: [prefix: string, holder: object][] = [['', body]];
   for (const [prefix, holder] of queue) {
-    for (const [key, value] of Object.entries(holder)) {
+    for (const key of Object.keys(holder)) {
+      const value = (holder as JsonObject)[key];
       if (!key.isWellFormed() || (typeof value === 'string' && !value.isWellFormed())) {
         problems.push(`${prefix}${key}: holds a lone surrogate`.toWellFormed());
       }
