@@ -1,10 +1,9 @@
 import { RunError } from 'toolhost';
 import type { Approval, RunResult } from 'toolhost';
-import { checkRequest } from 'toolhost/testing';
 import { ask } from '../../support/conversation';
 import { tally } from './facts';
 import type { CallFacts, Facts } from './facts';
-import { blocksIn, openServerCalls } from './messages';
+import { blocksIn, openServerCalls, problemsOf } from './messages';
 import type { Process } from './process';
 
 /** As a method begins: it runs once, on its own decision, with the input that was shown. */
@@ -76,7 +75,7 @@ export function checkHandedOut(facts: Facts, ending: RunResult | RunError) {
     const messages = [...ending.messages, { role: 'user', content: 'Next' }];
     const isAsync = blocksIn(messages).some((block) => block.status === 'running');
     const tools = isAsync ? (ending.state as any).params.tools : undefined;
-    const problems = checkRequest({ ...ask(), container: 'box', tools, messages }).join();
+    const problems = problemsOf({ ...ask(), container: 'box', tools, messages });
     facts.require(!problems, `Nobody could go on from the messages: ${problems}`);
   }
 }

@@ -1,6 +1,6 @@
 import { RunError } from 'toolhost';
 import type { Decision, PendingCall, ResumeOptions, RunResult, RunState } from 'toolhost';
-import { ask, stored } from '../../support/conversation';
+import { ask } from '../../support/conversation';
 import { checkEnd, checkHandedOut } from './checks';
 import type { Api, Connect } from './direct-api';
 import { Facts, tally } from './facts';
@@ -59,7 +59,7 @@ export class Conversation {
     const process = new Process(facts, MAIN, this.api, step, state);
     const decisions = this.decisions(step);
     const message = state && step.message !== 'none' ? `Message ${facts.sent.length}.` : undefined;
-    this.noteDecisions(decisions, process, step.message === 'decline');
+    this.noteDecisions(decisions, process, step);
     const duplicate = step.duplicate !== 'none' && this.pending.length > 0;
     const second = duplicate ? this.duplicate(decisions, step) : undefined;
 
@@ -92,7 +92,7 @@ export class Conversation {
   private async finish() {
     this.model.isEnding = true;
     const process = this.newProcess();
-    this.noteDecisions({}, process, false);
+    this.noteDecisions({}, process);
     const approve = ({ input }: PendingCall) => {
       this.note(this.facts.callWith(input)!, true, process, input);
       return true;
@@ -134,7 +134,7 @@ export class Conversation {
     };
     const stream = about.stream && this.api.canStream;
     return state
-      ? host.resume(client, stored(state), { ...options, params: system })
+      ? host.resume(client, state, { ...options, params: system })
       : host.run(client, { ...ask(), ...system, stream }, options);
   }
 
@@ -192,17 +192,15 @@ export class Conversation {
   }
 
   /** Notes which calls must run once `process` has these decisions, and which no longer need to. */
-  private noteDecisions(decisions: Record<string, Decision>, process: Process, declines: boolean) {
+  private noteDecisions(decisions: Record<string, Decision>, process: Process, step?: Step) {
     for (const call of this.facts.calls.values()) {
-      const decision = call.question && decisions[call.question.id];
-      if (decision !== undefined)
-        this.note(call, decision !== false, process, call.question!.input);
-      else if (
-        declines ||
-        (call.shown && !canRun(process.step.deploy, call.plan.name, call.shown))
-      ) {
-        call.excuse();
-      }
+      const { question, plan } = call;
+      const decision = question && decisions[question.id];
+      // An inline approver takes up an open question too, which a changed tool then makes void.
+      const shown = call.shown ?? (step?.approvesInline ? question?.input : undefined);
+      const isStale = shown && !canRun(process.step.deploy, plan.name, shown);
+      if (decision !== undefined) this.note(call, decision !== false, process, question!.input);
+      else if (step?.message === 'decline' || isStale) call.excuse();
     }
   }
 
@@ -220,11 +218,11 @@ export class Conversation {
     const flipped = Object.entries(given).map(([id, decision]) => [id, !decision]);
     const decisions = duplicate === 'opposite' ? Object.fromEntries(flipped) : given;
     const process = new Process(this.facts, SECOND, this.api, { ...CALM, deploy }, this.state);
-    this.noteDecisions(decisions, process, false);
+    this.noteDecisions(decisions, process);
     const params = { metadata: { user_id: 'duplicate' } };
     const options = { context: process, onEvent: process.onEvent, decisions, params };
     const host = SECOND.host(deploy, this.facts.about);
-    return this.settled(process, host.resume(process.client, stored(this.state!), options));
+    return this.settled(process, host.resume(process.client, this.state!, options));
   }
 
   private async settled(process: Process, running: Promise<RunResult>) {

@@ -1,6 +1,5 @@
-import { checkRequest } from 'toolhost/testing';
 import type { Facts } from './facts';
-import { blocksIn } from './messages';
+import { blocksIn, problemsOf } from './messages';
 import type { Model } from './model';
 
 /** The scripted API of one conversation. A request that the real one would refuse is a violation. */
@@ -18,7 +17,7 @@ export const directApi: Connect = (model, facts) => {
     canStream: false,
     async send(body) {
       const prompt = new Prompt(body);
-      const problem = checkRequest(body).join() || prompt.brokenSignature(signed);
+      const problem = problemsOf(body) || prompt.brokenSignature(signed);
       facts.require(!problem, `A request was refused: ${problem}`);
       const answer = problem ? { status: 400, error: problem } : model.answer(body);
       if ('status' in answer) throw Object.assign(new Error(answer.error), answer);

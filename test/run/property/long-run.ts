@@ -12,6 +12,7 @@ async function main(count: number, firstSeed: number) {
   // The library warns of each ledger write that a scenario fails.
   process.removeAllListeners('warning');
   let failed = 0;
+  let cpu = process.cpuUsage();
   for (let played = 1; played <= count; played++) {
     const seed = firstSeed + played - 1;
     const [violation] = await playScenario(seed, directApi);
@@ -20,8 +21,9 @@ async function main(count: number, firstSeed: number) {
       console.log(`Seed ${seed}: ${violation.slice(0, 600)}`);
     }
     if (played % CHUNK === 0 || played === count) {
-      const { user, system } = process.cpuUsage();
-      const each = ((user + system) / 1000 / played).toFixed(2);
+      const { user, system } = process.cpuUsage(cpu);
+      cpu = process.cpuUsage();
+      const each = ((user + system) / 1000 / (played % CHUNK || CHUNK)).toFixed(2);
       console.log(`${played} played, up to seed ${seed}; ${failed} failed; ${each} ms of CPU each`);
     }
   }

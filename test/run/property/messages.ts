@@ -1,3 +1,5 @@
+import { checkRequest } from 'toolhost/testing';
+
 export const text = (words: string) => ({ type: 'text', text: words });
 
 export function blocksIn(messages: readonly any[]): any[] {
@@ -19,4 +21,20 @@ export function openServerCalls(history: any[]) {
     ({ type, id }) =>
       type === 'server_tool_use' && !history.some((other) => other.tool_use_id === id),
   );
+}
+
+/** By its text, each tool that has passed `checkRequest`, without its schema and description. */
+const passed = new Map<string, object>();
+
+/** What `checkRequest` finds. Schemas are half of a request, so each is checked only until it passes. */
+export function problemsOf(body: any) {
+  const texts: string[] | undefined = body.tools?.map((tool: object) => JSON.stringify(tool));
+  const tools = texts?.map((tool, at) => passed.get(tool) ?? body.tools[at]);
+  const problems = checkRequest({ ...body, tools }).join();
+  for (const [at, tool] of problems ? [] : (texts ?? []).entries()) {
+    if (passed.has(tool) || !body.tools[at].input_schema) continue;
+    const { description: _, ...rest } = body.tools[at];
+    passed.set(tool, { ...rest, input_schema: { type: 'object' } });
+  }
+  return problems;
 }

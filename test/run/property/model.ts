@@ -1,4 +1,3 @@
-import { reply } from 'toolhost/testing';
 import { checkResultsIn } from './checks';
 import { tally } from './facts';
 import type { Facts } from './facts';
@@ -12,7 +11,8 @@ export type Answer = { message: any; breaks?: boolean } | { status: number; erro
 export const AT_TOKENS = 500;
 export const TOO_LONG = 'prompt is too long: 300 tokens > 200 maximum';
 
-const EMPTY = reply();
+// Each state holds the last reply, so the fields that the loop never reads would only slow it.
+const EMPTY = { role: 'assistant', usage: { input_tokens: 10, output_tokens: 5 } };
 const saying = (words: string, reason = 'end_turn') => ({
   message: { ...EMPTY, content: [text(words)], stop_reason: reason },
 });

@@ -44,7 +44,7 @@ function features(dice: Dice) {
     compacts: dice.oneIn(3),
     refreshes,
     caches: dice.oneIn(4),
-    hasLedger: !dice.oneIn(6),
+    hasLedger: !dice.oneIn(5),
   };
 }
 
@@ -57,17 +57,17 @@ function call(dice: Dice, { isAsync, isSmooth, reusesIds }: Features) {
       look: 2,
       alone: 2,
       pay_alone: 2,
-      pay_again: 2,
-      hang: 1,
+      pay_again: 7,
+      hang: 2,
       missing: 1,
       finish: 1,
-      slow: 12 * on,
+      slow: 16 * on,
       pay_slow: 3 * on,
-      wait: 9 * on,
+      wait: 14 * on,
     }),
     id: reusesIds ? dice.pick({ a: 3, b: 2, c: 1, '': 1 }) : '',
     isValid: !dice.oneIn(isSmooth ? 30 : 8),
-    does: dice.pick({ return: 10, 'return much': 2, throw: 1, defer: 1 + 4 * on }),
+    does: dice.pick({ return: 10, 'return much': 5, throw: 1, defer: 1 + 7 * on }),
     /** How long the method takes or Claude waits, where a request takes 1 ms. */
     ms: Number(dice.pick({ 0: 3, 1: 3, 3: 2, 20: 2 })),
   };
@@ -77,12 +77,12 @@ function turn(dice: Dice, about: Features) {
   return {
     fault: dice.pick({ none: 24, 401: 1, 529: 1, stream: 1, overflow: about.compacts ? 5 : 1 }),
     stop: dice.pick({
-      tool_use: about.isSmooth ? 200 : 14,
+      tool_use: about.isSmooth ? 300 : 22,
       end_turn: 2,
       stop_sequence: 1,
-      max_tokens: 2,
+      max_tokens: 9,
       pause_turn: 1,
-      refusal: 1,
+      refusal: 3,
       schema_enforcement_failed: 1,
       compaction: 1,
       model_context_window_exceeded: 1,
@@ -102,25 +102,25 @@ function turn(dice: Dice, about: Features) {
 
 /** A process is aborted or killed, or a service fails it, on its nth visit to a place. */
 function mishap(dice: Dice, { compacts, refreshes, hasLedger, isAsync }: Features) {
-  const inLedger = hasLedger ? 4 : 0;
-  const inCompaction = compacts ? 4 : 0;
+  const inLedger = hasLedger ? 6 : 0;
+  const inCompaction = compacts ? 8 : 0;
   const at = dice.pick({
     event: 4,
-    'before save': 5,
+    'before save': hasLedger ? 5 : 20,
     'after save': 2,
     'before claim': inLedger,
     'after claim': inLedger,
     'before finish': inLedger,
-    method: 2,
+    method: 5,
     'background method': isAsync ? 8 : 0,
-    request: 1,
+    request: 3,
     summary: inCompaction,
-    'save of a summary': inCompaction,
-    'save of a refresh': refreshes ? 4 : 0,
+    'save of a summary': 3 * inCompaction,
+    'save of a refresh': refreshes ? 8 : 0,
   });
   const canFail = /save|claim|finish/.test(at);
   const kind = dice.pick({
-    abort: at === 'event' ? 4 : canFail ? 1 : 2,
+    abort: at === 'event' ? 4 : 2,
     crash: 2,
     failure: canFail ? 2 : 0,
   });

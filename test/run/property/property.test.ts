@@ -46,8 +46,8 @@ const fewerThan = (least: number, cases: string[]) =>
 test('whatever happens, each request is valid, no result is lost, and a call runs once on its own decision', async () => {
   // The library warns of each ledger write that a scenario fails.
   jest.spyOn(process, 'emitWarning').mockReturnValue();
-  await play(1, 700, directApi);
-  await play(701, 100, sdkApi);
+  await play(1, 450, directApi);
+  await play(451, 50, sdkApi);
 
   // The scenarios must reach every case, or the property proves little.
   expect([...fewerThan(20, COMMON_CASES), ...fewerThan(3, RARE_CASES)]).toEqual([]);

@@ -1,4 +1,4 @@
-import { apiError, brokenStream, fakeClaude } from 'toolhost/testing';
+import { apiError, brokenStream, fakeClaude, reply } from 'toolhost/testing';
 import type { Connect } from './direct-api';
 import { TOO_LONG } from './model';
 
@@ -7,8 +7,9 @@ export const sdkApi: Connect = (model, facts) => {
   const claude = fakeClaude((request) => {
     const answer = model.answer(request);
     if ('message' in answer) {
-      if (!answer.breaks) return answer.message;
-      return request.stream ? brokenStream(answer.message) : apiError(500);
+      const message = { ...reply(), ...answer.message };
+      if (!answer.breaks) return message;
+      return request.stream ? brokenStream(message) : apiError(500);
     }
     if (answer.status !== 400) return apiError(answer.status);
     const error = { type: 'invalid_request_error', message: answer.error };
