@@ -53,6 +53,8 @@ export function runPorts(
     maxTurns,
     emit,
     save: onState && ((state) => withinGrace(onState(writeState(state)), signal)),
+    // Apps count on a run that loses their `revision` lock leaving no trace of its message.
+    skipsFirstSave: !options.saveFirst,
     ask(request, purpose) {
       if (purpose === 'summary') {
         return askClaude(client, withTokens(request, false), signal, undefined, requestOptions);

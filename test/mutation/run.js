@@ -3,13 +3,14 @@ const path = require('node:path');
 const { parseArgs } = require('node:util');
 const { globSync } = require('glob');
 
-const LOOP_TESTS = ['test/{run,host,conversations}/**/!(property).test.ts'];
-
 /** Each folder of `src` that is mutated, with the test files that are expected to notice. */
 const AREAS = {
   // The property tests are left out: each surviving mutant would run them all.
-  call: [...LOOP_TESTS, 'test/{input/review,output/errors,integrations/otel}.test.ts'],
-  run: LOOP_TESTS,
+  call: [
+    'test/{run,host,conversations}/**/!(property).test.ts',
+    'test/{input/review,output/errors,integrations/otel}.test.ts',
+  ],
+  run: ['test/run/**/!(property).test.ts', 'test/{conversations/*,host/respond}.test.ts'],
   'output/policy': [
     'test/output/!(properties).test.ts',
     'test/libraries/results/!(secrets).test.ts',
@@ -49,7 +50,9 @@ function optionsFor(target) {
     incremental: true,
     incrementalFile: `${reports}/incremental.json`,
     force: values.force,
-    reporters: ['clear-text', 'progress-append-only', 'html'],
+    reporters: ['clear-text', 'progress-append-only', 'html', 'event-recorder'],
+    // A file for each mutant as it ends, so that a long run can be read before it is over.
+    eventReporter: { baseDir: `${reports}/events` },
     clearTextReporter: { allowColor: false, logTests: false, reportTests: false },
     htmlReporter: { fileName: `${reports}/report.html` },
     thresholds: { high: 95, low: 85, break: 85 },

@@ -91,7 +91,7 @@ test('undefined removes a stored parameter, but not one that a request needs', a
 });
 
 describe('onState', () => {
-  test('is awaited first, around each batch and last, and each state has the next revision', async () => {
+  test('is awaited first with saveFirst, around each batch and last, and each state has the next revision', async () => {
     const { host, ran } = shop();
     const seen: unknown[] = [];
     const onState = async ({ revision }: RunState) => {
@@ -101,7 +101,7 @@ describe('onState', () => {
     const { state } = await host.run(
       fakeClaude([reply(note('a'), note('b')), reply(note('c')), reply('Ok.')]).client,
       ask(),
-      { onState },
+      { onState, saveFirst: true },
     );
     expect([...seen, state.revision]).toEqual([[1, 0], [2, 0], [3, 2], [4, 2], [5, 3], [6, 3], 7]);
   });
@@ -113,7 +113,7 @@ describe('onState', () => {
       const { client } = fakeClaude([reply(note('a')), reply('Ok.')]);
       const onState = ({ revision }: RunState) =>
         revision === failAt && Promise.reject(new Error('Conflict'));
-      const error = await rejection(host.run(client, ask(), { onState }));
+      const error = await rejection(host.run(client, ask(), { onState, saveFirst: true }));
       expect([error.cause.message, ran.length]).toEqual(['Conflict', failAt > 2 ? 1 : 0]);
       expect([lastResults(await host.resume(client, stored(error.state))), ran]).toEqual([
         ['noted a'],

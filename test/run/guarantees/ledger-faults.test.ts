@@ -100,7 +100,7 @@ describe('a fresh claim proves nothing', () => {
     await host.run(fakeClaude([reply(note('a')), reply('Ok.')]).client, ask(), {
       onState: (next) => states.push(next),
     });
-    const { calls } = await host.resume(done(), states[1]);
+    const { calls } = await host.resume(done(), states[0]);
     expect([calls[0]!.outcome, ran]).toEqual(['unknown', ['note a']]);
   });
 
@@ -115,8 +115,8 @@ describe('a fresh claim proves nothing', () => {
         onState: (state) => states.push(state),
       });
       onNextClaim(ledger, () => Promise.reject(new Error('Down')));
-      await rejection(bare.resume(done(), states[1]));
-      const { calls } = await (next === 'with' ? host : bare).resume(done(), states[1]);
+      await rejection(bare.resume(done(), states[0]));
+      const { calls } = await (next === 'with' ? host : bare).resume(done(), states[0]);
       expect([calls[0]!.outcome, ran]).toEqual(['unknown', ['note a']]);
     },
   );
@@ -266,7 +266,16 @@ describe('an abort returns though the app hangs', () => {
   });
 });
 
-test("a crash during a turn's first request does not lose the user's message", async () => {
+test('by default, a run that is overtaken during its first request has stored nothing', async () => {
+  const { host } = shop();
+  const { state } = await host.run(done(), ask());
+  const onState = jest.fn();
+  const { client } = fakeClaude([() => reply(`${onState.mock.calls.length} stored`)]);
+  const { text } = await host.resume(client, state, { message: 'Again', onState });
+  expect([text, onState.mock.calls.length]).toEqual(['0 stored', 1]);
+});
+
+test("with saveFirst, a crash during a turn's first request does not lose the user's message", async () => {
   const { host } = shop();
   const { state } = await host.run(done(), ask());
   let last = state;
@@ -274,6 +283,7 @@ test("a crash during a turn's first request does not lose the user's message", a
     const { client } = fakeClaude([() => (crash(), never())]);
     void host.resume(client, state, {
       message: 'Still there?',
+      saveFirst: true,
       onState: (next: any) => (last = next),
     });
   });

@@ -128,6 +128,7 @@ export class Conversation {
       signal,
       onEvent,
       onState,
+      saveFirst: true,
       cache: about.caches,
       compact: about.compacts && { atTokens: AT_TOKENS },
       refresh: about.refreshes,
