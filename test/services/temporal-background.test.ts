@@ -183,6 +183,34 @@ describe('background calls', () => {
     expect(await temporal.replay(await temporal.histories(conversation))).toEqual([]);
   });
 
+  test('onCall hears of calls that are refused, too large, declined or cancelled', async () => {
+    claude.play([
+      reply(
+        use('nothing', 'Unknown'),
+        toolUse('ship', {}, 'toolu_Invalid'),
+        toolUse('ship', { order: 'x'.repeat(1_900_000) }, 'toolu_Large'),
+        use('refund', 'Declined'),
+      ),
+      reply(use('ship', 'Begun'), use('index', 'Unstarted')),
+    ]);
+    await temporal.worker('main', { isAudited: true, hang: ['ship'], concurrency: 1 });
+    const conversation = await temporal.start({ workflowId: 'c', context: 'x'.repeat(110_000) });
+    await conversation.wait();
+    await conversation.resume({ decisions: { toolu_Declined: false } });
+    await until(() => effects.read().includes('main ship Begun'));
+    await conversation.cancel();
+    await rejection(conversation.result());
+
+    expect(effects.read().filter((line) => line.startsWith('onCall'))).toEqual([
+      'onCall c toolu_Unknown unknown_tool',
+      'onCall c toolu_Invalid invalid',
+      'onCall c toolu_Large invalid',
+      'onCall c toolu_Declined rejected',
+      'onCall c toolu_Begun aborted',
+      'onCall c toolu_Unstarted aborted',
+    ]);
+  });
+
   test('large contexts in the background do not hold up the chat, and a cancellation aborts them', async () => {
     const orders = 'ABC'.split('');
     claude.play([reply(...orders.map((order) => use('report', order))), reply('Started.')]);

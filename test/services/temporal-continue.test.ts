@@ -1,6 +1,7 @@
 import { openConversation } from 'toolhost/temporal';
 import { reply, toolUse } from 'toolhost/testing';
 import { ask, rejection } from '../support/conversation';
+import { resultsIn } from './support/loopback-claude';
 import { useTemporal } from './support/temporal';
 
 const use = (tool: string, order: string) => toolUse(tool, { order }, `toolu_${order}`);
@@ -110,7 +111,17 @@ describe('on a server that terminates a run at 50 MiB, with no suggestion before
         ? reply('Done.')
         : reply(...Array.from({ length: 9 }, (_, at) => use('ship', `${messages.length}_${at}`))),
     );
-    await temporal.worker('main');
+    await temporal.worker('main', { concurrency: 28 });
+  });
+
+  test('the calls of one reply are spread over two runs if their contexts would not fit in one', async () => {
+    const orders = Array.from({ length: 28 }, (_, at) => `${at}`);
+    claude.play([reply(...orders.map((order) => use('ship', order))), reply('Done.')]);
+    const conversation = await temporal.start({ context: 'x'.repeat(1_900_000) });
+
+    expect(await conversation.result()).toMatchObject({ status: 'done', text: 'Done.' });
+    expect(effects.read()).toEqual(orders.map((order) => `main ship ${order}`));
+    expect(resultsIn(claude.requests[1])).toEqual(orders.map((order) => `ship ${order} by main`));
   });
 
   test('a conversation continues as new before that, and runs each call once', async () => {

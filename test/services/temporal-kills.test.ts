@@ -1,6 +1,7 @@
 import { openConversation, type Conversation } from 'toolhost/temporal';
 import { reply, toolUse } from 'toolhost/testing';
 import { ask, sleep } from '../support/conversation';
+import { until } from './support/children';
 import { useTemporal } from './support/temporal';
 
 // Low, so that workers also die around a change of run.
@@ -8,7 +9,10 @@ const temporal = useTemporal({ 'limit.historyCount.suggestContinueAsNew': 50 });
 const { claude, effects } = temporal;
 const SEED = Number(process.env.SEED ?? 1);
 const CONVERSATIONS = 40;
+const AT_ONCE = 10;
 const KILLS = 12;
+// Each conversation makes three requests, so this spreads the kills over four fifths of the work.
+const REQUESTS_PER_KILL = 8;
 
 /** Numbers from 0 up to 1. The seed fixes the choices, though not how processes interleave. */
 function seeded(seed: number) {
@@ -30,10 +34,15 @@ test('workers are killed at random in 40 conversations with approvals, and every
   const kinds = [{}, { taskQueue: pool, toolsOnly: true }];
   const workers = await Promise.all(kinds.map((kind) => temporal.worker('worker', kind)));
   const decisions = new Map<string, boolean>();
+  const conversations: Conversation[] = [];
 
+  // Paced by the work that is done. By the clock, a loaded machine would do nothing between two kills.
   async function killWorkers(random: () => number) {
     for (let kill = 0; kill < KILLS; kill++) {
-      await sleep(500 + random() * 3000);
+      const due = (kill + random()) * REQUESTS_PER_KILL;
+      await until(() => claude.requests.length > due);
+      await sleep(random() * 300);
+      expect(conversations.length).toBeLessThan(CONVERSATIONS);
       const victim = random() < 0.7 ? 0 : 1;
       await workers[victim]!.stop('SIGKILL');
       workers[victim] = await temporal.worker('worker', kinds[victim]);
@@ -42,10 +51,9 @@ test('workers are killed at random in 40 conversations with approvals, and every
 
   // A query that a worker took to its death is never answered, so the user gives up and asks again.
   async function impatiently<T>(action: () => Promise<T>): Promise<T> {
-    for (;;) {
-      const deadline = Date.now() + 6000;
+    for (let patienceMs = 4000; ; patienceMs += 2000) {
       try {
-        return await temporal.client.withDeadline(deadline, action);
+        return await temporal.client.withDeadline(Date.now() + patienceMs, action);
       } catch (error: any) {
         if (!/ServiceError|RPCTimeout/.test(error.name)) throw error;
         await sleep(200);
@@ -54,17 +62,17 @@ test('workers are killed at random in 40 conversations with approvals, and every
   }
 
   async function converse(name: string, random: () => number): Promise<Conversation> {
-    await sleep(random() * 25_000);
+    await sleep(random() * 500);
     const params = { ...ask(), messages: [{ role: 'user', content: name }] };
     await temporal.client.workflow.start('toolhostConversation', {
       workflowId: name,
       taskQueue: temporal.taskQueue,
-      args: [{ params, toolQueues: { refund: pool }, heartbeatTimeoutMs: 3000 }],
+      args: [{ params, toolQueues: { refund: pool }, heartbeatTimeoutMs: 5000 }],
       // `startConversation` allows two minutes, which each kill during a task would cost.
-      workflowTaskTimeout: 4000,
+      workflowTaskTimeout: 5000,
     });
     const conversation = await impatiently(() => openConversation(temporal.client, name));
-    for (; ; await sleep(random() * 600)) {
+    for (; ; await sleep(100 + random() * 600)) {
       const { status, pending } = await impatiently(conversation.status);
       if (status !== 'running' && status !== 'needs_approval') return conversation;
       if (pending.length === 0) continue;
@@ -76,12 +84,11 @@ test('workers are killed at random in 40 conversations with approvals, and every
     }
   }
 
-  const [conversations] = await Promise.all([
-    Promise.all(
-      Array.from({ length: CONVERSATIONS }, (_, at) => converse(`c${at}`, seeded(SEED * 100 + at))),
-    ),
-    killWorkers(seeded(SEED)),
-  ]);
+  const waiting = Array.from({ length: CONVERSATIONS }, (_, at) => at).values();
+  async function takeTurns() {
+    for (const at of waiting) conversations.push(await converse(`c${at}`, seeded(SEED * 100 + at)));
+  }
+  await Promise.all([killWorkers(seeded(SEED)), ...Array.from({ length: AT_ONCE }, takeTurns)]);
 
   const ran = effects.read().map((line) => `toolu_${line.split(' ')[2]}`);
   expect(new Set(ran).size).toBe(ran.length);
@@ -106,5 +113,6 @@ test('workers are killed at random in 40 conversations with approvals, and every
     `Seed ${SEED}: ${histories.length} runs, ${takeovers} takeovers, ${ran.length} calls ran, ${unknown} unknown\n`,
   );
   expect(takeovers).toBeGreaterThan(0);
+  expect(histories.length).toBeGreaterThan(CONVERSATIONS);
   expect(await temporal.replay(histories)).toEqual([]);
 });

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { reply, toolUse } from 'toolhost/testing';
 import { sleep } from '../support/conversation';
+import { blocksOf } from '../support/markdown';
 import { until } from './support/children';
 import { useTemporal } from './support/temporal';
 
@@ -24,6 +25,19 @@ test('a history that the workflow would not have made does not replay', async ()
   writeFileSync(scratch, history.replace('"toolhostCall"', '"toolhostAsk"'));
   expect(await temporal.replay([scratch])).toEqual([
     expect.stringContaining('DeterminismViolationError'),
+  ]);
+});
+
+// Release 0.1 wrote this one. Its broken task scheduled an activity before it accepted an update.
+test('a history with an activity before an update replays once the documented interceptor names the update', async () => {
+  const interceptor = readFileSync(path.join(__dirname, 'programs/update-order.ts'), 'utf8');
+  expect(blocksOf('docs/temporal.md', 'ts')).toContain(interceptor);
+  const named = path.join(FIXTURES, 'broken-v1-activity-first.json');
+  const id = /id: '(.*?)'/.exec(interceptor)![1]!;
+  writeFileSync(scratch, readFileSync(named, 'utf8').replaceAll(id, 'unnamed'));
+
+  expect(await temporal.replay([named, scratch])).toEqual([
+    expect.stringMatching(/^effects.history.json: .*Update machine does not handle this event/s),
   ]);
 });
 
@@ -83,7 +97,7 @@ test('an update that meets a result which only a query has replayed leaves a his
   await tools.stop();
   const paused = await start('paused');
   await running.resume({ decisions: { toolu_B: true } });
-  const ended = await start('ended', { maxTurns: 1, keepOpenMs: 4000 });
+  const ended = await start('ended', { maxTurns: 1, keepOpenMs: 3_600_000 });
   for (const conversation of [paused, ended])
     await until(async () => (await temporal.stored(conversation)).includes('toolhostCall'));
   await first.stop();
@@ -99,7 +113,7 @@ test('an update that meets a result which only a query has replayed leaves a his
 
   expect(await resumes).toMatchObject(Array(3).fill({ status: 'fulfilled' }));
   const conversations = [paused, running, ended];
-  for (const { result } of conversations) expect(await result()).toMatchObject({ text: 'Done.' });
+  for (const { wait } of conversations) expect(await wait()).toMatchObject({ text: 'Done.' });
   expect(effects.read()).toHaveLength(5);
   const histories = await Promise.all(conversations.map(temporal.history));
   // Without this timeout, the task came before the query, and the race did not happen.

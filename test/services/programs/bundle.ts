@@ -14,7 +14,11 @@ async function main() {
     packages: 'external',
     platform: 'node',
   });
-  const { code } = await bundleWorkflowCode({ workflowsPath: require.resolve('./workflows') });
+  const { code } = await bundleWorkflowCode({
+    workflowsPath: require.resolve('./workflows'),
+    // It acts on one stored history only.
+    workflowInterceptorModules: [require.resolve('./update-order')],
+  });
   writeFileSync(path.join(folder, 'workflows.js'), code);
   process.send!('done');
 }

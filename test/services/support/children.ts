@@ -7,7 +7,7 @@ import { sleep } from '../../support/conversation';
 import { cleanEnv, ROOT } from '../../support/processes';
 
 const PROGRAMS = path.join(__dirname, '../programs');
-const PATIENCE_MS = 120_000;
+const PATIENCE_MS = 300_000;
 
 /** The real path of a program on PATH. */
 export function findProgram(name: string, howToInstall: string) {

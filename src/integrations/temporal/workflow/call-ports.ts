@@ -3,7 +3,8 @@ import { abortedBeforeStart, failedCall, idOf, messageOf, unknownOutcome } from 
 import type { AnsweredCall, CallReport, CallRequest, ToolTraits } from '../../../core';
 import type { CallListeners } from '../../../run';
 import { oversize, toWire } from '../protocol';
-import type { CallResponse, ConversationOptions, LateResult, ToolPlan } from '../protocol';
+import type { CallInput, CallResponse, ConversationOptions } from '../protocol';
+import type { LateResult, ToolPlan } from '../protocol';
 import { BRIEF, executor, LONGEST_PAUSE_MS, OUTAGE_ATTEMPTS } from './activities';
 import type { Execute, RunParts } from './activities';
 import type { Role } from './limits';
@@ -12,6 +13,8 @@ const IDEMPOTENT_ATTEMPTS = 5;
 const REPORT_ATTEMPTS = 5;
 // Longer than any timeout that a host can have.
 const ROUTED_BACKSTOP = '30 days';
+
+type Report = CallInput & { answer: AnsweredCall };
 
 /** What the host said of its tools with the last reply. */
 export interface HostFacts {
@@ -65,15 +68,16 @@ export class CallPorts {
   async report(request: CallRequest, answer: AnsweredCall): Promise<void> {
     if (!this.host.isAudited) return;
     const whole = { request: toWire(request), answer, context: this.options.context };
-    const { block, key, alias } = request.call;
-    const bare = { ...whole.request, block: { ...block, input: {} }, key, alias, shown: undefined };
-    const input = oversize(whole) ? { ...whole, request: bare } : whole;
-    if (oversize(input)) return;
-    const options = { ...BRIEF, summary: block.name, retry: { maximumAttempts: REPORT_ATTEMPTS } };
+    const input = oversize(whole) ? withoutData(whole) : whole;
+    const { name } = request.call.block;
+    const warn = (why: string): void => log.warn(`A call of ${name} was not reported: ${why}`);
+    const excess = oversize(input);
+    if (excess) return warn(`the report ${excess}.`);
+    const options = { ...BRIEF, summary: name, retry: { maximumAttempts: REPORT_ATTEMPTS } };
     // The calls that a cancellation keeps from starting are reported too.
     await CancellationScope.nonCancellable(() =>
       this.execute('toolhostReport', input, options, 'aside'),
-    ).catch(() => undefined);
+    ).catch((error: unknown) => warn(messageOf(error)));
   }
 
   /** Has a worker serialise a deferred call's result, as it would a method's. */
@@ -145,4 +149,20 @@ export class CallPorts {
   private answer(request: CallRequest, answer: AnsweredCall): AnsweredCall | Promise<AnsweredCall> {
     return this.host.isAudited ? this.report(request, answer).then(() => answer) : answer;
   }
+}
+
+/** A report without the call's input and result, either of which may fill a payload. */
+function withoutData({ request, answer, context }: Report): Report {
+  const { block, decision } = request;
+  return {
+    request: {
+      ...request,
+      block: { ...block, input: {} },
+      shown: undefined,
+      result: undefined,
+      decision: decision && { ...decision, input: undefined },
+    },
+    answer: { ...answer, result: { ...answer.result, content: '' } },
+    context,
+  };
 }

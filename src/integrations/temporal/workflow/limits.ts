@@ -80,6 +80,8 @@ export class Limits {
       await (this.backgroundBytes > 0
         ? sleep(1)
         : condition(() => fits() || this.backgroundBytes > 0));
+      // Each of those that went first stored the context again, so the history may have filled up.
+      if (role === 'step') this.throwIfContinuing();
     }
     const held = role === 'background' ? 0 : bytes;
     this.background = { bytes: this.backgroundBytes + bytes - held, taskTime: Date.now() };
