@@ -16,7 +16,7 @@ import { buildPrograms, startProgram } from './temporal-programs';
 type History = Awaited<ReturnType<WorkflowHandle['fetchHistory']>>;
 
 // On a loaded machine, a test takes ten times as long.
-jest.setTimeout(900_000);
+jest.setTimeout(1_800_000);
 
 const HOW_TO_INSTALL =
   "Install Temporal's CLI (micromamba install -c conda-forge temporalio-cli, or brew install temporal). `. .ci/install-services` does it with micromamba.";
