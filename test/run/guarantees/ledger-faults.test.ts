@@ -178,7 +178,7 @@ describe('outside a run, a stored result', () => {
     const { host, ran } = shop({ ledger: memoryLedger(), principal: (user: string) => user });
     const answer = async (context: string, cents: number) =>
       (await host.respond(reply(refund(cents)), { context, approve }))!.content[0]!.content;
-    for (const _ of [1, 2]) {
+    for (let round = 0; round < 2; round++) {
       expect([await answer('a', 500), await answer('b', 500), await answer('a', 900)]).toEqual([
         'refunded 500 EUR',
         'refunded 500 EUR',
@@ -280,7 +280,8 @@ test("with saveFirst, a crash during a turn's first request does not lose the us
   const { state } = await host.run(done(), ask());
   let last = state;
   await new Promise<void>((crash) => {
-    const { client } = fakeClaude([() => (crash(), never())]);
+    // Not the SDK's client, whose timeout would keep jest waiting for ten minutes.
+    const client = { messages: { create: () => (crash(), never()) } };
     void host.resume(client, state, {
       message: 'Still there?',
       saveFirst: true,
