@@ -145,7 +145,9 @@ describe('on a server that terminates a run at 50 MiB, with no suggestion before
 
     const { cause } = await rejection(run);
     expect(cause.message).toMatch(/^The workflow's history is full, with 4\d,\d{3},\d{3} bytes/);
-    const messages = await (await openConversation(client, 'inline')).messages();
+    const messages = await temporal.patiently(async () =>
+      (await openConversation(client, 'inline')).messages(),
+    );
     expect(messages).toHaveLength(2 * claude.requests.length + 1);
     claude.play([reply('Done.')]);
     const next = await temporal.start({}, { messages });

@@ -23,7 +23,7 @@ test('a run of 300 turns with 10 KB results completes, with each result stored o
   expect(results.map(({ content }: any) => content[0].content)).toEqual(
     texts.map((text) => text.repeat(1024)),
   );
-  expect((await conversation.messages()).slice(0, -1)).toEqual(messages);
+  expect((await temporal.patiently(conversation.messages)).slice(0, -1)).toEqual(messages);
 
   const histories = await temporal.histories(conversation);
   const starts = histories.map(
@@ -104,9 +104,9 @@ test('a transcript that is larger than a payload moves to the next run, and is r
     connection: temporal.client.connection,
     interceptors: { workflow: [{ query: (input, next) => (queries++, next(input)) }] },
   });
-  const conversation = await openConversation(client, workflowId);
+  const conversation = await temporal.patiently(() => openConversation(client, workflowId));
   queries = 0;
-  const messages = await conversation.messages();
+  const messages = await temporal.patiently(conversation.messages);
   expect(queries).toBe(3);
   expect(
     JSON.stringify(messages.slice(0, -1)) === JSON.stringify(claude.requests[24].messages),

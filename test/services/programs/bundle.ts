@@ -1,5 +1,5 @@
 // Builds the Temporal tests' programs and workflows. Under tsx, each worker would take twice as long to start.
-import { writeFileSync } from 'node:fs';
+import { renameSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { bundleWorkflowCode } from '@temporalio/worker';
 import { build } from 'esbuild';
@@ -19,7 +19,10 @@ async function main() {
     // It acts on one stored history only.
     workflowInterceptorModules: [require.resolve('./update-order')],
   });
-  writeFileSync(path.join(folder, 'workflows.js'), code);
+  // Another test file may be reading its own copy of this already.
+  const draft = path.join(folder, `${process.pid}.draft`);
+  writeFileSync(draft, code);
+  renameSync(draft, path.join(folder, 'workflows.js'));
   process.send!('done');
 }
 

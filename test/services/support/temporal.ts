@@ -54,6 +54,10 @@ export function useTemporal(serverSettings: Record<string, number> = {}) {
       return startConversation(client, { ...ask(), ...params }, { taskQueue, ...options });
     },
 
+    /** For queries that replay a large history. On a loaded machine, that outlasts the default 30 seconds. */
+    patiently: <T>(action: () => Promise<T>): Promise<T> =>
+      temporal.client.withDeadline(Date.now() + 600_000, action),
+
     history: ({ workflowId }: { workflowId: string }) =>
       reader.workflow.getHandle(workflowId).fetchHistory(),
 
