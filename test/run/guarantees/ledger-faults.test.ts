@@ -167,7 +167,7 @@ test('nobody is asked about an idempotent call that began before a deploy guarde
   class Later {
     @Tool({ description: 'Looks.', needsApproval: true, idempotent: true }) look() {}
   }
-  const { calls, pending } = await new ToolHost([Later]).resume(done(), states[1]);
+  const { calls, pending } = await new ToolHost([Later]).resume(done(), states[0]);
   expect([calls, pending]).toMatchObject([[{ outcome: 'unknown' }], []]);
 });
 

@@ -128,7 +128,8 @@ export class Conversation {
       signal,
       onEvent,
       onState,
-      saveFirst: true,
+      // A crash before a conversation's first state would leave nothing to check.
+      saveFirst: about.savesFirst || !state,
       cache: about.caches,
       compact: about.compacts && { atTokens: AT_TOKENS },
       refresh: about.refreshes,

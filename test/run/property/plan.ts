@@ -31,7 +31,7 @@ class Dice {
 }
 
 /** What one scenario is about. Each feature is left out of many, so that it cannot mask the others. */
-function features(dice: Dice) {
+function features(dice: Dice, seed: number) {
   const refreshes = dice.oneIn(3);
   return {
     stream: dice.oneIn(2),
@@ -43,6 +43,7 @@ function features(dice: Dice) {
     deploys: refreshes || dice.oneIn(3),
     compacts: dice.oneIn(3),
     refreshes,
+    savesFirst: seed % 2 === 0,
     caches: dice.oneIn(4),
     hasLedger: !dice.oneIn(5),
   };
@@ -161,7 +162,7 @@ function conversation(dice: Dice, about: Features) {
 /** What Claude replies, and what the app and its machines do, for one user or for two at once. */
 export function scenarioOf(seed: number) {
   const dice = new Dice(Math.imul(seed, 0x2c1b3c6d));
-  const about = features(dice);
+  const about = features(dice, seed);
   const users = dice.oneIn(12) ? 2 : 1;
   return { about, conversations: dice.list(users, users, () => conversation(dice, about)) };
 }
