@@ -69,7 +69,7 @@ test(`four processes keep 100 conversations whole through kills, pauses and rest
   await logLeases(pool);
   claude.play(obey);
   cluster = new Cluster({ url, claudeUrl: claude.url, effects: effects.file, leaseMs: LEASE_MS });
-  await Promise.all([1, 2, 3, 4].map(() => cluster.add()));
+  await cluster.start(4);
   const params = { model: 'claude-sonnet-5-6', max_tokens: 1 };
   const reader = new Conversations(new ToolHost([]), fakeClaude([]).client, { params, store });
   const hasBegun = (id: string) => effects.read().some((line) => line.includes(id));

@@ -43,15 +43,15 @@ export class Cluster {
   readonly endings: Record<string, number> = {};
   private readonly started: Server[] = [];
   private readonly serving: Server[] = [];
+  private readonly spares: Server[] = [];
 
   constructor(private readonly settings: object) {}
 
-  async add() {
-    const server = new Server(`server-${this.started.length}`, this.settings);
-    this.started.push(server);
-    await server.child.message();
-    server.child.process.on('message', ({ stall }: any) => stall && this.faults.push(stall));
-    this.serving.push(server);
+  /** Starts some processes that serve, and as many that stand by, so that a kill need not wait for a start. */
+  async start(count: number) {
+    const servers = await Promise.all(Array.from({ length: 2 * count }, () => this.launch()));
+    this.serving.push(...servers.slice(0, count));
+    this.spares.push(...servers.slice(count));
   }
 
   /** Calls a method of `Conversations` in the process that `choice`, from 0 to 1, picks. True if it resolved. */
@@ -66,7 +66,7 @@ export class Cluster {
     const { name, child } = this.takeOut(choice);
     this.faults.push({ name, from: Date.now(), to: Infinity });
     await child.stop();
-    await this.add();
+    this.serving.push(this.spares.pop() ?? (await this.launch()));
   }
 
   async pause(choice: number, ms: number) {
@@ -87,6 +87,14 @@ export class Cluster {
 
   async stop() {
     await Promise.all(this.started.map(({ child }) => child.stop()));
+  }
+
+  private async launch() {
+    const server = new Server(`server-${this.started.length}`, this.settings);
+    this.started.push(server);
+    await server.child.message();
+    server.child.process.on('message', ({ stall }: any) => stall && this.faults.push(stall));
+    return server;
   }
 
   private takeOut(choice: number) {

@@ -28,7 +28,7 @@ export async function obey({ messages }: any) {
     return TOOLS.includes(name) ? toolUse(name, { order: `${label}.${at}`, ms: Number(ms) }) : [];
   });
   const message = calls.length > 0 ? reply(...calls) : reply('Noted.');
-  // Enough for a summary every 30 messages.
+  // Enough for a summary every 15 messages.
   return { ...message, usage: { ...message.usage, input_tokens: 100 * messages.length } };
 }
 

@@ -53,7 +53,7 @@ const client = new Anthropic({ apiKey: 'dummy', baseURL: claudeUrl });
 const chat = new Conversations(new ToolHost([new Tools()]), client, {
   params: { model: 'claude-sonnet-5-6', max_tokens: 1024 },
   store: postgresStore(pool),
-  compact: { atTokens: 3000 },
+  compact: { atTokens: 1500 },
   leaseMs,
 });
 
