@@ -154,7 +154,8 @@ test('keys past the cap are counted as they would be written', async () => {
     later: Promise.resolve(),
     tag: Symbol(),
   };
-  expect((await jsonOf(row, cap))['…']).toBe('[1 more key left out]');
+  // The getter and the promise's note would be written, and the symbol would not.
+  expect((await jsonOf(row, cap))['…']).toBe('[2 more keys left out]');
 });
 
 test('built-ins of another realm, and a DOMException, are known', async () => {
