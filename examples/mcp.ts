@@ -17,12 +17,17 @@ interface Session {
   role: 'viewer' | 'clerk';
 }
 
+class StockLevel {
+  @Param() units!: number;
+}
+
 class StockTools {
   private readonly stock = new Map([['lamp', 12]]);
 
-  @Tool({ description: 'Counts the units of a product in stock.', readOnly: true })
-  countStock(@Param('product', 'The name in the catalogue') product: string): number {
-    return this.stock.get(product) ?? 0;
+  // With `returns`, a client also gets an outputSchema and structuredContent.
+  @Tool({ description: 'Counts a product in stock.', readOnly: true, returns: StockLevel })
+  countStock(@Param('product', 'The name in the catalogue') product: string): StockLevel {
+    return { units: this.stock.get(product) ?? 0 };
   }
 
   @Tool({
@@ -35,7 +40,7 @@ class StockTools {
     @Ctx() ctx: ToolContext<Session>,
   ): string {
     ctx.progress('Updating the books');
-    const units = this.countStock(product);
+    const { units } = this.countStock(product);
     this.stock.delete(product);
     return `Wrote off ${units} units.`;
   }
@@ -93,11 +98,12 @@ async function main(): Promise<void> {
     printLine(role, `sees ${names.join(', ')}`);
     for (const name of names) {
       printLine('  call', name);
-      const { content } = await client.callTool(
+      const { content, structuredContent } = await client.callTool(
         { name, arguments: { product: 'lamp' } },
         { onprogress: ({ message }) => printLine('  ...', message ?? '') },
       );
       for (const block of content) if (block.type === 'text') printLine('  gives', block.text);
+      if (structuredContent) printLine('  data', JSON.stringify(structuredContent));
     }
     await client.close();
   }

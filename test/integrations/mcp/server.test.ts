@@ -175,5 +175,6 @@ test('the example runs', async () => {
   const { code, stdout, stderr } = await runExample('mcp');
   expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
   expect(stdout).toMatch(/viewer +sees count_stock\n/);
+  expect(stdout).toMatch(/data +{"units":12}/);
   expect(stdout).toMatch(/asks +Run write_off[^]*Updating the books\n +gives +Wrote off 12 units/);
 });
