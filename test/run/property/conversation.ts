@@ -199,7 +199,7 @@ export class Conversation {
       const { question, plan } = call;
       const decision = question && decisions[question.id];
       // An inline approver takes up an open question too, which a changed tool then makes void.
-      const shown = call.shown ?? (step?.approvesInline ? question?.input : undefined);
+      const shown = call.shown ?? (step?.approvesInline ? call.asked : undefined);
       const isStale = shown && !canRun(process.step.deploy, plan.name, shown);
       if (decision !== undefined) this.note(call, decision !== false, process, question!.input);
       else if (step?.message === 'decline' || isStale) call.excuse();

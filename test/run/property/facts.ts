@@ -11,6 +11,8 @@ export function tally(what: string) {
 export class CallFacts {
   /** It was in a result's `pending`, under this id and with this input. */
   question?: { id: string; input: Record<string, unknown> };
+  /** The input of its last `approval` event. A run that fails has no `pending`. */
+  asked?: object;
   /** The input that it was last decided on. */
   shown?: object;
   wasApproved = false;

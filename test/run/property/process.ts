@@ -77,6 +77,7 @@ export class Process implements Ledger {
   readonly onEvent = (event: RunEvent) => {
     if (this.isDead) return;
     if (event.type === 'tool_call') this.callsById.set(event.id, this.facts.callWith(event.input));
+    if (event.type === 'approval') this.facts.callWith(event.input)!.asked = event.input;
     if (event.type === 'tool_result') {
       tally(`outcome: ${event.outcome}`);
       const [, n] = /^result of (\d+)/.exec(String(event.result.content)) ?? [];
