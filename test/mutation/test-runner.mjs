@@ -1,6 +1,6 @@
 // A Stryker test runner. Jest loads every dependency again for each test file, which would cost
 // seconds for each mutant. This one keeps them, and loads only the test files that cover the mutant.
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 
 const require = createRequire(import.meta.url);
@@ -27,7 +27,6 @@ class InProcessRunner {
 
   init() {
     Object.assign(this, require('./suite'), require('./load'));
-    this.tests = existsSync(TESTS_FILE) ? JSON.parse(readFileSync(TESTS_FILE, 'utf8')) : [];
     process.removeAllListeners('warning');
     this.loadSource();
   }
@@ -38,6 +37,7 @@ class InProcessRunner {
 
   async dryRun() {
     const { perTest } = stryker.mutantCoverage;
+    this.tests = [];
     for (const fileName of this.files) {
       // The first pass warms the code, so that the second can tell which tests are slow.
       for (const isWarm of [false, true]) {
@@ -110,6 +110,7 @@ class InProcessRunner {
 
   /** The test files that cover a mutant, likeliest killer first. */
   filesCovering(testFilter, source) {
+    this.tests ??= JSON.parse(readFileSync(TESTS_FILE, 'utf8'));
     const ids = testFilter && new Set(testFilter);
     const covering = this.tests.filter(({ id }) => !ids || ids.has(id));
     const files = [...new Set(covering.map((test) => test.fileName))].map((file) => {
