@@ -1,5 +1,5 @@
 import { betaZodTool } from '@anthropic-ai/sdk/helpers/beta/zod';
-import { userMessage } from 'toolhost';
+import { ToolHost, userMessage } from 'toolhost';
 import { fakeClaude, reply } from 'toolhost/testing';
 import { z } from 'zod';
 import { shop } from '../run/support';
@@ -79,4 +79,15 @@ test("the first run's params may come again whole", async () => {
   expect((await host.resume(client, state, { params: ask('Next'), message: 'Next' })).text).toBe(
     'Ok.',
   );
+});
+
+test.each<[string, unknown, string]>([
+  ['middleware', () => undefined, 'an array of functions'],
+  ['middleware', [() => undefined, 'log'], 'an array of functions'],
+  ['ledger', { claim() {} }, 'memoryLedger() or postgresLedger(pool)'],
+  ['ledger', 'memory', 'memoryLedger() or postgresLedger(pool)'],
+  ['toolSearch', 'fuzzy', "'bm25' or 'regex'"],
+])('the host option %s cannot be %p', (name, value, expected) => {
+  const build = () => new ToolHost([], { [name]: value });
+  for (const part of ['ToolHost', name, expected]) expect(build).toThrow(part);
 });

@@ -8,7 +8,7 @@ const AREAS = {
   // The property tests are left out: each surviving mutant would run them all.
   call: [
     'test/{run,host,conversations}/**/!(property).test.ts',
-    'test/{input/review,output/errors,integrations/otel}.test.ts',
+    'test/{input/review,output/async,output/errors,integrations/otel}.test.ts',
   ],
   run: ['test/run/**/!(property).test.ts', 'test/{conversations/*,host/respond}.test.ts'],
   'output/policy': [

@@ -54,13 +54,13 @@ export async function seekApproval(
   return { status: 'decided', reviewedInput, isWhole: true, decision: readDecision(answer) };
 }
 
-/** Whether this input needs approval. Rejects if the tool's own function fails. */
+/** Whether this input of a guarded call needs approval. Rejects if the tool's own function fails. */
 export async function needsApproval(
   { lifetime, timeoutMs }: Attempt,
   { tool, parsed }: ValidInput,
 ): Promise<boolean> {
   const option = tool.options.needsApproval;
-  if (typeof option !== 'function') return option === true;
+  if (typeof option !== 'function') return true;
   const answer = withDeclaredKeysOnly(tool.input, parsed, (input) => option(input, lifetime.ctx));
   return (isThenable(answer) ? await lifetime.wait(answer, timeoutMs) : answer) !== false;
 }

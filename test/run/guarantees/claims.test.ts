@@ -1,0 +1,224 @@
+import { memoryLedger, Param, Tool, ToolHost, type Ledger } from 'toolhost';
+import { fakeClaude, reply, toolUse } from 'toolhost/testing';
+import { ask, rejection } from '../../support/conversation';
+import { lastResults, note, refund, shop } from '../support';
+
+const done = () => fakeClaude([reply('Ok.')]).client;
+const approve = () => true;
+
+/** A ledger whose leases lapse at once, and which loses results while `line.isDown`. */
+function lapsingLedger() {
+  const rows = memoryLedger();
+  const line = { isDown: true };
+  const ledger: Ledger = {
+    claim: (key, decision) => rows.claim(key, decision, 0),
+    finish: async (key, result) => (line.isDown ? undefined : rows.finish(key, result)),
+  };
+  return { ledger, line };
+}
+
+afterEach(() => {
+  jest.useRealTimers();
+  jest.restoreAllMocks();
+});
+
+describe("an approver's edit that cannot run", () => {
+  async function edited(input: object, transform = (cents: number) => cents) {
+    const pay = jest.fn();
+    const validate = (value: any) =>
+      typeof value.cents === 'number'
+        ? { value: transform(value.cents) }
+        : { issues: [{ message: 'is no number' }] };
+    const jsonSchema = { input: () => ({ type: 'object' }), output: () => ({}) };
+    const schema: any = { '~standard': { version: 1, vendor: 'test', validate, jsonSchema } };
+    class Billing {
+      @Tool({ description: 'Pays.', input: schema, needsApproval: true }) pay() {
+        pay();
+      }
+    }
+    const { client } = fakeClaude([reply(toolUse('pay', { cents: 5 })), reply('Ok.')]);
+    const result = await new ToolHost([Billing]).run(client, ask(), {
+      approve: () => ({ approved: true, input }) as any,
+    });
+    return [result.calls[0]!.outcome, lastResults(result)[0], pay.mock.calls.length];
+  }
+
+  test('is invalid, and Claude is told whose mistake it was', async () => {
+    expect(await edited({ cents: 'x' })).toEqual([
+      'invalid',
+      'Error: The approver edited the call, and it did not run. Invalid input\ninput: is no number',
+      0,
+    ]);
+  });
+
+  test("is an error, and not the approver's mistake, if the check itself fails", async () => {
+    const transform = (cents: number) => {
+      if (cents === 6) throw new Error('Down');
+      return cents;
+    };
+    expect(await edited({ cents: 6 }, transform)).toEqual([
+      'error',
+      'Error: The call did not run: Down',
+      0,
+    ]);
+  });
+});
+
+describe('a guarded call that does not run', () => {
+  test('is rejected if nobody can be asked', async () => {
+    const onCall = jest.fn();
+    await shop({ onCall }).host.dispatch(refund(500));
+    expect(onCall.mock.calls).toMatchObject([[{ outcome: 'rejected', decision: undefined }]]);
+  });
+
+  test('is an error if its decision cannot be recorded', async () => {
+    jest.spyOn(process, 'emitWarning').mockImplementation();
+    const onCall = jest.fn();
+    const ledger = { ...memoryLedger(), claim: () => Promise.reject(new Error('Down')) };
+    const { host, ran } = shop({ onCall, ledger });
+    await host.dispatch(refund(500), { approve });
+    expect([onCall.mock.calls[0][0].outcome, ran]).toEqual(['error', []]);
+  });
+
+  test('is never stored as started if it is denied, or its approver fails', async () => {
+    for (const answer of [() => false, () => Promise.reject(new Error('Away'))]) {
+      const { client } = fakeClaude([reply(refund(500)), reply('Ok.')]);
+      const onState = jest.fn();
+      await shop().host.run(client, ask(), { approve: answer, onState });
+      expect(JSON.stringify(onState.mock.calls)).not.toContain('"started"');
+    }
+  });
+
+  test('takes no claim if the run is aborted while its start is stored', async () => {
+    const ledger = memoryLedger();
+    const claim = jest.spyOn(ledger, 'claim');
+    const { host, ran } = shop({ ledger });
+    const controller = new AbortController();
+    const options = { approve, signal: controller.signal, onState: () => controller.abort() };
+    const { state } = await rejection(
+      host.run(fakeClaude([reply(refund(500))]).client, ask(), options),
+    );
+    expect([claim.mock.calls, ran]).toEqual([[], []]);
+    await host.resume(done(), state);
+    expect(ran).toEqual(['refund 500']);
+  });
+});
+
+test('an input that is approved as it stands is checked once', async () => {
+  const validate = jest.fn((value: unknown) => ({ value }));
+  const jsonSchema = { input: () => ({ type: 'object' }), output: () => ({}) };
+  const input: any = { '~standard': { version: 1, vendor: 'test', validate, jsonSchema } };
+  class Billing {
+    @Tool({ description: 'Pays.', input, needsApproval: true }) pay() {}
+  }
+  const host = new ToolHost([Billing], { ledger: memoryLedger() });
+  validate.mockClear();
+  await host.dispatch(toolUse('pay'), { approve });
+  expect(validate).toHaveBeenCalledTimes(1);
+});
+
+describe('a claim', () => {
+  test('holds the decision, or for an unguarded call whether it is valid, and in a run no subject', async () => {
+    const ledger = memoryLedger();
+    const claim = jest.spyOn(ledger, 'claim');
+    const { host } = shop({ ledger });
+    const calls = [refund(500), note('a'), toolUse('note', {})];
+    const { state } = await host.run(fakeClaude([reply(...calls)]).client, ask());
+    await host.resume(done(), state, { decisions: { r1: { approved: true, by: 'manager' } } });
+    expect(claim.mock.calls.map(([, decision]) => decision)).toEqual([
+      { approved: true, by: 'manager' },
+      { approved: true },
+      { approved: false },
+    ]);
+  });
+
+  test("that lapsed outside a run is its owner's alone", async () => {
+    const { ledger, line } = lapsingLedger();
+    const { host, ran } = shop({ ledger, principal: (user: string) => user });
+    const answer = async (context: string) =>
+      (await host.dispatch(refund(500), { context, approve })).content;
+    await answer('a');
+    line.isDown = false;
+    expect([await answer('b'), await answer('a'), ran.length]).toEqual([
+      'refunded 500 EUR',
+      expect.stringContaining('outcome unknown'),
+      2,
+    ]);
+  });
+
+  test.each<[string, any, string]>([
+    ['a denial', false, 'was not approved'],
+    ['an edit', { approved: true, input: { cents: 2 } }, 'paid 2'],
+    ['the same decision', true, 'paid 500'],
+  ])('that lapsed with %s decides an idempotent retry', async (_, first, content) => {
+    class Billing {
+      @Tool({ description: 'Pays.', needsApproval: true, idempotent: true })
+      pay(@Param('cents') cents: number) {
+        return `paid ${cents}`;
+      }
+    }
+    const host = new ToolHost([Billing], { ledger: lapsingLedger().ledger });
+    const { client } = fakeClaude([reply(toolUse('pay', { cents: 500 }, 'p'))]);
+    const { state } = await host.run(client, ask());
+    await host.resume(done(), state, { decisions: { p: first } });
+    const retry = await host.resume(done(), state, { decisions: { p: true } });
+    expect(lastResults(retry)).toEqual([expect.stringContaining(content)]);
+  });
+
+  test('that lapsed is taken over by one process, for a new lease', async () => {
+    jest.useFakeTimers();
+    const ledger = memoryLedger();
+    const claim = async () => (await ledger.claim('k', { approved: true }, 100)).status;
+    await ledger.finish('k', { result: {} as never, outcome: 'ok' });
+    const statuses = [await claim(), await claim()];
+    jest.advanceTimersByTime(100);
+    expect([...statuses, await claim(), await claim()]).toEqual([
+      'claimed',
+      'running',
+      'lapsed',
+      'running',
+    ]);
+  });
+
+  test("that someone else holds is asked about less and less often, and is not ended by this one's abort", async () => {
+    jest.useFakeTimers();
+    const ledger = memoryLedger();
+    await ledger.claim('r1', { approved: true }, 60_000);
+    const [claim, finish] = [jest.spyOn(ledger, 'claim'), jest.spyOn(ledger, 'finish')];
+    const controller = new AbortController();
+    const answer = shop({ ledger }).host.dispatch(refund(500), {
+      approve,
+      signal: controller.signal,
+    });
+    // The pauses are 5, 10, 20, 40, 80, 160, 320 and then 500 ms.
+    await jest.advanceTimersByTimeAsync(1700);
+    expect(claim).toHaveBeenCalledTimes(10);
+
+    claim.mockImplementation(
+      () => new Promise((resolve) => setTimeout(resolve, 3000, { status: 'running' })),
+    );
+    await jest.advanceTimersByTimeAsync(500);
+    controller.abort();
+    await jest.advanceTimersByTimeAsync(5000);
+    expect([(await answer).content, finish.mock.calls]).toEqual([
+      expect.stringContaining('outcome unknown'),
+      [],
+    ]);
+  });
+});
+
+test('a call that may have run is "unknown", not invalid, if a deploy refuses its input', async () => {
+  class Before {
+    @Tool({ description: 'Syncs.', idempotent: true }) sync() {}
+  }
+  class After {
+    @Tool({ description: 'Syncs.', idempotent: true }) sync(@Param('id') _id: number) {}
+  }
+  const states: any[] = [];
+  const { client } = fakeClaude([reply(toolUse('sync')), reply('Ok.')]);
+  await new ToolHost([Before]).run(client, ask(), { onState: (state) => states.push(state) });
+  for (const sources of [[After], []]) {
+    const { calls } = await new ToolHost(sources).resume(done(), states[0]);
+    expect(calls[0]!.outcome).toBe('unknown');
+  }
+});
