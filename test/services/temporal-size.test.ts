@@ -105,8 +105,10 @@ test('a transcript that is larger than a payload moves to the next run, and is r
     interceptors: { workflow: [{ query: (input, next) => (queries++, next(input)) }] },
   });
   const conversation = await temporal.patiently(() => openConversation(client, workflowId));
-  queries = 0;
-  const messages = await temporal.patiently(conversation.messages);
+  const messages = await temporal.patiently(() => {
+    queries = 0;
+    return conversation.messages();
+  });
   expect(queries).toBe(3);
   expect(
     JSON.stringify(messages.slice(0, -1)) === JSON.stringify(claude.requests[24].messages),

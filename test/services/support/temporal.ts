@@ -18,6 +18,7 @@ type History = Awaited<ReturnType<WorkflowHandle['fetchHistory']>>;
 // On a loaded machine, a test takes ten times as long.
 jest.setTimeout(1_800_000);
 
+const DEADLINE_EXCEEDED = 4;
 const HOW_TO_INSTALL =
   "Install Temporal's CLI (micromamba install -c conda-forge temporalio-cli, or brew install temporal). `. .ci/install-services` does it with micromamba.";
 
@@ -54,9 +55,16 @@ export function useTemporal(serverSettings: Record<string, number> = {}) {
       return startConversation(client, { ...ask(), ...params }, { taskQueue, ...options });
     },
 
-    /** For queries that replay a large history. On a loaded machine, that outlasts the default 30 seconds. */
-    patiently: <T>(action: () => Promise<T>): Promise<T> =>
-      temporal.client.withDeadline(Date.now() + 600_000, action),
+    /** For queries that replay a large history. On a loaded machine, the server may give up on one. */
+    async patiently<T>(action: () => Promise<T>): Promise<T> {
+      for (let attempt = 1; ; attempt++) {
+        try {
+          return await temporal.client.withDeadline(Date.now() + 600_000, action);
+        } catch (error: any) {
+          if (error.cause?.code !== DEADLINE_EXCEEDED || attempt === 3) throw error;
+        }
+      }
+    },
 
     history: ({ workflowId }: { workflowId: string }) =>
       reader.workflow.getHandle(workflowId).fetchHistory(),
