@@ -15,19 +15,20 @@ export function isRecord(value: unknown): value is JsonObject {
 
 /** A deep copy, as it would arrive over the wire. */
 export function copyJson<T>(value: T): T {
-  const copy = copyPlain(value, 0);
+  const copy = copyPlain(value, false, 0);
   return (copy === NOT_PLAIN ? JSON.parse(JSON.stringify(value) ?? 'null') : copy) as T;
 }
 
 // A state is copied at each save. This shares its strings, which going through text would not.
-function copyPlain(value: unknown, depth: number): unknown {
-  if (typeof value === 'string' || typeof value === 'boolean' || value === null) return value;
+function copyPlain(value: unknown, wellFormed: boolean, depth: number): unknown {
+  if (typeof value === 'string') return wellFormed ? value.toWellFormed() : value;
+  if (typeof value === 'boolean' || value === null) return value;
   if (typeof value === 'number') return Number.isFinite(value) ? value + 0 : null;
   if (typeof value !== 'object' || depth > MAX_PLAIN_DEPTH || 'toJSON' in value) return NOT_PLAIN;
   if (Array.isArray(value)) {
     const items = [];
     for (const item of value) {
-      const copied = copyPlain(item, depth + 1);
+      const copied = copyPlain(item, wellFormed, depth + 1);
       if (copied === NOT_PLAIN) return NOT_PLAIN;
       items.push(copied);
     }
@@ -38,9 +39,9 @@ function copyPlain(value: unknown, depth: number): unknown {
   for (const key of Object.keys(value)) {
     const child = (value as JsonObject)[key];
     if (child === undefined) continue;
-    const copied = copyPlain(child, depth + 1);
+    const copied = copyPlain(child, wellFormed, depth + 1);
     if (copied === NOT_PLAIN) return NOT_PLAIN;
-    setOwn(copy, key, copied);
+    setOwn(copy, wellFormed ? key.toWellFormed() : key, copied);
   }
   return copy;
 }
@@ -52,6 +53,8 @@ function isPlain(value: object): boolean {
 
 /** A deep copy with each lone surrogate, which the API refuses, replaced by U+FFFD. */
 export function wellFormedCopy<T>(value: T): T {
+  const copy = copyPlain(value, true, 0);
+  if (copy !== NOT_PLAIN) return copy as T;
   const text = JSON.stringify(value).replace(ESCAPED_BACKSLASH_OR_SURROGATE, (escape) =>
     escape.length === 2 ? escape : '\uFFFD',
   );

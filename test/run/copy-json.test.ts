@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { copyJson } from '../../src/core';
+import { copyJson, wellFormedCopy } from '../../src/core';
 
 const throughText = (value: unknown) => JSON.parse(JSON.stringify(value) ?? 'null');
 
@@ -19,6 +19,16 @@ test('a copy is what JSON text would give', () => {
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
 });
+
+test.each([[null], [new Date(0)]])(
+  'lone surrogates are replaced in keys and values, beside %p',
+  (at) => {
+    expect(wellFormedCopy({ at, '\ud800': ['a\udc00', '😀', '\\ud800'] })).toEqual({
+      at: throughText(at),
+      '\uFFFD': ['a\uFFFD', '😀', '\\ud800'],
+    });
+  },
+);
 
 test('a copy shares no object, and a cycle is named', () => {
   const value: any = { list: [{}] };

@@ -61,7 +61,8 @@ function markLast(content: string | Part[], mark: object): Part[] {
 /** Leaves out the oldest marks in messages past the limit, and shortens a 1h mark after a 5m one. */
 function withinLimits(request: Request): Request {
   const inMessages = marksIn(request.messages);
-  const leading = marksIn([request.tools, request.system].flat());
+  const leading = marksIn([{ content: request.tools }, { content: request.system }]);
+  if (leading.length + inMessages.length === 0) return request;
   const trailing = isRecord(request.cache_control) ? [request.cache_control] : [];
   // The top-level parameter marks the last block, so it counts only if that has no mark.
   const lastBlock = request.messages.slice(-1).flatMap(blocksOf).slice(-1);
