@@ -17,6 +17,8 @@ function project(displayName, testMatch, testPathIgnorePatterns = []) {
 
 module.exports = {
   testTimeout: 60_000,
+  // Jest's default leaves a core idle, which is half of a small machine.
+  maxWorkers: '100%',
   projects: [
     project(
       'unit',
