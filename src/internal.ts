@@ -31,7 +31,7 @@ export type { FieldDeclaration, ToolDeclaration } from './metadata';
 export { Serialiser } from './output';
 export type { ResultBlock } from './output';
 export { checkPeers } from './peers';
-export { isCorrection, WAIT_TOOL } from './run';
+export { isCorrection, overflowOf, WAIT_TOOL } from './run';
 export {
   checkToolOptions,
   customSource,

@@ -108,6 +108,7 @@ export class Conversations<C = unknown, O = unknown> {
     return {
       busy: leases.includes(TURN),
       messages: transcript,
+      messageIds: [...saved.messageIds],
       pending: pendingCalls(state),
       running: runningCalls(state).map((call) => {
         const progress = this.live.get(id)?.progress.get(call.id);

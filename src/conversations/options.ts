@@ -59,6 +59,8 @@ export interface Conversation {
   busy: boolean;
   /** The whole transcript. Summaries are not part of it, and what they replaced is. */
   messages: Anthropic.MessageParam[];
+  /** The `messageId` of each message that was sent with one, oldest first. */
+  messageIds: string[];
   pending: PendingCall[];
   /** `progress` is a call's latest, if its method runs in this process. */
   running: (RunningCall & { progress?: string })[];

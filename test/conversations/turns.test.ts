@@ -21,6 +21,7 @@ test('the first message creates a conversation, and any process goes on with it'
     pending: [],
     running: [],
     finished: [],
+    messageIds: [],
     usage: expect.objectContaining({
       output_tokens: first.usage.output_tokens + second.usage.output_tokens,
     }),

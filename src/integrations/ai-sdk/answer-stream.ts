@@ -1,6 +1,6 @@
 import type { FinishReason, InferUIMessageChunk } from 'ai';
 import type { ConversationEvent, PendingCall, RunResult, RunStatus } from '../..';
-import { endingOf, isCall, progressPart } from './parts';
+import { endingOf, isCall, progressPart, shownInput } from './parts';
 import type { CallEnding, ChatMessage, Part } from './parts';
 
 type Chunk = InferUIMessageChunk<ChatMessage>;
@@ -106,7 +106,12 @@ export class AnswerStream {
 
   private showCall({ id, name, input }: { id: string; name: string; input: unknown }): void {
     this.ownCalls.add(id);
-    this.write({ type: 'tool-input-available', toolCallId: id, toolName: name, input });
+    this.write({
+      type: 'tool-input-available',
+      toolCallId: id,
+      toolName: name,
+      input: shownInput(input),
+    });
   }
 
   private endCall(toolCallId: string, toolName: string, ending: CallEnding): void {

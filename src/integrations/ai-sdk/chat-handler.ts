@@ -5,7 +5,7 @@ import type { Awaitable, NotInferred } from '../../core';
 import type { OptionalUnlessContext } from '../../internal';
 import { toUIMessages } from './history';
 import { asHttpError } from './http-error';
-import { isCall } from './parts';
+import { isCall, shownInput } from './parts';
 import type { ChatMessage } from './parts';
 import { startTurn } from './post';
 import type { Session } from './post';
@@ -116,7 +116,9 @@ async function answerGet(session: Session, request: Request): Promise<Response> 
   const { busy = false, pending = [], running = [] } = conversation ?? {};
   const messages = toUIMessages(conversation);
   // The reviewed input holds the DTO's defaults, which are for an approver's eyes alone.
-  const reviewed = new Map((await session.decidable(pending)).map((call) => [call.id, call.input]));
+  const reviewed = new Map(
+    (await session.decidable(pending)).map((call) => [call.id, shownInput(call.input)]),
+  );
   for (const part of messages.flatMap(({ parts }) => parts.filter(isCall)))
     part.input = reviewed.get(part.toolCallId) ?? part.input;
   const active = busy || pending.length > 0 || running.length > 0;

@@ -2,13 +2,13 @@ import type Anthropic from '@anthropic-ai/sdk';
 import type { Conversation } from '../..';
 import { blocksOf, NO_REPLY } from '../../core';
 import { isCorrection, WAIT_TOOL } from '../../internal';
-import { endingOf, progressPart } from './parts';
+import { endingOf, progressPart, shownInput } from './parts';
 import type { ChatMessage, Part } from './parts';
 
 type Block = Anthropic.ContentBlockParam;
 
 /** What the id of a stored message opens with. The rest is its place in the transcript. */
-export const STORED_ID_PREFIX = 'stored-';
+const STORED_ID_PREFIX = 'stored-';
 
 /**
  * A conversation as `useChat` takes it, without the system prompt, thinking or the text of errors.
@@ -71,7 +71,11 @@ class StoredCalls {
   partsOf(block: Anthropic.ToolUseBlockParam): Part[] {
     const id = this.ids.get(block) as string;
     const { pending, running } = this.conversation;
-    const call = { type: `tool-${block.name}` as const, toolCallId: id, input: block.input };
+    const call = {
+      type: `tool-${block.name}` as const,
+      toolCallId: id,
+      input: shownInput(block.input),
+    };
     if (pending.some((one) => one.id === id))
       return [{ ...call, state: 'approval-requested', approval: { id } }];
     if (block.name === WAIT_TOOL.name) return [];

@@ -1,5 +1,6 @@
-import { ResumeError } from '../..';
+import { ResumeError, RunError } from '../..';
 import type { ResumeErrorCode } from '../..';
+import { overflowOf } from '../../internal';
 
 /** A request that is refused. The browser gets the message. */
 export class HttpError extends Error {
@@ -12,6 +13,7 @@ export class HttpError extends Error {
 }
 
 const UNAVAILABLE = 'The chat is not available now. Try again shortly.';
+const TOO_LONG = 'That is too long for Claude. Send a shorter message, or start a new chat.';
 const NOT_PENDING = 'That call does not wait for a decision.';
 
 // The errors' own messages are written for developers, and some hold a database's words.
@@ -34,6 +36,8 @@ export function notPending(): HttpError {
 /** What the browser may know of a thrown value. */
 export function asHttpError(error: unknown): HttpError {
   if (error instanceof HttpError) return error;
+  // Trying again would not help. It is a 500, since the cause may be the app's own prompt.
+  if (error instanceof RunError && overflowOf(error.cause)) return new HttpError(500, TOO_LONG);
   const known = error instanceof ResumeError ? BY_CODE[error.code] : undefined;
   return new HttpError(...(known ?? [500, 'Something went wrong. Try again.']));
 }

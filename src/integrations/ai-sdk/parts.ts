@@ -33,6 +33,7 @@ export type Part = ChatMessage['parts'][number];
 
 // A stored result does not say whether its error was masked, so the browser gets none of them.
 const CALL_FAILED = 'The call failed.';
+const MAX_DEPTH = 100;
 
 /** What the browser may know of a result. */
 export function endingOf({
@@ -49,8 +50,29 @@ export function endingOf({
   const json = text === undefined ? undefined : parseJson(text);
   return {
     state: 'output-available',
-    output: isRecord(json) || Array.isArray(json) ? json : content,
+    output: (isRecord(json) || Array.isArray(json)) && arrivesWhole(json) ? json : content,
   };
+}
+
+/** A call's input for the browser: as it is, or as JSON text if it would not arrive whole. */
+export function shownInput(input: unknown): unknown {
+  return arrivesWhole(input) ? input : JSON.stringify(input);
+}
+
+// Vercel's client fails the whole stream at a key that could pollute a prototype. Deep nesting
+// overflows the stack, and parsing rounds a long number, such as an id.
+function arrivesWhole(value: unknown, depth = 0): boolean {
+  if (typeof value === 'number') return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+  if (typeof value !== 'object' || value === null) return true;
+  return (
+    depth < MAX_DEPTH &&
+    Object.entries(value).every(
+      ([key, item]) =>
+        key !== '__proto__' &&
+        !(key === 'constructor' && isRecord(item) && 'prototype' in item) &&
+        arrivesWhole(item, depth + 1),
+    )
+  );
 }
 
 /** The part that holds a call's progress. A later one with the same id replaces it. */

@@ -1,6 +1,13 @@
-import type { Approval, Conversations, PendingCall, RunResult } from '../..';
+import type {
+  Approval,
+  Conversation,
+  ConversationEvent,
+  Conversations,
+  PendingCall,
+  RunResult,
+} from '../..';
 import { AnswerStream } from './answer-stream';
-import { STORED_ID_PREFIX, toUIMessages } from './history';
+import { toUIMessages } from './history';
 import { HttpError, notPending } from './http-error';
 import { isCall, textsOf } from './parts';
 import type { ChatMessage, Part } from './parts';
@@ -31,12 +38,17 @@ export async function startTurn(
 
   const decisions = allowed.map(({ id }) => [id, post.decisions.get(id) as Approval] as const);
   const answer = new AnswerStream(history, post.continuedCalls);
+  const repeated = repeatedMessage(conversation, post);
+  // A retry's events go on from its stored answer, unless another turn comes between the two.
+  const isLive =
+    !repeated || (!conversation?.busy && repeated.id === history.findLast(isUsers)?.id);
+  if (repeated && isLive) answer.replay(storedAnswer(conversation, post));
+  const onEvent = (event: ConversationEvent): void => (isLive ? answer.add(event) : undefined);
   const done = (async () => {
-    const result = await takeTurn(session, post, Object.fromEntries(decisions), history, answer);
-    if (!answer.hasStarted) {
-      const stored = toUIMessages(await chat.get(post.chatId, { context }));
-      answer.replay(storedAnswer(stored, post));
-    }
+    const news = { ...post, message: repeated ? undefined : post.message };
+    const result = await takeTurn(session, news, Object.fromEntries(decisions), onEvent);
+    if (!answer.hasStarted)
+      answer.replay(storedAnswer(await chat.get(post.chatId, { context }), post));
     // Only now, since the calls are stored and a decision will find them.
     const asked = result.pending.filter(({ id }) => answer.asked.has(id));
     const decidable = await session.decidable(asked);
@@ -50,34 +62,49 @@ async function takeTurn(
   { chat, context }: Session,
   { chatId, message }: Post,
   decisions: Record<string, Approval>,
-  history: readonly ChatMessage[],
-  answer: AnswerStream,
+  onEvent: (event: ConversationEvent) => void,
 ): Promise<RunResult> {
   // No signal, so that the turn outlives the connection.
-  const options = { context, onEvent: answer.add.bind(answer) };
-  // After a reload, a retry names its message by the id that `toUIMessages` gave it.
-  const isStored = message?.id.startsWith(STORED_ID_PREFIX) && history.some(hasId(message.id));
-  if (!message || isStored) return chat.decide(chatId, decisions, options);
+  const options = { context, onEvent };
+  if (!message) return chat.decide(chatId, decisions, options);
   if (Object.keys(decisions).length > 0) await chat.decide(chatId, decisions, options);
   const blocks = message.texts.map((text) => ({ type: 'text', text }));
   return chat.send(chatId, blocks, { ...options, messageId: message.id });
 }
 
-/** The answer that a POST got the first time. A turn that has nothing to do gives no events. */
-function storedAnswer(history: readonly ChatMessage[], post: Post): Part[] {
-  const { message } = post;
-  const sent = JSON.stringify(message?.texts);
-  const isSame = (one: ChatMessage): boolean =>
-    one.role === 'user' && JSON.stringify(textsOf(one)) === sent;
-  const asked =
-    message && (history.filter(isSame).find(hasId(message.id)) ?? history.findLast(isSame));
-  if (message && !asked)
-    throw new HttpError(409, 'A message that was sent cannot be changed. Send a new one.');
-  const from = asked
-    ? history.indexOf(asked) + 1
-    : history.indexOf(messageWithDecision(history, post) as ChatMessage);
-  const later = history.slice(from);
-  const end = later.findIndex(({ role }) => role === 'user');
+/** The stored message that a POST sends again, if its id was seen before. Throws if it was edited. */
+function repeatedMessage(
+  conversation: Conversation | undefined,
+  { message }: Post,
+): ChatMessage | undefined {
+  if (!conversation || !message) return undefined;
+  const sent = toUIMessages(conversation).filter(isUsers);
+  const { messageIds } = conversation;
+  // After a reload, a retry names its message by the id that `toUIMessages` gave it.
+  const named = sent.filter(({ id }) => id === message.id);
+  const at = messageIds.indexOf(message.id);
+  if (at < 0 && named.length === 0) return undefined;
+  // Each later id has a later message. The app may also have sent messages with no id.
+  const candidates = at < 0 ? named : sent.slice(0, sent.length - (messageIds.length - 1 - at));
+  const texts = JSON.stringify(message.texts);
+  const same = candidates
+    .slice(Math.max(at, 0))
+    .findLast((one) => JSON.stringify(textsOf(one)) === texts);
+  if (!same) throw new HttpError(409, 'A message that was sent cannot be changed. Send a new one.');
+  return same;
+}
+
+/** The answer that a POST has had so far. What is already stored gives no events. */
+function storedAnswer(conversation: Conversation | undefined, post: Post): Part[] {
+  const history = toUIMessages(conversation);
+  const anchor = post.message
+    ? repeatedMessage(conversation, post)
+    : messageWithDecision(history, post);
+  if (!anchor) return [];
+  const later = history.slice(
+    history.findIndex(({ id }) => id === anchor.id) + (post.message ? 1 : 0),
+  );
+  const end = later.findIndex(isUsers);
   return (end < 0 ? later : later.slice(0, end)).flatMap(({ parts }) => parts);
 }
 
@@ -90,6 +117,6 @@ function messageWithDecision(
   );
 }
 
-function hasId(id: string): (message: ChatMessage) => boolean {
-  return (message) => message.id === id;
+function isUsers({ role }: ChatMessage): boolean {
+  return role === 'user';
 }

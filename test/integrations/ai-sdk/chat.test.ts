@@ -1,5 +1,5 @@
 import { lastAssistantMessageIsCompleteWithApprovalResponses, validateUIMessages } from 'ai';
-import { Param } from 'toolhost';
+import { Param, Tool } from 'toolhost';
 import { toUIMessages } from 'toolhost/ai-sdk';
 import { apiError, brokenStream, reply, thinking, toolUse } from 'toolhost/testing';
 import { sleep } from '../../support/conversation';
@@ -96,6 +96,45 @@ describe('a turn', () => {
       'user: Second',
       'assistant: Two.',
     ]);
+  });
+
+  test.each([
+    ['__proto__', '{"a":{"__proto__":{"x":1}}}'],
+    ['constructor.prototype', '[{"constructor":{"prototype":1}}]'],
+    ['deep nesting', '['.repeat(9000) + ']'.repeat(9000)],
+    ['a long id', '{"id":12345678901234567890}'],
+  ])('an output with %s comes whole, as text', async (_, output) => {
+    class Files {
+      @Tool('Reads.')
+      read() {
+        return output;
+      }
+    }
+    const { browser } = openShop([reply(toolUse('read')), reply('Read.')], {
+      sources: [new Files()],
+    });
+    await browser.sendMessage({ text: 'Go' });
+    expect(browser.lastMessage?.parts[1]).toMatchObject({ output });
+    await expectShown(browser, ['user: Go', 'assistant: [read output-available] Read.']);
+    expect(browser.lastMessage?.parts[1]).toMatchObject({ output });
+  });
+
+  test('an input with __proto__ comes as text', async () => {
+    const input = '{"id":1,"__proto__":{}}';
+    const { browser } = openShop([reply(toolUse('find', JSON.parse(input))), reply('No.')]);
+    await browser.sendMessage({ text: 'Go' });
+    expect(browser.lastMessage?.parts[1]).toMatchObject({ input });
+    await expectShown(browser, ['user: Go', 'assistant: [find output-error] No.']);
+    expect(browser.lastMessage?.parts[1]).toMatchObject({ input });
+  });
+
+  test('a message that is too long for Claude says so, and the next one is answered', async () => {
+    const { browser } = openShop([apiError(413), reply('Hello.')]);
+    await browser.sendMessage({ text: 'A book' });
+    expect(browser.error?.message).toMatch(/too long for Claude/);
+    await browser.sendMessage({ text: 'Hi' });
+    await browser.reload();
+    expect(browser.shown).toEqual(['user: Hi', 'assistant: Hello.']);
   });
 
   test('a chat that does not exist has no messages, and no stream to resume', async () => {
@@ -390,6 +429,37 @@ describe('a retry', () => {
     await browser.regenerate();
     await expectShown(browser, TURN);
   });
+
+  test('shows the calls that had run before the failure', async () => {
+    const { browser, shop } = openShop([REFUND, apiError(401), reply('Paid.')], MAY_APPROVE);
+    await browser.sendMessage({ text: 'Go' });
+    await browser.decide(true);
+    await browser.regenerate();
+    await expectShown(browser, ['user: Go', 'assistant: [refund output-available] Paid.']);
+    expect(shop.refunds).toEqual([500]);
+  });
+
+  test.each([
+    ['had the same words', reply('Two.')],
+    ['failed', apiError(401)],
+  ])('of an earlier message gets its own answer, when a later one %s', async (_, second) => {
+    const { browser } = openShop([reply('One.'), second, reply('Two.')]);
+    await browser.sendMessage({ text: 'Yes' });
+    await browser.sendMessage({ text: 'Yes' });
+    await browser.regenerate({ messageId: browser.messages[1]!.id });
+    expect(browser.shown).toEqual(['user: Yes', 'assistant: One.']);
+  });
+
+  test.each([false, true])(
+    'with new words does not answer the old ones (reload: %s)',
+    async (reloads) => {
+      const { browser, claude } = openShop([apiError(401), reply('Paid.')]);
+      await browser.sendMessage({ text: 'Pay' });
+      if (reloads) await browser.reload();
+      await browser.sendMessage({ text: 'Do not pay', messageId: browser.messages[0]!.id });
+      expect([browser.exchanges[1]?.status, claude.requests.length]).toEqual([409, 1]);
+    },
+  );
 
   test('the same words again are a new message, but an edit is refused', async () => {
     const { browser } = openShop([reply('One.'), reply('Two.')]);
