@@ -12,7 +12,7 @@ const AREAS = {
   ],
   run: ['test/run/**/!(property).test.ts', 'test/{conversations/*,host/respond}.test.ts'],
   'output/policy': [
-    'test/output/!(properties).test.ts',
+    'test/output/**/!(properties).test.ts',
     'test/libraries/results/!(secrets).test.ts',
   ],
 };

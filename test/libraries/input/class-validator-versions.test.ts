@@ -1,4 +1,4 @@
-import { SAMPLES } from '../../input/rule-samples';
+import { SAMPLES } from '../../input/rules/rule-samples';
 
 /** toolhost and the test harness, loaded afresh beside one version of class-validator. */
 function beside(version: string | undefined) {

@@ -1,7 +1,7 @@
 import { Exclude, Type } from 'class-transformer';
 import * as cv from 'class-validator';
 import { callTool, toolUse } from 'toolhost/testing';
-import { dto, probe } from './harness';
+import { dto, probe } from '../harness';
 import { WAYS } from './ways';
 
 const arrays = (depth: number) => `${'['.repeat(depth)}${']'.repeat(depth)}`;

@@ -1,7 +1,7 @@
 import { Expose, plainToInstance, Transform, Type } from 'class-transformer';
 import * as cv from 'class-validator';
 import { Param } from 'toolhost';
-import { definitionProblems, dto, probe } from './harness';
+import { definitionProblems, dto, probe } from '../harness';
 
 const by = (change: (value: any) => unknown) => Transform(({ value }) => change(value));
 const strings = cv.IsString({ each: true });

@@ -1,7 +1,7 @@
 import { Type } from 'class-transformer';
 import * as cv from 'class-validator';
 import { Param } from 'toolhost';
-import { dto, probe } from './harness';
+import { dto, probe } from '../harness';
 
 function custom(
   validate: (...args: any[]) => any,

@@ -3,8 +3,8 @@ import path from 'node:path';
 import { inspect } from 'node:util';
 import * as cv from 'class-validator';
 import { Param } from 'toolhost';
-import { ROOT } from '../support/processes';
-import { ajvCheck, dto, probe } from './harness';
+import { ROOT } from '../../support/processes';
+import { ajvCheck, dto, probe } from '../harness';
 import { NOT_RULES, SAMPLES } from './rule-samples';
 
 const RULES = Object.keys(cv).filter(

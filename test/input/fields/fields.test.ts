@@ -1,7 +1,7 @@
 import { Exclude, Expose, Transform, Type } from 'class-transformer';
 import * as cv from 'class-validator';
 import { Param } from 'toolhost';
-import { dto, probe } from './harness';
+import { dto, probe } from '../harness';
 
 describe('initialisers', () => {
   let nextId = 0;

@@ -1,8 +1,8 @@
 import { Expose, Type } from 'class-transformer';
-import { sleep } from '../support/conversation';
+import { sleep } from '../../support/conversation';
 import { Author, Book, Note, openLibrary, Shelf } from './library';
-import { make, textOf } from './returning';
-import type { Options } from './returning';
+import { make, textOf } from '../returning';
+import type { Options } from '../returning';
 
 let library: Awaited<ReturnType<typeof openLibrary>>;
 beforeAll(async () => {

@@ -1,6 +1,6 @@
 import { isBoolean, isInt, isString, max, maxLength, min } from 'class-validator';
 import fc from 'fast-check';
-import { plainlyPasses } from '../../src/input/validate/plain-pass';
+import { plainlyPasses } from '../../../src/input/validate/plain-pass';
 
 const RULES: Record<string, (value: any, bound: any) => boolean> = {
   isString,

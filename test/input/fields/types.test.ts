@@ -1,7 +1,7 @@
 import { Type } from 'class-transformer';
 import * as cv from 'class-validator';
 import { Param, Tool, ToolHost } from 'toolhost';
-import { definitionProblems, dto, probe } from './harness';
+import { definitionProblems, dto, probe } from '../harness';
 
 enum Level {
   Low,

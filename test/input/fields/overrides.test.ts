@@ -3,7 +3,7 @@ import * as cv from 'class-validator';
 import { Param, Tool, ToolHost, type ToolContext } from 'toolhost';
 import { callTool } from 'toolhost/testing';
 import { z } from 'zod';
-import { definitionProblems, dto, probe } from './harness';
+import { definitionProblems, dto, probe } from '../harness';
 
 class UpdateUser {
   @cv.IsOptional() @cv.IsArray() tags?: string[];

@@ -4,7 +4,7 @@ import { runInNewContext } from 'node:vm';
 import { Exclude, Expose, Transform, Type } from 'class-transformer';
 import { IsNotEmptyObject, IsObject, IsOptional, IsString, ValidateNested } from 'class-validator';
 import { Param, ToolDefinitionError } from 'toolhost';
-import { hostDoing, jsonOf, make, textOf } from './returning';
+import { hostDoing, jsonOf, make, textOf } from '../returning';
 
 const UNDECLARED = '[left out: its class is not declared with @Type]';
 const holding = (held: unknown, json: unknown) => ({ held, toJSON: () => json });

@@ -2,7 +2,7 @@ import { Type } from 'class-transformer';
 import * as cv from 'class-validator';
 import { Param } from 'toolhost';
 import { z } from 'zod';
-import { ajvCheck, definitionProblems, dto, probe } from './harness';
+import { ajvCheck, definitionProblems, dto, probe } from '../harness';
 
 class Booking {
   @cv.IsOptional() @cv.Matches(/^(?!x)/) code?: string;

@@ -2,7 +2,7 @@ import 'reflect-metadata';
 import { Exclude, Expose, Transform, Type } from 'class-transformer';
 import { IsArray, IsInt, IsObject, IsString } from 'class-validator';
 import { Param, ToolDefinitionError } from 'toolhost';
-import { hostDoing, jsonOf, textOf } from './returning';
+import { hostDoing, jsonOf, textOf } from '../returning';
 
 class LineDto {
   @IsString() sku!: string;

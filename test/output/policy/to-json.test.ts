@@ -1,7 +1,7 @@
 /* oxlint-disable typescript/no-misused-spread -- copies that lose their class are the subject */
 import 'reflect-metadata';
 import { Exclude, Expose, instanceToPlain, Transform, Type } from 'class-transformer';
-import { jsonOf } from './returning';
+import { jsonOf } from '../returning';
 
 class User {
   name = 'Ada';

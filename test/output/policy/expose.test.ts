@@ -2,7 +2,7 @@ import 'reflect-metadata';
 import { Exclude, Expose, instanceToPlain, Transform, Type } from 'class-transformer';
 import { Tool, ToolHost } from 'toolhost';
 import { callTool } from 'toolhost/testing';
-import { jsonOf, make, resultOf, textIn, textOf } from './returning';
+import { jsonOf, make, resultOf, textIn, textOf } from '../returning';
 
 describe('@Expose', () => {
   test('renames, and adds getters and methods', async () => {

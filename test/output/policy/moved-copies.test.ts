@@ -2,7 +2,7 @@
 import 'reflect-metadata';
 import { EventEmitter } from 'node:events';
 import { Exclude, Expose, instanceToPlain, Transform, Type } from 'class-transformer';
-import { jsonOf, make } from './returning';
+import { jsonOf, make } from '../returning';
 
 class User {
   name = 'Ada';

@@ -1,7 +1,7 @@
 import { Type } from 'class-transformer';
 import * as cv from 'class-validator';
 import { Param, Tool, ToolHost } from 'toolhost';
-import { ajvCheck, dto, Probe, probe } from './harness';
+import { ajvCheck, dto, Probe, probe } from '../harness';
 
 const reflects = (type: unknown) => Reflect.metadata('design:type', type);
 // What Swagger's decorator records. The real one is ESM-only, and runs in test/libraries.

@@ -1,6 +1,6 @@
 import { Type } from 'class-transformer';
 import * as cv from 'class-validator';
-import { ajvCheck, dto, probe } from './harness';
+import { ajvCheck, dto, probe } from '../harness';
 
 class Address {
   @cv.IsString() street!: string;

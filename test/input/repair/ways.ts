@@ -2,7 +2,7 @@ import { Type } from 'class-transformer';
 import * as cv from 'class-validator';
 import { Param, Tool, type HostOptions } from 'toolhost';
 import { z } from 'zod';
-import { dto, probe, Probe } from './harness';
+import { dto, probe, Probe } from '../harness';
 
 const STATES = ['OPEN', 'CLOSED', 'IDLE'];
 const Point = dto({ x: [cv.IsInt()] }, 'Point');

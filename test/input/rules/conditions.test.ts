@@ -1,6 +1,6 @@
 import { Exclude, Type } from 'class-transformer';
 import * as cv from 'class-validator';
-import { dto, probe } from './harness';
+import { dto, probe } from '../harness';
 
 describe('@ValidateIf', () => {
   const when = cv.ValidateIf((object) => object.mode === 'on');
