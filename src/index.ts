@@ -42,8 +42,7 @@ export {
 } from './core';
 export { memoryLedger } from './call';
 export { configured, prefixed } from './tools';
-export type { ConfiguredOptions, ToolInfo } from './tools';
-export type { ToolSource } from './tools';
+export type { ConfiguredOptions, ToolAnnotations, ToolInfo, ToolSource } from './tools';
 export type { CallOptions, LongRunOptions, ResumeOptions, RunnableTool, RunOptions } from './host';
 export { ToolHost } from './host';
 export { Content } from './output';

@@ -59,11 +59,22 @@ export class ToolHost<C = unknown> {
   }
 
   /** Asks Claude and answers its calls until it is done. An API failure or an abort rejects with `RunError`. */
-  async run<O = unknown>(
+  run<O = unknown>(
     client: ClaudeClient,
     params: RunParams,
-    ...[options]: OptionalUnlessContext<C, RunOptions<C, O>>
-  ): Promise<RunResult<O>> {
+    ...options: OptionalUnlessContext<C, RunOptions<C, O>>
+  ): Promise<RunResult<O>>;
+  /** The same without a type for `output`, so that a subclass or a test double need not be generic. */
+  run(
+    client: ClaudeClient,
+    params: RunParams,
+    ...options: OptionalUnlessContext<C, RunOptions<C>>
+  ): Promise<RunResult>;
+  async run(
+    client: ClaudeClient,
+    params: RunParams,
+    ...[options]: OptionalUnlessContext<C, RunOptions<C>>
+  ): Promise<RunResult> {
     checkArguments(client, params, options ?? {});
     const { runtime } = this;
     const principal = principalOf(runtime.options, options?.context);
@@ -75,15 +86,26 @@ export class ToolHost<C = unknown> {
       runTools(runtime, options?.context),
     );
     const ports = runPorts(runtime, client, options ?? {}, params);
-    return runtime.observeRun(state.id, () => drive(state, ports) as Promise<RunResult<O>>);
+    return runtime.observeRun(state.id, () => drive(state, ports));
   }
 
   /** Goes on from a stored state, in any process: with the next message, with decisions or results, or as a retry. */
-  async resume<O = unknown>(
+  resume<O = unknown>(
     client: ClaudeClient,
     state: RunState,
-    ...[given]: OptionalUnlessContext<C, ResumeOptions<C, O>>
-  ): Promise<RunResult<O>> {
+    ...options: OptionalUnlessContext<C, ResumeOptions<C, O>>
+  ): Promise<RunResult<O>>;
+  /** The same without a type for `output`, so that a subclass or a test double need not be generic. */
+  resume(
+    client: ClaudeClient,
+    state: RunState,
+    ...options: OptionalUnlessContext<C, ResumeOptions<C>>
+  ): Promise<RunResult>;
+  async resume(
+    client: ClaudeClient,
+    state: RunState,
+    ...[given]: OptionalUnlessContext<C, ResumeOptions<C>>
+  ): Promise<RunResult> {
     const options: ResumeOptions = given ?? {};
     checkArguments(client, options.params, options);
     const { runtime } = this;
@@ -96,8 +118,7 @@ export class ToolHost<C = unknown> {
       stored = withSetup(stored, await ports.refresh());
     const continued = continuedState(stored, options, ports.hasApprover);
     guardDecisions(runtime, continued, options);
-    const run = (): Promise<RunResult> => drive(continued, ports, options.results);
-    return runtime.observeRun(stored.id, run) as Promise<RunResult<O>>;
+    return runtime.observeRun(stored.id, () => drive(continued, ports, options.results));
   }
 
   /** The same tools for the SDK's `toolRunner`, with the same checks, results and approval guard. */

@@ -5,6 +5,7 @@ export {
   fakeClaude,
   type FakeClaude,
   type FakeClaudeOptions,
+  type Script,
   type ScriptEntry,
 } from './fake/fake-claude';
 export { apiError, brokenStream } from './fake/faults';

@@ -20,8 +20,10 @@ import type { AnyMessage } from './stream-events';
 import { ThinkingSignatures } from './thinking-signatures';
 import { UsageMeter } from './usage-meter';
 
+/** A reply, or a raw HTTP response such as an error. */
 type Answer = Anthropic.Message | Anthropic.Beta.BetaMessage | Response;
 
+/** Works out the answer from the request. */
 type Responder = (request: Anthropic.MessageCreateParams) => Answer | PromiseLike<Answer>;
 
 /** The answer to one request: a reply, a raw Response, or a function that returns either. */

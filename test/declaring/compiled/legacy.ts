@@ -8,6 +8,7 @@ import {
   Tool,
   ToolHost,
   userMessage,
+  type RunResult,
   type ToolContext,
 } from 'toolhost';
 import { callTool } from 'toolhost/testing';
@@ -178,4 +179,24 @@ export async function calls(
   await callTool(closed, 'refund', {});
   // @ts-expect-error
   await callTool(closed, 'refund', {}, { context: 5 });
+}
+
+// A subclass or a test double need not be generic in the type of `output`.
+export class LoggingHost extends ToolHost {
+  override run(...args: Parameters<ToolHost['run']>): Promise<RunResult> {
+    return super.run(...args);
+  }
+}
+declare const result: RunResult;
+export const double: Pick<ToolHost, 'run' | 'resume'> = {
+  run: async () => result,
+  resume: async () => result,
+};
+
+export async function typedOutput(client: Anthropic, params: Anthropic.MessageCreateParams) {
+  const output = z.object({ stars: z.number() });
+  const host = new ToolHost([]);
+  const first = await host.run(client, params, { output });
+  const next = await host.resume(client, first.state, { output });
+  return [first.output?.stars, next.output?.stars] satisfies (number | undefined)[];
 }
