@@ -29,9 +29,9 @@ export class LiveConversation {
   private readonly jobs = new Set<Promise<unknown>>();
   private readonly usualListener: Listener | undefined;
   private turnListener: Listener | undefined;
-  /** The context of the owner's latest turn, for the turns that nobody starts. */
+  /** The context of the owner's latest turn, reused by turns that a late result or a timeout starts. */
   private context: unknown;
-  /** That of the latest turn, which knows what is stored under this id now. */
+  /** The latest turn's journal, which knows what is stored under this id now. */
   private journal: Journal | undefined;
   private isWaking = false;
   private waitTimer: AbortController | undefined;
@@ -166,7 +166,7 @@ export class LiveConversation {
     if (waitUntil === undefined || closing.aborted || !mayWake) return;
     const { signal } = (this.waitTimer = new AbortController());
     void this.keepAliveFor(async () => {
-      // By the loop's clock, which parts from Date.now() when the system's is set.
+      // `waitUntil` is on the loop's clock, which differs from Date.now() once the system time is changed.
       const now = performance.timeOrigin + performance.now();
       await pause(undefined, Math.ceil(waitUntil - now) + 1, signal);
       if (signal.aborted) return;

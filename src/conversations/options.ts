@@ -11,6 +11,7 @@ import type { ConversationStore } from './storage/store';
 /** The longest id of a conversation or a message. */
 export const MAX_ID_CHARS = 200;
 
+/** Omits `messages` from each member of a union. */
 type WithoutMessages<P> = P extends unknown ? Omit<P, 'messages'> : never;
 
 /** The SDK's request parameters, without `messages`. */

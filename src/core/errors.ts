@@ -36,7 +36,14 @@ export function isToolError(thrown: unknown): thrown is Error {
   return (thrown as Error | null)?.name === 'ToolError' && 'content' in (thrown as Error);
 }
 
-/** A developer's mistakes, all of them, thrown when a host is built. */
+/**
+ * A developer's mistakes, all of them, thrown when a host is built.
+ *
+ * @example
+ * ```ts
+ * if (error instanceof ToolDefinitionError) console.error(error.problems);
+ * ```
+ */
 export class ToolDefinitionError extends Error {
   /** Each problem, as "Class.member: what is wrong. How to fix it." */
   readonly problems: readonly string[];
@@ -48,7 +55,14 @@ export class ToolDefinitionError extends Error {
 }
 brand(ToolDefinitionError, 'ToolDefinitionError');
 
-/** A run that failed or was aborted. Pass its `state` to `resume` to go on. */
+/**
+ * A run that failed or was aborted. Pass its `state` to `resume` to go on.
+ *
+ * @example
+ * ```ts
+ * if (error instanceof RunError) await host.resume(client, error.state);
+ * ```
+ */
 export class RunError extends Error {
   /** The conversation so far, with every call answered. */
   declare readonly messages: Anthropic.MessageParam[];
@@ -77,6 +91,7 @@ export class RunError extends Error {
 }
 brand(RunError, 'RunError');
 
+/** Every value of `ResumeError.code`. */
 const RESUME_ERROR_CODES = [
   'NOT_OWNER',
   'CALLS_PENDING',

@@ -21,7 +21,7 @@ export function outputPort({ options }: HostRuntime, type: unknown): OutputPort 
       if (json === undefined) return { problems: 'It is not JSON.' };
       const parsed = await parseInput(input as ToolInput, json, { mayRepair: repair });
       if (parsed.problemCount === 0) return { value: parsed.value };
-      // A rule that throws is the app's failure, which another answer would not mend.
+      // A rule that throws is the app's failure, which another answer would not fix.
       const thrown = parsed.problems.find((problem) => problem.thrown)?.thrown;
       if (thrown)
         throw new Error(`A rule of the output failed: ${messageOf(thrown.error)}`, {

@@ -53,7 +53,7 @@ export function runPorts(
     maxTurns,
     emit,
     save: onState && ((state) => withinGrace(onState(writeState(state)), signal)),
-    // Apps count on a run that loses their `revision` lock leaving no trace of its message.
+    // Off by default, so that a run that loses the app's `revision` lock has not stored its message.
     skipsFirstSave: !options.saveFirst,
     ask(request, purpose) {
       if (purpose === 'summary') {

@@ -39,7 +39,8 @@ export function runnableTools(
         signal: signals.length > 1 ? AbortSignal.any(signals) : signals[0],
       };
       const { result } = await answerInTurn(block, hooks);
-      // The runner puts the prefix back, and knows its own ToolError only within one module system.
+      // The runner adds the error prefix itself. The SDK's ToolError is no use here, because the runner
+      // does not recognise the class from its other build (CommonJS or ES module).
       if (result.is_error) throw new Error((result.content as string).slice(ERROR_PREFIX.length));
       return result.content;
     },

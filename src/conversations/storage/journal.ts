@@ -1,6 +1,6 @@
 import { pendingCalls } from '../../run';
 import { leaseLost } from './held-lease';
-import { isSameJson } from './patch';
+import { isSameJsonText } from './patch';
 import { readRecords, recordOf } from './records';
 import type { Saved } from './records';
 import { escaped } from './store';
@@ -39,7 +39,7 @@ export class Journal {
     const record: ConversationRecord = {
       position: this.nextPosition++,
       ...recordOf(before, saved),
-      ...(!isSameJson(pending, this.pendingOf(before)) && { pending }),
+      ...(!isSameJsonText(pending, this.pendingOf(before)) && { pending }),
     };
     this.unconfirmed.push({ record, saved });
     return this.flush();

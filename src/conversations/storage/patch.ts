@@ -9,8 +9,8 @@ export interface Patch {
   [key: string]: [] | [unknown] | [number, unknown[]] | Patch;
 }
 
-/** Whether two values are the same JSON. Parts of a state that have not changed are the same objects. */
-export function isSameJson(a: unknown, b: unknown): boolean {
+/** Whether two values give the same JSON text, so the order of keys counts. It is quick for the same object. */
+export function isSameJsonText(a: unknown, b: unknown): boolean {
   return a === b || JSON.stringify(a) === JSON.stringify(b);
 }
 
@@ -48,7 +48,7 @@ function changeOf(before: unknown, after: unknown): Patch[string] | undefined {
   if (!Array.isArray(before) || !Array.isArray(after)) return [after];
   let kept = 0;
   const most = Math.min(before.length, after.length);
-  while (kept < most && isSameJson(before[kept], after[kept])) kept += 1;
+  while (kept < most && isSameJsonText(before[kept], after[kept])) kept += 1;
   return kept === before.length && kept === after.length ? undefined : [kept, after.slice(kept)];
 }
 

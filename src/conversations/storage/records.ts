@@ -1,7 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { Approval, JsonObject, LoopState } from '../../core';
 import { readState, storedForm } from '../../run';
-import { applyPatch, diff, isSameJson } from './patch';
+import { applyPatch, diff, isSameJsonText } from './patch';
 import type { Patch } from './patch';
 
 const FORMAT = 1;
@@ -65,7 +65,7 @@ export function readRecords(
   let sent: Anthropic.MessageParam[] = [];
   for (const { state: history, carried } of histories) {
     const kept = history.summarised?.carried ?? 0;
-    // A message that was carried over a summary, and then refused, ends the history before too.
+    // If the API rejected a message that was carried past a summary, drop its earlier copy too.
     if (kept < carried) sent = sent.slice(0, kept - carried);
     sent = sent.concat(history.messages.slice(kept));
   }
@@ -75,7 +75,7 @@ export function readRecords(
 function documentOf({ state, messageIds, decisions }: Saved): Document {
   const { lastReply, messages } = state;
   const at = messages.findLastIndex(({ role }) => role === 'assistant');
-  const isInHistory = lastReply && isSameJson(lastReply.content, messages[at]?.content);
+  const isInHistory = lastReply && isSameJsonText(lastReply.content, messages[at]?.content);
   const reply = isInHistory ? { ...lastReply, content: at } : lastReply;
   return { state: { ...storedForm(state), lastReply: reply }, messageIds, decisions };
 }

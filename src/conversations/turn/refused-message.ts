@@ -3,7 +3,7 @@ import { blocksOf, messageOf, userMessage } from '../../core';
 import type { LoopState } from '../../core';
 import { overflowOf } from '../../run';
 import type { Saved } from '../storage/records';
-import { isSameJson } from '../storage/patch';
+import { isSameJsonText } from '../storage/patch';
 import type { News } from './next-state';
 
 const LEFT_OUT = '[The API refused this message, so it is left out.]';
@@ -19,7 +19,7 @@ export function withoutRefusedMessage(saved: Saved, news: News, cause: unknown):
   const isThisTurns =
     at === state.messages.length - 1 &&
     news.message !== undefined &&
-    isSameJson(state.messages[at], userMessage(news.message));
+    isSameJsonText(state.messages[at], userMessage(news.message));
   // Its own turn failed before the API had judged it, so its sender cannot be told.
   if (!isThisTurns)
     return {

@@ -51,8 +51,8 @@ export async function takeTurn(settings: Settings, turn: Turn, news: News): Prom
 
   try {
     const result = await runtime.observeRun(id, () => drive(saved.state, ports, news.results));
-    // Without a new reply, the text is an earlier one's. A retry wants that, but it answers no new
-    // message, and a listener has heard it.
+    // Without a new reply, `result.text` is from an earlier turn. A retry should get it back, but it
+    // must not pass for the answer to a new message, or reach a listener twice.
     const { status, reason, text, output } = hasReplied
       ? result
       : { ...result, text: '', output: undefined };

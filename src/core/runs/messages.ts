@@ -18,7 +18,14 @@ export function isBlankText(block: Block): boolean {
   return block.type === 'text' && (block as Anthropic.TextBlock).text.trim() === '';
 }
 
-/** The user's message, with every block but blank text. */
+/**
+ * The user's message, with every block but blank text.
+ *
+ * @example
+ * ```ts
+ * messages.push(userMessage('Where is my order?'));
+ * ```
+ */
 export function userMessage(input: MessageInput): Anthropic.UserMessageParam {
   return { role: 'user', content: contentOf(input) } as Anthropic.UserMessageParam;
 }

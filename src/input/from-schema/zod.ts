@@ -26,7 +26,7 @@ interface Internals {
 export const DATE_MARK = 'x-date';
 
 const NOT_JSON = 'bigint symbol undefined void nan custom function map set'.split(' ');
-const guarded = new WeakMap<object, boolean>();
+const appCodeBySchema = new WeakMap<object, boolean>();
 
 /** The options that make zod export a date as text, and name any field that it cannot export. */
 export const ZOD_EXPORT_OPTIONS = {
@@ -106,8 +106,8 @@ function handleDroppedPromises(node: unknown): boolean {
   const internals = isRecord(node) ? (node._zod as Internals | undefined) : undefined;
   if (!internals) return false;
   // A schema that is still being walked is recursive, and may turn out to hold some.
-  if (guarded.has(internals)) return guarded.get(internals)!;
-  guarded.set(internals, true);
+  if (appCodeBySchema.has(internals)) return appCodeBySchema.get(internals)!;
+  appCodeBySchema.set(internals, true);
   const { def, innerType } = internals;
   // A default is left unread, since its getter calls the app's code.
   const children = Object.keys(def)
@@ -115,7 +115,7 @@ function handleDroppedPromises(node: unknown): boolean {
     .flatMap((key) => (key === 'shape' ? Object.values(def.shape as object) : [def[key]]));
   const isAppCode = def.check === 'custom' || typeof def.transform === 'function';
   const holdsAppCode = handleDroppedPromises([...children, innerType]) || isAppCode;
-  guarded.set(internals, holdsAppCode);
+  appCodeBySchema.set(internals, holdsAppCode);
   if (holdsAppCode) {
     wrap(def, 'transform');
     wrap(internals, 'check');

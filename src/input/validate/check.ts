@@ -1,6 +1,5 @@
 import { ignoreRejection } from '../../core';
 import type { Constraint, Rule, RuleArguments } from '../../metadata';
-import { IndexedArray } from './indexed-array';
 import { plainlyPasses } from './plain-pass';
 import { withValue, fillMessage } from './rule-message';
 
@@ -9,6 +8,20 @@ const SIZE_RULES = ['maxLength', 'isLength', 'isByteLength', 'arrayMaxSize'];
 /** A message from the app's code, if it is text. An async message function gives a promise. */
 export function asText(message: unknown): string | undefined {
   return typeof ignoreRejection(message) === 'string' ? (message as string) : undefined;
+}
+
+/**
+ * An array whose `indexOf` takes constant time. `@ArrayUnique` calls it once for each item, which
+ * takes minutes within the limits, and keeps its identifier function where only it can call it.
+ * `map` makes another of this class, so the mapped items are indexed too.
+ */
+class IndexedArray extends Array<unknown> {
+  #firstIndexes: Map<unknown, number> | undefined;
+
+  override indexOf(item: unknown): number {
+    this.#firstIndexes ??= new Map(Array.from(this, (one, at) => [one, at] as const).reverse());
+    return this.#firstIndexes.get(item) ?? -1;
+  }
 }
 
 /** One class-validator rule, ready to run. */

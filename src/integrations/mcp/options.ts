@@ -1,6 +1,7 @@
 import type { ServerContext } from '@modelcontextprotocol/server';
 import type { Awaitable } from '../../core';
 
+/** The server's options that do not depend on the context. */
 interface Settings {
   /** The name that clients show. Default: `toolhost`. */
   name?: string;
@@ -15,6 +16,7 @@ interface Settings {
   approvalSecret?: string | Uint8Array;
 }
 
+/** How the server gets the app's context for a request. */
 interface ContextSource<C> {
   /** Gives the app's context for each listing and each call. Throw a `ToolError` to refuse the request. */
   context: (request: ServerContext) => Awaitable<C>;

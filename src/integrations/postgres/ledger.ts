@@ -24,7 +24,16 @@ export interface PostgresLedger extends Ledger {
   prune(options: { olderThanMs: number }): Promise<number>;
 }
 
-/** A ledger in the table `toolhost_ledger`. Call `setup()`, or run `sql/ledger-v1.sql`, to create it. */
+/**
+ * A ledger in the table `toolhost_ledger`. Call `setup()`, or run `sql/ledger-v1.sql`, to create it.
+ *
+ * @example
+ * ```ts
+ * const ledger = postgresLedger(pool);
+ * await ledger.setup();
+ * const host = new ToolHost([new OrderTools(orders)], { ledger });
+ * ```
+ */
 export function postgresLedger(pool: Pool): PostgresLedger {
   if (typeof pool?.query !== 'function') {
     throw new TypeError('postgresLedger needs a pg pool: postgresLedger(new Pool(…)).');

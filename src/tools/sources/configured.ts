@@ -25,6 +25,7 @@ export interface ToolInfo {
   readonly annotations: ToolAnnotations | undefined;
 }
 
+/** What the function given to {@link configured} returns for one tool. `false` drops it. */
 type Choice<I, C> = ConfiguredOptions<I, C> | boolean | undefined;
 
 const EXPECTED = Object.fromEntries(

@@ -70,7 +70,7 @@ function textOf({ headers, body }: HttpResponse): string {
   try {
     return (charset === 'utf-8' ? UTF8 : new TextDecoder(charset)).decode(body);
   } catch {
-    // The charset is not a known one. The route has run, so a near reading beats an error.
+    // The charset is not a known one. The route has run, so approximate text is better than an error.
     return UTF8.decode(body);
   }
 }
