@@ -204,6 +204,23 @@ void test("another customer has another chat, and cannot reach the first one's o
   await sees(other, 'How can we help?');
 });
 
+void test('a second tab follows the first', async () => {
+  const [first, second] = [await open('customer-2'), await open('customer-2')];
+  await idle(second);
+  await say('Thanks', 'You are welcome.', first);
+  await sees(log(second), 'You are welcome.');
+  await Promise.all([first.close(), second.close()]);
+});
+
+void test('a message that is too long stays in the box, to be shortened', async () => {
+  const box = customer.getByRole('textbox');
+  await idle();
+  await box.fill('x'.repeat(17_000));
+  await box.press('Enter');
+  await sees(customer.getByRole('alert'), 'A message can have 2000 characters');
+  assert.equal((await box.inputValue()).length, 17_000);
+});
+
 void test('no page threw an error', () => {
   assert.deepEqual(pageErrors, []);
 });

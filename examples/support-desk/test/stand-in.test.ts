@@ -18,6 +18,28 @@ void test('only the words after "address" or "send" are taken for an address', (
   ]);
 });
 
+void test('a refund is for the amount that was named, however it is written', () => {
+  const order = JSON.stringify({ id: 1001, totalCents: 8000, refundedCents: 0 });
+  const asked = (content: string) => {
+    const [{ id }] = replyTo({ role: 'user', content }) as [{ id: number }];
+    assert.equal(id, 1001);
+    const said = replyTo(
+      { role: 'user', content },
+      {
+        role: 'assistant',
+        content: [{ type: 'tool_use', id: 'a', name: 'orders_get', input: { id } }],
+      },
+      { role: 'user', content: [{ type: 'tool_result', tool_use_id: 'a', content: order }] },
+    );
+    return typeof said === 'string' ? said : (said[0] as { cents: number }).cents;
+  };
+  for (const amount of ['$20', '$ 20.00', '20 dollars', '€20', '20'])
+    assert.equal(asked(`Refund ${amount} of order 1001`), 2000);
+  assert.equal(asked('Refund order 1001 for $.50'), 50);
+  assert.equal(asked('Refund order 1001 on Monday'), 8000);
+  assert.equal(asked('Refund $-5 of order 1001'), 'I can refund up to $80.00 of order 1001.');
+});
+
 void test('an export is announced while another one runs', () => {
   const call = (id: string): Anthropic.MessageParam => ({
     role: 'assistant',

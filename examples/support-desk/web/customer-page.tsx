@@ -4,6 +4,9 @@ import { dollars, useLoad } from './api';
 import { Messages } from './messages';
 import { useStoredChat } from './use-stored-chat';
 
+// At six bytes a character at worst, it stays under the server's maxBodyBytes.
+const MAX_CHARS = 2000;
+
 interface Props {
   chatId: string;
   onNewChat: () => Promise<void>;
@@ -37,6 +40,10 @@ export function CustomerPage({ chatId, onNewChat }: Props): ReactNode {
   const canSend = chat.isLoaded && !isAnswering;
   function send(text: string): boolean {
     if (!canSend || text.trim() === '') return false;
+    if (text.length > MAX_CHARS) {
+      setProblem(`A message can have ${MAX_CHARS} characters, and this one has ${text.length}.`);
+      return false;
+    }
     isAtEnd.current = true;
     setProblem(undefined);
     void chat.sendMessage({ text });
@@ -75,12 +82,15 @@ export function CustomerPage({ chatId, onNewChat }: Props): ReactNode {
           {isAnswering && <p className="typing">Answering…</p>}
         </div>
         {chat.isOffline && <p className="notice">Reconnecting…</p>}
-        {(error ?? problem) && (
+        {error && (
           <p className="notice bad" role="alert">
-            {error instanceof TypeError
-              ? 'The desk cannot be reached.'
-              : (error?.message ?? problem)}
-            {error && <button onClick={() => void chat.regenerate()}>Try again</button>}
+            {error instanceof TypeError ? 'The desk cannot be reached.' : error.message}
+            <button onClick={() => void chat.regenerate()}>Try again</button>
+          </p>
+        )}
+        {problem && (
+          <p className="notice bad" role="alert">
+            {problem}
           </p>
         )}
         <div className="suggestions" role="group" aria-label="Things to try">

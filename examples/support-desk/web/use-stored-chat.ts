@@ -5,6 +5,8 @@ import type { ChatHistory, ChatMessage } from 'toolhost/ai-sdk';
 import { headers, useLoad } from './api';
 
 const POLL_MS = 700;
+// Even a quiet chat can change, since the customer may write in another tab.
+const QUIET_POLL_MS = 3000;
 
 const transport = new DefaultChatTransport<ChatMessage>({
   headers,
@@ -22,7 +24,7 @@ export function useStoredChat(id: string): StoredChat {
   const isOffline = useLoad<ChatHistory>(path, ({ messages, active }) => {
     chat.setMessages(messages);
     setLoaded(true);
-    return active ? POLL_MS : undefined;
+    return active ? POLL_MS : QUIET_POLL_MS;
   });
   return { ...chat, isLoaded, isOffline };
 }

@@ -6,7 +6,12 @@ type Block = Anthropic.ContentBlockParam;
 type Said = string | ReturnType<typeof toolUse>;
 
 const REFUND = /refund|money back|return/i;
-const AMOUNT = /\$\s*(\d[\d,]*(?:\.\d\d?)?)|(?<![\d,])(\d[\d,]*(?:\.\d\d?)?) ?(?:dollars|usd)/i;
+const NUMBER = String.raw`(?<![\d,])(-?(?:\d[\d,]*(?:\.\d\d?)?|\.\d\d?))`;
+// As in "$20", "20 dollars" and "20 of order 1001".
+const AMOUNT = new RegExp(
+  String.raw`[$€£] ?${NUMBER}|${NUMBER} ?(?:dollars|usd|(?=(?:of|on|from) (?:order|#|\d)))`,
+  'i',
+);
 const STATUS = { packing: 'is being packed', shipped: 'is on its way', delivered: 'was delivered' };
 const HELP =
   'I am a stand-in that follows a few rules, so I only know some phrases. Try “Show my orders”, ' +
