@@ -70,8 +70,8 @@ async function approved(attempt: Attempt, checked: Checked): Promise<Cleared | C
   if (checked.status !== 'valid' || call.decision) return { checked, review: call };
   if (isLost(attempt, call.stage === 'started')) {
     // Nobody is asked about a call that may have run. It can go on only if it needs no approval.
-    const isGuarded = await needsApproval(attempt, checked).catch(() => true);
-    return { checked: isGuarded ? unknownOutcome(call.block) : checked, review: call };
+    const requiresApproval = await needsApproval(attempt, checked).catch(() => true);
+    return { checked: requiresApproval ? unknownOutcome(call.block) : checked, review: call };
   }
   const approval = await seekApproval(attempt, checked);
   if (!approval) return { checked, review: call };

@@ -46,7 +46,7 @@ export async function atMostOnce(
     } else if (subject && owner && owner !== subject) {
       key += `:${subject}`;
     } else if (subject && !owner && settings.options.principal) {
-      // The row may be this call's or another user's, so it is safe neither to use nor to pass by.
+      // An old row names no owner. Using it could leak a result, and ignoring it could run the call twice.
       return unknownOutcome(block);
     } else if (claim.status === 'finished') {
       attempt.isReplay = true;

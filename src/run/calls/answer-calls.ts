@@ -13,7 +13,7 @@ export async function answerCalls(run: ActiveRun): Promise<Ending | undefined> {
   const isResumed = run.turns === 0;
   await schedule(run, run.state.calls, (state, calls) => ({ ...state, calls }), isResumed);
 
-  // An abort answers the calls that it kept from starting, unless a decision hangs on them.
+  // Calls that an abort kept from starting are answered, unless a later resume should still run them.
   const unanswered = run.state.calls.filter(
     (call) => call.stage !== 'answered' && !isUnderWay(call),
   );

@@ -128,7 +128,7 @@ export class ReplyCalls {
         return this.ports.emit?.({ type: 'tool_running', ...named });
       case 'pending': {
         if (wasProbe) this.announce(at);
-        // It began before a deploy guarded its tool, so a denial could not say that it did not run.
+        // The call may have run before its tool needed approval, so it is too late to ask.
         if (call.stage === 'started') return this.refuse(at, unknownOutcome(call.block));
         const repeat = this.asRepeat(call, report.input);
         if (repeat) return this.refuse(at, repeat);

@@ -27,7 +27,7 @@ describe('ctx.defer', () => {
     expect((await next({})).running).toHaveLength(1);
 
     const second = await next(
-      { results: { e1: { ...new ExportFile(), extra: 1 } } },
+      { results: { e1: Object.assign({ extra: 1 }, new ExportFile()) } },
       reply('Ready.'),
     );
     expect(lines(second.messages).slice(4)).toEqual([
@@ -89,7 +89,7 @@ describe('ctx.defer', () => {
   test('a second resume of one state finds the call deferred in the ledger', async () => {
     const { host, ran } = office();
     const { first } = await begin(host, reply(pay(5), startExport()));
-    for (const _ of [1, 2]) {
+    for (let resumes = 0; resumes < 2; resumes++) {
       const result = await host.resume(fakeClaude([reply('Ok.')]).client, first.state, {
         decisions: { p1: true },
       });

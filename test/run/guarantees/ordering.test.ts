@@ -188,7 +188,8 @@ describe('while calls are kept open', () => {
   test('a call behind an approved one runs once, however often the state is resumed', async () => {
     const { host, ran, start, keep } = bank();
     const { state } = await keep((await start('pay1', 'mail2')).state, reply('Ok.'));
-    for (const _ of [1, 2]) await host.resume(done(), state, { decisions: { pay1: true } });
+    for (let resumes = 0; resumes < 2; resumes++)
+      await host.resume(done(), state, { decisions: { pay1: true } });
     expect(ran.toSorted()).toEqual(['mail2', 'pay1']);
   });
 

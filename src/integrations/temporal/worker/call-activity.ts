@@ -35,13 +35,13 @@ export function callActivity(runtime: HostRuntime): Activities['toolhostCall'] {
     if (report.status === 'answered') return withinPayload(report, request.block);
     const excess = oversize(report);
     if (!excess) return report;
-    const refusal = failedCall(
+    const answer = failedCall(
       request.block,
       'invalid',
       `The call did not run: its input ${excess}.`,
     );
-    await runtime.report(requestOf(request), refusal, { context });
-    return refusal;
+    await runtime.report(requestOf(request), answer, { context });
+    return answer;
   };
 }
 

@@ -100,8 +100,8 @@ export class CallPorts {
         return await this.answer(request, answer(block));
       }
       const advice = 'It turned out to need approval. Call it again to ask for that.';
-      const refusal = failedCall(block, 'rejected', `The call did not run. ${advice}`);
-      return await this.answer(request, refusal);
+      const answer = failedCall(block, 'rejected', `The call did not run. ${advice}`);
+      return await this.answer(request, answer);
     } catch (error) {
       log.warn(`A background call of ${block.name} did not run: ${messageOf(error)}`);
       return this.answer(request, failedCall(block, 'error', 'The call could not be started.'));
