@@ -86,7 +86,6 @@ describe('long runs', () => {
       reply(use('ship', 'A')),
       Response.json({ type: 'error', error }, { status: 400 }),
       costing(1000, reply('A was asked for.')),
-      reply(use('ship', 'B')),
     ]);
     await temporal.worker('main');
     const messages = [{ role: 'user', content: 'Ship it. '.repeat(2000) }];
@@ -98,9 +97,10 @@ describe('long runs', () => {
     expect(await conversation.result()).toMatchObject({
       status: 'stopped',
       reason: 'token_limit',
-      usage: { input_tokens: 1020 },
+      usage: { input_tokens: 1010 },
     });
-    expect(claude.requests[3].messages[0].content).toContain('A was asked for.');
+    // The summary used up the budget, so the request that was too long is not sent again.
+    expect(claude.requests).toHaveLength(3);
   });
 
   test('what cannot work in a workflow is refused by name', async () => {
