@@ -94,3 +94,22 @@ test("a wait lasts as many seconds as Claude asks for, and a call's duration is 
   expect(calls[0]!.durationMs).toBeGreaterThan(7000);
   expect(calls[0]!.durationMs).toBeLessThan(8001);
 });
+
+test('an input too deep to store is answered as invalid, and kept as an empty object', async () => {
+  const input = JSON.parse(`${'{"a":'.repeat(600)}1${'}'.repeat(600)}`);
+  const { client } = fakeClaude([reply(toolUse('note', input)), reply('Ok.')]);
+  const result = await shop().host.run(client, ask());
+  expect([result.calls[0]!.outcome, result.calls[0]!.input, lastResults(result)]).toEqual([
+    'invalid',
+    {},
+    ['Error: The input is nested far deeper than the limit of 64 levels.'],
+  ]);
+});
+
+test('a tool_choice of none holds for the next message too', async () => {
+  const { host } = shop();
+  const { client, requests } = fakeClaude([reply('No.'), reply('Still no.')]);
+  const { state } = await host.run(client, { ...ask(), tool_choice: { type: 'none' } });
+  await host.resume(client, state, { message: 'Please' });
+  expect(requests[1]!.tool_choice).toEqual({ type: 'none' });
+});

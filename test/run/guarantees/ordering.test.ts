@@ -201,3 +201,54 @@ describe('while calls are kept open', () => {
     });
   });
 });
+
+describe('resume', () => {
+  test('refuses a decision on a call that nobody was asked about', async () => {
+    const { host, ran, start } = bank();
+    const { state } = await start('pay1', 'send2');
+    await expect(host.resume(done(), state, { decisions: { send2: true } })).rejects.toMatchObject({
+      code: 'NO_SUCH_CALL',
+      message: 'No call with the id "send2" waits for a decision.',
+    });
+    expect(ran).toEqual([]);
+  });
+
+  test('runs the calls behind a decided one before a message that comes with the decision', async () => {
+    const { host, ran, start } = bank();
+    const { state } = await start('pay1', 'mail2');
+    await host.resume(done(), state, { decisions: { pay1: true }, message: 'Thanks.' });
+    expect(ran.toSorted()).toEqual(['mail2', 'pay1']);
+  });
+
+  test('keeps pending calls open only when it is told to', async () => {
+    const { host, start } = bank();
+    const { state } = await start('pay1', 'pay2');
+    await expect(host.resume(done(), state, { message: 'News?' })).rejects.toThrow(
+      'Calls are still pending (pay1, pay2).',
+    );
+  });
+
+  test('with "keep" and nothing pending still pauses for the next call that needs approval', async () => {
+    const { host, keep } = bank();
+    const { state } = await host.run(done(), ask());
+    expect((await keep(state, calling('pay1'))).status).toBe('needs_approval');
+  });
+
+  test('with an approver asks about pending calls, and does not decline them for a message', async () => {
+    const { host, ran, start } = bank();
+    const { state } = await start('pay1', 'mail2');
+    await host.resume(done(), state, { approve: () => true, message: 'Thanks.' });
+    expect(ran.toSorted()).toEqual(['mail2', 'pay1']);
+  });
+
+  test('takes a result for a call whose process died just after it began, and ignores a repeat', async () => {
+    const states: any[] = [];
+    const { client } = fakeClaude([calling('look1', 'scan2'), reply('Ok.')]);
+    await bank().host.run(client, ask(), { onState: (state) => states.push(state) });
+    const { host, ran } = bank();
+    const { messages } = await host.resume(done(), states[1], {
+      results: { look1: 'again', scan2: 'clean' },
+    });
+    expect([JSON.stringify(messages[2]).match(/again|clean/g), ran]).toEqual([['clean'], []]);
+  });
+});
