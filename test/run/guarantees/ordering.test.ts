@@ -234,6 +234,28 @@ describe('resume', () => {
     expect((await keep(state, calling('pay1'))).status).toBe('needs_approval');
   });
 
+  test('declines a pending call that cannot stay open, but only for a message that must go ahead', async () => {
+    const { host, ran, start, keep } = bank();
+    const state: any = stored((await start('pay1', 'send2')).state);
+    // The API takes no running result for a tool that the conversation does not declare.
+    state.params.tools = state.params.tools.filter(({ name }: any) => name !== 'pay');
+    expect(idsOf((await host.resume(done(), state, { pending: 'keep' })).pending)).toEqual([
+      'pay1',
+    ]);
+    await expect(host.resume(done(), state, { message: 'News?' })).rejects.toThrow('still pending');
+    expect([(await keep(state, reply('Ok.'))).calls[0], ran.includes('pay1')]).toMatchObject([
+      { id: 'pay1', outcome: 'rejected' },
+      false,
+    ]);
+  });
+
+  test('asks again about a stored call that is marked as started but has no decision', async () => {
+    const { host, ran, start } = bank();
+    const state: any = stored((await start('pay1')).state);
+    state.calls[0].started = true;
+    expect([idsOf((await host.resume(done(), state)).pending), ran]).toEqual([['pay1'], []]);
+  });
+
   test('with an approver asks about pending calls, and does not decline them for a message', async () => {
     const { host, ran, start } = bank();
     const { state } = await start('pay1', 'mail2');
