@@ -108,6 +108,15 @@ describe('no further call is begun', () => {
     expect(ran).toEqual([]);
   });
 
+  test('once a write of the state has failed, though the next would succeed', async () => {
+    const { host, ran } = bank();
+    const onState = jest.fn().mockRejectedValueOnce(new Error('Conflict'));
+    const error = await rejection(
+      host.run(fakeClaude([calling('mail1')]).client, ask(), { onState }),
+    );
+    expect([error.cause.message, ran]).toEqual(['Conflict', []]);
+  });
+
   test('and nobody is asked, once the run is aborted', async () => {
     const { host, rules } = bank({ concurrency: 1 });
     const controller = new AbortController();
@@ -254,6 +263,35 @@ describe('resume', () => {
     const state: any = stored((await start('pay1')).state);
     state.calls[0].started = true;
     expect([idsOf((await host.resume(done(), state)).pending), ran]).toEqual([['pay1'], []]);
+  });
+
+  test.each([
+    ['pay2', ['mail3', 'pay2']],
+    ['look1', ['pay2']],
+  ])('after an abort, a message with a repeated decision on %s runs %p', async (id, expected) => {
+    const { host, ran, start } = bank();
+    const { state: paused } = await start('look1', 'pay2', 'mail3');
+    const aborted = { decisions: { pay2: true }, signal: AbortSignal.abort() };
+    const { state } = await rejection(host.resume(done(), paused, aborted));
+    await host.resume(done(), state, { decisions: { [id]: true }, message: 'Go on.' });
+    expect(ran.slice(1).toSorted()).toEqual(expected);
+  });
+
+  test('refuses a mistyped way to treat pending calls, and says why it declined one', async () => {
+    const { host, start } = bank();
+    const { state } = await start('pay1');
+    const resume = (pending: any) => host.resume(done(), state, { message: 'No.', pending });
+    await expect(resume('kep')).rejects.toThrow("pending can only be 'decline' or 'keep'");
+    expect(JSON.stringify((await resume('decline')).messages)).toContain('The user moved on');
+  });
+
+  test('leaves a call that may have run alone while an earlier one awaits approval', async () => {
+    const { host, rules, start } = bank();
+    const state: any = stored((await start('pay1', 'send2')).state);
+    state.calls[1].started = true;
+    rules.isSendGuarded = true;
+    const { pending, calls } = await host.resume(done(), state);
+    expect([idsOf(pending), calls]).toEqual([['pay1'], []]);
   });
 
   test('with an approver asks about pending calls, and does not decline them for a message', async () => {
