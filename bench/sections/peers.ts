@@ -56,7 +56,7 @@ const WORKS: Work[] = [
   { title: '3 flat parameters', target: 1.5, ...dispatching(search, SEARCH, BAD_SEARCHES) },
   { title: '20 nested items', target: 1, ...dispatching(orderTool, orderOf(20), BAD_ORDERS) },
   { title: '1,000 entities out', target: 1.5, ...dispatching(listTool(1000), {}) },
-  { title: 'A run of 10 turns', target: 0.8, ...running() },
+  { title: 'A run of 10 turns', target: 0.7, ...running() },
   { title: '3 flat, and it waits', ...dispatching(waitingSearch, SEARCH) },
 ];
 

@@ -13,7 +13,8 @@ function bank(options: HostOptions = {}, { isPayGuarded = true } = {}) {
   class Bank {
     @Tool({ description: 'Pays.', needsApproval: isPayGuarded }) pay() {}
     @Tool({ description: 'Closes.', needsApproval: true, sequential: true }) close() {}
-    @Tool({ description: 'Sends.', needsApproval: () => rules.isSendGuarded }) send() {}
+    @Tool({ description: 'Sends.', needsApproval: () => rules.isSendGuarded, idempotent: true })
+    send() {}
     @Tool('Mails.') mail() {}
     @Tool({ description: 'Scans.', readOnly: true, sequential: true }) scan() {}
     @Tool({ description: 'Looks.', readOnly: true }) look() {
