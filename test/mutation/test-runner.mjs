@@ -36,7 +36,7 @@ class InProcessRunner {
   }
 
   async dryRun() {
-    const { perTest } = stryker.mutantCoverage;
+    const { perTest } = (stryker.mutantCoverage ??= { static: {}, perTest: {} });
     this.tests = [];
     for (const fileName of this.files) {
       // The first pass warms the code, so that the second can tell which tests are slow.
