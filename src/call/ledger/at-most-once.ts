@@ -4,7 +4,7 @@ import type { AnsweredCall, Approval, CallReport, DeferredCall } from '../../cor
 import type { Ledger, LedgerClaim, LedgerResult } from '../../core';
 import type { Attempt } from '../attempt';
 import { pause, withinGrace } from '../timers';
-import { subjectOf } from './subject';
+import { hasBareKey, subjectOf } from './subject';
 
 const FIRST_PAUSE_MS = 5;
 const LONGEST_PAUSE_MS = 500;
@@ -33,31 +33,31 @@ export async function atMostOnce(
 ): Promise<CallReport> {
   const { block, request, settings, hooks } = attempt;
   const subject = subjectOf(attempt);
-  const extras: Extras = subject ? { subject } : {};
+  const claimed: Approval & Extras = { ...decision, subject };
   let { key } = request.call;
   for (;;) {
-    const claim = await claimWhenFree(attempt, ledger, key, { ...decision, ...extras });
+    const claim = await claimWhenFree(attempt, ledger, key, claimed);
     if (claim.status === 'held') return claim;
     const owner = claim.status === 'claimed' ? subject : subjectIn(claim);
 
     if (claim.status === 'finished' && neverBegan(claim.result)) {
       // A ledger cannot give a claim back, so the call goes on under the next key.
       key += '+';
-    } else if (subject && owner && owner !== subject) {
+    } else if (owner && owner !== subject) {
       key += `:${subject}`;
-    } else if (subject && !owner && settings.options.principal) {
+    } else if (!owner && hasBareKey(attempt) && settings.options.principal) {
       // An old row names no owner. Using it could leak a result, and ignoring it could run the call twice.
       return unknownOutcome(block);
     } else if (claim.status === 'finished') {
       attempt.isReplay = true;
-      return replay(claim.result);
+      return replay(attempt, claim.result);
     } else {
       const report = await execute(
         claim.status === 'lapsed' ? compare(claim.decision, decision) : undefined,
       );
       // A ledger's first result stays, and would be handed to every later attempt.
       if (report.status === 'answered' && hooks.willRunAgain?.(report.outcome)) return report;
-      await finish(attempt, ledger, key, { ...rowOf(attempt, report), ...extras });
+      await finish(attempt, ledger, key, { ...rowOf(attempt, report), subject });
       return report.status === 'answered' && neverBegan(report) ? { status: 'held' } : report;
     }
   }
@@ -76,8 +76,14 @@ function rowOf({ block }: Attempt, report: AnsweredCall | DeferredCall): LedgerR
   return { result: toolResult(block, report.note, false), outcome: 'ok', deferred: true };
 }
 
-function replay({ result, outcome, deferred }: LedgerResult & Extras): AnsweredCall | DeferredCall {
-  if (deferred) return { status: 'deferred', note: result.content as string };
+function replay(
+  { request }: Attempt,
+  { result, outcome, deferred }: LedgerResult & Extras,
+): AnsweredCall | DeferredCall {
+  // The row's writer may have had other tools declared. If this call cannot stay open, the note answers it.
+  if (deferred && request.canStayOpen) {
+    return { status: 'deferred', note: result.content as string };
+  }
   return { status: 'answered', result, outcome, repairs: [] };
 }
 
@@ -85,7 +91,7 @@ async function finish(
   { hooks }: Attempt,
   ledger: Ledger,
   key: string,
-  row: LedgerResult,
+  row: LedgerResult & Extras,
 ): Promise<void> {
   try {
     await withinGrace(ledger.finish(key, row), hooks.signal);

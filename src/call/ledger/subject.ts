@@ -2,14 +2,18 @@ import { canonicalJson } from '../../core';
 import type { Attempt } from '../attempt';
 import { principalIfAny } from '../principal';
 
+/** Whether a call's key is Claude's id alone, as it is outside a run. Any user's call may have it too. */
+export function hasBareKey({ request, block }: Attempt): boolean {
+  return request.call.key === block.id;
+}
+
 /**
- * A digest of who makes a call, of which tool and with what input. Outside a run a call's key is
- * Claude's id alone, which another call may have too. In a run the key is unique, and this is undefined.
+ * A digest that tells a call from another with the same key. A run's key names its conversation, but
+ * is not unique either: a reply that was never stored may have used the same id.
  */
-export function subjectOf(attempt: Attempt): string | undefined {
-  const { settings, request, hooks, block } = attempt;
-  if (request.call.key !== block.id) return undefined;
-  const principal = principalIfAny(settings.options, hooks.context);
+export function subjectOf(attempt: Attempt): string {
+  const { settings, hooks, block } = attempt;
+  const principal = hasBareKey(attempt) ? principalIfAny(settings.options, hooks.context) : null;
   // Loaded on first use, since importing it would slow every start.
   const hash = process.getBuiltinModule('node:crypto').createHash('sha256');
   const text = canonicalJson([principal, block.name, block.input]);

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
+import { Param, Tool, ToolHost } from 'toolhost';
 import { fakeClaude, reply, toolUse } from 'toolhost/testing';
 import { ask, stored } from '../../support/conversation';
 import { refund, shop } from '../support';
@@ -98,6 +99,24 @@ describe('ctx.defer', () => {
     expect(ran).toEqual(['pay 5', 'export']);
   });
 
+  test('a second resume that does not declare the tool gets the note as its result', async () => {
+    class OlderOffice {
+      @Tool({ description: 'Pays.', needsApproval: true })
+      pay(@Param('cents') _cents: number) {}
+    }
+    const { first } = await begin(new ToolHost([OlderOffice]), reply('Hello.'));
+    const { host, ran } = office();
+    const resume = async (refresh: boolean) => {
+      const { client } = fakeClaude([reply(pay(5), startExport()), reply('Ok.')]);
+      const { state } = await host.resume(client, first.state, { message: 'Pay.', refresh });
+      const { messages } = await host.resume(client, state, { decisions: { p1: true } });
+      return lines(messages).at(-2);
+    };
+    expect(await resume(true)).toBe('e1 … Started job e1.');
+    expect(await resume(false)).toBe('e1 = Started job e1.');
+    expect(ran).toEqual(['pay 5', 'export']);
+  });
+
   test.each<[unknown, object]>([
     [
       { p1: 'paid' },
@@ -166,6 +185,12 @@ describe("pending: 'keep'", () => {
     expect(onEvent.mock.calls.filter(([{ type }]) => type === 'approval')).toMatchObject([
       [{ id: 'p3' }],
     ]);
+  });
+
+  test('a kept call takes no result before its decision', async () => {
+    const { next } = await begin(office().host, reply(pay(5)));
+    await next(keep, reply('Still waiting.'));
+    await expect(next({ results: { p1: 'paid' } })).rejects.toMatchObject({ code: 'NO_SUCH_CALL' });
   });
 
   test('a kept approval needs a ledger too', async () => {

@@ -118,18 +118,49 @@ test('an input that is approved as it stands is checked once', async () => {
 });
 
 describe('a claim', () => {
-  test('holds the decision, or for an unguarded call whether it is valid, and in a run no subject', async () => {
+  test('holds the decision, or for an unguarded call whether it is valid, and what the call is', async () => {
     const ledger = memoryLedger();
     const claim = jest.spyOn(ledger, 'claim');
     const { host } = shop({ ledger });
     const calls = [refund(500), note('a'), toolUse('note', {})];
     const { state } = await host.run(fakeClaude([reply(...calls)]).client, ask());
     await host.resume(done(), state, { decisions: { r1: { approved: true, by: 'manager' } } });
+    const subject = expect.stringMatching(/^[\w-]{43}$/);
     expect(claim.mock.calls.map(([, decision]) => decision)).toEqual([
-      { approved: true, by: 'manager' },
-      { approved: true },
-      { approved: false },
+      { approved: true, by: 'manager', subject },
+      { approved: true, subject },
+      { approved: false, subject },
     ]);
+  });
+
+  test.each([
+    [false, true, 'refunded 700 EUR'],
+    [true, true, 'refunded 700 EUR'],
+    [true, false, 'Error: The call was not approved, and did not run.'],
+  ])(
+    'of a reply that was never stored (%s) does not settle another call with the same id (%s)',
+    async (lost, decision, content) => {
+      const { host } = shop({ ledger: memoryLedger() });
+      const { state } = await host.run(done(), ask());
+      const goOn = (cents: number, isApproved: boolean) =>
+        host.resume(fakeClaude([reply(refund(cents)), reply('Ok.')]).client, state, {
+          message: 'Refund me',
+          approve: () => isApproved,
+        });
+      await goOn(500, lost);
+      expect(lastResults(await goOn(700, decision))).toEqual([content]);
+    },
+  );
+
+  test('that an older release made in a run still serves its call, on a host with a principal', async () => {
+    const ledger = memoryLedger();
+    const { host, ran } = shop({ ledger, principal: () => 'u1' });
+    const { state } = await host.run(fakeClaude([reply(refund(500))]).client, ask());
+    const result: any = { type: 'tool_result', tool_use_id: 'r1', content: 'refunded earlier' };
+    await ledger.claim(`${state.id}:r1`, { approved: true }, 1000);
+    await ledger.finish(`${state.id}:r1`, { result, outcome: 'ok' });
+    const resumed = await host.resume(done(), state, { decisions: { r1: true } });
+    expect([lastResults(resumed), ran]).toEqual([['refunded earlier'], []]);
   });
 
   test("that lapsed outside a run is its owner's alone", async () => {

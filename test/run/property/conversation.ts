@@ -6,7 +6,7 @@ import type { Api, Connect } from './direct-api';
 import { Facts, tally } from './facts';
 import type { CallFacts } from './facts';
 import { canRun, MAIN, SECOND } from './hosts';
-import { blocksIn } from './messages';
+import { blocksIn, storedCalls } from './messages';
 import { AT_TOKENS, Model, TOO_LONG } from './model';
 import type { Features, Plan, Step } from './plan';
 import { OUTAGE, Process } from './process';
@@ -160,10 +160,11 @@ export class Conversation {
       if (id.includes(':')) tally('question under a reused id');
       if (ending.status !== 'needs_approval') tally('question kept open');
     }
-    for (const { input } of ending.running) {
-      const call = facts.callWith(input)!;
-      call.wasOpen = true;
-      if (call.job) call.job.isKnown = true;
+    for (const { input } of ending.running) facts.callWith(input)!.wasOpen = true;
+    // `running` also has the calls that wait for a decision, and only a second process may have begun those.
+    for (const { block, underWay } of storedCalls(ending.state)) {
+      const job = underWay && facts.callWith(block.input)!.job;
+      if (job) job.isKnown = true;
     }
   }
 

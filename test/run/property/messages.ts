@@ -11,6 +11,11 @@ export function blocksIn(messages: readonly any[]): any[] {
   return blocks;
 }
 
+/** The open calls of a stored state. */
+export function storedCalls({ calls = [], background = [] }: any): any[] {
+  return [...calls, ...background.flat()];
+}
+
 export function asksForSummary({ messages }: any): boolean {
   return blocksIn(messages.slice(-1)).at(-1).text?.includes('Write a summary') === true;
 }

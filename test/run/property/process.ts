@@ -7,10 +7,12 @@ import { tally } from './facts';
 import type { CallFacts, Facts } from './facts';
 import { MAIN } from './hosts';
 import type { Machine } from './hosts';
-import { asksForSummary } from './messages';
+import { asksForSummary, storedCalls } from './messages';
 import type { Place, Step } from './plan';
 
 const DEAD = new Error('The process is dead');
+/** What the ledger adds to a key after an abort, or when another call has used it. */
+const KEY_SUFFIX = /(\+|:[\w-]{43})+$/;
 export const OUTAGE = new Error('The service is down');
 
 /**
@@ -138,13 +140,12 @@ export class Process implements Ledger {
 
   /** The call with this ledger key need not run any more, unless it is safe to try again. */
   private excuse(key: string) {
-    const call = this.callsById.get(key.slice(key.indexOf(':') + 1).replace(/\++$/, ''));
+    const call = this.callsById.get(key.slice(key.indexOf(':') + 1).replace(KEY_SUFFIX, ''));
     if (!call?.isIdempotent) call?.excuse();
   }
 
   private started(): string[] {
-    const { calls = [], background = [] } = (this.lastStored ?? {}) as any;
-    return [...calls, ...background.flat()].filter((call) => call.started).map(({ key }) => key);
+    return storedCalls(this.lastStored ?? {}).flatMap(({ started, key }) => (started ? [key] : []));
   }
 
   private reach(place: Place) {
