@@ -1,5 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { blocksOf, ERROR_PREFIX, imageBlockSize, MAX_IMAGES, maxPixelsAmong } from '../../core';
+import { NO_REPLY } from '../../core';
 import type { Block, ToolResult } from '../../core';
 
 // The API takes 32 MB. The rest is left for the tools, and for the conversation to go on.
@@ -22,7 +23,13 @@ const MEDIA = ['image', 'document', 'search_result'];
 
 /** Where the messages that Claude has not replied to begin. Only those may still be changed. */
 export function unseenFrom(messages: Messages): number {
-  return messages.findLastIndex(({ role }) => role === 'assistant') + 1;
+  return messages.findLastIndex(isReply) + 1;
+}
+
+// The loop writes a stand-in where Claude was never asked, as after a tool that ends the run.
+function isReply(message: Anthropic.MessageParam): boolean {
+  if (message.role !== 'assistant') return false;
+  return blocksOf(message).some((block) => (block as Anthropic.TextBlockParam).text !== NO_REPLY);
 }
 
 /** The history with each unseen result that would take a request past the API's limits made an error. */

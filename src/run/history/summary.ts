@@ -16,16 +16,21 @@ const PREAMBLE = 'The conversation so far was replaced by this summary, which yo
  */
 export function withSummary(state: LoopState, summary: string): LoopState {
   const from = unseenFrom(state.messages);
-  const [seen, unseen] = [state.messages.slice(0, from), state.messages.slice(from)];
-  const results: Block[] = unseen.flatMap(blocksOf).filter(isResult);
-  const ids = results.filter(isResult).map((result) => result.tool_use_id);
-  for (const call of state.background?.flat() ?? []) {
-    if (ids.includes(call.block.id)) continue;
-    ids.push(call.block.id);
-    results.push(runningResult(call));
+  const seen = state.messages.slice(0, from);
+  const unseen = state.messages.slice(from).filter(({ role }) => role !== 'assistant');
+  // By call id, so that a call's final result replaces the one that said it was running.
+  const latest = new Map<string, Block>();
+  for (const result of unseen.flatMap(blocksOf).filter(isResult)) {
+    latest.set(result.tool_use_id, result);
   }
+  for (const call of state.background?.flat() ?? []) {
+    if (!latest.has(call.block.id)) latest.set(call.block.id, runningResult(call));
+  }
+  const results = [...latest.values()];
   const asked = seen.flatMap((message) => callsIn(blocksOf(message)));
-  const calls = ids.map((id) => asked.findLast((call) => call.id === id) as ToolUse & Block);
+  const calls = [...latest.keys()].map(
+    (id) => asked.findLast((call) => call.id === id) as ToolUse & Block,
+  );
 
   const newer = unseen.flatMap(withoutResults);
   const earlier = seen.slice(state.summarised ? 1 : 0).flatMap(withoutResults);

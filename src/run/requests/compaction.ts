@@ -31,15 +31,16 @@ export function isCompactionDue({ ports: { compact: option }, state }: ActiveRun
 /** Replaces the history with a summary. Gives false, and keeps the history, if Claude gives none. */
 export async function compact(run: ActiveRun): Promise<boolean> {
   const { ports } = run;
-  run.state = dropOpenServerCalls(run.state);
-  if (unseenFrom(run.state.messages) === 0) return false;
+  // The run keeps its open server calls until there is a summary: it may have to go on from them.
+  const settled = dropOpenServerCalls(run.state);
+  if (unseenFrom(settled.messages) === 0) return false;
   // What the summary replaces must be stored first, or a transcript would lack it.
   await run.save();
   ports.emit?.({ type: 'compaction', phase: 'started' });
   let reason: string | undefined;
   try {
-    const summary = await summarise(run);
-    run.state = withSummary(run.state, summary);
+    const summary = await summarise(run, settled);
+    run.state = withSummary(dropOpenServerCalls(run.state), summary);
   } catch (error) {
     reason = messageOf(error);
   }
@@ -53,11 +54,11 @@ export async function compact(run: ActiveRun): Promise<boolean> {
   return isDone;
 }
 
-async function summarise(run: ActiveRun): Promise<string> {
+async function summarise(run: ActiveRun, state: LoopState): Promise<string> {
   const { compact: option, cache } = run.ports;
   const instructions = (isRecord(option) ? option.instructions : undefined) ?? INSTRUCTIONS;
   const prompt = `${ASK_FOR_SUMMARY} ${instructions}`;
-  const request = summaryRequest(run.state, prompt);
+  const request = summaryRequest(state, prompt);
   const send = async (body: Request): Promise<Anthropic.Message> =>
     (await run.send(body, 'summary')).message;
   try {
@@ -72,7 +73,7 @@ async function summarise(run: ActiveRun): Promise<string> {
   }
 
   // The history itself does not fit, so Claude gets as much of it as does, as plain text.
-  let text = transcriptOf(run.state.messages);
+  let text = transcriptOf(state.messages);
   for (let shrinks = 0; ; shrinks++) {
     const { model, max_tokens: maxTokens, stream, betas } = request;
     const messages = [userMessage(`<conversation>\n${text}\n</conversation>\n\n${prompt}`)];
@@ -89,7 +90,7 @@ async function summarise(run: ActiveRun): Promise<string> {
 /** The history that Claude has seen. What it has not seen is carried over whole instead. */
 function summaryRequest(state: LoopState, prompt: string): Request {
   const { messages, stop_sequences: _, output_config: config, ...params } = requestOf(state);
-  const seen = messages.slice(0, unseenFrom(messages));
+  const seen = messages.slice(0, unseenFrom(state.messages));
   const stubs = callsIn(blocksOf(seen.at(-1) as Anthropic.MessageParam)).map(
     ({ id, toolset_name: toolset }) => ({
       type: 'tool_result',

@@ -1,6 +1,8 @@
-import { Conversations, RunError, type ConversationEvent, type RunState } from 'toolhost';
+import { Conversations, RunError, Tool, ToolHost } from 'toolhost';
+import type { ConversationEvent, RunState } from 'toolhost';
 import { fakeClaude, reply, thinking, toolUse, type ScriptEntry } from 'toolhost/testing';
-import { ask, rejection, stored } from '../../support/conversation';
+import { ask, rejection, sleep, stored } from '../../support/conversation';
+import { lastResults } from '../support';
 import { ASK_FOR_SUMMARY, asyncLibrary, isSummaryRequest, library, outline } from './support';
 import { PARAMS, read, refusal, SUMMARY, summaryMessage, using } from './support';
 
@@ -350,6 +352,32 @@ describe('the history after a summary', () => {
       'assistant: It came.',
     ]);
     expect(JSON.stringify(result.messages[3])).toContain('running in the background');
+  });
+
+  test('has the result of a tool that ended the run, beside a late result', async () => {
+    class Desk {
+      @Tool({ description: 'Hands over.', endsRun: true })
+      handOver() {
+        return 'Handed over.';
+      }
+      @Tool({ description: 'Files.', background: true })
+      async file() {
+        await sleep(20);
+        return 'Filed.';
+      }
+    }
+    const calls = reply(toolUse('hand_over', {}, 'h1'), toolUse('file', {}, 'f1'));
+    const claude = fakeClaude([using(1001, calls), reply('S.'), reply('Done.')]);
+    const host = new ToolHost([Desk]);
+    const { state } = await host.run(claude.client, ask(), { compact });
+    await host.resume(claude.client, stored(state), { compact, message: 'And now?' });
+    expect(outline(claude.requests[2]!)).toEqual([
+      SUMMARY,
+      'assistant: tool_use h1, tool_use f1',
+      'user: tool_result h1, tool_result f1',
+      'user: And now?',
+    ]);
+    expect(lastResults(claude.requests[2]!)).toEqual(['Handed over.', 'Filed.']);
   });
 
   test('has the newer of two calls with one id', async () => {

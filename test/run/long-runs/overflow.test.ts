@@ -69,6 +69,15 @@ describe('a request that is refused for its size', () => {
     expect(claude.requests).toHaveLength(3);
   });
 
+  test('if the summary fails in a paused turn, the next run can go on with that turn', async () => {
+    const search = { type: 'server_tool_use', id: 'srvtoolu_1', name: 'web_search', input: {} };
+    const paused = { ...reply('h'.repeat(9000), search), stop_reason: 'pause_turn' as const };
+    const claude = fakeClaude([paused, tooLong(11, 10), refusal('No.'), reply('Found.')]);
+    const { state } = await rejection(library().run(claude.client, ask(), { compact }));
+    expect((await library().resume(claude.client, stored(state))).text).toBe('Found.');
+    expect(claude.requests[3]).toEqual(claude.requests[1]);
+  });
+
   test.each([
     ['as its cause', new Error('Failed.', { cause: new Error('prompt is too long') })],
     ['only in its message', new Error('413 Too large')],

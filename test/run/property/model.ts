@@ -37,7 +37,7 @@ export class Model {
 
   answer(request: any): Answer {
     if (request.metadata?.user_id === 'duplicate') return saying('Twice.');
-    if (asksForSummary(request)) return this.summary(request);
+    if (asksForSummary(request)) return this.summary();
     const turn = this.isEnding ? undefined : this.plan.turns[this.turns++];
     if (turn?.fault === 'overflow') {
       tally('overflow');
@@ -50,7 +50,7 @@ export class Model {
     return turn ? { message: this.play(turn, history), breaks } : saying('Done.');
   }
 
-  private summary({ messages }: any): Answer {
+  private summary(): Answer {
     const kind = this.plan.summaries[this.summaries++] ?? 'text';
     tally(`summary: ${kind}`);
     if (kind === 'error') return { status: 401, error: 'Scripted' };
@@ -62,10 +62,6 @@ export class Model {
       return { message: { ...EMPTY, content, stop_reason: 'tool_use' } };
     }
     this.facts.wasSummarised = true;
-    // Claude may first read a result here, if a tool ended the turn that it belongs to.
-    for (const [result, n] of JSON.stringify(messages).matchAll(/result of (\d+)\./g)) {
-      this.facts.calls.get(Number(n))!.answer ??= result;
-    }
     return saying('So far, so good.');
   }
 
