@@ -40,11 +40,12 @@ export async function atMostOnce(
     if (claim.status === 'held') return claim;
     const owner = claim.status === 'claimed' ? subject : subjectIn(claim);
 
-    if (claim.status === 'finished' && neverBegan(claim.result)) {
+    if (owner && owner !== subject) {
+      // Whatever becomes of the other call's row, this one must always go on to the same key.
+      key += `:${subject}`;
+    } else if (claim.status === 'finished' && neverBegan(claim.result)) {
       // A ledger cannot give a claim back, so the call goes on under the next key.
       key += '+';
-    } else if (owner && owner !== subject) {
-      key += `:${subject}`;
     } else if (!owner && hasBareKey(attempt) && settings.options.principal) {
       // An old row names no owner. Using it could leak a result, and ignoring it could run the call twice.
       return unknownOutcome(block);
@@ -106,7 +107,7 @@ async function claimWhenFree(
   attempt: Attempt,
   ledger: Ledger,
   key: string,
-  decision: Approval,
+  decision: Approval & Extras,
 ): Promise<Exclude<LedgerClaim, { status: 'running' }> | (CallReport & { status: 'held' })> {
   const { signal } = attempt.hooks;
   const leaseMs = leaseFor(attempt.tool ? attempt.timeoutMs : 0);
@@ -119,7 +120,8 @@ async function claimWhenFree(
     } catch (error) {
       if (!signal?.aborted) throw error;
       // The claim may still get through. It must not then look like a crash.
-      const row = rowOf(attempt, abortedBeforeStart(attempt.block));
+      const { subject } = decision;
+      const row = { ...rowOf(attempt, abortedBeforeStart(attempt.block)), subject };
       claiming.then(
         (late) => (late.status === 'claimed' ? finish(attempt, ledger, key, row) : undefined),
         () => undefined,

@@ -1,4 +1,4 @@
-import { canonicalJson } from '../../core';
+import { canonicalJson, wellFormedCopy } from '../../core';
 import type { Attempt } from '../attempt';
 import { principalIfAny } from '../principal';
 
@@ -16,6 +16,7 @@ export function subjectOf(attempt: Attempt): string {
   const principal = hasBareKey(attempt) ? principalIfAny(settings.options, hooks.context) : null;
   // Loaded on first use, since importing it would slow every start.
   const hash = process.getBuiltinModule('node:crypto').createHash('sha256');
-  const text = canonicalJson([principal, block.name, block.input]);
+  // A store that holds UTF-8 gives a state back with its lone surrogates replaced.
+  const text = canonicalJson([principal, ...wellFormedCopy([block.name, block.input])]);
   return hash.update(text).digest('base64url');
 }

@@ -1,4 +1,4 @@
-import { isUnderWay, transition, withoutUndefined } from '../../core';
+import { copyJson, isUnderWay, transition, withoutUndefined } from '../../core';
 import type { Approval, Call, JsonObject, ToolResult, ToolUse } from '../../core';
 
 /** A call in a stored state. Users keep these, so fields may be added but never changed. */
@@ -21,7 +21,8 @@ export interface StoredCall {
 export function readCall(stored: StoredCall): Call {
   const { block, key, alias, shown, shownWhole: isWhole, decision } = stored;
   const { started, ledgerId, underWay, note, result } = stored;
-  let call: Call = { stage: 'new', block, key, alias };
+  // A copy, since a result hands the input to the app, and the stored one must still find its ledger row.
+  let call: Call = { stage: 'new', block: copyJson(block), key, alias };
   if (shown) call = transition(call, { type: 'ask', reviewedInput: shown, isWhole });
   if (decision) call = transition(call, { type: 'decide', decision });
   if (result) return transition(call, { type: 'answer', result });

@@ -1,6 +1,6 @@
 import { memoryLedger, Param, Tool, ToolHost, type Ledger } from 'toolhost';
 import { fakeClaude, reply, toolUse } from 'toolhost/testing';
-import { ask, rejection } from '../../support/conversation';
+import { ask, rejection, sleep } from '../../support/conversation';
 import { lastResults, note, refund, shop } from '../support';
 
 const done = () => fakeClaude([reply('Ok.')]).client;
@@ -149,6 +149,64 @@ describe('a claim', () => {
         });
       await goOn(500, lost);
       expect(lastResults(await goOn(700, decision))).toEqual([content]);
+    },
+  );
+
+  test('is found again after the app has changed the input in a result of the same state', async () => {
+    const { host, ran } = shop({ ledger: memoryLedger() });
+    const { state } = await host.run(fakeClaude([reply(refund(500))]).client, ask());
+    const { calls } = await host.resume(done(), state, { decisions: { r1: true } });
+    Object.assign(calls[0]!.input as object, { cents: 'redacted' });
+    const again = await host.resume(done(), state, { decisions: { r1: true } });
+    expect([lastResults(again), ran]).toEqual([['refunded 500 EUR'], ['refund 500']]);
+  });
+
+  test('is found again after a store has replaced a lone surrogate in the input', async () => {
+    const { host, ran } = shop({ ledger: memoryLedger() });
+    const call = toolUse('refund', { cents: 500, currency: '\ud800' });
+    const states: any[] = [];
+    const onState = (state: unknown) => states.push(state);
+    await host.run(fakeClaude([reply(call), reply('Ok.')]).client, ask(), { approve, onState });
+    const started = JSON.stringify(states.find(({ calls }) => calls[0]?.started));
+    const asUtf8 = (_: string, value: unknown) =>
+      typeof value === 'string' ? Buffer.from(value).toString() : value;
+    await host.resume(done(), JSON.parse(started, asUtf8));
+    expect(ran).toEqual(['refund 500']);
+  });
+
+  test.each([
+    ['within', 0],
+    ['after', 1100],
+  ])(
+    'is found again if a stalled call with the same id gives its key up, %s the grace of an abort',
+    async (_, delayMs) => {
+      const rows = memoryLedger();
+      let onStall!: (release: () => void) => void;
+      const stalled = new Promise<() => void>((resolve) => (onStall = resolve));
+      const claim = jest.fn(rows.claim).mockImplementationOnce(async (key, decision) => {
+        const answer = await rows.claim(key, decision, 0);
+        await new Promise<void>(onStall);
+        return answer;
+      });
+      const { host, ran } = shop({ ledger: { ...rows, claim }, timeoutMs: 100 });
+      const { state } = await host.run(done(), ask());
+      const goOn = (cents: number, options = {}) =>
+        host.resume(fakeClaude([reply(refund(cents))]).client, state, {
+          message: 'Refund me',
+          ...options,
+        });
+      const controller = new AbortController();
+      const lost = rejection(goOn(500, { approve, signal: controller.signal }));
+      const release = await stalled;
+      const paused = await goOn(700);
+      const decide = () => host.resume(done(), paused.state, { decisions: { r1: true } });
+      await decide();
+
+      controller.abort();
+      await sleep(delayMs);
+      release();
+      await lost;
+      expect([lastResults(await decide()), ran]).toEqual([['refunded 700 EUR'], ['refund 700']]);
     },
   );
 
