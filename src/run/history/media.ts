@@ -26,9 +26,12 @@ export function unseenFrom(messages: Messages): number {
   return messages.findLastIndex(isReply) + 1;
 }
 
-// The loop writes a stand-in where Claude was never asked, as after a tool that ends the run.
-function isReply(message: Anthropic.MessageParam): boolean {
+// The loop writes a stand-in before a late result where Claude was never asked, as after a tool that
+// ends the run. Anywhere else, the same words are Claude's own.
+function isReply(message: Anthropic.MessageParam, at: number, messages: Messages): boolean {
   if (message.role !== 'assistant') return false;
+  const next = messages[at + 1];
+  if (!next || !blocksOf(next).some(isResult)) return true;
   return blocksOf(message).some((block) => (block as Anthropic.TextBlockParam).text !== NO_REPLY);
 }
 

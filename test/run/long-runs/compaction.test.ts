@@ -380,6 +380,17 @@ describe('the history after a summary', () => {
     expect(lastResults(claude.requests[2]!)).toEqual(['Handed over.', 'Filed.']);
   });
 
+  test('has no message that Claude answered with the words "(no reply)"', async () => {
+    const claude = fakeClaude((request) => reply(isSummaryRequest(request) ? 'S.' : '(no reply)'), {
+      contextWindow: 2000,
+    });
+    const chat = new Conversations(library(), claude.client, { params: PARAMS, compact });
+    for (let turn = 0; turn < 12; turn++) await chat.send('a', `${turn}`.padEnd(1000, '.'));
+    const afterSummary = claude.requests[claude.requests.findIndex(isSummaryRequest) + 1]!;
+    expect(outline(afterSummary)).toEqual([SUMMARY, expect.stringMatching(/^user: \d/)]);
+    expect((await chat.get('a'))!.messages).toHaveLength(24);
+  });
+
   test('has the newer of two calls with one id', async () => {
     const claude = fakeClaude([reply(read(1, 'c1')), full(), reply('S.'), reply('Done.')]);
     await library().run(claude.client, ask(), { compact });
