@@ -10,6 +10,7 @@ export { resultsFor } from './calls/respond';
 export type { Respondable } from './calls/respond';
 export { drive } from './driver';
 export { callsIn } from './history/replies';
+export { dropOpenServerCalls } from './history/server-calls';
 export { isCorrection } from './history/summary';
 export type { CallListeners, CallPorts, OutputPort, Ports, Reply, Request, Setup } from './ports';
 export { withCacheMarks } from './requests/cache-marks';

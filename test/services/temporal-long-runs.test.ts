@@ -103,6 +103,25 @@ describe('long runs', () => {
     expect(claude.requests).toHaveLength(3);
   });
 
+  test('a summary in a paused turn leaves no open server call in the transcript', async () => {
+    const error = { type: 'invalid_request_error', message: 'prompt is too long: 11 tokens > 10' };
+    const search = { type: 'server_tool_use', id: 'srvtoolu_1', name: 'web_search', input: {} };
+    claude.play([
+      { ...reply('h'.repeat(9000), search), stop_reason: 'pause_turn' },
+      Response.json({ type: 'error', error }, { status: 400 }),
+      reply('S.'),
+      reply('Found.'),
+    ]);
+    await temporal.worker('main');
+    const conversation = await temporal.start({ compact: true });
+
+    expect(await conversation.result()).toMatchObject({ status: 'done', text: 'Found.' });
+    expect((await conversation.messages()).slice(1)).toMatchObject([
+      { content: [{ type: 'text' }] },
+      { content: [{ text: 'Found.' }] },
+    ]);
+  });
+
   test('what cannot work in a workflow is refused by name', async () => {
     const refused = (options: any, params = {}) => expect(temporal.start(options, params)).rejects;
     await refused({ output: class {} }).toThrow('The option output must be a name');

@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { Approval, JsonObject, LoopState } from '../../core';
-import { readState, storedForm } from '../../run';
+import { dropOpenServerCalls, readState, storedForm } from '../../run';
 import { applyPatch, diff, isSameJsonText } from './patch';
 import type { Patch } from './patch';
 
@@ -17,7 +17,7 @@ export interface Saved {
 
 /** A conversation as records hold it. The last reply's content is the index of its message. */
 type Document = Omit<Saved, 'state'> & {
-  state: JsonObject & Pick<LoopState, 'messages' | 'summarised'>;
+  state: JsonObject & Pick<LoopState, 'messages' | 'serverCalls' | 'summarised'>;
 };
 
 type RecordJson = { v: number } & ({ snapshot: Document } | { patch: Patch });
@@ -67,7 +67,9 @@ export function readRecords(
     const kept = history.summarised?.carried ?? 0;
     // If the API rejected a message that was carried past a summary, drop its earlier copy too.
     if (kept < carried) sent = sent.slice(0, kept - carried);
-    sent = sent.concat(history.messages.slice(kept));
+    // A server call that was open at a summary will never have a result.
+    const settled = history === document.state ? history : dropOpenServerCalls(history);
+    sent = sent.concat(settled.messages.slice(kept));
   }
   return { ...document, state, transcript: [...sent, ...(state.queued ?? [])] };
 }

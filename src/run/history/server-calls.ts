@@ -27,7 +27,9 @@ export function openServerCalls(
  * stay, as Claude's own, so that no result is lost. Thinking after the change goes: its signature
  * would no longer hold.
  */
-export function dropOpenServerCalls(state: LoopState): LoopState {
+export function dropOpenServerCalls<S extends Pick<LoopState, 'messages' | 'serverCalls'>>(
+  state: S,
+): S {
   if (!state.serverCalls) return state;
   const { ids, since } = state.serverCalls;
   const isOpen = (id: string | undefined): boolean => id !== undefined && ids.includes(id);

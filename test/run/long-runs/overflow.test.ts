@@ -78,6 +78,19 @@ describe('a request that is refused for its size', () => {
     expect(claude.requests[3]).toEqual(claude.requests[1]);
   });
 
+  test('a summary in a paused turn leaves no open server call in the transcript', async () => {
+    const search = { type: 'server_tool_use', id: 'srvtoolu_1', name: 'web_search', input: {} };
+    const paused = { ...reply('h'.repeat(9000), search), stop_reason: 'pause_turn' as const };
+    const claude = fakeClaude([paused, tooLong(11, 10), reply('S.'), reply('Found.')]);
+    const chat = new Conversations(library(), claude.client, { params: PARAMS });
+    await chat.send('a', 'Hello');
+    expect(outline((await chat.get('a'))!)).toEqual([
+      'user: Hello',
+      `assistant: ${'h'.repeat(20)}`,
+      'assistant: Found.',
+    ]);
+  });
+
   test.each([
     ['as its cause', new Error('Failed.', { cause: new Error('prompt is too long') })],
     ['only in its message', new Error('413 Too large')],

@@ -1,5 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { LoopState } from '../../../core';
+import { dropOpenServerCalls } from '../../../run';
 import type { Request } from '../../../run';
 import { abbreviate, PAGE_CHARS, pageOf, payloadBytes } from '../protocol';
 import type { Cursor, Mark, Page } from '../protocol';
@@ -38,7 +39,7 @@ export class Transcript {
   private readonly requests = new Book(0, 1);
   private readonly whole = new Book(-1, -1);
   private forClients = this.requests;
-  private state: Pick<LoopState, 'messages' | 'summarised'> = { messages: [] };
+  private state: Pick<LoopState, 'messages' | 'serverCalls' | 'summarised'> = { messages: [] };
 
   /** Names all that a worker reads now. */
   get mark(): Mark {
@@ -59,7 +60,9 @@ export class Transcript {
   /** Keeps what a summary replaces. It must see the states just before and after each one. */
   follow(state: LoopState): void {
     if (state.summarised?.count !== this.state.summarised?.count) {
-      this.earlier = newest(this.wholeOf(this.state.messages), MAX_EARLIER_BYTES);
+      // A server call that was open at a summary will never have a result.
+      const { messages } = dropOpenServerCalls(this.state);
+      this.earlier = newest(this.wholeOf(messages), MAX_EARLIER_BYTES);
     }
     this.state = state;
   }
