@@ -3,6 +3,7 @@ import path from 'node:path';
 import { RunError, ToolHost, type RunState } from 'toolhost';
 import { postgresLedger } from 'toolhost/postgres';
 import { fakeClaude, reply, toolUse } from 'toolhost/testing';
+import { refund, shop as hostWithRefunds } from '../run/support';
 import { ask, rejection, stored } from '../support/conversation';
 import { ROOT, runExample } from '../support/processes';
 import { Shop } from './programs/shop';
@@ -204,6 +205,22 @@ describe('the table', () => {
     expect(await ledger.prune({ olderThanMs: 0 })).toBe(1);
     expect(await keys()).toEqual([{ key: 'chat:toolu_running' }]);
     await expect(ledger.prune({ olderThanMs: -1 })).rejects.toThrow('0 or more');
+  });
+
+  test("prune keeps an old row while a newer call is found only through that row's key", async () => {
+    const { pool } = await postgres.database();
+    const ledger = postgresLedger(pool);
+    await ledger.setup();
+    const { host, ran } = hostWithRefunds({ ledger });
+    const dispatch = (cents: number) => host.dispatch(refund(cents), { approve: () => true });
+    await dispatch(500);
+    await pool.query("UPDATE toolhost_ledger SET finished_at = now() - interval '2 days'");
+    await dispatch(700);
+
+    expect(await ledger.prune({ olderThanMs: 86_400_000 })).toBe(0);
+    await dispatch(700);
+    expect(ran).toEqual(['refund 500', 'refund 700']);
+    expect(await ledger.prune({ olderThanMs: 0 })).toBe(2);
   });
 });
 

@@ -52,11 +52,19 @@ export const FINISH = `
 UPDATE toolhost_ledger SET result = $2, finished_at = clock_timestamp()
 WHERE key = $1 AND result IS NULL`;
 
-/** Deletes the rows that finished, or whose lease lapsed, long enough ago, and counts them. */
+const IS_OLD = `coalesce(finished_at, lease_ends_at) < now() - $1 * interval '1 millisecond'`;
+const FIRST_KEY = `regexp_replace(key, '([+]|:[A-Za-z0-9_-]{43})+$', '')`;
+
+/**
+ * Deletes the rows that finished, or whose lease lapsed, long enough ago, and counts them. A call
+ * reaches a key with a suffix only through the rows before it, so those stay as long as that one.
+ */
 export const PRUNE = `
-WITH pruned AS (
+WITH kept AS (
+  SELECT ${FIRST_KEY} AS first_key FROM toolhost_ledger WHERE key <> ${FIRST_KEY} AND NOT ${IS_OLD}
+), pruned AS (
   DELETE FROM toolhost_ledger
-  WHERE coalesce(finished_at, lease_ends_at) < now() - $1 * interval '1 millisecond'
+  WHERE ${IS_OLD} AND NOT EXISTS (SELECT FROM kept WHERE first_key = ${FIRST_KEY})
   RETURNING 1
 )
 SELECT count(*)::text FROM pruned`;
