@@ -152,6 +152,22 @@ describe('a claim', () => {
     },
   );
 
+  test('that declined a call stands, though its state was lost and the call is approved later', async () => {
+    const { host, ran } = shop({ ledger: memoryLedger() });
+    const states: any[] = [];
+    const { client } = fakeClaude([reply(note('a'), refund(500))]);
+    await host.run(client, ask(), { onState: (state) => states.push(state) });
+    const state = states.find(({ calls }) => calls[0]?.started);
+    await host.resume(done(), state, { message: 'Forget it' });
+
+    const paused = await host.resume(done(), state);
+    const resumed = await host.resume(done(), paused.state, { decisions: { r1: true } });
+    expect([lastResults(resumed)[1], ran]).toEqual([
+      expect.stringContaining('moved on'),
+      ['note a'],
+    ]);
+  });
+
   test('is found again after the app has changed the input in a result of the same state', async () => {
     const { host, ran } = shop({ ledger: memoryLedger() });
     const { state } = await host.run(fakeClaude([reply(refund(500))]).client, ask());

@@ -12,7 +12,7 @@ import type { Features, Plan, Step } from './plan';
 import { OUTAGE, Process } from './process';
 
 const SCRIPTED_FAILURE = new RegExp(`Scripted|terminated|Connection error|${TOO_LONG}`);
-const CALM = { deploy: 'first', mishap: undefined } as const;
+const CALM = { deploy: 'first', mishap: undefined, message: 'none' } as const;
 
 type Given = Partial<ResumeOptions<Process>>;
 

@@ -43,10 +43,14 @@ function toolsOf(deploy: Step['deploy'], isAsync: boolean) {
   });
 }
 
+/** Whether a deploy has removed a tool. */
+export function isGone(deploy: Step['deploy'], name: string) {
+  return deploy === 'tools gone' && name === 'pay';
+}
+
 /** Whether a deploy still has the tool of a call, with the input that the approver saw. */
 export function canRun(deploy: Step['deploy'], name: string, shown: object) {
-  if (deploy === 'tools gone' && name === 'pay') return false;
-  return 'currency' in shown === (deploy === 'new field');
+  return !isGone(deploy, name) && 'currency' in shown === (deploy === 'new field');
 }
 
 /** A server. Its hosts outlive each scenario, and serve all users at once. */

@@ -5,7 +5,7 @@ import { checkMayRun, checkRefreshed } from './checks';
 import type { Api } from './direct-api';
 import { tally } from './facts';
 import type { CallFacts, Facts } from './facts';
-import { MAIN } from './hosts';
+import { isGone, MAIN } from './hosts';
 import type { Machine } from './hosts';
 import { asksForSummary, storedCalls } from './messages';
 import type { Place, Step } from './plan';
@@ -34,7 +34,7 @@ export class Process implements Ledger {
     readonly facts: Facts,
     private readonly machine: Machine,
     private readonly api: Api,
-    readonly step: Pick<Step, 'deploy' | 'mishap'>,
+    readonly step: Pick<Step, 'deploy' | 'mishap' | 'message'>,
     state?: RunState,
   ) {
     this.lastStored = state;
@@ -92,7 +92,10 @@ export class Process implements Ledger {
     this.reach('before claim');
     const claim = await this.machine.ledger.claim(key, decision, leaseMs);
     tally(`claim: ${claim.status}`);
-    if (claim.status === 'claimed') this.claimed.add(key);
+    if (claim.status === 'claimed') {
+      this.claimed.add(key);
+      if (!decision.approved) this.noteDenial(this.callOf(key));
+    }
     try {
       this.reach('after claim');
     } catch (error) {
@@ -140,8 +143,22 @@ export class Process implements Ledger {
 
   /** The call with this ledger key need not run any more, unless it is safe to try again. */
   private excuse(key: string) {
-    const call = this.callsById.get(key.slice(key.indexOf(':') + 1).replace(KEY_SUFFIX, ''));
+    const call = this.callOf(key);
     if (!call?.isIdempotent) call?.excuse();
+  }
+
+  /**
+   * The first decision stands, even if this process's state is lost and the call is then put up for
+   * approval. Nobody has said no to such a call, so only these two causes excuse it.
+   */
+  private noteDenial(call: CallFacts | undefined) {
+    if (!call || call.wasApproved) return;
+    const hasUserMovedOn = this.step.message !== 'none';
+    if (hasUserMovedOn || isGone(this.step.deploy, call.plan.name)) call.excuse();
+  }
+
+  private callOf(key: string) {
+    return this.callsById.get(key.slice(key.indexOf(':') + 1).replace(KEY_SUFFIX, ''));
   }
 
   private started(): string[] {
