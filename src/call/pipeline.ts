@@ -7,7 +7,7 @@ import { needsApproval, seekApproval } from './approval/seek-approval';
 import { beginAttempt } from './attempt';
 import type { Attempt, CallSettings } from './attempt';
 import { reportCall } from './audit/report';
-import { atMostOnce } from './ledger/at-most-once';
+import { atMostOnce, UNGUARDED } from './ledger/at-most-once';
 import { noteOverrun, overlap, wrongCaller } from './steps/admission';
 import type { Checked } from './steps/check-input';
 import { invoke } from './steps/invoke';
@@ -36,11 +36,8 @@ export async function runCall(
       : { checked, review: request.call };
     if ('status' in cleared) return cleared;
     if (request.probe) return { status: 'held' };
-    // The caller stores that the call starts. An abort must not use up its one claim.
-    if (hooks.onCleared && cleared.checked.status === 'valid' && !hooks.signal?.aborted) {
-      const { reviewedInput, isWhole, decision } = cleared.review;
-      await hooks.onCleared({ reviewedInput, isWhole, decision });
-    }
+    if (hooks.onCleared) await storeStart(hooks, cleared);
+    // An abort must not use up the call's one claim.
     if (hooks.signal?.aborted) return { status: 'held' };
     // 4. Claim the call, run it, and serialise its result.
     report = await claimAndRun(attempt, cleared);
@@ -84,8 +81,15 @@ async function approved(attempt: Attempt, checked: Checked): Promise<Cleared | C
   };
 }
 
+// The caller stores that the call starts, so that a crash cannot hide it.
+async function storeStart(hooks: CallHooks, { checked, review }: Cleared): Promise<void> {
+  if (checked.status !== 'valid' || hooks.signal?.aborted) return;
+  const { reviewedInput, isWhole, decision } = review;
+  await hooks.onCleared?.({ reviewedInput, isWhole, decision });
+}
+
 function claimAndRun(attempt: Attempt, { checked, review }: Cleared): Promise<CallReport> {
-  const { settings, request } = attempt;
+  const { settings, request, hooks } = attempt;
   const { decision } = review;
   const { call } = request;
   const { ledger } = settings.options;
@@ -95,13 +99,17 @@ function claimAndRun(attempt: Attempt, { checked, review }: Cleared): Promise<Ca
   }
   // If the earlier attempt had to claim the call in this ledger, a fresh claim proves that it never ran.
   const mayHaveRun = wasStarted && call.ledgerId !== settings.ledgerId;
-  const ours = decision ?? { approved: checked.status === 'valid' };
+  const ours = decision ?? (checked.status === 'valid' ? UNGUARDED : { approved: false });
   return atMostOnce(attempt, ledger, ours, async (earlier) => {
-    if (!earlier) return execute(attempt, checked, decision, mayHaveRun);
-    const wasAttempted = mayHaveRun || earlier.decision.approved;
-    if (earlier.isSame) return execute(attempt, checked, decision, wasAttempted);
+    const wasAttempted = mayHaveRun || earlier?.wasCleared === true;
+    if (!earlier?.decision) return execute(attempt, checked, decision, wasAttempted);
     // Another process claimed the call and died. Its decision stands.
-    const theirs = await checkReviewed(attempt, { ...review, decision: earlier.decision });
+    const theirReview = { ...review, decision: earlier.decision };
+    const theirs = await checkReviewed(attempt, theirReview);
+    // This process was not going to run the call, so it has stored no start.
+    if (checked.status !== 'valid') {
+      await storeStart(hooks, { checked: theirs, review: theirReview });
+    }
     return execute(attempt, theirs, earlier.decision, wasAttempted);
   });
 }

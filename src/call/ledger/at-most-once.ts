@@ -11,9 +11,10 @@ const LONGEST_PAUSE_MS = 500;
 
 /** The claim of a process whose lease lapsed before it stored a result. */
 export interface EarlierClaim {
-  decision: Approval;
-  /** Whether that is the decision that this process has. */
-  isSame: boolean;
+  /** Whether that process was free to run the call. */
+  wasCleared: boolean;
+  /** Its decision, if it had one and this process has another. */
+  decision?: Approval;
 }
 
 /** What a row holds beside its decision or its result. */
@@ -22,7 +23,12 @@ interface Extras {
   subject?: string;
   /** The result is the note of a deferred call. */
   deferred?: true;
+  /** The call needed no approval, so nobody gave one. */
+  unguarded?: true;
 }
+
+/** What a call that needs no approval is claimed with. */
+export const UNGUARDED: Approval & Extras = { approved: true, unguarded: true };
 
 /** Claims a call, and executes it only if the ledger holds no result for it. */
 export async function atMostOnce(
@@ -58,8 +64,13 @@ export async function atMostOnce(
       );
       // A ledger's first result stays, and would be handed to every later attempt.
       if (report.status === 'answered' && hooks.willRunAgain?.(report.outcome)) return report;
+      const isUnstarted = report.status === 'answered' && neverBegan(report);
+      // The earlier attempt may have run, so its row must not say that the call never began.
+      if (isUnstarted && claim.status === 'lapsed') {
+        return { status: 'held', claimedElsewhere: true };
+      }
       await finish(attempt, ledger, key, { ...rowOf(attempt, report), subject });
-      return report.status === 'answered' && neverBegan(report) ? { status: 'held' } : report;
+      return isUnstarted ? { status: 'held' } : report;
     }
   }
 }
@@ -68,8 +79,12 @@ function subjectIn(claim: { decision: Approval } | { result: LedgerResult }): st
   return (('decision' in claim ? claim.decision : claim.result) as Extras).subject;
 }
 
-function compare({ subject: _, ...theirs }: Approval & Extras, ours: Approval): EarlierClaim {
-  return { decision: theirs, isSame: canonicalJson(theirs) === canonicalJson(ours) };
+function compare(
+  { subject: _, unguarded, ...theirs }: Approval & Extras,
+  { unguarded: __, ...ours }: Approval & Extras,
+): EarlierClaim {
+  const overrules = !unguarded && canonicalJson(theirs) !== canonicalJson(ours);
+  return { wasCleared: theirs.approved, decision: overrules ? theirs : undefined };
 }
 
 function rowOf({ block }: Attempt, report: AnsweredCall | DeferredCall): LedgerResult & Extras {

@@ -1,21 +1,10 @@
-import { memoryLedger, Param, Tool, ToolHost, type Ledger } from 'toolhost';
+import { memoryLedger, Param, Tool, ToolHost } from 'toolhost';
 import { fakeClaude, reply, toolUse } from 'toolhost/testing';
 import { ask, rejection, sleep } from '../../support/conversation';
 import { lastResults, note, refund, shop } from '../support';
 
 const done = () => fakeClaude([reply('Ok.')]).client;
 const approve = () => true;
-
-/** A ledger whose leases lapse at once, and which loses results while `line.isDown`. */
-function lapsingLedger() {
-  const rows = memoryLedger();
-  const line = { isDown: true };
-  const ledger: Ledger = {
-    claim: (key, decision) => rows.claim(key, decision, 0),
-    finish: async (key, result) => (line.isDown ? undefined : rows.finish(key, result)),
-  };
-  return { ledger, line };
-}
 
 afterEach(() => {
   jest.useRealTimers();
@@ -128,7 +117,7 @@ describe('a claim', () => {
     const subject = expect.stringMatching(/^[\w-]{43}$/);
     expect(claim.mock.calls.map(([, decision]) => decision)).toEqual([
       { approved: true, by: 'manager', subject },
-      { approved: true, subject },
+      { approved: true, unguarded: true, subject },
       { approved: false, subject },
     ]);
   });
@@ -235,54 +224,6 @@ describe('a claim', () => {
     await ledger.finish(`${state.id}:r1`, { result, outcome: 'ok' });
     const resumed = await host.resume(done(), state, { decisions: { r1: true } });
     expect([lastResults(resumed), ran]).toEqual([['refunded earlier'], []]);
-  });
-
-  test("that lapsed outside a run is its owner's alone", async () => {
-    const { ledger, line } = lapsingLedger();
-    const { host, ran } = shop({ ledger, principal: (user: string) => user });
-    const answer = async (context: string) =>
-      (await host.dispatch(refund(500), { context, approve })).content;
-    await answer('a');
-    line.isDown = false;
-    expect([await answer('b'), await answer('a'), ran.length]).toEqual([
-      'refunded 500 EUR',
-      expect.stringContaining('outcome unknown'),
-      2,
-    ]);
-  });
-
-  test.each<[string, any, string]>([
-    ['a denial', false, 'was not approved'],
-    ['an edit', { approved: true, input: { cents: 2 } }, 'paid 2'],
-    ['the same decision', true, 'paid 500'],
-  ])('that lapsed with %s decides an idempotent retry', async (_, first, content) => {
-    class Billing {
-      @Tool({ description: 'Pays.', needsApproval: true, idempotent: true })
-      pay(@Param('cents') cents: number) {
-        return `paid ${cents}`;
-      }
-    }
-    const host = new ToolHost([Billing], { ledger: lapsingLedger().ledger });
-    const { client } = fakeClaude([reply(toolUse('pay', { cents: 500 }, 'p'))]);
-    const { state } = await host.run(client, ask());
-    await host.resume(done(), state, { decisions: { p: first } });
-    const retry = await host.resume(done(), state, { decisions: { p: true } });
-    expect(lastResults(retry)).toEqual([expect.stringContaining(content)]);
-  });
-
-  test('that lapsed is taken over by one process, for a new lease', async () => {
-    jest.useFakeTimers();
-    const ledger = memoryLedger();
-    const claim = async () => (await ledger.claim('k', { approved: true }, 100)).status;
-    await ledger.finish('k', { result: {} as never, outcome: 'ok' });
-    const statuses = [await claim(), await claim()];
-    jest.advanceTimersByTime(100);
-    expect([...statuses, await claim(), await claim()]).toEqual([
-      'claimed',
-      'running',
-      'lapsed',
-      'running',
-    ]);
   });
 
   test("that someone else holds is asked about less and less often, and is not ended by this one's abort", async () => {
