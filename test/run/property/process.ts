@@ -149,10 +149,11 @@ export class Process implements Ledger {
 
   /**
    * The first decision stands, even if this process's state is lost and the call is then put up for
-   * approval. Nobody has said no to such a call, so only these two causes excuse it.
+   * approval. Nobody has said no to such a call, so only these two causes excuse it, and only while
+   * it has no approval: an inline one may have been lost in a crash.
    */
   private noteDenial(call: CallFacts | undefined) {
-    if (!call || call.wasApproved) return;
+    if (!call || call.mustRun) return;
     const hasUserMovedOn = this.step.message !== 'none';
     if (hasUserMovedOn || isGone(this.step.deploy, call.plan.name)) call.excuse();
   }
