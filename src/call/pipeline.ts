@@ -107,7 +107,7 @@ function claimAndRun(attempt: Attempt, { checked, review }: Cleared): Promise<Ca
     const theirReview = { ...review, decision: earlier.decision };
     const theirs = await checkReviewed(attempt, theirReview);
     // This process was not going to run the call, so it has stored no start.
-    if (checked.status !== 'valid') {
+    if (checked.status !== 'valid' && !isLost(attempt, wasAttempted)) {
       await storeStart(hooks, { checked: theirs, review: theirReview });
     }
     return execute(attempt, theirs, earlier.decision, wasAttempted);

@@ -143,3 +143,20 @@ describe('an idempotent call whose claim lapsed', () => {
     expect(lastResults(declined)).toEqual(['paid']);
   });
 });
+
+describe('a call that is not idempotent, and whose claim lapsed', () => {
+  test('is not stored as approved by a resume that declined it', async () => {
+    const { host, ran } = shop({ ledger: lapsingLedger().ledger });
+    const { state } = await host.run(fakeClaude([reply(refund(500))]).client, ask());
+    await host.resume(done(), state, { decisions: { r1: true } });
+
+    const onState = () => Promise.reject(new Error('The store is down'));
+    const failed = await rejection(
+      host.resume(done(), state, { decisions: { r1: false }, onState }),
+    );
+    const afterRestart = shop({ ledger: memoryLedger() });
+    const resumed = await afterRestart.host.resume(done(), failed.state);
+    expect([...ran, ...afterRestart.ran]).toEqual(['refund 500']);
+    expect(lastResults(resumed)).toEqual([expect.stringContaining('outcome unknown')]);
+  });
+});
