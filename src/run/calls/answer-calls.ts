@@ -1,4 +1,4 @@
-import { abortedBeforeStart, isUnderWay } from '../../core';
+import { abortedBeforeStart, isUnderWay, unknownOutcome } from '../../core';
 import type { Call, LoopState } from '../../core';
 import type { ActiveRun, Ending } from '../active-run';
 import { isWait } from '../background/open-calls';
@@ -20,7 +20,9 @@ export async function answerCalls(run: ActiveRun): Promise<Ending | undefined> {
   const isAwaited = isResumed || unanswered.some((call) => call.reviewedInput);
   if (ports.signal?.aborted && !isAwaited) {
     for (const call of unanswered.filter(({ block }) => !isWait(run.state, block))) {
-      await run.answer(call, abortedBeforeStart(call.block));
+      // A call is still marked as started only if another process has claimed it.
+      const answer = call.stage === 'started' ? unknownOutcome : abortedBeforeStart;
+      await run.answer(call, answer(call.block));
     }
   }
 

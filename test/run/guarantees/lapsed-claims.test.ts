@@ -142,6 +142,26 @@ describe('an idempotent call whose claim lapsed', () => {
     const declined = await host.resume(done(), state, { decisions: { p: false } });
     expect(lastResults(declined)).toEqual(['paid']);
   });
+
+  test('is not said to have never run, if Claude sends it again and an abort follows its denial', async () => {
+    const { ledger } = lapsingLedger();
+    const host = deploy(ledger, true, () => 'paid');
+    const { state } = await host.run(done(), ask());
+    const claude = () => fakeClaude([reply(toolUse('pay', {}, 'p')), reply('Ok.')]).client;
+    await host.resume(claude(), state, { message: 'Pay', approve });
+
+    const controller = new AbortController();
+    const { claim } = ledger;
+    jest.spyOn(ledger, 'claim').mockImplementationOnce((...given) => {
+      controller.abort();
+      return claim(...given);
+    });
+    const { signal } = controller;
+    const aborted = await rejection(
+      host.resume(claude(), state, { message: 'Pay', approve: () => false, signal }),
+    );
+    expect(lastResults(aborted)).toEqual([expect.stringContaining('outcome unknown')]);
+  });
 });
 
 describe('a call that is not idempotent, and whose claim lapsed', () => {
