@@ -8,6 +8,7 @@ import { hasBareKey, subjectOf } from './subject';
 
 const FIRST_PAUSE_MS = 5;
 const LONGEST_PAUSE_MS = 500;
+const HELD_ELSEWHERE = { status: 'held', claimedElsewhere: true } as const;
 
 /** The claim of a process whose lease lapsed before it stored a result. */
 export interface EarlierClaim {
@@ -34,16 +35,18 @@ export const UNGUARDED: Approval & Extras = { approved: true, unguarded: true };
 export async function atMostOnce(
   attempt: Attempt,
   ledger: Ledger,
-  decision: Approval,
+  decision: Approval & Extras,
   execute: (earlier: EarlierClaim | undefined) => Promise<AnsweredCall | DeferredCall>,
 ): Promise<CallReport> {
   const { block, request, settings, hooks } = attempt;
   const subject = subjectOf(attempt);
   const claimed: Approval & Extras = { ...decision, subject };
   let { key } = request.call;
+  // The keys of attempts that needed no approval, and may have run.
+  const undecided: string[] = [];
   for (;;) {
     const claim = await claimWhenFree(attempt, ledger, key, claimed);
-    if (claim.status === 'held') return claim;
+    if (claim.status === 'held') return undecided.length > 0 ? HELD_ELSEWHERE : claim;
     const owner = claim.status === 'claimed' ? subject : subjectIn(claim);
 
     if (owner && owner !== subject) {
@@ -58,18 +61,22 @@ export async function atMostOnce(
     } else if (claim.status === 'finished') {
       attempt.isReplay = true;
       return replay(attempt, claim.result);
+    } else if (claim.status === 'lapsed' && isUnguarded(claim.decision) && !decision.unguarded) {
+      // A row keeps its first claim, so the call's first decision needs a row of its own.
+      undecided.push(key);
+      key += '+';
     } else {
+      const earlier = claim.status === 'lapsed' ? compare(claim.decision, decision) : undefined;
       const report = await execute(
-        claim.status === 'lapsed' ? compare(claim.decision, decision) : undefined,
+        undecided.length > 0 ? { ...earlier, wasCleared: true } : earlier,
       );
       // A ledger's first result stays, and would be handed to every later attempt.
       if (report.status === 'answered' && hooks.willRunAgain?.(report.outcome)) return report;
       const isUnstarted = report.status === 'answered' && neverBegan(report);
       // The earlier attempt may have run, so its row must not say that the call never began.
-      if (isUnstarted && claim.status === 'lapsed') {
-        return { status: 'held', claimedElsewhere: true };
-      }
-      await finish(attempt, ledger, key, { ...rowOf(attempt, report), subject });
+      if (isUnstarted && (earlier || undecided.length > 0)) return HELD_ELSEWHERE;
+      const row = { ...rowOf(attempt, report), subject };
+      for (const each of [...undecided, key]) await finish(attempt, ledger, each, row);
       return isUnstarted ? { status: 'held' } : report;
     }
   }
@@ -79,11 +86,15 @@ function subjectIn(claim: { decision: Approval } | { result: LedgerResult }): st
   return (('decision' in claim ? claim.decision : claim.result) as Extras).subject;
 }
 
+function isUnguarded({ unguarded }: Approval & Extras): boolean {
+  return unguarded === true;
+}
+
 function compare(
-  { subject: _, unguarded, ...theirs }: Approval & Extras,
-  { unguarded: __, ...ours }: Approval & Extras,
+  { subject: _, unguarded: __, ...theirs }: Approval & Extras,
+  { unguarded: ___, ...ours }: Approval & Extras,
 ): EarlierClaim {
-  const overrules = !unguarded && canonicalJson(theirs) !== canonicalJson(ours);
+  const overrules = canonicalJson(theirs) !== canonicalJson(ours);
   return { wasCleared: theirs.approved, decision: overrules ? theirs : undefined };
 }
 
@@ -143,7 +154,7 @@ async function claimWhenFree(
       );
       break;
     }
-    held = { status: 'held', claimedElsewhere: true };
+    held = HELD_ELSEWHERE;
     await pause(undefined, ms, signal);
   }
   return held;

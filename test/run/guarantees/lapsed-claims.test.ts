@@ -123,6 +123,42 @@ describe('an idempotent call whose claim lapsed', () => {
     expect([calls[0]!.outcome, seen]).toEqual([outcome, approvals]);
   });
 
+  describe('before its tool needed approval', () => {
+    async function guardedSince(ledger: Ledger) {
+      const states: any[] = [];
+      const before = deploy(ledger, false, () => 'paid');
+      const { client } = fakeClaude([reply(toolUse('pay', {}, 'p')), reply('Ok.')]);
+      await before.run(client, ask(), { onState: (state) => states.push(state) });
+      await before.resume(done(), states[0]);
+      const approvers: unknown[] = [];
+      const host = deploy(ledger, true, (ctx) => approvers.push(ctx.approval?.by));
+      const decide = (approved: boolean, by: string) =>
+        host.resume(done(), states[0], { approve: () => ({ approved, by }) });
+      return { approvers, decide };
+    }
+
+    test.each([
+      ['denial', false, []],
+      ['approval', true, ['first', 'first']],
+    ])('keeps its first %s, if that result is lost too', async (_, approved, expected) => {
+      const { approvers, decide } = await guardedSince(lapsingLedger().ledger);
+      await decide(approved, 'first');
+      await decide(true, 'second');
+      expect(approvers).toEqual(expected);
+    });
+
+    test('leaves no claim for a later resume to wait for', async () => {
+      const { ledger, line } = lapsingLedger();
+      const { approvers, decide } = await guardedSince(ledger);
+      line.isDown = false;
+      await decide(true, 'first');
+      const claim = jest.spyOn(ledger, 'claim');
+      await decide(true, 'second');
+      const claims = await Promise.all(claim.mock.results.map(({ value }) => value));
+      expect([approvers, claims]).toMatchObject([['first'], [{ status: 'finished' }]]);
+    });
+  });
+
   test('is not taken for one that never ran, if an abort keeps its retry from starting', async () => {
     const { ledger, line } = lapsingLedger();
     const host = deploy(ledger, true, () => 'paid');
