@@ -86,8 +86,9 @@ function subjectIn(claim: { decision: Approval } | { result: LedgerResult }): st
   return (('decision' in claim ? claim.decision : claim.result) as Extras).subject;
 }
 
-function isUnguarded({ unguarded }: Approval & Extras): boolean {
-  return unguarded === true;
+// Release 0.1 wrote the same row for a plain approval as for a call that needed none.
+function isUnguarded(claimed: Approval & Extras): boolean {
+  return claimed.unguarded ?? canonicalJson(claimed) === canonicalJson({ approved: true });
 }
 
 function compare(

@@ -147,6 +147,23 @@ describe('an idempotent call whose claim lapsed', () => {
       expect(approvers).toEqual(expected);
     });
 
+    test.each([
+      [false, 'unknown', []],
+      [true, 'ok', ['manager']],
+    ])(
+      "takes no approval from release 0.1's row, and is decided anew (%s)",
+      async (approved, outcome, expected) => {
+        const ledger = memoryLedger();
+        const approvers: unknown[] = [];
+        const host = deploy(ledger, true, (ctx) => approvers.push(ctx.approval?.by));
+        const state = await pause(host);
+        await ledger.claim(`${state.id}:p`, { approved: true }, 0);
+        const decisions = { p: { approved, by: 'manager' } };
+        const { calls } = await host.resume(done(), state, { decisions });
+        expect([calls[0]!.outcome, approvers]).toEqual([outcome, expected]);
+      },
+    );
+
     test('leaves no claim for a later resume to wait for', async () => {
       const { ledger, line } = lapsingLedger();
       const { approvers, decide } = await guardedSince(ledger);

@@ -33,8 +33,8 @@ const RARE_CASES = [
   'The wait timed out. The calls are still running.',
 ];
 
-/** Each takes over another process's claim in a way that about one scenario in a million does. */
-const RARE_SEEDS = [156_641, 171_516, 287_233, 329_461, 463_546, 467_279, 985_288];
+/** Seeds on which a long run has failed. They hold only while `plan.ts` draws the same scenarios. */
+const FAILED_SEEDS = [156_641, 171_516, 287_233, 329_461, 463_546, 467_279, 985_288];
 
 async function play(firstSeed: number, count: number, connect: Connect) {
   for (let seed = firstSeed; seed < firstSeed + count; seed++) {
@@ -51,7 +51,7 @@ test('whatever happens, each request is valid, no result is lost, and a call run
   jest.spyOn(process, 'emitWarning').mockReturnValue();
   await play(1, 450, directApi);
   await play(451, 50, sdkApi);
-  for (const seed of RARE_SEEDS) await play(seed, 1, directApi);
+  for (const seed of FAILED_SEEDS) await play(seed, 1, directApi);
 
   // The scenarios must reach every case, or the property proves little.
   expect([...fewerThan(20, COMMON_CASES), ...fewerThan(3, RARE_CASES)]).toEqual([]);
