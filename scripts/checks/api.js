@@ -1,7 +1,7 @@
 // Compares each entry point's public API with its report in api/. With --write, rewrites the reports.
 const path = require('node:path');
 const { Extractor, ExtractorConfig } = require('@microsoft/api-extractor');
-const manifest = require('../package.json');
+const manifest = require('../../package.json');
 
 const localBuild = process.argv.includes('--write');
 const entryPoints = Object.entries(manifest.exports).filter(([, { types }]) => types);
