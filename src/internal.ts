@@ -8,6 +8,7 @@ export { MAX_ID_CHARS } from './conversations';
 export type { NotInferred } from './core';
 export {
   DEFAULT_MAX_TURNS,
+  isClient,
   isToolHost,
   outputPort,
   RUNTIME,

@@ -144,7 +144,7 @@ export class LiveConversation {
   private wake(): void {
     if (this.isWaking) return;
     this.isWaking = true;
-    const hasResult = (): boolean => [...this.work.tasks.values()].some(({ report }) => report);
+    const hasResult = (): boolean => this.work.hasResult;
     const deliver = async (): Promise<void> => {
       await this.goOn(hasResult);
       if (hasResult()) throw new Error('A result is not stored yet.');

@@ -42,7 +42,9 @@ export type { ImageMediaType } from './image';
 export {
   canonicalJson,
   copyJson,
+  isPlain,
   isRecord,
+  isSameJsonText,
   parseJson,
   setOwn,
   wellFormedCopy,

@@ -46,8 +46,8 @@ function copyPlain(value: unknown, wellFormed: boolean, depth: number): unknown 
   return copy;
 }
 
-// Not a comparison with `Object.prototype`, since each realm has its own.
-function isPlain(value: object): boolean {
+/** Whether an object has no class. It goes by depth, since each realm has its own `Object.prototype`. */
+export function isPlain(value: object): boolean {
   return !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value);
 }
 
@@ -68,6 +68,11 @@ export function canonicalJson(value: unknown): string {
       ? Object.fromEntries(Object.entries(child).sort(([a], [b]) => (a < b ? -1 : 1)))
       : child,
   );
+}
+
+/** Whether two values give the same JSON text, so the order of keys counts. It is quick for the same object. */
+export function isSameJsonText(a: unknown, b: unknown): boolean {
+  return a === b || JSON.stringify(a) === JSON.stringify(b);
 }
 
 /** The value that `text` holds, or undefined if it is not JSON. */

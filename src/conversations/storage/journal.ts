@@ -1,6 +1,6 @@
+import { isSameJsonText } from '../../core';
 import { pendingCalls } from '../../run';
 import { leaseLost } from './held-lease';
-import { isSameJsonText } from './patch';
 import { readRecords, recordOf } from './records';
 import type { Saved } from './records';
 import { escaped } from './store';

@@ -1,4 +1,4 @@
-import { isRecord, setOwn } from '../../core';
+import { isRecord, isSameJsonText, setOwn } from '../../core';
 import type { JsonObject } from '../../core';
 
 /**
@@ -7,11 +7,6 @@ import type { JsonObject } from '../../core';
  */
 export interface Patch {
   [key: string]: [] | [unknown] | [number, unknown[]] | Patch;
-}
-
-/** Whether two values give the same JSON text, so the order of keys counts. It is quick for the same object. */
-export function isSameJsonText(a: unknown, b: unknown): boolean {
-  return a === b || JSON.stringify(a) === JSON.stringify(b);
 }
 
 /** The patch that turns `before` into `after`. */

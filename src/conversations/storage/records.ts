@@ -1,7 +1,8 @@
 import type Anthropic from '@anthropic-ai/sdk';
+import { isSameJsonText } from '../../core';
 import type { Approval, JsonObject, LoopState } from '../../core';
 import { dropOpenServerCalls, readState, storedForm } from '../../run';
-import { applyPatch, diff, isSameJsonText } from './patch';
+import { applyPatch, diff } from './patch';
 import type { Patch } from './patch';
 
 const FORMAT = 1;

@@ -1,9 +1,8 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { blocksOf, messageOf, userMessage } from '../../core';
+import { blocksOf, isSameJsonText, messageOf, userMessage } from '../../core';
 import type { LoopState } from '../../core';
 import { overflowOf } from '../../run';
 import type { Saved } from '../storage/records';
-import { isSameJsonText } from '../storage/patch';
 import type { News } from './next-state';
 
 const LEFT_OUT = '[The API refused this message, so it is left out.]';

@@ -68,7 +68,7 @@ export async function takeTurn(settings: Settings, turn: Turn, news: News): Prom
 async function storeResults(settings: Settings, turn: Turn): Promise<void> {
   const { journal, work } = turn;
   const saved = journal.confirmed;
-  if (!saved || ![...work.tasks.values()].some(({ report }) => report)) return;
+  if (!saved || !work.hasResult) return;
   const save: Ports['save'] = (state) => journal.save({ ...saved, state });
   await drive(saved.state, { ...portsFor(settings, turn, {}), maxTurns: 0, save });
 }

@@ -1,4 +1,4 @@
-import { isRecord, isThenable } from '../../core';
+import { isPlain, isRecord, isThenable } from '../../core';
 import type { ToolInput } from '../tool-input';
 import { valueAt } from '../types/json-values';
 import { itemsOf, itemType, objectTypesOf } from '../types/type-node';
@@ -96,8 +96,4 @@ function checkNotMoved(objectTypes: ObjectType[], sent: unknown, value: object, 
   throw new TypeError(
     `needsApproval reads "${key}", which the schema renames or removes. The parsed input's keys are: ${Object.keys(value).join(', ') || 'none'}.`,
   );
-}
-
-function isPlain(value: object): boolean {
-  return !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value);
 }

@@ -1,5 +1,5 @@
 import { types } from 'node:util';
-import { copyJson, isRecord } from '../../core';
+import { copyJson, isPlain, isRecord } from '../../core';
 import type { JsonObject } from '../../core';
 import { coerce } from '../coerce/coerce';
 import { ParseContext } from '../parse-context';
@@ -102,7 +102,7 @@ function write(node: TypeNode, value: unknown): unknown {
     );
     return Object.fromEntries(entries.filter(([, json]) => json !== undefined));
   }
-  if (node.kind === 'record' && node.items && isPlain(value)) {
+  if (node.kind === 'record' && node.items && isPlainRecord(value)) {
     const { items } = node;
     return Object.fromEntries(
       Object.entries(value).map(([key, item]) => [key, write(items, item)]),
@@ -114,10 +114,10 @@ function write(node: TypeNode, value: unknown): unknown {
 }
 
 function isJson(value: unknown): boolean {
-  if (Array.isArray(value) || isPlain(value)) return Object.values(value).every(isJson);
+  if (Array.isArray(value) || isPlainRecord(value)) return Object.values(value).every(isJson);
   return value === null || ['string', 'boolean'].includes(typeof value) || Number.isFinite(value);
 }
 
-function isPlain(value: unknown): value is JsonObject {
-  return isRecord(value) && !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value);
+function isPlainRecord(value: unknown): value is JsonObject {
+  return isRecord(value) && isPlain(value);
 }

@@ -38,7 +38,7 @@ export async function startTurn(
 
   const decisions = allowed.map(({ id }) => [id, post.decisions.get(id) as Approval] as const);
   const answer = new AnswerStream(history, post.continuedCalls);
-  const repeated = repeatedMessage(conversation, post);
+  const repeated = repeatedMessage(conversation, history, post);
   // A retry's events go on from its stored answer, unless another turn comes between the two.
   const isLive =
     !repeated || (!conversation?.busy && repeated.id === history.findLast(isUsers)?.id);
@@ -75,10 +75,11 @@ async function takeTurn(
 /** The stored message that a POST sends again, if its id was seen before. Throws if it was edited. */
 function repeatedMessage(
   conversation: Conversation | undefined,
+  history: readonly ChatMessage[],
   { message }: Post,
 ): ChatMessage | undefined {
   if (!conversation || !message) return undefined;
-  const sent = toUIMessages(conversation).filter(isUsers);
+  const sent = history.filter(isUsers);
   const { messageIds } = conversation;
   // After a reload, a retry names its message by the id that `toUIMessages` gave it.
   const named = sent.filter(({ id }) => id === message.id);
@@ -98,7 +99,7 @@ function repeatedMessage(
 function storedAnswer(conversation: Conversation | undefined, post: Post): Part[] {
   const history = toUIMessages(conversation);
   const anchor = post.message
-    ? repeatedMessage(conversation, post)
+    ? repeatedMessage(conversation, history, post)
     : messageWithDecision(history, post);
   if (!anchor) return [];
   const later = history.slice(

@@ -1,4 +1,4 @@
-import { isRecord } from '../../core';
+import { isPlain, isRecord } from '../../core';
 
 const MAX_DEPTH = 8;
 
@@ -16,7 +16,6 @@ function reasonsIn(value: unknown, path: string[], depth = 0): unknown[] {
   if (Array.isArray(value)) return value.flatMap((item) => reasonsIn(item, path, depth + 1));
   if (!isRecord(value))
     return [[path.join('.'), String(value as string)].filter(Boolean).join(': ')];
-  const isPlain = !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value);
-  if (!isPlain) return value instanceof Error || 'constraints' in value ? [value] : [];
+  if (!isPlain(value)) return value instanceof Error || 'constraints' in value ? [value] : [];
   return Object.entries(value).flatMap(([key, item]) => reasonsIn(item, [...path, key], depth + 1));
 }

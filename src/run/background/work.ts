@@ -36,6 +36,11 @@ export class BackgroundWork {
     return [...this.tasks.values()].some((task) => !task.report);
   }
 
+  /** Whether any method has ended, and its result is still held here. */
+  get hasResult(): boolean {
+    return [...this.tasks.values()].some((task) => task.report);
+  }
+
   /** Resolves when the next method ends. */
   nextEnd(): Promise<void> {
     return new Promise((resolve) => this.waiters.push(resolve));

@@ -1,4 +1,4 @@
-import { isRecord, isThenable } from '../../core';
+import { isPlain, isRecord, isThenable } from '../../core';
 import type { HostOptions, Problems } from '../../core';
 import { toolDeclarations } from '../../metadata';
 import type { ToolDeclaration } from '../../metadata';
@@ -85,9 +85,10 @@ export function toolsOf(source: unknown, where: string, build: BuildContext): Re
 /** Where a source's methods are. A proxy over an empty target shows its class only through `constructor`. */
 export function prototypeOf(source: object): object | undefined {
   if (typeof source === 'function') return source.prototype as object | undefined;
-  const prototype = Object.getPrototypeOf(source) as object | null;
-  const isPlain = !prototype || Object.getPrototypeOf(prototype) === null;
-  return isPlain ? (source.constructor?.prototype as object | undefined) : prototype;
+  const prototype: unknown = isPlain(source)
+    ? source.constructor?.prototype
+    : Object.getPrototypeOf(source);
+  return prototype as object | undefined;
 }
 
 function rename(tool: RegisteredTool, prefix: string, problems: Problems): RegisteredTool {

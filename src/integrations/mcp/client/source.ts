@@ -1,7 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { ToolError } from '../../../index';
 import type { ToolContext } from '../../../index';
-import { isRecord, messageOf, quote } from '../../../core';
+import { isRecord, MAX_TIMER_MS, messageOf, quote } from '../../../core';
 import type { JsonObject } from '../../../core';
 import { customSource, parsedInput } from '../../../internal';
 import type { RegisteredTool, ToolSource } from '../../../internal';
@@ -14,8 +14,6 @@ type AnyClient = McpClient | McpSdkClient;
 
 const NOT_IN_NAME = /[^\w-]/gu;
 const MAX_PAGES = 1000;
-// The host's timeout aborts the call, so the client's own (60 seconds by default) must not fire first.
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const INVALID_PARAMS = -32602;
 
 /**
@@ -107,7 +105,8 @@ async function call(
   const onprogress = ({ message, progress, total }: McpProgress): void =>
     ctx.progress(message ?? (total === undefined ? `${progress}` : `${progress} of ${total}`));
   try {
-    const options = { signal: ctx.signal, timeout: LONGEST_TIMER_MS, onprogress };
+    // The host's timeout aborts the call, so the client's own (60 seconds by default) must not fire first.
+    const options = { signal: ctx.signal, timeout: MAX_TIMER_MS, onprogress };
     const params = { name, arguments: input };
     if (!isSdkClient(client)) return await client.callTool(params, options);
     return await client.callTool(params, undefined, options);

@@ -1,6 +1,5 @@
 import { ServiceError } from '@temporalio/client';
-import { messageOf, onAbort, unlessAborted } from '../../../core';
-import { noUsage } from '../../../core';
+import { messageOf, noUsage, onAbort, unlessAborted } from '../../../core';
 import { QUERY } from '../protocol';
 import type { ConversationStatus, StatusAnswer } from '../protocol';
 import { poll } from './run-chain';

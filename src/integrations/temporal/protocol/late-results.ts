@@ -1,5 +1,5 @@
 // The results of deferred calls travel as JSON, from a client to the worker that serialises them.
-import { isRecord, isToolError, messageOf, quote, ToolError } from '../../../core';
+import { isPlain, isRecord, isToolError, messageOf, quote, ToolError } from '../../../core';
 
 /** A deferred call's result. JSON holds neither an `Error` nor undefined, so it is wrapped. */
 export interface LateResult {
@@ -44,12 +44,6 @@ function wrap(id: string, result: unknown): LateResult {
     );
   });
   return { value: result };
-}
-
-// By depth, since each realm has an Object.prototype of its own.
-function isPlain(object: object): boolean {
-  const prototype: unknown = Object.getPrototypeOf(object);
-  return prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
 function tagOf(value: unknown): string {

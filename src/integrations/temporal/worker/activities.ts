@@ -3,7 +3,7 @@ import { ApplicationFailure } from '@temporalio/common';
 import type { ClaudeClient, ToolHost } from '../../../internal';
 import { assertOptions, EXPECT, wholeNumber } from '../../../core';
 import type { Class, StandardSchema } from '../../../core';
-import { runtimeOf } from '../../../internal';
+import { isClient, runtimeOf } from '../../../internal';
 import { pageOf } from '../protocol';
 import type { Activities } from '../protocol';
 import { askActivity } from './ask-activity';
@@ -49,7 +49,7 @@ export function toolhostActivities<C>(
   });
   const toolhostCall = callActivity(runtime);
   if (client === undefined) return { toolhostCall };
-  if (typeof client?.messages?.create !== 'function') {
+  if (!isClient(client)) {
     throw new TypeError("The second argument must be the Anthropic SDK's client, or client.beta.");
   }
   const transcripts = new TranscriptCache(options.cacheChars ?? DEFAULT_CACHE_CHARS);

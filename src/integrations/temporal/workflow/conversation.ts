@@ -8,8 +8,7 @@ import {
   setHandler,
   uuid4,
 } from '@temporalio/workflow';
-import { isResumeErrorCode, messageOf, ResumeError } from '../../../core';
-import { noUsage } from '../../../core';
+import { isResumeErrorCode, messageOf, noUsage, ResumeError } from '../../../core';
 import { startState } from '../../../run';
 import type { Continuation } from '../../../run';
 import {

@@ -1,4 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
+import { isSameJsonText } from '../../../core';
 import type { LoopState } from '../../../core';
 import { dropOpenServerCalls } from '../../../run';
 import type { Request } from '../../../run';
@@ -26,7 +27,9 @@ class Book {
 
   /** Replaces all the entries. The edition changes unless they were only added to. */
   set(entries: readonly unknown[]): void {
-    if (this.entries.some((entry, at) => !isSame(entry, entries[at]))) this.edition += this.step;
+    // The loop never changes a message in place, and copies them only at a pause, so most are one object.
+    if (this.entries.some((entry, at) => !isSameJsonText(entry, entries[at])))
+      this.edition += this.step;
     this.entries = entries;
   }
 }
@@ -108,11 +111,6 @@ function newest(messages: Messages, maxBytes: number): Messages {
   let bytes = 0;
   const lastDropped = messages.findLastIndex((one) => (bytes += payloadBytes(one)) > maxBytes);
   return messages.slice(lastDropped + 1);
-}
-
-// The loop never changes a message in place, and copies them only at a pause, so most are one object.
-function isSame(a: unknown, b: unknown): boolean {
-  return a === b || JSON.stringify(a) === JSON.stringify(b);
 }
 
 function abbreviateStrings(_key: string, value: unknown): unknown {
