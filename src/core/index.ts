@@ -78,3 +78,4 @@ export type { CallRecord, RunningCall, RunParams, RunReason, RunResult } from '.
 export { addToTotal, addUsage, noUsage, tokensIn } from './runs/usage';
 export type { LoopState, RunState, RunStatus } from './runs/state';
 export { asEscapes, clip, count, head, looseName, messageOf, quote } from './text';
+export { WITHHELD } from './withheld';
