@@ -1,10 +1,12 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { openConversation } from 'toolhost/temporal';
 import { reply, toolUse } from 'toolhost/testing';
 import { sleep } from '../support/conversation';
 import { blocksOf } from '../support/markdown';
 import { until } from './support/children';
 import { useTemporal } from './support/temporal';
+import { reenact } from './support/temporal-reenact';
 
 const temporal = useTemporal();
 const { claude, effects } = temporal;
@@ -18,6 +20,78 @@ test('every stored history replays', async () => {
   const names = readdirSync(FIXTURES).filter((name) => name.startsWith('history-'));
   expect(names).toContain('history-v1-shared-task.json');
   expect(await temporal.replay(names.map((name) => path.join(FIXTURES, name)))).toEqual([]);
+});
+
+// The second release wrote these, each while toolu_A ran in the background, toolu_B was deferred and
+// toolu_C awaited approval. A history does not show that an activity has begun, so the server hands
+// out those that were under way again.
+describe('a conversation of the second release goes on to its final answer', () => {
+  // The server decides when a workflow task is scheduled.
+  const kindsOf = (events: any[]) =>
+    events.filter((one) => !one.workflowTaskScheduledEventAttributes).map((one) => one.eventType);
+
+  async function finish(workflowId: string, fixture: string, deferred: Record<string, string>) {
+    const file = path.join(FIXTURES, `history-release2-${fixture}.json.gz`);
+    const stored = await reenact(temporal.client, file, workflowId, temporal.taskQueue);
+    expect(kindsOf((await temporal.history({ workflowId })).events!)).toEqual(kindsOf(stored));
+    claude.play((request) =>
+      reply(JSON.stringify(request).includes('report A is ready') ? 'All done.' : 'Noted.'),
+    );
+    await temporal.worker('today', { backOffice: true, hasPrincipal: true });
+    await expect(
+      openConversation(temporal.client, workflowId, { principal: 'u2' }),
+    ).rejects.toMatchObject({ code: 'NOT_OWNER' });
+    const conversation = await openConversation(temporal.client, workflowId, { principal: 'u1' });
+
+    expect(await conversation.wait()).toMatchObject({ pending: [{ id: 'toolu_C' }] });
+    await conversation.resume({ decisions: { toolu_C: true } });
+    await conversation.wait();
+    await conversation.resume({ results: deferred });
+    await conversation.wait();
+    appendFileSync(effects.file, 'finish A\n');
+    await until(async () => (await conversation.status()).text === 'All done.');
+
+    const { status, pending, running } = await conversation.status();
+    expect([status, pending, running]).toEqual(['done', [], undefined]);
+    expect(await temporal.replay([await temporal.history(conversation)])).toEqual([]);
+    const messages = await conversation.messages();
+    const blocks = messages.flatMap(({ content }): any => content);
+    const ended = blocks.filter(({ type, status }) => type === 'tool_result' && !status);
+    return {
+      messages,
+      results: Object.fromEntries(ended.map((block) => [block.tool_use_id, block.content])),
+      ran: effects
+        .read()
+        .filter((line) => line.startsWith('today'))
+        .toSorted(),
+    };
+  }
+  const usual = { toolu_A: 'report A is ready', toolu_B: 'Paid.', toolu_C: 'refund C by today' };
+
+  test('from a pause for approval', async () => {
+    const { results, ran } = await finish('open', 'open', { toolu_B: 'Paid.', toolu_E: 'Sent.' });
+    expect(results).toEqual({ ...usual, toolu_E: 'Sent.' });
+    expect(ran).toEqual(['today refund C', 'today report A']);
+  });
+
+  test('from a run that had continued as new', async () => {
+    const { results, ran } = await finish('continued', 'continued-1', { toolu_B: 'Paid.' });
+    expect(results).toEqual({ ...usual, toolu_D: 'ship D by main', toolu_E: 'ship E by main' });
+    expect(ran).toEqual(['today refund C', 'today report A']);
+  });
+
+  test('after two summaries, from a reply of which two calls had ended and one still ran', async () => {
+    const { messages, results, ran } = await finish('summaries', 'summaries', { toolu_B: 'Paid.' });
+    expect(results).toEqual({
+      ...usual,
+      toolu_D: 'ship D by main',
+      toolu_E: 'index E by today',
+      toolu_F: 'ship F by main',
+    });
+    expect(ran).toEqual(['today index E', 'today refund C', 'today report A']);
+    expect(messages[0]).toEqual({ role: 'user', content: 'Hello' });
+    expect(claude.requests[0].messages[0].content).toContain('They said hello twice.');
+  });
 });
 
 test('a history that the workflow would not have made does not replay', async () => {
