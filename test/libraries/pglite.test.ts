@@ -5,6 +5,8 @@ import { runInThisContext } from 'node:vm';
 import { postgresLedger, postgresStore } from 'toolhost/postgres';
 import { desk, resultsIn } from '../conversations/stores/desk';
 import { testStore } from '../conversations/stores/every-store';
+import { restored } from '../releases/fixtures';
+import { testStoredData } from '../releases/stored-data';
 import { ROOT } from '../support/processes';
 
 // PGlite calls import(), which Jest's loader does not allow, so Node's own loads it.
@@ -28,6 +30,7 @@ async function emptyStore() {
 }
 
 testStore(emptyStore);
+testStoredData(() => restored(database, (sql) => database.exec(sql)));
 
 test('a conversation goes on after its folder is closed and opened again', async () => {
   const before = desk(await emptyStore());
