@@ -50,7 +50,7 @@ test('a result that fits is never cut', () =>
     runs,
   ));
 
-test('a cut result is the start of the whole, and its counts are true', async () => {
+test('each part of a cut result is the start of the whole part, and its counts are true', async () => {
   const long = fc.string({ maxLength: 300, size: 'max' });
   const { value } = fc.letrec((tie) => ({
     value: fc.oneof(

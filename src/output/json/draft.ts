@@ -22,9 +22,9 @@ export interface Draft {
   isPlain: boolean;
 }
 
-/** Stands in the data for a value that a promise gives later. */
+/** Stands in the data for a value that a promise gives later, if there is room for it. */
 export class Slot {
-  value: unknown;
+  value: unknown = '[cut]';
 
   toJSON(): unknown {
     return this.value;

@@ -5,7 +5,7 @@ import type { JsonObject } from '../../core';
 import { withoutInternals } from '../libraries';
 import { classInfoOf, plainKeysOf } from '../policy';
 import type { PolicyCache, SerializeContext } from '../policy';
-import { quoted } from './json-text';
+import { quoted } from './text';
 
 /** The form of a list's rows. */
 export interface RowLayout {

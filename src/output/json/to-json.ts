@@ -1,6 +1,7 @@
 import { DEFAULT_CONTEXT } from '../policy';
 import type { PolicyCache } from '../policy';
 import type { Draft, JsonSettings } from './draft';
+import type { Room } from './room';
 import { Walk } from './walk';
 import { writeWithinCap } from './write';
 
@@ -15,13 +16,14 @@ export function toJson(
 ): string | undefined | Promise<string | undefined> {
   const { maxChars, returns } = settings;
   const draft: Draft = { settings, policies, unvisited: new Map(), isPlain: true };
-  const walk = new Walk(draft, maxChars);
+  const room: Room = { maxChars, chars: maxChars, isOver: false };
+  const walk = new Walk(draft, room);
   const data = walk.value(
     value,
     returns ? { ...DEFAULT_CONTEXT, allowList: returns } : DEFAULT_CONTEXT,
   );
   const write = (): string | undefined => {
-    if (walk.room >= 0 && draft.isPlain) {
+    if (!room.isOver && draft.isPlain) {
       const text = JSON.stringify(data) as string | undefined;
       // `\ud` may be a lone surrogate, which the API refuses.
       if (text === undefined || (text.length <= maxChars && !text.includes('\\ud'))) return text;

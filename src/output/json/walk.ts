@@ -23,6 +23,8 @@ import {
 import type { ClassInfo, SerializeContext } from '../policy';
 import { Slot, Written } from './draft';
 import type { Draft } from './draft';
+import { longChars, Shares } from './room';
+import type { Room } from './room';
 import { layoutOf, rowText } from './rows';
 import type { RowLayout } from './rows';
 import { handleNote, mismatchNote, PROMISE_NOTE, standInFor } from './stand-ins';
@@ -30,6 +32,8 @@ import { handleNote, mismatchNote, PROMISE_NOTE, standInFor } from './stand-ins'
 const MAX_DEPTH = 500;
 // Two quotes, a colon and a comma.
 const NAME_PUNCTUATION = 4;
+// With less room than this, a promise is not worth waiting for.
+const MIN_SLOT_CHARS = 24;
 
 /** A promise that the walk met, and where it met it. */
 interface Waiting {
@@ -37,13 +41,13 @@ interface Waiting {
   slot: Slot;
   context: SerializeContext;
   ancestors: object[];
-  room: number;
+  chars: number;
 }
 
 /**
  * Turns a value into plain data that holds only what may be sent. Each method gives undefined if JSON
- * has no form for the value. `room` goes down by the least that the data takes as JSON, and the
- * walk stops once it is below zero.
+ * has no form for the value. `room` goes down by no more than the data takes as JSON, and `Shares`
+ * says where a list or an object stops.
  */
 export class Walk {
   private readonly waiting: Waiting[] = [];
@@ -51,7 +55,7 @@ export class Walk {
 
   constructor(
     private readonly draft: Draft,
-    public room: number,
+    private readonly room: Room,
     private readonly ancestors: object[] = [],
   ) {}
 
@@ -65,7 +69,7 @@ export class Walk {
     const value = context.scalarType ? asScalarType(given, context.scalarType) : given;
     if (typeof value === 'string') return this.text(value);
     if (typeof value === 'number' || typeof value === 'boolean' || value === null) {
-      this.room -= 1;
+      this.room.chars -= 1;
       return value;
     }
     if (typeof value === 'bigint') return this.text(`${value}`);
@@ -81,25 +85,34 @@ export class Walk {
 
   /** Fills the slots in the order in which they will be written, as far as there is room. */
   async settle(): Promise<void> {
-    let used = 0;
-    for (const { promise, slot, context, ancestors, room } of this.waiting) {
-      if (room < used) {
-        slot.value = '[cut]';
-        continue;
-      }
+    const { room, waiting } = this;
+    if (waiting.length === 0) return;
+    const usedWithoutSlots = waiting[0]!.chars - room.chars;
+    room.chars = waiting[0]!.chars;
+    const shares = new Shares(room, waiting[0]!.ancestors.length);
+    for (const [at, { promise, slot, context, ancestors }] of waiting.entries()) {
+      shares.startMember(waiting.length - at);
+      if (room.isOver && room.chars < MIN_SLOT_CHARS) break;
       const value = await promise;
       this.draft.settings.signal?.().throwIfAborted();
-      const walk = new Walk(this.draft, room - used, ancestors);
+      const walk = new Walk(this.draft, room, ancestors);
       const data = walk.value(value, context);
       await walk.settle();
       slot.value = data instanceof Slot ? data.value : data;
-      used = room - walk.room;
+      if (!shares.endMember()) break;
     }
-    this.room -= used;
+    room.chars -= usedWithoutSlots;
   }
 
   private text(value: string): string {
-    this.room -= value.length + 2;
+    // A long text costs nothing to read and can be shortened later, so it leaves room for the rest.
+    const chars = Math.min(
+      value.length,
+      longChars(this.room.maxChars),
+      Math.max(this.room.chars, 0),
+    );
+    if (value.length > this.room.maxChars) this.draft.isPlain = false;
+    this.room.chars -= Math.ceil(chars) + 2;
     return value;
   }
 
@@ -110,7 +123,7 @@ export class Walk {
     void ignoreRejection(value);
     const slot = new Slot();
     const ancestors = [...this.ancestors];
-    this.waiting.push({ promise: value, slot, context, ancestors, room: this.room });
+    this.waiting.push({ promise: value, slot, context, ancestors, chars: this.room.chars });
     return slot;
   }
 
@@ -150,22 +163,27 @@ export class Walk {
     const contextOfItem = itemContexts(context, size, this.draft.policies);
     const data: unknown[] = [];
     let layout: RowLayout | undefined;
+    const shares = new Shares(this.room, this.ancestors.length);
+    const maxRowChars = longChars(this.room.maxChars);
     for (const item of items) {
-      this.room -= 1;
-      const text = layout && rowText(item, layout, this.room);
+      const remaining = size === undefined ? Infinity : Math.max(size - data.length, 1);
+      shares.startItem(remaining);
+      this.room.chars -= 1;
+      const text = layout && rowText(item, layout, maxRowChars);
       if (text !== undefined) data.push(this.written(text));
       else {
         data.push(this.value(item, contextOfItem(item, data.length)));
         const isWorthIt = data.length === 1 && size !== 1 && this.ancestors.length < MAX_DEPTH;
         layout = isWorthIt ? layoutOf(item, context, this.draft.policies) : undefined;
       }
-      if (this.room < 0) return this.cut(data, size === undefined ? undefined : size - data.length);
+      if (!shares.endItem(remaining))
+        return this.cut(data, size === undefined ? undefined : remaining - 1);
     }
     return data;
   }
 
   private written(text: string): Written {
-    this.room -= text.length;
+    this.room.chars -= text.length;
     this.draft.isPlain = false;
     return new Written(text);
   }
@@ -183,14 +201,15 @@ export class Walk {
     const contextOfItem = itemContexts(context, undefined, this.draft.policies);
     const isKept = (key: unknown): boolean => !context.stripped?.has(key as string);
     const data = new Map<string, unknown>();
+    const shares = new Shares(this.room, this.ancestors.length);
     this.draft.isPlain = false;
     for (const [key, item] of entries) {
       if (!isKept(key)) continue;
       const name = String(key);
+      shares.startMember(Infinity);
       const member = this.member(name, unawaited(item), contextOfItem(item, key));
-      if (member === undefined) continue;
-      data.set(name, member);
-      if (this.room >= 0) continue;
+      if (member !== undefined) data.set(name, member);
+      if (shares.endMember()) continue;
       let unvisited = 0;
       for (const [laterKey, later] of entries)
         if (isKept(laterKey) && isWritable(later)) unvisited++;
@@ -207,6 +226,7 @@ export class Walk {
     const policy = policies.policyOf(info, context.classes, allowList);
     const keys = keysOf(object, policy, context);
     const data: JsonObject = {};
+    const shares = new Shares(this.room, this.ancestors.length);
     for (let at = 0; at < keys.length; at++) {
       const property = propertyOf(object, keys[at]!, policy, context);
       if (!property) continue;
@@ -220,14 +240,14 @@ export class Walk {
           context,
         );
       if (value === undefined) continue;
+      shares.startMember(keys.length - at);
       const member = this.member(
         property.name,
         value,
         contextOfValue(object, property, value, context),
       );
-      if (member === undefined) continue;
-      setOwn(data, property.name, member);
-      if (this.room < 0)
+      if (member !== undefined) setOwn(data, property.name, member);
+      if (!shares.endMember())
         return this.cut(data, countWritten(object, keys.slice(at + 1), policy, context));
     }
     const isMismatch =
@@ -239,10 +259,10 @@ export class Walk {
   }
 
   private member(name: string, value: unknown, context: SerializeContext): unknown {
-    const { room } = this;
-    this.room -= name.length + NAME_PUNCTUATION;
+    const { chars } = this.room;
+    this.room.chars -= name.length + NAME_PUNCTUATION;
     const data = this.computed(value, context);
-    if (data === undefined) this.room = room;
+    if (data === undefined) this.room.chars = chars;
     return data;
   }
 

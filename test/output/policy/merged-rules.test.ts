@@ -144,18 +144,19 @@ test('keys past the cap are counted as they would be written', async () => {
     }
   }
   const body = 'x'.repeat(500);
-  const cap = { maxResultChars: 300 };
+  const cap = { maxResultChars: 90 };
   expect((await jsonOf({ body }, { ...cap, returns: View }))['…']).toBe('[2 more keys left out]');
   const row = {
-    body,
+    ...Object.fromEntries(Array.from({ length: 100 }, (_, n) => [`key${n}`, n])),
     get total() {
       return 1;
     },
     later: Promise.resolve(),
     tag: Symbol(),
   };
+  const { '…': note, ...kept } = await jsonOf(row, cap);
   // The getter and the promise's note would be written, and the symbol would not.
-  expect((await jsonOf(row, cap))['…']).toBe('[2 more keys left out]');
+  expect(note).toBe(`[${102 - Object.keys(kept).length} more keys left out]`);
 });
 
 test('built-ins of another realm, and a DOMException, are known', async () => {
