@@ -53,7 +53,7 @@ export function beginAttempt(
     hooks,
     block,
     tool,
-    lifetime: new CallLifetime(request, hooks),
+    lifetime: new CallLifetime(request, hooks, settings.options),
     decision: request.call.decision,
     timeoutMs: timeoutOf(tool, settings.options),
     maxResultChars: tool?.options.maxResultChars ?? settings.maxResultChars,

@@ -1,17 +1,23 @@
-import type { Approval, CallHooks, CallRequest, ToolContext } from '../core';
+import type { Approval, CallHooks, CallRequest, HostOptions, ToolContext } from '../core';
 import { idOf, onAbort } from '../core';
+import { idempotencyKeyOf } from './subject';
 
 const LIFETIME = Symbol('lifetime');
 
-// A signal costs more to make than the rest of a call, and most tools never read theirs. All calls
-// share the getter: one made for each would keep its call alive until a full garbage collection.
-const LAZY_SIGNAL: PropertyDescriptor = {
-  enumerable: true,
-  configurable: true,
-  get(this: { [LIFETIME]: CallLifetime }): AbortSignal {
-    return this[LIFETIME].signal();
-  },
-};
+// A signal or a key costs more to make than the rest of a call, and most tools read neither. All calls
+// share the getters: one made for each would keep its call alive until a full garbage collection.
+const LAZY_SIGNAL = lazy((lifetime) => lifetime.signal());
+const LAZY_KEY = lazy((lifetime) => lifetime.key());
+
+function lazy(read: (lifetime: CallLifetime) => unknown): PropertyDescriptor {
+  return {
+    enumerable: true,
+    configurable: true,
+    get(this: { [LIFETIME]: CallLifetime }): unknown {
+      return read(this[LIFETIME]);
+    },
+  };
+}
 
 /** Why a call stopped waiting for the app's code. */
 export class Interruption {
@@ -23,6 +29,8 @@ export class CallLifetime {
   readonly ctx: ToolContext & { approval: Approval | undefined };
   /** What the method gave to `ctx.defer`, if it called that. */
   deferral: string | undefined;
+  /** The value of `ctx.idempotencyKey`, once it is known. */
+  idempotencyKey: string | undefined;
   /** The work that a timeout gave up on, until it settles. */
   abandoned: Promise<unknown> | undefined;
   private controller: AbortController | undefined;
@@ -31,15 +39,16 @@ export class CallLifetime {
   private unlisten: (() => void) | undefined;
 
   constructor(
-    { call, canStayOpen }: CallRequest,
+    private readonly request: CallRequest,
     private readonly hooks: CallHooks,
+    private readonly options: HostOptions,
   ) {
-    const ctx: Omit<CallLifetime['ctx'], 'signal'> = {
+    const { call, canStayOpen } = request;
+    const ctx: Omit<CallLifetime['ctx'], 'signal' | 'idempotencyKey'> = {
       context: hooks.context,
       toolName: call.block.name,
       // The result of an open call comes back under this id, so it must name no other call.
       toolUseId: canStayOpen ? idOf(call) : call.block.id,
-      idempotencyKey: call.key,
       approval: undefined,
       progress: (message) => {
         if (!this.isClosed) hooks.onProgress?.(message);
@@ -47,6 +56,7 @@ export class CallLifetime {
       defer: (note) => (this.deferral = note),
     };
     Object.defineProperty(ctx, LIFETIME, { value: this });
+    Object.defineProperty(ctx, 'idempotencyKey', LAZY_KEY);
     this.ctx = Object.defineProperty(ctx, 'signal', LAZY_SIGNAL) as CallLifetime['ctx'];
   }
 
@@ -104,6 +114,12 @@ export class CallLifetime {
   private abort(reason: unknown): void {
     this.stop ??= { reason };
     this.controller?.abort(reason);
+  }
+
+  /** The call's idempotency key, made when it is first asked for. */
+  key(): string {
+    const { request, options, hooks } = this;
+    return (this.idempotencyKey ??= idempotencyKeyOf(request.call, options, hooks.context));
   }
 
   /** The call's own signal, made when it is first asked for. */

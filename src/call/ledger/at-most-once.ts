@@ -3,8 +3,8 @@ import { toolResult, unknownOutcome } from '../../core';
 import type { AnsweredCall, Approval, CallReport, DeferredCall } from '../../core';
 import type { Ledger, LedgerClaim, LedgerResult } from '../../core';
 import type { Attempt } from '../attempt';
+import { hasBareKey, subjectOf } from '../subject';
 import { pause, withinGrace } from '../timers';
-import { hasBareKey, subjectOf } from './subject';
 
 const FIRST_PAUSE_MS = 5;
 const LONGEST_PAUSE_MS = 500;
@@ -26,6 +26,8 @@ interface Extras {
   deferred?: true;
   /** The call needed no approval, so nobody gave one. */
   unguarded?: true;
+  /** The method was given an idempotency key that ends in a digest of the call. */
+  bound?: true;
 }
 
 /** What a call that needs no approval is claimed with. */
@@ -39,15 +41,20 @@ export async function atMostOnce(
   execute: (earlier: EarlierClaim | undefined) => Promise<AnsweredCall | DeferredCall>,
 ): Promise<CallReport> {
   const { block, request, settings, hooks } = attempt;
-  const subject = subjectOf(attempt);
+  const { call } = request;
+  const subject = subjectOf(call, settings.options, hooks.context);
   const claimed: Approval & Extras = { ...decision, subject };
-  let { key } = request.call;
+  if (!call.hasPlainKey) claimed.bound = true;
+  let { key } = call;
   // The keys of attempts that needed no approval, and may have run.
   const undecided: string[] = [];
   for (;;) {
     const claim = await claimWhenFree(attempt, ledger, key, claimed);
     if (claim.status === 'held') return undecided.length > 0 ? HELD_ELSEWHERE : claim;
     const owner = claim.status === 'claimed' ? subject : subjectIn(claim);
+    const isRetry = claim.status === 'lapsed' && (owner ?? subject) === subject;
+    // A service knows a retry only by the key that the first attempt gave it.
+    if (isRetry && !(claim.decision as Extras).bound) attempt.lifetime.idempotencyKey = call.key;
 
     if (owner && owner !== subject) {
       // Whatever becomes of the other call's row, this one must always go on to the same key.
@@ -55,7 +62,7 @@ export async function atMostOnce(
     } else if (claim.status === 'finished' && neverBegan(claim.result)) {
       // A ledger cannot give a claim back, so the call goes on under the next key.
       key += '+';
-    } else if (!owner && hasBareKey(attempt) && settings.options.principal) {
+    } else if (!owner && hasBareKey(call) && settings.options.principal) {
       // An old row names no owner. Using it could leak a result, and ignoring it could run the call twice.
       return unknownOutcome(block);
     } else if (claim.status === 'finished') {
@@ -92,8 +99,8 @@ function isUnguarded(claimed: Approval & Extras): boolean {
 }
 
 function compare(
-  { subject: _, unguarded: __, ...theirs }: Approval & Extras,
-  { unguarded: ___, ...ours }: Approval & Extras,
+  { subject: _, unguarded: __, bound: ___, ...theirs }: Approval & Extras,
+  { unguarded: ____, ...ours }: Approval & Extras,
 ): EarlierClaim {
   const overrules = canonicalJson(theirs) !== canonicalJson(ours);
   return { wasCleared: theirs.approved, decision: overrules ? theirs : undefined };

@@ -8,7 +8,7 @@ export interface ToolContext<C = unknown> {
   readonly signal: AbortSignal;
   readonly toolName: string;
   readonly toolUseId: string;
-  /** The same each time that this call is tried. Hand it to a service that takes such a key. */
+  /** The same each time that this call is tried, and different for any other call. Hand it to a service that takes such a key. */
   readonly idempotencyKey: string;
   /** The decision that let this call run, if it needed one. */
   readonly approval: Approval | undefined;

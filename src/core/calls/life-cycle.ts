@@ -12,8 +12,10 @@ export interface Review {
 
 interface CallBase extends Review {
   block: ToolUse;
-  /** The idempotency key, which is also the ledger's key. */
+  /** Names the call in the ledger, and opens its idempotency key. */
   key: string;
+  /** It was stored with `key` as its whole idempotency key, which a service may have seen. */
+  hasPlainKey?: true;
   /** The id that the app knows it by, if an earlier call of the conversation had Claude's id too. */
   alias?: string;
 }
@@ -48,8 +50,8 @@ export type CallEvent =
 /** The call after an event. An event that does not apply to its stage leaves it unchanged. */
 export function transition(call: Call, event: CallEvent): Call {
   if (call.stage === 'answered') return call;
-  const { block, key, alias, reviewedInput, isWhole, decision } = call;
-  const base = { block, key, alias, reviewedInput, isWhole, decision };
+  const { block, key, hasPlainKey, alias, reviewedInput, isWhole, decision } = call;
+  const base = { block, key, hasPlainKey, alias, reviewedInput, isWhole, decision };
   switch (event.type) {
     case 'ask':
       if (decision) return call;

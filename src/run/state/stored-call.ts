@@ -5,6 +5,8 @@ import type { Approval, Call, JsonObject, ToolResult, ToolUse } from '../../core
 export interface StoredCall {
   block: ToolUse;
   key: string;
+  /** Its idempotency key ends in a digest of the call. Without this, that key is `key` itself. */
+  bound?: true;
   alias?: string;
   /** The reviewed input. */
   shown?: JsonObject;
@@ -23,6 +25,7 @@ export function readCall(stored: StoredCall): Call {
   const { started, ledgerId, underWay, note, result } = stored;
   // A copy, since a result hands the input to the app, and the stored one must still find its ledger row.
   let call: Call = { stage: 'new', block: copyJson(block), key, alias };
+  if (!stored.bound) call.hasPlainKey = true;
   if (shown) call = transition(call, { type: 'ask', reviewedInput: shown, isWhole });
   if (decision) call = transition(call, { type: 'decide', decision });
   if (result) return transition(call, { type: 'answer', result });
@@ -39,6 +42,7 @@ export function writeCall(call: Call): StoredCall {
   return withoutUndefined({
     block: call.block,
     key: call.key,
+    bound: call.hasPlainKey ? undefined : true,
     alias: call.alias,
     shown: call.reviewedInput,
     shownWhole: call.isWhole,

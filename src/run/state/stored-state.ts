@@ -51,6 +51,7 @@ const isCalls = listOf(
   having({
     block: having({ id: isText, name: isText }),
     key: isText,
+    bound: optional(isTrue),
     alias: optional(isText),
     shown: optional(isRecord),
     shownWhole: optional(isTrue),
