@@ -1,7 +1,8 @@
-import { copyJson, unknownOutcome } from '../core';
-import type { AnsweredCall, Approval, CallHooks, CallReport, CallRequest } from '../core';
+import { copyJson, unknownOutcome, withEditNote } from '../core';
+import type { AnsweredCall, CallHooks, CallReport, CallRequest } from '../core';
 import type { DeferredCall, Review } from '../core';
 import { capText } from '../output';
+import { isEdited, noteOfEdit, withNote } from './approval/edited-input';
 import { checkReviewed } from './approval/reviewed-input';
 import { needsApproval, seekApproval } from './approval/seek-approval';
 import { beginAttempt } from './attempt';
@@ -95,14 +96,14 @@ function claimAndRun(attempt: Attempt, { checked, review }: Cleared): Promise<Ca
   const { ledger } = settings.options;
   const wasStarted = call.stage === 'started';
   if (!ledger || !(decision || request.resumed)) {
-    return execute(attempt, checked, decision, wasStarted);
+    return execute(attempt, checked, review, wasStarted);
   }
   // If the earlier attempt had to claim the call in this ledger, a fresh claim proves that it never ran.
   const mayHaveRun = wasStarted && call.ledgerId !== settings.ledgerId;
   const ours = decision ?? (checked.status === 'valid' ? UNGUARDED : { approved: false });
   return atMostOnce(attempt, ledger, ours, async (earlier) => {
     const wasAttempted = mayHaveRun || earlier?.wasCleared === true;
-    if (!earlier?.decision) return execute(attempt, checked, decision, wasAttempted);
+    if (!earlier?.decision) return execute(attempt, checked, review, wasAttempted);
     // Another process claimed the call and died. Its decision stands.
     const theirReview = { ...review, decision: earlier.decision };
     const theirs = await checkReviewed(attempt, theirReview);
@@ -110,32 +111,38 @@ function claimAndRun(attempt: Attempt, { checked, review }: Cleared): Promise<Ca
     if (checked.status !== 'valid' && !isLost(attempt, wasAttempted)) {
       await storeStart(hooks, { checked: theirs, review: theirReview });
     }
-    return execute(attempt, theirs, earlier.decision, wasAttempted);
+    return execute(attempt, theirs, theirReview, wasAttempted);
   });
 }
 
 async function execute(
   attempt: Attempt,
   checked: Checked,
-  decision: Approval | undefined,
+  review: Review,
   mayHaveRun: boolean,
 ): Promise<AnsweredCall | DeferredCall> {
   const { block, lifetime, hooks, request } = attempt;
+  const { decision } = review;
   attempt.decision = decision;
+  const input = checked.status === 'valid' ? checked.parsed.json : decision?.input;
+  const edit = input && isEdited(attempt, review) ? await noteOfEdit(attempt, input) : undefined;
   const obstacle = checked.status === 'valid' ? overlap(attempt) : checked;
   // If it may have run, retry it if it is idempotent, and otherwise report "unknown".
-  if (isLost(attempt, mayHaveRun) || (mayHaveRun && obstacle)) return unknownOutcome(block);
+  if (isLost(attempt, mayHaveRun) || (mayHaveRun && obstacle)) {
+    return withNote(unknownOutcome(block), edit);
+  }
   if (checked.status !== 'valid' || obstacle) return obstacle as AnsweredCall;
 
   lifetime.ctx.approval = decision && copyJson(decision);
-  if (!lifetime.isOver) hooks.onStart?.();
+  if (!lifetime.isOver) hooks.onStart?.(edit);
   const answer = await invoke(attempt, checked);
   answer.repairs = checked.parsed.repairs;
   if (lifetime.abandoned && checked.tool.options.sequential) await noteOverrun(attempt, answer);
   if (lifetime.deferral === undefined || !request.canStayOpen || answer.outcome !== 'ok') {
-    return answer;
+    return withNote(answer, edit);
   }
-  return { status: 'deferred', note: capText(String(lifetime.deferral), attempt.maxResultChars) };
+  const note = capText(String(lifetime.deferral), attempt.maxResultChars);
+  return { status: 'deferred', note: edit ? (withEditNote(note, edit) as string) : note };
 }
 
 function isLost({ tool }: Attempt, mayHaveRun: boolean): boolean {

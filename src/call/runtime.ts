@@ -22,6 +22,7 @@ import { Serialiser } from '../output';
 import { runCall } from './pipeline';
 import { ToolRegistry } from '../tools';
 import type { RegisteredTool } from '../tools';
+import { isEdited, noteOfEdit, withNote } from './approval/edited-input';
 import { beginAttempt, timeoutOf } from './attempt';
 import type { CallSettings } from './attempt';
 import { observersIn } from './audit/observation';
@@ -137,8 +138,11 @@ export class HostRuntime {
   }
 
   /** A deferred call's answer, from the value or the `Error` that the app gave. It never rejects. */
-  complete(request: CallRequest, value: unknown, hooks: CallHooks): Promise<AnsweredCall> {
-    return answerWith(beginAttempt(this.settings, request, hooks), value);
+  async complete(request: CallRequest, value: unknown, hooks: CallHooks): Promise<AnsweredCall> {
+    const attempt = beginAttempt(this.settings, request, hooks);
+    const input = isEdited(attempt, request.call) ? request.call.decision?.input : undefined;
+    const edit = input && (await noteOfEdit(attempt, input));
+    return withNote(await answerWith(attempt, value), edit);
   }
 
   /** Tells `onCall` of a call that was answered outside the pipeline. It never rejects. */

@@ -16,7 +16,7 @@ export interface Approval {
   by?: string;
   /** Why. Claude is told the reason for a denial. */
   reason?: string;
-  /** The whole input as edited. It is checked again. */
+  /** The whole input as edited. It is checked again, and Claude is told of it. */
   input?: Record<string, unknown>;
 }
 

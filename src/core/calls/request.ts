@@ -28,8 +28,8 @@ export interface CallHooks {
   onAsk?: (call: PendingCall) => void;
   /** Awaited once a call is sure to go ahead, before it is claimed or run. */
   onCleared?: (review: Review) => Awaitable<void>;
-  /** Called as the method begins. */
-  onStart?: () => void;
+  /** Called as the method begins, with what Claude must be told if the call stays open. */
+  onStart?: (note?: string) => void;
   /** A sequential call does not start while one with the same scope runs on past its timeout. */
   scope?: string;
   onProgress?: (message: string) => void;

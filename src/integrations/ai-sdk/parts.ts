@@ -1,7 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { ToolUIPart, UIMessage } from 'ai';
 import type { RunReason, RunStatus } from '../..';
-import { ERROR_PREFIX, isRecord, NOT_APPROVED, parseJson } from '../../core';
+import { ERROR_PREFIX, isRecord, NOT_APPROVED, parseJson, withoutEditNote } from '../../core';
 
 /** How a call ended, in the fields of its tool part. */
 export type CallEnding =
@@ -40,7 +40,7 @@ export function endingOf({
   content = '',
   is_error: isError,
 }: Anthropic.ToolResultBlockParam): CallEnding {
-  const text = typeof content === 'string' ? content : undefined;
+  const text = typeof content === 'string' ? withoutEditNote(content) : undefined;
   if (isError) {
     return text?.startsWith(ERROR_PREFIX + NOT_APPROVED)
       ? { state: 'output-denied' }
@@ -50,7 +50,7 @@ export function endingOf({
   const json = text === undefined ? undefined : parseJson(text);
   return {
     state: 'output-available',
-    output: (isRecord(json) || Array.isArray(json)) && arrivesWhole(json) ? json : content,
+    output: (isRecord(json) || Array.isArray(json)) && arrivesWhole(json) ? json : (text ?? content),
   };
 }
 

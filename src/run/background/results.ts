@@ -28,6 +28,8 @@ export function collectResults(run: ActiveRun): void {
   if (tasks.size === 0) return;
   for (const call of allCalls(run.state).filter(({ stage }) => stage === 'running')) {
     const { report, durationMs } = tasks.get(call.key) ?? {};
+    // Progress must not replace the note of an approver's edit before Claude has had that.
+    if (!report && call.decision?.input && isUnderWay(call) && call.note) continue;
     const note = report?.status === 'deferred' ? report.note : progress.get(call.key);
     progress.delete(call.key);
     if (report?.status === 'answered') run.record(call, report, durationMs);

@@ -91,8 +91,8 @@ export class ReplyCalls {
     const begun = ports.now();
     const elapsed = (): number => ports.now() - begun;
     const work = request.canStayOpen && this.traits(at).background ? run?.work : undefined;
-    let onStart: (() => void) | undefined;
-    const started = work && new Promise<void>((resolve) => (onStart = resolve));
+    let onStart: CallListeners['onStart'];
+    const started = work && new Promise<string | undefined>((resolve) => (onStart = resolve));
     const attempt = ports.call(request, {
       onCleared,
       onStart,
@@ -103,10 +103,11 @@ export class ReplyCalls {
       },
     });
     const report = await (started ? Promise.race([started, attempt]) : attempt);
-    if (report) return this.settle(at, report, probe, elapsed());
+    if (typeof report === 'object') return this.settle(at, report, probe, elapsed());
     work?.track(call, attempt, elapsed);
     this.hasDetached = true;
     this.apply(at, { type: 'detach' });
+    this.apply(at, { type: 'note', note: report });
     ports.emit?.({ type: 'tool_running', ...named });
   }
 

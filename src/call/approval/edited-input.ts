@@ -1,0 +1,27 @@
+import { canonicalJson, editNote, neverBegan, withEditNote } from '../../core';
+import type { AnsweredCall, JsonObject, Review } from '../../core';
+import type { Attempt } from '../attempt';
+import { contentOf } from '../steps/invoke';
+
+/** Whether an approver gave the call another input than the one that Claude asked for. */
+export function isEdited({ block }: Attempt, { decision, reviewedInput }: Review): boolean {
+  if (!decision?.approved || !decision.input) return false;
+  return canonicalJson(decision.input) !== canonicalJson(reviewedInput ?? block.input);
+}
+
+/** Tells Claude the input that ran. It is written as a result is, since an approver may add a secret. */
+export async function noteOfEdit(attempt: Attempt, input: JsonObject): Promise<string> {
+  try {
+    return editNote((await contentOf({ ...attempt, tool: undefined }, input)) as string);
+  } catch {
+    // The app's `resultGroups` failed, which must not cost the call its result.
+    return editNote('values that cannot be shown');
+  }
+}
+
+/** An answer with a note from {@link noteOfEdit}, if there is one and the call may have run. */
+export function withNote(answer: AnsweredCall, note: string | undefined): AnsweredCall {
+  if (note === undefined || neverBegan(answer)) return answer;
+  const content = withEditNote(answer.result.content, note);
+  return { ...answer, result: { ...answer.result, content } };
+}

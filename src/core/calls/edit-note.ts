@@ -1,0 +1,33 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import type { ToolResult } from './result';
+
+const OPENING = '[An approver changed the input of this call to ';
+const SEPARATOR = '\n\n';
+
+/** What Claude is told of an approver's edit. `json` is the input that ran, on one line. */
+export function editNote(json: string): string {
+  return `${OPENING}${json}]`;
+}
+
+/** A result's content with an {@link editNote} after it. */
+export function withEditNote(content: ToolResult['content'], note: string): ToolResult['content'] {
+  if (typeof content === 'string') return content + SEPARATOR + note;
+  const text = { type: 'text', text: note } as const;
+  const [first] = content;
+  // The API takes no other kind of block beside these two.
+  if (first?.type === 'tool_reference') return content;
+  if (first?.type !== 'search_result') return [...content, text];
+  const notice: Anthropic.SearchResultBlockParam = {
+    ...first,
+    source: 'approval',
+    title: 'The edited input',
+    content: [text],
+  };
+  return [...content, notice];
+}
+
+/** The text of a result as the tool gave it. */
+export function withoutEditNote(text: string): string {
+  const at = text.lastIndexOf(SEPARATOR + OPENING);
+  return at === -1 ? text : text.slice(0, at);
+}
