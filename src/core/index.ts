@@ -77,6 +77,6 @@ export { Problems } from './problems';
 export type { LoopEvent, RunEvent } from './runs/events';
 export type { CallRecord, RunningCall, RunParams, RunReason, RunResult } from './runs/result';
 export { addToTotal, addUsage, noUsage, tokensIn } from './runs/usage';
-export type { LoopState, RunState, RunStatus } from './runs/state';
+export type { CallHolder, LoopState, RunState, RunStatus } from './runs/state';
 export { asEscapes, clip, count, head, looseName, messageOf, quote } from './text';
 export { WITHHELD } from './withheld';

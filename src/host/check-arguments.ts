@@ -50,7 +50,6 @@ const RUN_OPTIONS = {
   ...LONG_RUN_OPTIONS,
   onEvent: EXPECT.callback,
   onState: EXPECT.callback,
-  saveFirst: EXPECT.flag,
 } satisfies Record<keyof RunOptions, Expectation>;
 
 // `run` lets the keys of `resume` pass, as the types do, so that one object can serve both.

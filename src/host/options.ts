@@ -45,10 +45,8 @@ export type RunOptions<C = unknown, O = unknown> = CallOptions<C> &
   LongRunOptions<O> & {
     /** It is not awaited, and what it throws does not affect the run. */
     onEvent?: (event: RunEvent) => unknown;
-    /** Awaited before and after each batch of calls, and at the end. Store the state to survive a crash. */
+    /** Awaited before each request, around each batch of calls, and at the end. Store the state to survive a crash. */
     onState?: (state: RunState) => unknown;
-    /** Awaits `onState` before the first request too, so that a crash cannot lose the user's message. */
-    saveFirst?: boolean;
   };
 
 /** The options of `resume`. */

@@ -1,9 +1,9 @@
-import { pause, withinGrace } from '../call';
+import { pause } from '../call';
 import type { HostRuntime } from '../call';
 import { askClaude } from '../claude';
 import type { ClaudeClient } from '../claude';
 import type { JsonObject, LoopEvent } from '../core';
-import { WAIT_TOOL, writeState } from '../run';
+import { WAIT_TOOL } from '../run';
 import type { CallPorts, Ports, Request, Setup } from '../run';
 import { runListener } from './listeners';
 import type { CallOptions, RunOptions } from './options';
@@ -46,15 +46,12 @@ export function runPorts(
   params: object = {},
   emit: ((event: LoopEvent) => void) | undefined = options.onEvent && runListener(options.onEvent),
 ): Ports {
-  const { context, signal, maxTurns = DEFAULT_MAX_TURNS, onState, requestOptions } = options;
+  const { context, signal, maxTurns = DEFAULT_MAX_TURNS, requestOptions } = options;
   const withTokens = addingTokens(params as JsonObject);
   return {
     ...callPorts(runtime, options),
     maxTurns,
     emit,
-    save: onState && ((state) => withinGrace(onState(writeState(state)), signal)),
-    // Off by default, so that a run that loses the app's `revision` lock has not stored its message.
-    skipsFirstSave: !options.saveFirst,
     ask(request, purpose) {
       if (purpose === 'summary') {
         return askClaude(client, withTokens(request, false), signal, undefined, requestOptions);

@@ -4,10 +4,12 @@ import type { HostOptions, RunParams, RunResult, RunState, ToolResult, ToolUse }
 import { copyJson } from '../core';
 import type { ToolSource } from '../tools';
 import { HostRuntime, principalOf } from '../call';
-import { continuedState, drive, readState, resultsFor, startState, withSetup } from '../run';
+import { continuedState, holderIn, readState, resultsFor, startState, withSetup } from '../run';
 import type { Respondable } from '../run';
 import { checkArguments, warnOfIgnoredSystem, warnOfWrappedContext } from './check-arguments';
+import { driveRun } from './drive-run';
 import { guardDecisions, guardOwner } from './guards';
+import { guardLiveCalls } from './live-calls';
 import type { CallOptions, OptionalUnlessContext, ResumeOptions, RunOptions } from './options';
 import { callPorts, runPorts, runTools } from './ports';
 import { runnableTools } from './runnable-tools';
@@ -86,7 +88,7 @@ export class ToolHost<C = unknown> {
       runTools(runtime, options?.context),
     );
     const ports = runPorts(runtime, client, options ?? {}, params);
-    return runtime.observeRun(state.id, () => drive(state, ports));
+    return driveRun(runtime, state, ports, { onState: options?.onState, signal: options?.signal });
   }
 
   /** Goes on from a stored state, in any process: with the next message, with decisions or results, or as a retry. */
@@ -117,8 +119,9 @@ export class ToolHost<C = unknown> {
     if (ports.refresh && options.pending === 'keep')
       stored = withSetup(stored, await ports.refresh());
     const continued = continuedState(stored, options, ports.hasApprover);
+    guardLiveCalls(runtime, stored, holderIn(state), options.results);
     guardDecisions(runtime, continued, options);
-    return runtime.observeRun(stored.id, () => drive(continued, ports, options.results));
+    return driveRun(runtime, continued, ports, options);
   }
 
   /** The same tools for the SDK's `toolRunner`, with the same checks, results and approval guard. */

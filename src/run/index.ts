@@ -21,4 +21,4 @@ export type { Continuation } from './state/resume';
 export { startState } from './state/start';
 export { readCall, writeCall } from './state/stored-call';
 export type { StoredCall } from './state/stored-call';
-export { readOwnState, readState, storedForm, writeState } from './state/stored-state';
+export { holderIn, readOwnState, readState, storedForm, writeState } from './state/stored-state';

@@ -67,8 +67,8 @@ export interface Ports extends CallPorts {
   /** A summary is not part of the chat, so its text goes to no listener. */
   ask(request: Request, purpose: 'reply' | 'summary'): Promise<Reply>;
   save?(state: LoopState): Awaitable<unknown>;
-  /** `save` is not called before the run's first request. */
-  skipsFirstSave?: boolean;
+  /** Nothing else keeps the messages that a summary replaces, so the state must. */
+  keepsReplaced?: boolean;
 
   /** Given by a caller that sees background calls to their end. Otherwise the loop waits for them. */
   work?: BackgroundWork;

@@ -99,7 +99,6 @@ function portsFor({ runtime, client, options }: Settings, turn: Turn, params: Js
   const runOptions = {
     context,
     signal,
-    saveFirst: true,
     cache,
     compact,
     refresh,

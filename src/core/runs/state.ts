@@ -17,8 +17,22 @@ export interface RunState {
   /** Counts up by one for each state handed out, for optimistic locking. */
   readonly revision: number;
   readonly messages: readonly Anthropic.MessageParam[];
+  /** The conversation up to its last summary, oldest first. It is kept for you, and never sent. */
+  readonly replaced?: readonly Anthropic.MessageParam[];
   /** Summed over the conversation, summaries included. A state from an older release has none. */
   readonly usage?: Anthropic.Usage;
+}
+
+/** The run that had a state's calls under way when it stored that state. */
+export interface CallHolder {
+  /** A random id for the run. */
+  run: string;
+  /** A random id for its process, since a `pid` is used again. */
+  process: string;
+  machine?: string;
+  pid: number;
+  /** When the calls will have timed out, in milliseconds since the epoch. */
+  until: number;
 }
 
 /** A conversation as the loop holds it. `readState` and `writeState` map it to the stored format. */

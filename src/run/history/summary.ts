@@ -46,6 +46,13 @@ export function withSummary(state: LoopState, summary: string): LoopState {
   return { ...state, messages, thinkingFrom: undefined, summarised };
 }
 
+/** The state with its history added to `replaced`, less what the last summary carried over, which is there already. */
+export function withReplaced(state: LoopState): LoopState {
+  const { replaced, messages, summarised } = state;
+  if (!replaced) return { ...state, replaced: messages };
+  return { ...state, replaced: [...replaced, ...messages.slice(summarised?.carried)] };
+}
+
 /**
  * Whether most of the history is a message of the user's, such as a long document, that the last
  * summary kept and the next would keep too. Summarising again would cost much and free little.

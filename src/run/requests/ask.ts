@@ -21,7 +21,7 @@ export async function ask(run: ActiveRun): Promise<void> {
   const messages = fitMedia(run.state.messages);
   if (messages !== run.state.messages) run.state = { ...run.state, messages };
 
-  if (run.turns > 0 || !ports.skipsFirstSave) await run.save();
+  await run.save();
   const request = withOutputFormat(requestOf(run.state), ports.output);
   let reply: Reply;
   try {

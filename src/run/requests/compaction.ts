@@ -5,7 +5,7 @@ import type { ActiveRun } from '../active-run';
 import { unseenFrom } from '../history/media';
 import { callsIn } from '../history/replies';
 import { dropOpenServerCalls } from '../history/server-calls';
-import { isMostlyCarried, withSummary } from '../history/summary';
+import { isMostlyCarried, withReplaced, withSummary } from '../history/summary';
 import type { Request } from '../ports';
 import { withCacheMarks } from './cache-marks';
 import { overflowOf, textOf } from './overflow';
@@ -40,7 +40,8 @@ export async function compact(run: ActiveRun): Promise<boolean> {
   let reason: string | undefined;
   try {
     const summary = await summarise(run, settled);
-    run.state = withSummary(dropOpenServerCalls(run.state), summary);
+    const whole = dropOpenServerCalls(run.state);
+    run.state = withSummary(ports.keepsReplaced ? withReplaced(whole) : whole, summary);
   } catch (error) {
     reason = messageOf(error);
   }

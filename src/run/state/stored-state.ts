@@ -7,7 +7,7 @@ import {
   parseJson,
   readDecision,
 } from '../../core';
-import type { Block, JsonObject, LoopState, RunResult, RunState } from '../../core';
+import type { Block, CallHolder, JsonObject, LoopState, RunResult, RunState } from '../../core';
 import { isWait } from '../background/open-calls';
 import { callsIn } from '../history/replies';
 import { readCall, writeCall } from './stored-call';
@@ -20,6 +20,7 @@ type StoredState = RunResult['state'] &
     background?: StoredCall[][];
     /** The tools as text. A database may reorder their keys, and other bytes would miss the cache. */
     toolsText?: string;
+    holder?: CallHolder;
   };
 
 type Test = (value: unknown) => boolean;
@@ -70,6 +71,7 @@ const FIELDS: Record<Exclude<keyof StoredState, 'version'>, Test> = {
   principal: optional(isText),
   params: isRecord,
   messages: isMessages,
+  replaced: optional(isMessages),
   container: optional(isText),
   callIds: listOf(isText),
   calls: isCalls,
@@ -86,6 +88,7 @@ const FIELDS: Record<Exclude<keyof StoredState, 'version'>, Test> = {
   summarised: optional(having({ count: isCount, carried: isCount })),
   usage: optional(isRecord),
   toolsText: optional(isText),
+  holder: optional(having({ run: isText, process: isText, pid: isCount, until: isCount })),
   setbacks: optional(having({ reason: isText, count: isCount })),
 };
 
@@ -116,13 +119,18 @@ export function readState(state: unknown): LoopState {
 
 /** Reads what {@link writeState} has just given. It checks nothing, so the app's malformed messages pass. */
 export function readOwnState(state: RunState): LoopState {
-  const { version: _, toolsText, params, calls, background, ...rest } = state as StoredState;
+  const { version: _, holder: __, toolsText, params, calls, background, ...rest } = state as StoredState;
   return {
     ...rest,
     params: withToolsInOrder(params, toolsText),
     calls: calls.map(readCall),
     background: background?.map((batch) => batch.map(readCall)),
   };
+}
+
+/** The run that had the calls of a checked state under way, if any did. */
+export function holderIn(state: RunState): CallHolder | undefined {
+  return (state as StoredState).holder;
 }
 
 /** A state in the stored format. It shares its parts with `state`. */
@@ -144,8 +152,9 @@ export function storedForm(state: LoopState): StoredState {
 }
 
 /** A state for the app to store. It is a copy, so that the app cannot change the conversation. */
-export function writeState(state: LoopState): RunResult['state'] {
+export function writeState(state: LoopState, holder?: CallHolder): RunResult['state'] {
   const stored = copyJson(storedForm(state));
+  if (holder) stored.holder = holder;
   if (state.params.tools) stored.toolsText = JSON.stringify(state.params.tools);
   return stored;
 }

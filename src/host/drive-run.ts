@@ -1,0 +1,28 @@
+import { withinGrace } from '../call';
+import type { HostRuntime } from '../call';
+import type { LoopState, RunResult } from '../core';
+import { drive, writeState } from '../run';
+import type { Ports } from '../run';
+import { LiveCalls } from './live-calls';
+import type { ResumeOptions } from './options';
+
+/** Runs the loop for `run` or `resume`. They have no store, so the state that the app keeps must hold everything. */
+export async function driveRun(
+  runtime: HostRuntime,
+  state: LoopState,
+  ports: Ports,
+  { onState, signal, results }: Pick<ResumeOptions, 'onState' | 'signal' | 'results'>,
+): Promise<RunResult> {
+  const live = onState && new LiveCalls(runtime);
+  const save = async (next: LoopState): Promise<void> => {
+    const holder = live?.holderOf(next);
+    await withinGrace(onState?.(writeState(next, holder)), signal);
+    if (!holder) live?.release();
+  };
+  const own = { ...ports, save: onState && save, keepsReplaced: true };
+  try {
+    return await runtime.observeRun(state.id, () => drive(state, own, results));
+  } finally {
+    live?.release();
+  }
+}
