@@ -32,7 +32,7 @@ export type { FieldDeclaration, ToolDeclaration } from './metadata';
 export { Serialiser } from './output';
 export type { ResultBlock } from './output';
 export { checkPeers } from './peers';
-export { isCorrection, overflowOf, WAIT_TOOL } from './run';
+export { isAutomatic, overflowOf, WAIT_TOOL } from './run';
 export {
   checkToolOptions,
   customSource,

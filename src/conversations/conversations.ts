@@ -153,8 +153,18 @@ export class Conversations<C = unknown, O = unknown> {
     checkId(id);
     if (this.closing.signal.aborted)
       throw new ResumeError('CLOSED', 'close() was called, so no turn can begin.');
+    return this.liveOf(id);
+  }
+
+  private liveOf(id: string): LiveConversation {
     const conversation =
-      this.live.get(id) ?? new LiveConversation(this.settings, id, () => this.live.delete(id));
+      this.live.get(id) ??
+      new LiveConversation(
+        this.settings,
+        id,
+        () => this.live.delete(id),
+        () => this.liveOf(id),
+      );
     this.live.set(id, conversation);
     return conversation;
   }

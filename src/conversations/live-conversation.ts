@@ -1,8 +1,8 @@
 import { pause } from '../call';
 import { messageOf, ResumeError } from '../core';
-import type { RunResult } from '../core';
+import type { AnsweredCall, RunResult } from '../core';
 import { DEFAULT_MAX_TURNS, guardOwner, isolated } from '../host';
-import { BackgroundWork } from '../run';
+import { BackgroundWork, withLateResult } from '../run';
 import type { ConversationEvent, TurnOptions } from './options';
 import type { Settings } from './settings';
 import type { HeldLease } from './storage/held-lease';
@@ -23,7 +23,10 @@ type Listener = (event: ConversationEvent) => void;
 export class LiveConversation {
   /** The latest progress of each call that has not ended, by id. */
   readonly progress = new Map<string, string>();
-  private readonly work = new BackgroundWork(() => this.wake());
+  private readonly work = new BackgroundWork(
+    () => this.wake(),
+    (key, answer) => this.current().storeLateResult(key, answer, this.context),
+  );
   private readonly lock: TurnLock;
   private readonly callLeases: CallLeases;
   private readonly jobs = new Set<Promise<unknown>>();
@@ -39,11 +42,12 @@ export class LiveConversation {
   /** Ends the last turn, if an outage has kept it from ending. */
   private endLastTurn: (() => Promise<void>) | undefined;
 
-  /** `onIdle` is called when nothing is left to do. */
+  /** `onIdle` is called when nothing is left to do. `current` gives this object, or its successor after that. */
   constructor(
     private readonly settings: Settings,
     private readonly id: string,
     private readonly onIdle: () => void,
+    private readonly current: () => LiveConversation,
   ) {
     const { onEvent } = settings.options;
     this.usualListener = onEvent && isolated((event) => onEvent(id, event));
@@ -176,11 +180,24 @@ export class LiveConversation {
   }
 
   /** A turn that no caller awaits, if `isNeeded` still holds once it has the lease. It never rejects. */
-  private async goOn(isNeeded: (turn: Turn) => boolean): Promise<void> {
+  private goOn(isNeeded: (turn: Turn) => boolean): Promise<void> {
+    return this.unattended(this.context, async (turn) => {
+      if (turn.journal.confirmed && isNeeded(turn)) await takeTurn(this.settings, turn, {});
+    });
+  }
+
+  /** Stores the result of a method whose call was given up on. Claude gets it with the next request. */
+  storeLateResult(key: string, answer: AnsweredCall, context: unknown): void {
+    void this.unattended(context, async ({ journal }) => {
+      const saved = journal.confirmed;
+      const state = saved && withLateResult(saved.state, key, answer);
+      if (state && state !== saved.state) await journal.save({ ...saved, state });
+    });
+  }
+
+  private async unattended(context: unknown, action: (turn: Turn) => Promise<void>): Promise<void> {
     try {
-      await this.underLease({ context: this.context }, async (turn) => {
-        if (turn.journal.confirmed && isNeeded(turn)) await takeTurn(this.settings, turn, {});
-      });
+      await this.underLease({ context }, action);
     } catch (error) {
       if (this.usualListener) this.usualListener({ type: 'error', error });
       else

@@ -11,6 +11,7 @@ export {
   ERROR_PREFIX,
   failedCall,
   isProgrammatic,
+  mayTakeEffect,
   neverBegan,
   NOT_APPROVED,
   toolResult,

@@ -1,6 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { addToTotal, addUsage, idOf, noUsage, RunError } from '../core';
+import { addToTotal, addUsage, idOf, noUsage, RunError, transition } from '../core';
 import type { AnsweredCall, Call, CallRecord, LoopState, RunResult } from '../core';
+import { withInterrupted } from './background/interrupted';
 import { pendingCalls, runningCalls, withEvent } from './background/open-calls';
 import { BackgroundWork } from './background/work';
 import { answeredMessages, currentMessages } from './history/messages';
@@ -43,7 +44,8 @@ export class ActiveRun {
   record(call: Call, { result, outcome, repairs }: AnsweredCall, durationMs = 0): void {
     const { name, input } = call.block;
     const id = idOf(call);
-    this.state = withEvent(this.state, call, { type: 'answer', result });
+    const event = { type: 'answer', result } as const;
+    this.state = withInterrupted(withEvent(this.state, call, event), transition(call, event));
     this.records.push({ id, name, input, repairs, outcome, durationMs });
     this.ports.emit?.({ type: 'tool_result', id, name, outcome, result });
   }

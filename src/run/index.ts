@@ -5,13 +5,14 @@ export {
   runningCalls,
   WAIT_TOOL,
 } from './background/open-calls';
+export { withLateResult } from './background/interrupted';
 export { BackgroundWork } from './background/work';
 export { resultsFor } from './calls/respond';
 export type { Respondable } from './calls/respond';
 export { drive } from './driver';
+export { isAutomatic } from './history/notices';
 export { callsIn } from './history/replies';
 export { dropOpenServerCalls } from './history/server-calls';
-export { isCorrection } from './history/summary';
 export type { CallListeners, CallPorts, OutputPort, Ports, Reply, Request, Setup } from './ports';
 export { withCacheMarks } from './requests/cache-marks';
 export { overflowOf } from './requests/overflow';

@@ -39,7 +39,10 @@ export interface OutputPort {
  * `onStart` is given, the call goes on in the background once it is called, and must then be answered
  * or deferred.
  */
-export type CallListeners = Pick<CallHooks, 'onAsk' | 'onCleared' | 'onStart' | 'onProgress'>;
+export type CallListeners = Pick<
+  CallHooks,
+  'onAsk' | 'onCleared' | 'onStart' | 'onProgress' | 'onLateValue'
+>;
 
 /** What running a reply's calls needs from the world. */
 export interface CallPorts {
@@ -53,6 +56,8 @@ export interface CallPorts {
   traits(name: string): ToolTraits;
   /** May reject only if the call did not run. */
   call(request: CallRequest, listeners: CallListeners): Promise<CallReport>;
+  /** Serialises a result that comes after its call's attempt has ended. Must not reject. */
+  complete?(request: CallRequest, value: unknown): Promise<AnsweredCall>;
   /** Tells the audit hook of a call that was answered without `call`. Must not reject. */
   report?(request: CallRequest, answer: AnsweredCall): Promise<void>;
   /** Milliseconds since the epoch. */
@@ -76,8 +81,6 @@ export interface Ports extends CallPorts {
   pause?(until: Promise<void>, timeoutMs: number): Promise<void>;
   /** Whether a running call that `work` does not know is alive in another process. */
   isAlive?(call: Call): boolean;
-  /** Serialises the result that the app gave for a deferred call. */
-  complete?(request: CallRequest, value: unknown): Promise<AnsweredCall>;
 
   cache?: boolean | '1h';
   compact?: boolean | { atTokens?: number; instructions?: string };

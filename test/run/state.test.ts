@@ -101,7 +101,7 @@ describe('onState', () => {
     const { state } = await host.run(
       fakeClaude([reply(note('a'), note('b')), reply(note('c')), reply('Ok.')]).client,
       ask(),
-      { onState, saveFirst: true },
+      { onState },
     );
     expect([...seen, state.revision]).toEqual([[1, 0], [2, 0], [3, 2], [4, 2], [5, 3], [6, 3], 7]);
   });
@@ -113,7 +113,7 @@ describe('onState', () => {
       const { client } = fakeClaude([reply(note('a')), reply('Ok.')]);
       const onState = ({ revision }: RunState) =>
         revision === failAt && Promise.reject(new Error('Conflict'));
-      const error = await rejection(host.run(client, ask(), { onState, saveFirst: true }));
+      const error = await rejection(host.run(client, ask(), { onState }));
       expect([error.cause.message, ran.length]).toEqual(['Conflict', failAt > 2 ? 1 : 0]);
       expect([lastResults(await host.resume(client, stored(error.state))), ran]).toEqual([
         ['noted a'],

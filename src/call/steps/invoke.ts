@@ -33,16 +33,32 @@ export function contentOf(attempt: Attempt, value: unknown): Awaitable<ToolResul
 async function run(attempt: Attempt, input: ValidInput): Promise<AnsweredCall> {
   const { lifetime, timeoutMs } = attempt;
   if (lifetime.isOver) return failedBeforeStart(attempt, new Interruption('aborted'));
+  let returned: unknown;
   let value: unknown;
   try {
-    const returned = callMethod(attempt, input);
+    returned = callMethod(attempt, input);
+    // A query builder runs each time that its `then` is called.
+    if (isThenable(returned)) returned = Promise.resolve(returned);
     value = isThenable(returned) ? await lifetime.wait(returned, timeoutMs) : returned;
     if (isObservable(value))
       value = await lifetime.wait(lastValueOf(value, lifetime.signal()), timeoutMs);
   } catch (error) {
+    if (error instanceof Interruption && isThenable(returned)) followLate(attempt, returned);
     return failedWhileRunning(attempt, error);
   }
   return serialised(attempt, value);
+}
+
+// Nothing can stop a method, so it may still return. A rejection would not say that it had no effect.
+function followLate({ tool, hooks, lifetime }: Attempt, work: PromiseLike<unknown>): void {
+  if (tool?.options.readOnly) return;
+  work.then(
+    (value) => {
+      // Neither of these is the call's result.
+      if (lifetime.deferral === undefined && !isObservable(value)) hooks.onLateValue?.(value);
+    },
+    () => undefined,
+  );
 }
 
 /** The answer for a value that the method gave. It never rejects. */

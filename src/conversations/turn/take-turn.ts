@@ -1,5 +1,5 @@
 import { isRecord, quote, ResumeError, RunError } from '../../core';
-import type { CallRequest, JsonObject, RunResult } from '../../core';
+import type { AnsweredCall, CallRequest, JsonObject, RunResult } from '../../core';
 import { checkParams, runPorts } from '../../host';
 import { drive, readState } from '../../run';
 import type { BackgroundWork, Ports } from '../../run';
@@ -43,7 +43,8 @@ export async function takeTurn(settings: Settings, turn: Turn, news: News): Prom
     hasReplied ||= event.type === 'message';
     turn.emit(event);
   };
-  const ports = portsFor(settings, { ...turn, emit }, params);
+  const answers = new Map<string, AnsweredCall>();
+  const ports = portsFor(settings, { ...turn, emit }, params, answers);
   const saved = journal.confirmed
     ? continued(journal.confirmed, params, news, await ports.refresh?.())
     : opened(runtime, params, news, context);
@@ -59,7 +60,13 @@ export async function takeTurn(settings: Settings, turn: Turn, news: News): Prom
     turn.emit({ type: 'turn_end', status, reason, text, output });
     return saved.state.queued ? { ...result, text } : result;
   } catch (error) {
-    if (error instanceof RunError) await saveFailure(journal, saved, news, error);
+    if (!(error instanceof RunError)) throw error;
+    await saveFailure(journal, saved, news, error).catch((failure: unknown) => {
+      // The process that took over cannot know how this turn's calls ended.
+      if (failure instanceof ResumeError && failure.code === 'LEASE_LOST')
+        for (const [key, answer] of answers) turn.work.addLate(key, answer);
+      throw failure;
+    });
     throw error;
   }
 }
@@ -85,7 +92,13 @@ async function paramsFor({ options }: Settings, context: unknown): Promise<JsonO
   return params;
 }
 
-function portsFor({ runtime, client, options }: Settings, turn: Turn, params: JsonObject): Ports {
+/** `answers` gets the answer of each call that the turn runs, by key. */
+function portsFor(
+  { runtime, client, options }: Settings,
+  turn: Turn,
+  params: JsonObject,
+  answers?: Map<string, AnsweredCall>,
+): Ports {
   const { id, context, signal, journal, callLeases } = turn;
   const {
     cache = true,
@@ -119,7 +132,9 @@ function portsFor({ runtime, client, options }: Settings, turn: Turn, params: Js
     async call(request, listeners) {
       // A background method outlives its turn, so it has a lease and a signal of its own.
       const own = listeners.onStart ? await callLeases.take(request.call) : signal;
-      return runtime.call(named(request), { context, signal: own, ...listeners });
+      const report = await runtime.call(named(request), { context, signal: own, ...listeners });
+      if (report.status === 'answered') answers?.set(request.call.key, report);
+      return report;
     },
     report: (request, answer) => runtime.report(named(request), answer, { context, signal }),
     isAlive: (call) => isLeased(call, journal.leases),

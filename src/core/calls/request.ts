@@ -30,6 +30,8 @@ export interface CallHooks {
   onCleared?: (review: Review) => Awaitable<void>;
   /** Called as the method begins, with what Claude must be told if the call stays open. */
   onStart?: (note?: string) => void;
+  /** Gets what the method returns after a timeout or an abort has ended its call, unless it is `readOnly`. */
+  onLateValue?: (value: unknown) => void;
   /** A sequential call does not start while one with the same scope runs on past its timeout. */
   scope?: string;
   onProgress?: (message: string) => void;

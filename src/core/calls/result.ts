@@ -104,6 +104,11 @@ export function unknownOutcome(block: ToolUse): AnsweredCall {
   return failedCall(block, 'unknown', `The call was interrupted: outcome unknown. ${advice}`);
 }
 
+/** Whether a result says only that its call may have taken effect, as after a timeout, an abort or a crash. */
+export function mayTakeEffect({ content, is_error: isError }: ToolResult): boolean {
+  return isError && typeof content === 'string' && content.includes('It may have taken effect');
+}
+
 /** Whether code in Claude's container made the call, rather than Claude itself. */
 export function isProgrammatic(block: ToolUse): boolean {
   return block.caller?.type.startsWith('code_execution') === true;

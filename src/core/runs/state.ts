@@ -47,6 +47,8 @@ export interface LoopState extends Omit<RunState, 'version'> {
   calls: Call[];
   /** By reply, the calls that Claude was told are running, until it is told their results. */
   background?: Call[][];
+  /** The newest calls that were answered with "it may have taken effect", until Claude is told their real results. */
+  interrupted?: Call[];
   /** The calls that await approval are to stay open, so that the queued message can go ahead. */
   keep?: true;
   /** When Claude's `wait` times out, in milliseconds since the epoch. */

@@ -1,7 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { Conversation } from '../..';
 import { blocksOf, NO_REPLY } from '../../core';
-import { isCorrection, WAIT_TOOL } from '../../internal';
+import { isAutomatic, WAIT_TOOL } from '../../internal';
 import { endingOf, progressPart, shownInput } from './parts';
 import type { ChatMessage, Part } from './parts';
 
@@ -39,7 +39,7 @@ export function toUIMessages(conversation: Conversation | undefined): ChatMessag
       }
       // Claude has ended its turn, so what it says of a late result is a message of its own.
       if (parts.length > 0 && !blocks.some(({ type }) => type === 'tool_use')) answer = undefined;
-    } else if (message.role === 'user' && !isCorrection(message)) {
+    } else if (message.role === 'user' && !isAutomatic(message)) {
       const parts = blocks.flatMap(sentIn);
       if (parts.length === 0) continue;
       messages.push({ id, role: 'user', parts });

@@ -50,7 +50,8 @@ export function endingOf({
   const json = text === undefined ? undefined : parseJson(text);
   return {
     state: 'output-available',
-    output: (isRecord(json) || Array.isArray(json)) && arrivesWhole(json) ? json : (text ?? content),
+    output:
+      (isRecord(json) || Array.isArray(json)) && arrivesWhole(json) ? json : (text ?? content),
   };
 }
 

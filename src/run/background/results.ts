@@ -1,5 +1,6 @@
 import { idOf, isUnderWay, unknownOutcome } from '../../core';
 import type { ActiveRun } from '../active-run';
+import { awaitingOutcome, withLateResult } from './interrupted';
 import { allCalls, withEvent } from './open-calls';
 
 /** Answers the calls that `results` names, and those whose method died with its process. */
@@ -20,12 +21,16 @@ export async function settleOpenCalls(
       } else if (call.stage === 'running') await run.answer(call, unknownOutcome(call.block));
     }
   }
+  for (const call of awaitingOutcome(state).filter((one) => Object.hasOwn(results, idOf(one)))) {
+    const answer = await ports.complete?.({ call, conversationId: state.id }, results[idOf(call)]);
+    if (answer) run.state = withLateResult(run.state, call.key, answer);
+  }
 }
 
 /** Takes the results and the progress of this process's background methods into the state. */
 export function collectResults(run: ActiveRun): void {
-  const { tasks, progress } = run.work;
-  if (tasks.size === 0) return;
+  const { tasks, progress, late } = run.work;
+  if (tasks.size + late.size === 0) return;
   for (const call of allCalls(run.state).filter(({ stage }) => stage === 'running')) {
     const { report, durationMs } = tasks.get(call.key) ?? {};
     // Progress must not replace the note of an approver's edit before Claude has had that.
@@ -35,6 +40,12 @@ export function collectResults(run: ActiveRun): void {
     if (report?.status === 'answered') run.record(call, report, durationMs);
     if (report?.status === 'deferred') run.state = withEvent(run.state, call, { type: 'defer' });
     if (note !== undefined) run.state = withEvent(run.state, call, { type: 'note', note });
+  }
+  for (const { key } of awaitingOutcome(run.state)) {
+    // Another process may have taken this one for dead while its method ran.
+    const report = late.get(key) ?? tasks.get(key)?.report;
+    late.delete(key);
+    if (report?.status === 'answered') run.state = withLateResult(run.state, key, report);
   }
 }
 

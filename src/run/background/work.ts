@@ -12,10 +12,21 @@ export class BackgroundWork {
   /** The latest progress of each that the loop has not taken yet. */
   readonly progress = new Map<string, string>();
   readonly tasks = new Map<string, Task>();
+  /** The results of methods that ended after their calls were given up on, until the loop takes them. */
+  readonly late = new Map<string, AnsweredCall>();
   private waiters: (() => void)[] = [];
 
-  /** `onEnded` is called each time that a method ends. */
-  constructor(private readonly onEnded?: () => void) {}
+  /** `onEnded` is called each time that a background method ends, and `onLate` for each of {@link late}. */
+  constructor(
+    private readonly onEnded?: () => void,
+    private readonly onLate?: (key: string, answer: AnsweredCall) => void,
+  ) {}
+
+  /** Takes the result of a method whose call was given up on. */
+  addLate(key: string, answer: AnsweredCall): void {
+    this.late.set(key, answer);
+    this.onLate?.(key, answer);
+  }
 
   /** Follows a call whose method has begun. */
   track(call: Call, attempt: Promise<CallReport>, elapsed: () => number): void {

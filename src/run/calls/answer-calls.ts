@@ -1,6 +1,7 @@
 import { abortedBeforeStart, isUnderWay, unknownOutcome } from '../../core';
 import type { Call, LoopState } from '../../core';
 import type { ActiveRun, Ending } from '../active-run';
+import { withInterrupted } from '../background/interrupted';
 import { isWait } from '../background/open-calls';
 import { collectResults } from '../background/results';
 import { answerWait } from '../background/wait';
@@ -83,8 +84,9 @@ async function schedule(
   try {
     await scheduler.run();
   } finally {
-    run.state = put(run.state, scheduler.reply.calls);
-    run.records.push(...scheduler.reply.records.filter((record) => record !== undefined));
+    const { calls: ended, records } = scheduler.reply;
+    run.state = ended.filter((_, at) => records[at]).reduce(withInterrupted, put(run.state, ended));
+    run.records.push(...records.filter((record) => record !== undefined));
   }
   // A background method that ends at once saves a request if its result goes with the others.
   if (scheduler.reply.hasDetached && work.isBusy) await ports.pause?.(work.whenIdle(), 0);

@@ -2,6 +2,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { abortedBeforeStart, assistantMessage, blocksOf, isThinking } from '../../core';
 import { isUnderWay, transition, unknownOutcome } from '../../core';
 import type { Block, Call, LoopState, ToolResult } from '../../core';
+import { takeNotices } from '../background/interrupted';
 import { canStayOpen } from '../background/open-calls';
 import { fitMedia } from './media';
 import { dropOpenServerCalls } from './server-calls';
@@ -54,7 +55,10 @@ export function closeCalls(state: LoopState): LoopState {
 /** Appends late results and the user's waiting message. Either starts a new turn. The calls must be closed. */
 export function deliver(state: LoopState): LoopState {
   const hasLateResult = state.background?.flat().some(({ stage }) => stage === 'answered');
-  if (!state.queued && !(state.ended && hasLateResult)) return state;
+  if (!state.queued && !(state.ended && hasLateResult)) {
+    // A notice starts no turn, and the API takes no text while a server call is open.
+    return state.ended || state.serverCalls ? state : withNotices(state);
+  }
   const settled = dropOpenServerCalls(state);
   const messages = [...settled.messages];
   // Results must open a user's turn. If Claude has yet to answer the last one, they wait for that.
@@ -64,10 +68,10 @@ export function deliver(state: LoopState): LoopState {
   const { news, background } =
     messages.at(-1)?.role === 'assistant' ? takeNews(state) : { ...state, news: [] };
   if (news.length > 0) messages.push(message(news));
+  const noticed = withNotices({ ...settled, background, messages });
   return {
-    ...settled,
-    background,
-    messages: fitMedia([...messages, ...(state.queued ?? [])]),
+    ...noticed,
+    messages: fitMedia([...noticed.messages, ...(state.queued ?? [])]),
     queued: undefined,
     ended: undefined,
     reason: undefined,
@@ -90,6 +94,11 @@ export function currentMessages({
 export function answeredMessages(state: LoopState): Anthropic.MessageParam[] {
   const closed = dropOpenServerCalls(closeCalls(state));
   return currentMessages(closed.queued ? deliver(closed) : closed);
+}
+
+function withNotices(state: LoopState): LoopState {
+  const [notices, rest] = takeNotices(state);
+  return notices.length > 0 ? { ...rest, messages: [...state.messages, ...notices] } : state;
 }
 
 function withoutThinking(one: Anthropic.MessageParam): Anthropic.MessageParam {

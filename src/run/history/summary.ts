@@ -3,10 +3,8 @@ import { assistantMessage, blocksOf, userMessage } from '../../core';
 import type { Block, LoopState, ToolUse } from '../../core';
 import { isResult, unseenFrom } from './media';
 import { runningResult } from './messages';
+import { isAutomatic } from './notices';
 import { callsIn } from './replies';
-
-/** How a message begins in which the loop, not the user, asks for the final answer again. */
-export const CORRECTION = '[Automatic check] ';
 
 const PREAMBLE = 'The conversation so far was replaced by this summary, which you wrote.';
 
@@ -64,13 +62,8 @@ export function isMostlyCarried({ messages, summarised }: LoopState): boolean {
   return JSON.stringify(messages[at]).length > JSON.stringify(messages).length / 2;
 }
 
-/** Whether a message is one that the loop wrote to send a final answer back. */
-export function isCorrection({ role, content }: Anthropic.MessageParam): boolean {
-  return role === 'user' && typeof content === 'string' && content.startsWith(CORRECTION);
-}
-
 function isUsers(message: Anthropic.MessageParam): boolean {
-  return message.role === 'user' && !isCorrection(message);
+  return message.role === 'user' && !isAutomatic(message);
 }
 
 function withoutResults(message: Anthropic.MessageParam): Anthropic.MessageParam[] {

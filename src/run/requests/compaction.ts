@@ -3,12 +3,13 @@ import { blocksOf, head, isRecord, isThinking, messageOf, tokensIn, userMessage 
 import type { Block, JsonObject, LoopState } from '../../core';
 import type { ActiveRun } from '../active-run';
 import { unseenFrom } from '../history/media';
+import { textOf } from '../history/plain-text';
 import { callsIn } from '../history/replies';
 import { dropOpenServerCalls } from '../history/server-calls';
 import { isMostlyCarried, withReplaced, withSummary } from '../history/summary';
 import type { Request } from '../ports';
 import { withCacheMarks } from './cache-marks';
-import { overflowOf, textOf } from './overflow';
+import { overflowOf } from './overflow';
 import { requestOf } from './request';
 
 const DEFAULT_AT_TOKENS = 150_000;

@@ -2,7 +2,7 @@ import { blocksOf, userMessage } from '../../core';
 import type { Block, JsonObject } from '../../core';
 import type { ActiveRun, Ending } from '../active-run';
 import { deliver } from '../history/messages';
-import { CORRECTION } from '../history/summary';
+import { CORRECTION } from '../history/notices';
 import type { OutputPort, Request } from '../ports';
 
 const MAX_CORRECTIONS = 2;

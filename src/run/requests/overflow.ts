@@ -1,7 +1,8 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { blocksOf, count, head, isRecord, messageOf } from '../../core';
-import type { Block, ToolResult } from '../../core';
+import type { ToolResult } from '../../core';
 import { isResult, mapResults, unseenFrom } from '../history/media';
+import { textOf } from '../history/plain-text';
 import type { Request } from '../ports';
 
 const MAX_REQUEST_BYTES = 32_000_000;
@@ -83,13 +84,4 @@ function cut(result: ToolResult, limit: number): ToolResult {
   const kept = head(text, limit);
   const note = `[Cut to fit the conversation. The first ${count(kept.length, 'character')} are shown. Ask for less at a time.]`;
   return { ...result, content: `${kept}\n${note}` };
-}
-
-/** A block as plain text. A file is only named. */
-export function textOf(block: Block): string {
-  const { type, text, content, name, input } = block as Block & Record<string, unknown>;
-  if (typeof text === 'string') return text;
-  if (type.endsWith('tool_use')) return `[Call of ${String(name)}: ${JSON.stringify(input)}]`;
-  if (typeof content !== 'string' && !Array.isArray(content)) return `[${type} left out]`;
-  return blocksOf({ content }).map(textOf).join('\n');
 }

@@ -15,9 +15,10 @@ import type { StoredCall } from './stored-call';
 
 /** A state as users store it. */
 type StoredState = RunResult['state'] &
-  Omit<LoopState, 'calls' | 'background'> & {
+  Omit<LoopState, 'calls' | 'background' | 'interrupted'> & {
     calls: StoredCall[];
     background?: StoredCall[][];
+    interrupted?: StoredCall[];
     /** The tools as text. A database may reorder their keys, and other bytes would miss the cache. */
     toolsText?: string;
     holder?: CallHolder;
@@ -76,6 +77,7 @@ const FIELDS: Record<Exclude<keyof StoredState, 'version'>, Test> = {
   callIds: listOf(isText),
   calls: isCalls,
   background: optional(listOf(isCalls)),
+  interrupted: optional(isCalls),
   keep: optional(isTrue),
   waitUntil: optional(Number.isFinite),
   serverCalls: optional(having({ ids: listOf(isText), since: isCount })),
@@ -119,12 +121,21 @@ export function readState(state: unknown): LoopState {
 
 /** Reads what {@link writeState} has just given. It checks nothing, so the app's malformed messages pass. */
 export function readOwnState(state: RunState): LoopState {
-  const { version: _, holder: __, toolsText, params, calls, background, ...rest } = state as StoredState;
+  const {
+    version: _,
+    holder: __,
+    toolsText,
+    params,
+    calls,
+    background,
+    ...rest
+  } = state as StoredState;
   return {
     ...rest,
     params: withToolsInOrder(params, toolsText),
     calls: calls.map(readCall),
     background: background?.map((batch) => batch.map(readCall)),
+    interrupted: rest.interrupted?.map(readCall),
   };
 }
 
@@ -148,6 +159,7 @@ export function storedForm(state: LoopState): StoredState {
     usage,
     calls: calls.map(writeCall),
     background: background?.map((batch) => batch.map(writeCall)),
+    interrupted: state.interrupted?.map(writeCall),
   };
 }
 

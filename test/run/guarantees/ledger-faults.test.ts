@@ -284,7 +284,6 @@ test("with saveFirst, a crash during a turn's first request does not lose the us
     const client = { messages: { create: () => (crash(), never()) } };
     void host.resume(client, state, {
       message: 'Still there?',
-      saveFirst: true,
       onState: (next: any) => (last = next),
     });
   });

@@ -128,8 +128,6 @@ export class Conversation {
       signal,
       onEvent,
       onState,
-      // A crash before a conversation's first state would leave nothing to check.
-      saveFirst: about.savesFirst || !state,
       cache: about.caches,
       compact: about.compacts && { atTokens: AT_TOKENS },
       refresh: about.refreshes,

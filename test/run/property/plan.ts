@@ -43,7 +43,6 @@ function features(dice: Dice, seed: number) {
     deploys: refreshes || dice.oneIn(3),
     compacts: dice.oneIn(3),
     refreshes,
-    savesFirst: seed % 2 === 0,
     caches: dice.oneIn(4),
     hasLedger: !dice.oneIn(5),
   };
