@@ -48,7 +48,7 @@ test('ctx describes the call, and survives being spread', async () => {
     signal: expect.any(AbortSignal),
     toolName: 'act',
     toolUseId: 'id1',
-    idempotencyKey: 'id1',
+    idempotencyKey: expect.stringMatching(/^id1:[\w-]{16}$/),
     approval: undefined,
     progress: expect.any(Function),
   });

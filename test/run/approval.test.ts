@@ -30,7 +30,7 @@ describe('inline', () => {
       { approved: true, by: 'manager' },
       undefined,
     ]);
-    expect(contexts[0]!.idempotencyKey).toBe(`${result.state.id}:r1`);
+    expect(contexts[0]!.idempotencyKey).toMatch(RegExp(`^${result.state.id}:r1:[\\w-]{16}$`));
   });
 
   test.each<[unknown, string]>([
@@ -39,7 +39,7 @@ describe('inline', () => {
       { approved: false, reason: 'Too much', by: 'x' },
       'Error: The call was not approved, and did not run. Reason: Too much',
     ],
-    [{ approved: true, input: { cents: 200 } }, 'refunded 200 EUR'],
+    [{ approved: true, input: { cents: 200 } }, 'refunded 200 EUR\n\n[An approver changed the input of this call to {"cents":200,"currency":"EUR"}]'],
     [
       { approved: true, input: { cents: 'many' } },
       'Error: The approver edited the call, and it did not run. Invalid input\ncents: expected an integer, got "many"',

@@ -14,7 +14,7 @@ test("a failed run's messages say that a call whose start was stored may have ru
   const { client } = fakeClaude([reply(note('a')), reply('Ok.')]);
   await shop().host.run(client, ask(), { onState: (state) => states.push(state) });
   const signal = AbortSignal.abort();
-  const error = await rejection(shop().host.resume(done(), states[0], { signal }));
+  const error = await rejection(shop().host.resume(done(), states[1], { signal }));
   expect(lastResults(error)).toEqual([expect.stringContaining('outcome unknown')]);
 });
 

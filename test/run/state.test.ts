@@ -91,7 +91,7 @@ test('undefined removes a stored parameter, but not one that a request needs', a
 });
 
 describe('onState', () => {
-  test('is awaited first with saveFirst, around each batch and last, and each state has the next revision', async () => {
+  test('is awaited first, around each batch and last, and each state has the next revision', async () => {
     const { host, ran } = shop();
     const seen: unknown[] = [];
     const onState = async ({ revision }: RunState) => {

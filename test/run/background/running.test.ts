@@ -216,6 +216,9 @@ test('a method whose process died is reported as unknown, and not run again', as
       onState: (state) => (last ??= state.messages.length > 3 ? state : undefined),
     });
   });
+  // What the run did after it stored that state is lost.
+  first.finish();
+  await abandoned;
   const onCall = jest.fn();
   const { host, ran } = office({ onCall });
   const result = await host.resume(fakeClaude([reply('It failed.')]).client, last);
@@ -227,8 +230,6 @@ test('a method whose process died is reported as unknown, and not run again', as
   expect(onCall.mock.calls).toMatchObject([
     [{ id: 'b1', outcome: 'unknown', conversationId: last.id }],
   ]);
-  first.finish();
-  await abandoned;
 });
 
 test("the default timeout is an hour, whatever the host's", async () => {

@@ -83,7 +83,7 @@ describe('a guarded call that does not run', () => {
     const claim = jest.spyOn(ledger, 'claim');
     const { host, ran } = shop({ ledger });
     const controller = new AbortController();
-    const options = { approve, signal: controller.signal, onState: () => controller.abort() };
+    const options = { approve, signal: controller.signal, onState: ({ calls }: any) => calls.length > 0 && controller.abort() };
     const { state } = await rejection(
       host.run(fakeClaude([reply(refund(500))]).client, ask(), options),
     );
@@ -116,9 +116,9 @@ describe('a claim', () => {
     await host.resume(done(), state, { decisions: { r1: { approved: true, by: 'manager' } } });
     const subject = expect.stringMatching(/^[\w-]{43}$/);
     expect(claim.mock.calls.map(([, decision]) => decision)).toEqual([
-      { approved: true, by: 'manager', subject },
-      { approved: true, unguarded: true, subject },
-      { approved: false, subject },
+      { approved: true, by: 'manager', subject, bound: true },
+      { approved: true, unguarded: true, subject, bound: true },
+      { approved: false, subject, bound: true },
     ]);
   });
 
@@ -264,7 +264,7 @@ test('a call that may have run is "unknown", not invalid, if a deploy refuses it
   const { client } = fakeClaude([reply(toolUse('sync')), reply('Ok.')]);
   await new ToolHost([Before]).run(client, ask(), { onState: (state) => states.push(state) });
   for (const sources of [[After], []]) {
-    const { calls } = await new ToolHost(sources).resume(done(), states[0]);
+    const { calls } = await new ToolHost(sources).resume(done(), states[1]);
     expect(calls[0]!.outcome).toBe('unknown');
   }
 });

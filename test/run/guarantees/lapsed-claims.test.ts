@@ -115,11 +115,11 @@ describe('an idempotent call whose claim lapsed', () => {
     const before = deploy(ledger, false, () => 'paid');
     const { client } = fakeClaude([reply(toolUse('pay', {}, 'p')), reply('Ok.')]);
     await before.run(client, ask(), { onState: (state) => states.push(state) });
-    await before.resume(done(), states[0]);
+    await before.resume(done(), states[1]);
 
     const seen: unknown[] = [];
     const after = deploy(ledger, true, (ctx) => seen.push(ctx.approval));
-    const { calls } = await after.resume(done(), states[0], { approve: () => decision });
+    const { calls } = await after.resume(done(), states[1], { approve: () => decision });
     expect([calls[0]!.outcome, seen]).toEqual([outcome, approvals]);
   });
 
@@ -129,11 +129,11 @@ describe('an idempotent call whose claim lapsed', () => {
       const before = deploy(ledger, false, () => 'paid');
       const { client } = fakeClaude([reply(toolUse('pay', {}, 'p')), reply('Ok.')]);
       await before.run(client, ask(), { onState: (state) => states.push(state) });
-      await before.resume(done(), states[0]);
+      await before.resume(done(), states[1]);
       const approvers: unknown[] = [];
       const host = deploy(ledger, true, (ctx) => approvers.push(ctx.approval?.by));
       const decide = (approved: boolean, by: string) =>
-        host.resume(done(), states[0], { approve: () => ({ approved, by }) });
+        host.resume(done(), states[1], { approve: () => ({ approved, by }) });
       return { approvers, decide };
     }
 

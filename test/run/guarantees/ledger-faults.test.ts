@@ -100,7 +100,7 @@ describe('a fresh claim proves nothing', () => {
     await host.run(fakeClaude([reply(note('a')), reply('Ok.')]).client, ask(), {
       onState: (next) => states.push(next),
     });
-    const { calls } = await host.resume(done(), states[0]);
+    const { calls } = await host.resume(done(), states[1]);
     expect([calls[0]!.outcome, ran]).toEqual(['unknown', ['note a']]);
   });
 
@@ -115,8 +115,8 @@ describe('a fresh claim proves nothing', () => {
         onState: (state) => states.push(state),
       });
       onNextClaim(ledger, () => Promise.reject(new Error('Down')));
-      await rejection(bare.resume(done(), states[0]));
-      const { calls } = await (next === 'with' ? host : bare).resume(done(), states[0]);
+      await rejection(bare.resume(done(), states[1]));
+      const { calls } = await (next === 'with' ? host : bare).resume(done(), states[1]);
       expect([calls[0]!.outcome, ran]).toEqual(['unknown', ['note a']]);
     },
   );
@@ -167,7 +167,7 @@ test('nobody is asked about an idempotent call that began before a deploy guarde
   class Later {
     @Tool({ description: 'Looks.', needsApproval: true, idempotent: true }) look() {}
   }
-  const { calls, pending } = await new ToolHost([Later]).resume(done(), states[0]);
+  const { calls, pending } = await new ToolHost([Later]).resume(done(), states[1]);
   expect([calls, pending]).toMatchObject([[{ outcome: 'unknown' }], []]);
 });
 
@@ -266,16 +266,7 @@ describe('an abort returns though the app hangs', () => {
   });
 });
 
-test('by default, a run that is overtaken during its first request has stored nothing', async () => {
-  const { host } = shop();
-  const { state } = await host.run(done(), ask());
-  const onState = jest.fn();
-  const { client } = fakeClaude([() => reply(`${onState.mock.calls.length} stored`)]);
-  const { text } = await host.resume(client, state, { message: 'Again', onState });
-  expect([text, onState.mock.calls.length]).toEqual(['0 stored', 1]);
-});
-
-test("with saveFirst, a crash during a turn's first request does not lose the user's message", async () => {
+test("a crash during a turn's first request does not lose the user's message", async () => {
   const { host } = shop();
   const { state } = await host.run(done(), ask());
   let last = state;

@@ -151,7 +151,7 @@ test('a call that may have run stays so through an abort before its retry', asyn
   const { host, ran } = bank();
   const controller = new AbortController();
   const options = { signal: controller.signal, onState: () => controller.abort() };
-  const { state } = await rejection(host.resume(done(), states[0], options));
+  const { state } = await rejection(host.resume(done(), states[1], options));
   const { calls } = await host.resume(done(), state);
   expect([calls[0]!.outcome, ran]).toEqual(['unknown', []]);
 });
@@ -307,7 +307,7 @@ describe('resume', () => {
     const { client } = fakeClaude([calling('look1', 'scan2'), reply('Ok.')]);
     await bank().host.run(client, ask(), { onState: (state) => states.push(state) });
     const { host, ran } = bank();
-    const { messages } = await host.resume(done(), states[1], {
+    const { messages } = await host.resume(done(), states[2], {
       results: { look1: 'again', scan2: 'clean' },
     });
     expect([JSON.stringify(messages[2]).match(/again|clean/g), ran]).toEqual([['clean'], []]);
