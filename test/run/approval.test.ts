@@ -39,7 +39,10 @@ describe('inline', () => {
       { approved: false, reason: 'Too much', by: 'x' },
       'Error: The call was not approved, and did not run. Reason: Too much',
     ],
-    [{ approved: true, input: { cents: 200 } }, 'refunded 200 EUR\n\n[An approver changed the input of this call to {"cents":200,"currency":"EUR"}]'],
+    [
+      { approved: true, input: { cents: 200 } },
+      'refunded 200 EUR\n\n[An approver changed the input of this call to {"cents":200,"currency":"EUR"}]',
+    ],
     [
       { approved: true, input: { cents: 'many' } },
       'Error: The approver edited the call, and it did not run. Invalid input\ncents: expected an integer, got "many"',

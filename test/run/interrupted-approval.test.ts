@@ -61,7 +61,8 @@ test('a message after an aborted resume declines the calls that had not begun', 
 
 test('an approval that a state carries needs a ledger too', async () => {
   const { host, ran } = shop();
-  const onState = ({ calls }: any) => calls.length > 0 && Promise.reject(new Error('Store is down'));
+  const onState = ({ calls }: any) =>
+    calls.length > 0 && Promise.reject(new Error('Store is down'));
   const { state } = await rejection(
     host.run(asking(refund(500)), ask(), { approve: () => true, onState }),
   );

@@ -30,13 +30,20 @@ async function pending(host: ToolHost) {
 test.each<[string, () => unknown, string]>([
   ['returns', () => ({ ok: true }), '{"ok":true}'],
   ['fails', () => Promise.reject(new ToolError('No funds.')), 'Error: No funds.'],
-  ['times out', () => new Promise(() => {}), 'Error: The call timed out after 5 ms while it ran. It may have taken effect.'],
+  [
+    'times out',
+    () => new Promise(() => {}),
+    'Error: The call timed out after 5 ms while it ran. It may have taken effect.',
+  ],
 ])('Claude is told the input that ran when the method %s', async (_, method, text) => {
   expect((await edited(bank(method, { timeoutMs: 5 }))).content).toBe(`${text}\n\n${NOTE}`);
 });
 
 test('an edit that changes nothing is not mentioned', async () => {
-  const result = await edited(bank(() => 'paid'), { approved: true, input: { cents: 9000 } });
+  const result = await edited(
+    bank(() => 'paid'),
+    { approved: true, input: { cents: 9000 } },
+  );
   expect(result.content).toBe('paid');
 });
 
@@ -76,7 +83,9 @@ test('a background call has the note while it runs, even with progress, and at i
 test('a deferred call has the note when it is left open, and with its result', async () => {
   const host = bank((ctx) => ctx.defer('Started.'), { background: true });
   const claude = fakeClaude([reply('Paying.'), reply('Paid.')]);
-  const { state } = await host.resume(claude.client, await pending(host), { decisions: { p: EDIT } });
+  const { state } = await host.resume(claude.client, await pending(host), {
+    decisions: { p: EDIT },
+  });
   await host.resume(claude.client, stored(state), { results: { p: 'paid' } });
   expect(claude.requests.map(lastResults)).toEqual([[`Started.\n\n${NOTE}`], [`paid\n\n${NOTE}`]]);
 });

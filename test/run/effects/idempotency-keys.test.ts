@@ -50,7 +50,9 @@ test("the ledger's key is the call's id, and a retry has the key that its row's 
   });
   // The rows of the second release had no such field.
   const older = ledger(({ bound: _, ...decision }) => decision);
-  await bank({ ledger: older }, { needsApproval: true }).host.dispatch(pay(1), { approve: () => true });
+  await bank({ ledger: older }, { needsApproval: true }).host.dispatch(pay(1), {
+    approve: () => true,
+  });
 
   const { host, keys } = bank({ ledger: ledger((decision) => decision) }, { needsApproval: true });
   await host.dispatch(pay(1), { approve: () => true });

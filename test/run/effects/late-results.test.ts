@@ -38,13 +38,21 @@ function bank(options: object = {}) {
 test.each([
   [{}, 1],
   [{ readOnly: true }, 0],
-])('a run tells Claude what a tool with %j returns after its timeout %i times', async (options, times) => {
-  const { host } = bank({ timeoutMs: 5, ...options });
-  const claude = fakeClaude([paying(), reply(toolUse('look')), reply(toolUse('look')), reply('Ok.')]);
-  const { messages } = await host.run(claude.client, ask());
-  const notices = messages.map(({ content }) => content).filter((one) => typeof one === 'string');
-  expect(notices.slice(1)).toEqual(Array(times).fill(NOTICE));
-});
+])(
+  'a run tells Claude what a tool with %j returns after its timeout %i times',
+  async (options, times) => {
+    const { host } = bank({ timeoutMs: 5, ...options });
+    const claude = fakeClaude([
+      paying(),
+      reply(toolUse('look')),
+      reply(toolUse('look')),
+      reply('Ok.'),
+    ]);
+    const { messages } = await host.run(claude.client, ask());
+    const notices = messages.map(({ content }) => content).filter((one) => typeof one === 'string');
+    expect(notices.slice(1)).toEqual(Array(times).fill(NOTICE));
+  },
+);
 
 test('a result that is given after "unknown" goes with the next message, once', async () => {
   const { host } = bank({ timeoutMs: 5 });

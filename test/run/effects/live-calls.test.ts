@@ -54,7 +54,10 @@ test.each([{}, { idempotent: true }, { background: true }])(
 
 test("another machine's call counts as live until its timeout, which waits for a free slot", async () => {
   const begun = Date.now();
-  const { payments, store, first } = await paying({ timeoutMs: 5000 }, { concurrency: 1 }, ['a', 'b']);
+  const { payments, store, first } = await paying({ timeoutMs: 5000 }, { concurrency: 1 }, [
+    'a',
+    'b',
+  ]);
   const holder = { ...store.state.holder, process: 'other', machine: 'other', pid: 2 ** 22 };
   const state = { ...store.state, holder };
   const { host } = bank();
@@ -88,5 +91,8 @@ test('a call in another process of this machine is live until that process is ki
 test('a state that a run hands out when it has ended names no holder', async () => {
   const { payments, store, first } = await paying();
   payments[0]!('paid');
-  expect([(await first).state, store.state].map((state) => 'holder' in state)).toEqual([false, false]);
+  expect([(await first).state, store.state].map((state) => 'holder' in state)).toEqual([
+    false,
+    false,
+  ]);
 });

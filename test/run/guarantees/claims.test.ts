@@ -83,7 +83,11 @@ describe('a guarded call that does not run', () => {
     const claim = jest.spyOn(ledger, 'claim');
     const { host, ran } = shop({ ledger });
     const controller = new AbortController();
-    const options = { approve, signal: controller.signal, onState: ({ calls }: any) => calls.length > 0 && controller.abort() };
+    const options = {
+      approve,
+      signal: controller.signal,
+      onState: ({ calls }: any) => calls.length > 0 && controller.abort(),
+    };
     const { state } = await rejection(
       host.run(fakeClaude([reply(refund(500))]).client, ask(), options),
     );

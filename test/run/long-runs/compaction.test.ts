@@ -499,3 +499,22 @@ test("the app's own context_management goes with every request, and its blocks a
   expect(claude.requests).toMatchObject([{ context_management }, { context_management }]);
   expect(claude.requests[1]!.messages[1]!.content[0]).toEqual(block);
 });
+
+test('a state keeps each message that summaries replaced, once, and never sends it', async () => {
+  const script = ['A', 'B', 'C'].flatMap((word) => [using(1001, reply(word)), reply(`S${word}`)]);
+  const claude = fakeClaude(script);
+  let { state } = await library().run(claude.client, ask('One'), { compact });
+  expect(state.replaced).toBeUndefined();
+  for (const message of ['Two', 'Three']) {
+    ({ state } = await library().resume(claude.client, stored(state), { compact, message }));
+  }
+  expect(outline({ messages: state.replaced! })).toEqual([
+    'user: One',
+    'assistant: A',
+    'user: Two',
+    'assistant: B',
+    'user: Three',
+  ]);
+  expect(outline(claude.requests.at(-1)!)).toEqual([SUMMARY, 'user: Three']);
+  expect(claude.requests.at(-1)).not.toHaveProperty('replaced');
+});
