@@ -168,7 +168,7 @@ describe('totals and cursors survive', () => {
   test('in each of 40 groups', async () => {
     const groups = await cut(range(40).map(() => page));
     expect(groups).toEqual(Array(40).fill({ ...page, rows: expect.any(Array) }));
-    for (const group of groups) expectRows(group.rows, 5);
+    for (const group of groups) expectRows(group.rows, 10);
   });
 
   test.each<[string, unknown]>([

@@ -41,7 +41,7 @@ export class Shares {
   startMember(remaining: number): void {
     // Most members are short, so the first few may take more than an equal part.
     this.room.chars = this.given = this.isDividing
-      ? this.left / Math.min(remaining, 2 * (this.longMembers + 1))
+      ? this.left / Math.min(remaining, 2 * (this.longMembers + 1) ** 2)
       : Math.max(this.left, this.allowance / 2);
   }
 
