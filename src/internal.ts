@@ -29,7 +29,7 @@ export {
   toolDeclarations,
 } from './metadata';
 export type { FieldDeclaration, ToolDeclaration } from './metadata';
-export { Serialiser } from './output';
+export { activeGroups, parseExactly, Serialiser } from './output';
 export type { ResultBlock } from './output';
 export { checkPeers } from './peers';
 export { isAutomatic, overflowOf, WAIT_TOOL } from './run';

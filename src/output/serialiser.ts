@@ -1,12 +1,13 @@
 import type { Awaitable, ToolResult } from '../core';
-import { ignoreRejection, isThenable, ToolError } from '../core';
+import { isThenable, ToolError } from '../core';
 import { transformerBuild } from '../metadata';
 import { capText } from './cap';
-import { blockOf, isContent, sendableBlocks } from './content';
+import { blockOf, blocksIn, isContent, mapText, sendableBlocks } from './content';
 import type { Part } from './content';
 import { toJson } from './json';
 import type { JsonSettings } from './json';
 import { PolicyCache } from './policy';
+import { filterJsonIn } from './text';
 
 /** What one call asks of its result. */
 export interface ResultSettings extends JsonSettings {
@@ -14,6 +15,8 @@ export interface ResultSettings extends JsonSettings {
   groups(): readonly string[];
   /** Code in Claude's container made the call, and can take only text. */
   textOnly: boolean;
+  /** The value was parsed from a response, so an object that looks like a block is still data. */
+  isParsed?: boolean;
 }
 
 const NO_OUTPUT = '(no output)';
@@ -32,20 +35,32 @@ export class Serialiser {
    * getters and transforms throw.
    */
   content(value: unknown, settings: ResultSettings): Awaitable<ToolResult['content']> {
-    if (isContent(value)) return this.blocks([value], settings);
-    return Array.isArray(value) && value.some(isContent)
-      ? this.blocks(value, settings)
-      : this.text(value, settings);
+    const items =
+      typeof value === 'object' && value !== null ? blocksIn(value, settings) : undefined;
+    return items ? this.blocks(items, settings) : this.text(value, settings);
+  }
+
+  /** `text` without what the JSON in it must not show. It is cut to the cap only if it is all JSON. */
+  filteredText(text: string, settings: ResultSettings): Awaitable<string> {
+    let policies: PolicyCache | undefined;
+    return filterJsonIn(text, {
+      maxChars: settings.maxChars,
+      hasReturns: settings.returns !== undefined,
+      write: (value, maxChars) =>
+        json(value, (policies ??= this.policiesFor(settings.groups())), { ...settings, maxChars }),
+    });
   }
 
   private async blocks(items: unknown[], settings: ResultSettings): Promise<ToolResult['content']> {
-    const parts = items
-      .filter((item) => item !== undefined)
-      .map((item): Part => {
-        if (isContent(item)) return blockOf(item);
-        if (typeof item === 'string') return { type: 'text', text: item };
-        return { type: 'data', value: item };
-      });
+    const filtered = (text: string, isFile: boolean): Awaitable<string> =>
+      this.filteredText(text, isFile ? { ...settings, maxChars: Infinity } : settings);
+    const parts: Part[] = [];
+    for (const item of items) {
+      if (isContent(item)) parts.push(await mapText(blockOf(item), filtered));
+      else if (typeof item === 'string')
+        parts.push({ type: 'text', text: await filtered(item, false) });
+      else if (item !== undefined) parts.push({ type: 'data', value: item });
+    }
     const write = (value: unknown, maxChars: number): Awaitable<string> =>
       this.text(value, { ...settings, maxChars });
     const sendable = await sendableBlocks(parts, write, settings);
@@ -55,19 +70,20 @@ export class Serialiser {
   private text(value: unknown, settings: ResultSettings): Awaitable<string> {
     const { maxChars } = settings;
     if (value === undefined || typeof value === 'function') return NO_OUTPUT;
+    if (typeof value === 'string') {
+      const text = this.filteredText(value, settings);
+      return isThenable(text)
+        ? text.then((one) => capText(one, maxChars))
+        : capText(text, maxChars);
+    }
     if (typeof value !== 'object' || value === null)
       return capText(String(value as string), maxChars);
     if (Symbol.asyncIterator in value)
       throw new ToolError('it is a stream, which the tool must read before it returns');
-    const json = toJson(value, this.policiesFor(settings.groups()), settings);
-    return isThenable(json) ? json.then((text) => text ?? NO_OUTPUT) : (json ?? NO_OUTPUT);
+    return json(value, this.policiesFor(settings.groups()), settings);
   }
 
   private policiesFor(groups: readonly string[]): PolicyCache {
-    if (isThenable(groups)) {
-      ignoreRejection(groups);
-      throw new TypeError('resultGroups must return a list of groups, not a promise');
-    }
     const key = groups.length === 0 ? '' : JSON.stringify(groups);
     let policies = this.policiesByGroups.get(key);
     if (!policies) {
@@ -76,4 +92,9 @@ export class Serialiser {
     }
     return policies;
   }
+}
+
+function json(value: unknown, policies: PolicyCache, settings: JsonSettings): Awaitable<string> {
+  const text = toJson(value, policies, settings);
+  return isThenable(text) ? text.then((one) => one ?? NO_OUTPUT) : (text ?? NO_OUTPUT);
 }

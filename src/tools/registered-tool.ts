@@ -21,6 +21,10 @@ export interface RegisteredTool {
   input: ToolInput;
   /** How its server lists it, for a tool from an MCP server. */
   mcp?: { name: string; annotations: ToolAnnotations | undefined };
+  /** Its results are parsed from responses, so an object that looks like one of the SDK's blocks is data. */
+  hasParsedResults?: boolean;
+  /** The serialisation groups that are active for its results, beside the host's `resultGroups`. */
+  resultGroups?: () => readonly string[];
   /** Makes the instance that the input fills, for a class tool. */
   createTarget?: (context: unknown) => Awaitable<object>;
   invoke(input: unknown, ctx: ToolContext, block: ToolUse): unknown;

@@ -1,5 +1,5 @@
 import 'reflect-metadata';
-import { Exclude } from 'class-transformer';
+import { Exclude, Expose } from 'class-transformer';
 import { Content } from 'toolhost';
 import { checkRequest, reply, toolUse } from 'toolhost/testing';
 import { ask } from '../support/conversation';
@@ -91,6 +91,72 @@ describe('blocks', () => {
 
   test('Content inside an object says where it belongs', async () => {
     expect((await sent({ chart: Content.image(png()) })).content).toContain('alone or in a list');
+  });
+});
+
+describe("the SDK's own blocks", () => {
+  const source = { type: 'base64', media_type: 'image/png', data: png().toString('base64') };
+  const image = { type: 'image', source };
+  const linked = { type: 'image', source: { type: 'url', url: 'https://example.com/a.png' } };
+  const document = (source: object) => ({ type: 'document', title: 'Bill', source });
+
+  test.each<[string, object]>([
+    ['an image', image],
+    ['an image by URL', linked],
+    ['an uploaded image', { type: 'image', source: { type: 'file', file_id: 'file_1' } }],
+    ['text', text('Hello')],
+    ['a PDF', document({ ...source, media_type: 'application/pdf', data: pdf.toString('base64') })],
+    ['a text document', document({ type: 'text', media_type: 'text/plain', data: 'Hello' })],
+    ['a document of blocks', document({ type: 'content', content: [text('Hello')] })],
+    ['a search result', { type: 'search_result', source: 'kb', title: 'A', content: [text('x')] }],
+  ])('%s is sent as that block, alone or in a list', async (_, block) => {
+    expect((await sent(block)).content).toEqual([block]);
+    expect((await sent([block, block])).content).toEqual([block, block]);
+  });
+
+  test('beside an image, other values become text', async () => {
+    expect((await sent(['Chart', image, new User(), text('b')])).content).toEqual([
+      text('Chart'),
+      image,
+      text('{"name":"Ada"}'),
+      text('b'),
+    ]);
+  });
+
+  test('they get the checks that Content gets', async () => {
+    const mislabelled = { ...image, source: { ...source, media_type: 'image/jpeg' } };
+    expect((await sent(mislabelled)).content).toEqual([image]);
+    expect((await sent({ ...image, source: { ...source, data: 'AAAA' } })).content).toMatch(
+      /did run.*not a JPEG/,
+    );
+  });
+
+  class Message {
+    type = 'text';
+    text = 'Hello';
+  }
+
+  test.each<[string, unknown]>([
+    ['a row with more fields', { id: 1, ...text('Hello') }],
+    ['a row with fewer', { type: 'image' }],
+    ['a row whose source is a name', { type: 'image', source: 'camera' }],
+    ['a link with a caption', { ...linked, source: { ...linked.source, alt: 'A' } }],
+    ['a path on the site', { type: 'image', source: { type: 'url', url: '/a.png' } }],
+    ['text that is a number', { type: 'text', text: 5 }],
+    ['a type that every object has', { type: 'constructor' }],
+    ['a list in which only some look like blocks', [text('Hi'), linked, { type: 'mention' }]],
+    ['a block inside an object', { message: text('Hello') }],
+    ['an instance of a class', new Message()],
+    ['an empty list', []],
+  ])('%s stays data', async (_, value) => {
+    expect((await sent(value)).content).toBe(JSON.stringify(value));
+  });
+
+  test('a row stays data if returns declares its type', async () => {
+    class Kind {
+      @Expose() type!: string;
+    }
+    expect((await sent([text('secret')], { returns: Kind })).content).toBe('[{"type":"text"}]');
   });
 });
 

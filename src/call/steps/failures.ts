@@ -3,6 +3,7 @@ import type { AnsweredCall, CallOutcome } from '../../core';
 import { capText, describeError, MASKED } from '../../output';
 import type { Attempt } from '../attempt';
 import { Interruption } from '../lifetime';
+import { filteredErrorText } from './result-settings';
 
 const NO_REASON = 'The tool failed, and gave no reason.';
 const ON_ERROR_TIMEOUT_MS = 5000;
@@ -27,7 +28,7 @@ export async function failedBeforeStart(attempt: Attempt, error: unknown): Promi
 export async function failedWhileRunning(attempt: Attempt, error: unknown): Promise<AnsweredCall> {
   return error instanceof Interruption
     ? interrupted(attempt, error, 'while it ran. It may have taken effect.')
-    : failure(attempt, 'error', await errorText(attempt, error));
+    : failure(attempt, 'error', await filteredErrorText(attempt, await errorText(attempt, error)));
 }
 
 /** What Claude may be told of a thrown value, after `onError` and `maskErrors`. */

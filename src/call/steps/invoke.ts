@@ -1,5 +1,5 @@
-import { isProgrammatic, isThenable, toolResult } from '../../core';
-import type { AnsweredCall, Awaitable, ToolResult } from '../../core';
+import { isThenable, toolResult } from '../../core';
+import type { AnsweredCall } from '../../core';
 import { isObservable, lastValueOf } from '../../output';
 import type { Attempt } from '../attempt';
 import { Interruption } from '../lifetime';
@@ -7,27 +7,13 @@ import { observed } from '../audit/observation';
 import type { ValidInput } from './check-input';
 import { errorText, failedBeforeStart, failedWhileRunning, failure } from './failures';
 import { throughMiddleware } from './middleware';
-
-const NO_GROUPS: readonly string[] = [];
+import { resultSettings } from './result-settings';
 
 /** Runs the middleware and the method, and serialises the result. It never rejects. */
 export function invoke(attempt: Attempt, input: ValidInput): Promise<AnsweredCall> {
   if (!attempt.settings.options.middleware?.length) return run(attempt, input);
   const known = { definition: input.tool.definition, json: input.parsed.json };
   return observed(attempt.lifetime.ctx, known, () => run(attempt, input));
-}
-
-/** A returned value as Claude gets it. Throws what the value's getters and transforms throw. */
-export function contentOf(attempt: Attempt, value: unknown): Awaitable<ToolResult['content']> {
-  const { settings, tool, block, hooks, lifetime } = attempt;
-  return settings.serialiser.content(value, {
-    maxChars: attempt.maxResultChars,
-    returns: tool?.options.returns,
-    groups: () => settings.options.resultGroups?.(hooks.context) ?? NO_GROUPS,
-    textOnly: isProgrammatic(block),
-    maskErrors: settings.options.maskErrors,
-    signal: () => lifetime.signal(),
-  });
 }
 
 async function run(attempt: Attempt, input: ValidInput): Promise<AnsweredCall> {
@@ -65,7 +51,7 @@ function followLate({ tool, hooks, lifetime }: Attempt, work: PromiseLike<unknow
 export async function serialised(attempt: Attempt, value: unknown): Promise<AnsweredCall> {
   const { lifetime, block, timeoutMs } = attempt;
   try {
-    const work = contentOf(attempt, value);
+    const work = attempt.settings.serialiser.content(value, resultSettings(attempt));
     const content = isThenable(work) ? await lifetime.wait(work, timeoutMs) : work;
     const result = toolResult(block, content, false);
     return { status: 'answered', result, outcome: 'ok', repairs: [] };

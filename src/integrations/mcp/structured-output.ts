@@ -1,7 +1,8 @@
 import { fromJsonSchema } from '@modelcontextprotocol/server';
 import type { CallToolResult, Tool } from '@modelcontextprotocol/server';
-import { isRecord, parseJson } from '../../core';
+import { isRecord } from '../../core';
 import type { JsonObject } from '../../core';
+import { parseExactly } from '../../internal';
 import { returnsSchema } from './returns-schema';
 
 /** How the results of a tool with `returns` are described and sent. */
@@ -27,7 +28,7 @@ export function withStructuredContent(result: CallToolResult, returns: Function)
 }
 
 function valueOf({ text }: { text: string }): unknown {
-  const value = parseJson(text);
+  const value = parseExactly(text);
   // A returned string such as "007" or "1e3" must stay text.
   return typeof value === 'object' ? value : text;
 }

@@ -89,6 +89,7 @@ function register(client: AnyClient, tool: McpTool, name: string, where: string)
     // Annotations are the server's own claims, so they do not set `readOnly` or `idempotent`.
     options: {},
     mcp: { name: tool.name, annotations },
+    hasParsedResults: true,
     // Mapped back while parsing, so that `needsApproval` sees exactly what the server would get.
     input: parsedInput(schema, (input) => toArguments(input as JsonObject), argumentsSchema),
     invoke: async (input, ctx) =>

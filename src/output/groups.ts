@@ -1,0 +1,16 @@
+import { ignoreRejection, isThenable } from '../core';
+import type { HostOptions } from '../core';
+
+const NO_GROUPS: readonly string[] = [];
+
+/** The serialisation groups of one call: the host's for its context, and those of its tool. */
+export function activeGroups(
+  host: Pick<HostOptions, 'resultGroups'>,
+  context: unknown,
+  ofTool: readonly string[] = NO_GROUPS,
+): readonly string[] {
+  const groups = host.resultGroups?.(context) ?? NO_GROUPS;
+  if (isThenable(ignoreRejection(groups)))
+    throw new TypeError('resultGroups must return a list of groups, not a promise');
+  return ofTool.length === 0 ? groups : [...groups, ...ofTool];
+}
