@@ -10,7 +10,7 @@ import { connect, lastResults } from '../shared/claude';
 import { printLine } from '../shared/print';
 import { AuthGuard, users, type User } from './auth';
 import { ChatController } from './chat';
-import { startUpWarning } from './mistake';
+import { startUpError } from './mistake';
 import { OrdersModule } from './orders';
 import { RefundsController } from './refunds';
 import { Carrier, ShippingConfig, ShippingModule } from './shipping';
@@ -74,8 +74,8 @@ async function main(): Promise<void> {
   });
   await app.close();
 
-  console.log("\nAn app with @Roles on a provider's tool is warned as it starts:");
-  console.log(await startUpWarning());
+  console.log("\nAn app with @Roles on a provider's tool does not start:");
+  console.log(await startUpError());
 }
 
 void main();

@@ -1,11 +1,10 @@
-import { once } from 'node:events';
 import { Injectable, Module } from '@nestjs/common';
 import { APP_GUARD, NestFactory } from '@nestjs/core';
-import { Tool } from 'toolhost';
+import { Tool, ToolDefinitionError } from 'toolhost';
 import { ToolHostModule } from 'toolhost/nestjs';
 import { AuthGuard, Roles } from './auth';
 
-// Do not copy this: no guard runs on a provider's tool, so anyone could call it.
+// Do not copy this: no guard runs on a provider's tool, so this app does not start.
 @Injectable()
 class CacheTools {
   @Tool('Empties the cache.')
@@ -19,12 +18,14 @@ class CacheTools {
 })
 class MistakenModule {}
 
-/** Starts an app that has `@Roles` on a provider's tool, and gives the warning that it gets. */
-export async function startUpWarning(): Promise<string> {
-  // Node would also print it to stderr.
-  const warned = once(process.removeAllListeners('warning'), 'warning');
-  const app = await NestFactory.createApplicationContext(MistakenModule, { logger: ['error'] });
-  await app.close();
-  const [warning] = (await warned) as [Error];
-  return warning.message;
+/** Tries to start an app that has `@Roles` on a provider's tool, and gives the reason why it cannot. */
+export async function startUpError(): Promise<string> {
+  try {
+    const options = { logger: false, abortOnError: false } as const;
+    await NestFactory.createApplicationContext(MistakenModule, options);
+  } catch (error) {
+    if (error instanceof ToolDefinitionError) return error.message;
+    throw error;
+  }
+  throw new Error('The app started, though anyone could empty its cache.');
 }

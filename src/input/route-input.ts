@@ -55,10 +55,11 @@ interface Group {
 /**
  * Builds one flat input from a route's path, query and body. The body goes under `body` if a name
  * clashes or it is no object. The route's own pipes transform and validate, so this only repairs,
- * checks types, and runs the rules from `rules` options, which the pipes do not know.
+ * checks types, and runs the rules from `rules` options, which the pipes do not know. If the route
+ * has no such pipe (`isUnvalidated`), this also runs the built-in rules that Claude is shown.
  */
 export function buildRouteInput(
-  declaration: InputOptions & { parts: readonly RoutePart[] },
+  declaration: InputOptions & { parts: readonly RoutePart[]; isUnvalidated?: boolean },
   problems: Problems,
 ): RouteInput | undefined {
   return recording(declaration.where, problems, () => {
@@ -125,6 +126,7 @@ function buildGroups(
     groups = [],
     whitelist = false,
     keepNull = false,
+    isUnvalidated = false,
   }: Parameters<typeof buildRouteInput>[0],
   problems: Problems,
 ): { groups: Group[]; objectTypes: ObjectType[] } {
@@ -162,7 +164,7 @@ function buildGroups(
       ? dtoType(type, builder, scope, where, problems)
       : builder.ofArguments(where, [argumentField(name ?? BODY, options ?? {}, undefined)], scope);
     checkDefaults(builder);
-    builder.objectTypes.forEach(leaveToPipes);
+    for (const one of builder.objectTypes) leaveToPipes(one, isUnvalidated);
     if (fallback !== undefined) {
       for (const field of objectType.fields.values())
         field.fallback = { value: () => fallback, canBeSent: true };
@@ -182,14 +184,18 @@ function propertiesOf({ name, type }: RoutePart): string[] {
 }
 
 // The app's constructors, transforms and rules must run once, in the route's own pipes.
-function leaveToPipes(objectType: ObjectType): void {
+function leaveToPipes(objectType: ObjectType, isUnvalidated: boolean): void {
   const fields = fieldsOf(objectType);
   for (const field of fields) {
+    // The rules of a field with a transform are about its result, which the handler never gets.
+    const checksHere = isUnvalidated && !field.transform;
     Object.assign(field, {
       fallback: fallbackOf(objectType, field),
       property: field.name,
-      checks: field.checks.filter(({ rule }) => isFromRulesOption(rule.entry)),
-      conditions: [],
+      checks: field.checks.filter(
+        ({ rule }) => isFromRulesOption(rule.entry) || (checksHere && rule.builtIn),
+      ),
+      conditions: checksHere ? field.conditions : [],
       optional: true,
       convert: undefined,
       transform: undefined,

@@ -43,7 +43,7 @@ describe.each([10, 11, 12])('Nest %i', (major) => {
     }, INSTALL_TIMEOUT_MS);
 
     // Each is a file of node:test, whose report is in the error if it fails.
-    test.each(['addressing', 'declaring', 'approval', 'requests', 'differential'])(
+    test.each(['addressing', 'declaring', 'approval', 'requests', 'hiding', 'differential'])(
       'routes, on Express and Fastify: %s',
       async (spec) => {
         const file = `${type}/out/routes/${spec}.spec.js`;
@@ -158,24 +158,44 @@ describe.each([10, 11, 12])('Nest %i', (major) => {
       expect(await scenario('globalGuard')).toBe('ran');
     });
 
-    test('warns of each Nest decorator that will not run, and points to routes', async () => {
-      const ignored = (tool: string, decorator: string, place = tool) =>
-        expect.stringMatching(
-          `^${tool}: ${decorator} on ${place} .*Put @Tool on a controller's route`,
-        );
-      const always = [
-        ignored('Decorated.redacted', '@UseInterceptors'),
-        ignored('Decorated.piped', '@UsePipes'),
-        ignored('Decorated.serialised', '@SerializeOptions'),
-      ];
+    test('does not start if a decorator that protects a tool would not run', async () => {
+      const ignored = (method: string, decorator: string, fix: string) =>
+        `Decorated.${method}: ${decorator} on Decorated.${method} would not run on a tool call. Put @Tool on a controller's route, where it does, or replace it with ${fix}.`;
       expect(await scenario('ignoredDecorators')).toEqual({
-        withoutGuards: always,
-        withGuards: [
-          ...always,
-          ignored('Decorated.forAdmins', '@SetMetadata\\("roles"\\)'),
-          ignored('Heir.inherits', '@SetMetadata\\("roles"\\)', 'ForAdmins'),
+        problems: [
+          ignored('redacted', '@UseInterceptors', "the module's middleware: [...]"),
+          ignored('piped', '@UsePipes', '@Tool({ input: YourDto })'),
+          ignored(
+            'serialised',
+            '@SerializeOptions',
+            "@Tool({ returns: YourView }) or the module's resultGroups",
+          ),
         ],
+        started: ['validated', 'filtered'],
+        warnings: [expect.stringMatching(/^Harmless.filtered: @UseFilters .* will not run/)],
       });
+    });
+
+    test('with global guards, @Roles on a tool that is no route needs isEnabled', async () => {
+      const open = (tool: string, place = tool) =>
+        expect.stringMatching(
+          `^${tool}: @SetMetadata\\("roles"\\) on ${place} .*global guards do not run.*@Tool\\({ isEnabled: `,
+        );
+      expect(await scenario('rolesOnProviders')).toEqual({
+        problems: [open('Open.forAdmins'), open('Heir.inherits', 'ForAdmins')],
+        guardAddedInMain: [open('Open.forAdmins')],
+        withoutGuards: 'It started.',
+        checked: ['ran', expect.stringMatching(/^Error: /)],
+        configured: 'It started.',
+        dropped: 'It started.',
+        oneOpenCopy: [open('Open.forAdmins')],
+      });
+    });
+
+    test('does not start with a provider in sources, whose first copy has no guards', async () => {
+      expect((await scenario('providerInSources')).problems).toEqual([
+        expect.stringMatching(/^Orders: it is a provider and is also in sources.*Remove it from/),
+      ]);
     });
 
     test('takes extra sources of each kind, from forRootAsync too, and checks them', async () => {

@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import type { HttpException } from '@nestjs/common';
 import type { HostOptions, ToolContext } from '../../core';
 import { isRecord, isToolError, messageOf, ToolError } from '../../core';
-import { Serialiser } from '../../internal';
+import { activeGroups, Serialiser } from '../../internal';
 import { nestCommon } from './nest';
 
 // This only limits the work. The tool's own cap is applied to the message afterwards.
@@ -22,7 +22,7 @@ export function withNestErrors(options: HostOptions): HostOptions {
       {
         maxChars: MAX_BODY_CHARS,
         returns: undefined,
-        groups: () => options.resultGroups?.(context) ?? [],
+        groups: () => activeGroups(options, context),
         textOnly: true,
         maskErrors,
       },

@@ -4,7 +4,7 @@ import type { ApplicationConfig, DiscoveryService, ModuleRef } from '@nestjs/cor
 import { checkOptions, EXPECT, Problems } from '../../core';
 import { HostRuntime, RUNTIME, ToolHost } from '../../internal';
 import { withNestErrors } from './errors';
-import { whitelists } from './nest';
+import { hasGlobalPipes, whitelists } from './nest';
 import type { ToolHostModuleOptions } from './options';
 import { extraSources, isUnderConstruction, providerTools } from './providers';
 import { handlerGuard, RouteTools } from './routes';
@@ -15,6 +15,7 @@ const ROUTE_OPTIONS = { headers: EXPECT.callback };
 /** What an app may still change between creating its providers and starting. */
 interface AppSettings {
   hasGlobalGuards: boolean;
+  hasGlobalPipes: boolean;
   whitelist: boolean;
   addressing: unknown[];
 }
@@ -69,7 +70,7 @@ export class LateHost implements OnModuleInit, OnApplicationBootstrap {
       [
         ...providers.sources,
         ...this.routes.sources(routes, problems),
-        extraSources(sources, settings.hasGlobalGuards),
+        extraSources(sources, providers.provided, settings.hasGlobalGuards),
       ],
       withNestErrors({
         ...options,
@@ -87,6 +88,7 @@ export class LateHost implements OnModuleInit, OnApplicationBootstrap {
     const guards = [...config.getGlobalGuards(), ...config.getGlobalRequestGuards()];
     return {
       hasGlobalGuards: guards.some((guard) => guard !== handlerGuard),
+      hasGlobalPipes: hasGlobalPipes(config),
       whitelist: whitelists(config.getGlobalPipes()),
       addressing: [
         config.getGlobalPrefix(),

@@ -61,3 +61,8 @@ export function whitelists(pipes: readonly unknown[]): boolean {
       (pipe as unknown as { validatorOptions: { whitelist?: boolean } }).validatorOptions.whitelist,
   );
 }
+
+/** Whether the app has a pipe that runs on every route. */
+export function hasGlobalPipes(config: Core.ApplicationConfig): boolean {
+  return config.getGlobalPipes().length + config.getGlobalRequestPipes().length > 0;
+}

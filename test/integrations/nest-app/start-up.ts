@@ -1,12 +1,14 @@
 import { Controller, Get, Global, Injectable, Module, Scope, UseGuards } from '@nestjs/common';
 import { forwardRef, Inject, SerializeOptions, SetMetadata } from '@nestjs/common';
+import { ClassSerializerInterceptor, ParseIntPipe, UseFilters } from '@nestjs/common';
 import { UseInterceptors, UsePipes, ValidationPipe } from '@nestjs/common';
-import { APP_GUARD } from '@nestjs/core';
+import { APP_GUARD, NestFactory, Reflector } from '@nestjs/core';
 import { configured, Param, prefixed, Tool, ToolHost } from 'toolhost';
 import { ToolHostModule } from 'toolhost/nestjs';
 import { failure, moduleOf, names, start } from './support.js';
 
 const deny = { canActivate: () => false };
+const globalDeny = { provide: APP_GUARD, useValue: deny };
 
 class Slow {
   @Tool('Comes late.') slow() {
@@ -145,7 +147,7 @@ export async function globalGuard() {
       return 'ran';
     }
   }
-  const { call } = await start({ providers: [Open, { provide: APP_GUARD, useValue: deny }] });
+  const { call } = await start({ providers: [Open, globalDeny] });
   return call('open');
 }
 
@@ -154,31 +156,72 @@ export async function ignoredDecorators() {
   class Decorated {
     constructor(@Inject(ToolHost) readonly host: ToolHost) {}
     @Tool('A.') @UseInterceptors({ intercept: (_, next) => next.handle() }) redacted() {}
-    @Tool('B.') @UsePipes(ValidationPipe) piped() {}
-    @Tool('C.') @SerializeOptions({ groups: ['staff'] }) serialised() {}
-    @Tool('D.') @SetMetadata('roles', ['admin']) forAdmins() {}
+    @Tool('B.') @UsePipes(new ValidationPipe({ groups: ['strict'] })) piped() {}
+    @Tool('C.') @SerializeOptions({ excludePrefixes: ['_'] }) serialised() {}
     @Tool('Has nothing of Nest.') plain(@Param('n') _: number) {}
-    @UsePipes(ValidationPipe) notATool() {}
+    @UsePipes(ParseIntPipe) notATool() {}
   }
-  @SetMetadata('roles', ['admin'])
-  class ForAdmins {}
-  class Heir extends ForAdmins {
-    @Tool('E.') inherits() {}
+  @UseInterceptors(ClassSerializerInterceptor)
+  class Harmless {
+    @Tool('D.') @UsePipes(ValidationPipe) validated() {}
+    @Tool('E.') @UseFilters({ catch() {} }) filtered() {}
   }
   const warnings: string[] = [];
   process.on(
     'warning',
     ({ name, message }) => name === 'ToolhostWarning' && warnings.push(message),
   );
-  async function warningsWith(...more: { provide: string; useValue: object }[]) {
-    await start({ providers: [Decorated, Heir, ...more] });
-    await new Promise(setImmediate);
-    return warnings.splice(0);
+  const { host } = await start({ providers: [Harmless, globalDeny] });
+  await new Promise(setImmediate);
+  const { problems } = await failure({ providers: [Decorated] });
+  return { problems, started: names(host), warnings };
+}
+
+export async function rolesOnProviders() {
+  const Roles = Reflector.createDecorator<string[]>({ key: 'roles' });
+  class Open {
+    @Tool('A.') @Roles(['admin']) forAdmins() {}
   }
+  @SetMetadata('roles', ['admin'])
+  class ForAdmins {}
+  class Heir extends ForAdmins {
+    @Tool('B.') inherits() {}
+  }
+  const isEnabled = (role: unknown) => role === 'admin';
+  class Checked {
+    @Tool({ description: 'C.', isEnabled }) @Roles(['admin']) checked() {
+      return 'ran';
+    }
+  }
+  const withSources = (...sources: object[]) => ({
+    imports: [ToolHostModule.forRoot({ sources })],
+    providers: [globalDeny],
+  });
+  const guarded = configured(Open, { isEnabled });
+  const { call } = await start({ providers: [Checked, globalDeny] });
+
+  const late = await NestFactory.create(
+    moduleOf({ imports: [ToolHostModule.forRoot()], providers: [Open] }),
+    { logger: false, abortOnError: false },
+  );
+  late.useGlobalGuards(deny);
   return {
-    withoutGuards: await warningsWith(),
-    withGuards: await warningsWith({ provide: APP_GUARD, useValue: deny }),
+    problems: (await failure({ providers: [Open, Heir, Checked, globalDeny] })).problems,
+    guardAddedInMain: await late.init().catch(({ problems }) => problems),
+    withoutGuards: await failure({ providers: [Open] }),
+    checked: [await call('checked', {}, 'admin'), await call('checked', {}, 'guest')],
+    configured: await failure(withSources(guarded)),
+    dropped: await failure(withSources(configured(Open, false))),
+    oneOpenCopy: (await failure(withSources(guarded, prefixed('x_', Open)))).problems,
   };
+}
+
+export function providerInSources() {
+  class Orders {
+    @Tool('Refunds.') refund() {}
+  }
+  const sources = [prefixed('safe_', configured(new Orders(), { needsApproval: true }))];
+  return failure({ imports: [ToolHostModule.forRoot({ sources })], providers: [Orders] });
 }
 
 export async function extraSources() {

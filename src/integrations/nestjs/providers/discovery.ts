@@ -4,12 +4,14 @@ import { prototypeOf, toolDeclarations } from '../../../internal';
 import type { ToolSource } from '../../../internal';
 import { nestCore } from '../nest';
 import type { Wrapper } from '../nest';
-import { reportIgnoredDecorators } from './ignored-decorators';
+import { reportGuardMetadata, reportIgnoredDecorators } from './ignored-decorators';
 import { createAnew, resolveInScope } from './per-call';
 
 /** The providers' tools, in the form that a host takes. */
 export interface ProviderTools extends Pick<HostOptions, 'resolve'> {
   sources: ToolSource[];
+  /** The prototypes of the classes that these tools come from. */
+  provided: ReadonlySet<object>;
 }
 
 /** Finds the providers that have tools, in the order in which Nest scanned them. */
@@ -32,7 +34,11 @@ export function providerTools(
     if (!source || !prototype || tools.length === 0) continue;
     // A controller may be listed as a provider too. Calling it directly would skip the app's guards.
     if (controllers.has(prototype.constructor)) continue;
-    reportIgnoredDecorators(prototype, tools, hasGlobalGuards, problems);
+    for (const tool of tools) {
+      reportIgnoredDecorators(prototype, tool, problems);
+      if (hasGlobalGuards && !tool.options.isEnabled)
+        reportGuardMetadata(prototype, tool, problems);
+    }
 
     // A value or a factory may hand out another provider's instance.
     if (sources.has(source) && typeof source === 'object') continue;
@@ -51,7 +57,11 @@ export function providerTools(
     }
     sources.add(factories.has(target) ? target : source);
   }
-  return { sources: [...sources], resolve: (target, context) => factories.get(target)!(context) };
+  return {
+    sources: [...sources],
+    provided,
+    resolve: (target, context) => factories.get(target)!(context),
+  };
 }
 
 /** Whether a provider is a singleton that Nest has yet to construct. */

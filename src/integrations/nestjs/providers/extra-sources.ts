@@ -1,25 +1,49 @@
 import { customSource, toolsOf } from '../../../internal';
-import type { ToolSource } from '../../../internal';
+import type { ToolDeclaration, ToolSource } from '../../../internal';
 import { METADATA } from '../nest';
-import { reportIgnoredDecorators } from './ignored-decorators';
+import { placeOf, reportGuardMetadata, reportIgnoredDecorators } from './ignored-decorators';
 
-/** The module's `sources` option, as one source. */
-export function extraSources(sources: unknown, hasGlobalGuards: boolean): ToolSource {
-  return customSource((_, { host, problems }) =>
-    toolsOf(Array.isArray(sources) ? sources : [], 'sources', {
+/** The module's `sources` option, as one source. `provided` has the providers' prototypes. */
+export function extraSources(
+  sources: unknown,
+  provided: ReadonlySet<object>,
+  hasGlobalGuards: boolean,
+): ToolSource {
+  return customSource((_, { host, problems }) => {
+    const declared: [prototype: object, tool: ToolDeclaration][] = [];
+    const tools = toolsOf(Array.isArray(sources) ? sources : [], 'sources', {
       // Nest does not provide these, so a class among them is constructed as `new ToolHost` would.
       host: { ...host, resolve: undefined },
       problems,
-      checkClass(prototype, tools) {
-        if (!Reflect.hasMetadata(METADATA.path, prototype.constructor)) {
-          return reportIgnoredDecorators(prototype, tools, hasGlobalGuards, problems);
+      checkClass(prototype, declarations) {
+        const { name } = prototype.constructor;
+        if (Reflect.hasMetadata(METADATA.path, prototype.constructor)) {
+          problems.add(
+            name,
+            'it is a controller, and a call through sources would skip its middleware and guards',
+            "Remove it from sources. A module's controllers are found anyway",
+          );
+        } else if (provided.has(prototype)) {
+          problems.add(
+            name,
+            "it is a provider and is also in sources, so the provider's copy of its tools would skip what configured() adds",
+            'Remove it from sources and set the options in @Tool({ … }), or remove it from providers',
+          );
+        } else {
+          for (const tool of declarations) {
+            reportIgnoredDecorators(prototype, tool, problems);
+            declared.push([prototype, tool]);
+          }
         }
-        problems.add(
-          prototype.constructor.name,
-          'it is a controller, and a call through sources would skip its middleware and guards',
-          "Remove it from sources. A module's controllers are found anyway",
-        );
       },
-    }),
-  );
+    });
+
+    // Only now is it known which tools `configured` has dropped, or has given an `isEnabled`.
+    for (const [prototype, tool] of declared) {
+      const copies = tools.filter(({ where }) => where === placeOf(prototype, tool));
+      if (hasGlobalGuards && copies.some(({ options }) => !options.isEnabled))
+        reportGuardMetadata(prototype, tool, problems);
+    }
+    return tools;
+  });
 }

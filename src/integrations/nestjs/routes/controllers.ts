@@ -1,9 +1,9 @@
 import type { ApplicationConfig, DiscoveryService, ModuleRef } from '@nestjs/core';
 import { Problems } from '../../../core';
 import type { ToolContext } from '../../../core';
-import { customSource, lineage, toolDeclarations } from '../../../internal';
+import { activeGroups, customSource, lineage, toolDeclarations } from '../../../internal';
 import type { BuildContext, RegisteredTool, ToolSource } from '../../../internal';
-import { nestCore } from '../nest';
+import { hasGlobalPipes, nestCore } from '../nest';
 import type { Wrapper } from '../nest';
 import type { RouteOptions } from '../options';
 import { handlerGuard, markHandler } from './handler-guard';
@@ -12,6 +12,7 @@ import { handlerOf, routeOf } from './route';
 import type { Route } from './route';
 import { RouteClient } from './route-client';
 import { routeTool } from './route-tool';
+import { serialiseGroups } from './serialise-groups';
 
 /** The tools on an app's controllers. */
 export class RouteTools {
@@ -68,9 +69,14 @@ export class RouteTools {
       const { method } = declaration;
       const route = this.routeOf(wrapper, method);
       if (route) {
+        const resultGroups = (): readonly string[] => serialiseGroups(route, wrapper, this.config);
         const send = (values: RouteValues, ctx: ToolContext): Promise<unknown> =>
-          this.connected().call(route, values, options, ctx);
-        return routeTool(route, declaration, build, send) ?? [];
+          this.connected().call(route, values, options, ctx, {
+            groups: activeGroups(build.host, ctx.context, resultGroups()),
+            hasReturns: declaration.options.returns !== undefined,
+          });
+        const tool = routeTool(route, declaration, build, send, hasGlobalPipes(this.config));
+        return tool ? { ...tool, resultGroups, hasParsedResults: true } : [];
       }
       // An override with no decorator removes an inherited route, and so its tool.
       if (!lineage(prototype).some((level) => handlerOf(level, method))) {

@@ -2,6 +2,8 @@
 // `GET orders/:id` becomes `GET orders/all`. These checks stop a call before any other handler runs.
 import type { CanActivate, ExecutionContext } from '@nestjs/common';
 import { nestCommon } from '../nest';
+import { watchAnswer } from './entities';
+import type { AppResponse } from './entities';
 import type { RouteRequest } from './request';
 
 /** A tool call's request on its way through the app. The checks set `outcome`. */
@@ -9,6 +11,8 @@ export interface Delivery {
   request: RouteRequest;
   signal: AbortSignal;
   outcome?: 'reached' | 'misrouted' | 'query_unread';
+  /** The object that the app wrote as the response's body. */
+  answer?: object;
 }
 
 /** The part of an Express or Fastify request that the checks read. */
@@ -35,6 +39,9 @@ export const handlerGuard: CanActivate = {
     const req = context.switchToHttp().getRequest<AppRequest>();
     const delivery = deliveryOf(req);
     if (!delivery) return true;
+    watchAnswer(context.switchToHttp().getResponse<AppResponse>(), (answer) => {
+      delivery.answer = answer;
+    });
 
     const { route, nestedQueryNames } = delivery.request;
     const isDeclared =

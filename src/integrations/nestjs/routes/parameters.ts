@@ -128,6 +128,13 @@ export function separatorOf({ pipes }: RouteArgument): string | undefined {
   return pipe && (pipe.options?.separator || ',');
 }
 
+/** Whether a pipe is one of Nest's own for a single value, which never validate a DTO. */
+export function isParsePipe(pipe: unknown): boolean {
+  const names = [...Object.keys(PARSE_PIPES), 'DefaultValuePipe'];
+  // A ParseArrayPipe validates its items.
+  return names.some((name) => name !== 'ParseArrayPipe' && findPipe([pipe], name));
+}
+
 // A Standard Schema may come from Nest 12's `{ schema }`, from a pipe, or from a class that wraps one.
 function dtoOf({ schema, pipes, reflected }: RouteArgument): unknown {
   const holders = [{ schema }, ...pipes, reflected] as (PipeSettings | undefined)[];

@@ -2,6 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
 import { count, inspectImage, ToolError } from '../../../core';
 import { Content } from '../../../index';
+import { parseExactly } from '../../../internal';
+import { removeHidden } from './entities';
 
 /** A route's whole response. */
 export interface HttpResponse {
@@ -10,11 +12,18 @@ export interface HttpResponse {
   body: Buffer;
 }
 
+/** What decides how much of a response Claude may see. */
+export interface ResponseRules {
+  /** The active serialisation groups. */
+  groups: readonly string[];
+  hasReturns: boolean;
+}
+
 // No request to the API may be larger, and a route may stream without end.
 const MAX_BODY_BYTES = 32_000_000;
 const JSON_TYPE = /^[^;]*[/+]json\s*(;|$)/i;
-const LONG_NUMBER = /\d{16}/;
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+// Formats that hold records, which `returns` would have to filter and cannot.
+const RECORDS_TYPE = /^[^;]*(csv|tab-separated-values|xml|yaml)\s*(;|$)/i;
 const UTF8 = new TextDecoder();
 const CHARSET = /;\s*charset="?([\w-]+)/i;
 
@@ -38,25 +47,44 @@ export function readResponse(response: IncomingMessage): Promise<HttpResponse> {
   });
 }
 
-/** The tool's result for a 2xx response. Throws for any other, with a `ToolError` unless it is a 5xx. */
-export function resultOf(response: HttpResponse): unknown {
+/**
+ * The tool's result for a 2xx response. Throws for any other, with a `ToolError` unless it is a 5xx.
+ * `answer` is the object that the app wrote as the body, if it wrote one.
+ */
+export function resultOf(
+  response: HttpResponse,
+  answer: object | undefined,
+  { groups, hasReturns }: ResponseRules,
+): unknown {
   const { status, headers, body } = response;
+  const type = headers['content-type'] ?? 'application/octet-stream';
+  const { 'content-encoding': encoding = 'identity' } = headers;
+  const readJson = (): unknown => {
+    const json = parseExactly(textOf(response));
+    removeHidden(json, answer, groups);
+    return json;
+  };
   if (status >= 400) {
-    const message = body.length > 0 ? `HTTP ${status}: ${textOf(response)}` : `HTTP ${status}`;
+    const text = (answer ? JSON.stringify(readJson()) : undefined) ?? textOf(response);
+    const isReadable = body.length > 0 && encoding === 'identity';
+    const message = isReadable ? `HTTP ${status}: ${text}` : `HTTP ${status}`;
     throw status >= 500 ? new Error(message) : new ToolError(message);
   }
   if (status >= 300) {
-    const target = headers.location ? ` to ${headers.location}` : '';
+    const target = headers.location ? ` to ${withoutSecrets(headers.location)}` : '';
     throw new ToolError(
       `HTTP ${status}: the route ran, and its redirect${target} was not followed.`,
     );
   }
   if (body.length === 0) return undefined;
-  const { 'content-encoding': encoding = 'identity' } = headers;
   if (encoding !== 'identity') throw unsendable(`it is compressed with ${encoding}`);
 
-  const type = headers['content-type'] ?? 'application/octet-stream';
-  if (JSON_TYPE.test(type)) return jsonOf(textOf(response));
+  const isLabelledJson = JSON_TYPE.test(type);
+  const json = isLabelledJson || answer ? readJson() : undefined;
+  if (json !== undefined) return json;
+  if (isLabelledJson) throw unsendable('it is labelled as JSON, and is not valid JSON');
+  if (hasReturns && RECORDS_TYPE.test(type))
+    throw unsendable(`it is of type ${type}, and returns can filter only JSON`);
   if (/^text\//i.test(type)) return textOf(response);
   // The bytes decide, because a StreamableFile is application/octet-stream unless it says otherwise.
   if (body.toString('latin1', 0, 5) === '%PDF-') return Content.pdf(body);
@@ -75,20 +103,9 @@ function textOf({ headers, body }: HttpResponse): string {
   }
 }
 
-function jsonOf(text: string): unknown {
-  try {
-    return JSON.parse(
-      LONG_NUMBER.test(text) ? text.replace(STRING_OR_NUMBER, quotedIfUnsafe) : text,
-    );
-  } catch {
-    // Passing it on as text would bypass `returns`.
-    throw unsendable('it is labelled as JSON, and is not valid JSON');
-  }
-}
-
-// JSON.parse would round a 64-bit id. It becomes text, as a BigInt in a result does.
-function quotedIfUnsafe(token: string): string {
-  return /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+// A signed link and a sign-in's redirect carry their secret in the query or the fragment.
+function withoutSecrets(location: string): string {
+  return location.replace(/[?#].*/s, '').replace(/^([^/]*\/\/)[^/]*@/, '$1');
 }
 
 function unsendable(reason: string): ToolError {

@@ -11,6 +11,7 @@ import type { ExpressApp, Mount } from './mounted-handlers';
 import { notRun, requestFor } from './request';
 import type { RouteRequest, RouteValues } from './request';
 import { resultOf } from './response';
+import type { ResponseRules } from './response';
 import type { Route } from './route';
 
 interface FastifyApp {
@@ -54,6 +55,7 @@ export class RouteClient {
     values: RouteValues,
     options: RouteOptions,
     ctx: ToolContext,
+    rules: ResponseRules,
   ): Promise<unknown> {
     const request = requestFor(route, values, this.readsBrackets());
     if (await this.selectsMountedHandler(request)) throw misrouted(request);
@@ -79,7 +81,7 @@ export class RouteClient {
     if (delivery.outcome === undefined && response.status < 300) {
       throw new Error(`${method} ${pathname} was answered by middleware, and not by its handler.`);
     }
-    return resultOf(response);
+    return resultOf(response, delivery.answer, rules);
   }
 
   private async selectsMountedHandler(request: RouteRequest): Promise<boolean> {

@@ -2,7 +2,7 @@ import type { Problems, ToolContext } from '../../../core';
 import { buildRouteInput, checkToolOptions, definitionOf } from '../../../internal';
 import type { BuildContext, RegisteredTool, ToolDeclaration } from '../../../internal';
 import { METADATA, recordedList, whitelists } from '../nest';
-import { argumentsOf, inputParts, separatorOf } from './parameters';
+import { argumentsOf, inputParts, isParsePipe, separatorOf } from './parameters';
 import type { RouteArgument } from './parameters';
 import { notRun } from './request';
 import type { RouteValues } from './request';
@@ -14,6 +14,7 @@ export function routeTool(
   declaration: ToolDeclaration,
   { host, problems }: BuildContext,
   send: (values: RouteValues, ctx: ToolContext) => Promise<unknown>,
+  hasGlobalPipes: boolean,
 ): RegisteredTool | undefined {
   const { controller, key, handler } = route;
   const where = `${controller.name}.${key}`;
@@ -38,6 +39,7 @@ export function routeTool(
       fields: options.fields,
       whitelist: options.whitelist ?? (whitelists(pipes) || host.whitelist),
       keepNull: options.keepNull ?? host.keepNull,
+      isUnvalidated: !hasGlobalPipes && pipes.every(isParsePipe),
     },
     problems,
   );

@@ -1,0 +1,51 @@
+// A body has lost the classes of the entities that it was written from, and without a
+// ClassSerializerInterceptor it holds all their fields. A call's request stays in this process, so the
+// body can be held to the very objects that the app answered with.
+import { isPlain } from '../../../core';
+import type { JsonObject } from '../../../core';
+import { classView } from '../../../internal';
+
+/** The part of an Express response or a Fastify reply that takes an object to write as JSON. */
+export type AppResponse = Partial<Record<'json' | 'send', (...args: unknown[]) => unknown>>;
+
+/** Reports each object that is sent through this one response, and changes nothing that is sent. */
+export function watchAnswer(response: AppResponse, onAnswer: (value: object) => void): void {
+  // Express's `send` passes an object on to `json`. Fastify has only `send`.
+  const method = response.json ? 'json' : 'send';
+  const write = response[method];
+  response[method] = function (this: unknown, ...args) {
+    const [value] = args;
+    if (isObject(value) && !ArrayBuffer.isView(value) && !(Symbol.asyncIterator in value))
+      onAnswer(value);
+    return write?.apply(this, args);
+  };
+}
+
+/** Deletes from a parsed body each property that is hidden by the class of the object it came from. */
+export function removeHidden(body: unknown, answer: unknown, groups: readonly string[]): void {
+  const views = new Map<Function, ReturnType<typeof classView>>();
+
+  function viewOf(source: object): ReturnType<typeof classView> | undefined {
+    if (Array.isArray(source) || isPlain(source)) return undefined;
+    const owner = (Object.getPrototypeOf(source) as object).constructor;
+    if (!owner?.prototype) return undefined;
+    if (!views.has(owner)) views.set(owner, classView(owner, 'plain', groups));
+    return views.get(owner);
+  }
+
+  function visit(json: unknown, source: unknown): void {
+    if (!isObject(json) || !isObject(source)) return;
+    const view = viewOf(source);
+    for (const [key, member] of Object.entries(json)) {
+      // Any other key is the work of a `toJSON` or of middleware.
+      if (!(key in source)) continue;
+      if (view && (view.properties.get(key)?.hidden ?? !view.open)) delete json[key];
+      else if (isObject(member)) visit(member, source[key]);
+    }
+  }
+  visit(body, answer);
+}
+
+function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null;
+}
