@@ -15,7 +15,7 @@ export interface ResultSettings extends JsonSettings {
   groups(): readonly string[];
   /** Code in Claude's container made the call, and can take only text. */
   textOnly: boolean;
-  /** The value was parsed from a response, so an object that looks like a block is still data. */
+  /** The value was parsed from JSON, so an object that looks like a block is still data. */
   isParsed?: boolean;
 }
 

@@ -1,7 +1,7 @@
 import { canonicalJson, editNote, neverBegan, withEditNote } from '../../core';
 import type { AnsweredCall, JsonObject, Review } from '../../core';
 import type { Attempt } from '../attempt';
-import { contentOf } from '../steps/invoke';
+import { resultSettings } from '../steps/result-settings';
 
 /** Whether an approver gave the call another input than the one that Claude asked for. */
 export function isEdited({ block }: Attempt, { decision, reviewedInput }: Review): boolean {
@@ -11,8 +11,9 @@ export function isEdited({ block }: Attempt, { decision, reviewedInput }: Review
 
 /** Tells Claude the input that ran. It is written as a result is, since an approver may add a secret. */
 export async function noteOfEdit(attempt: Attempt, input: JsonObject): Promise<string> {
+  const settings = { ...resultSettings({ ...attempt, tool: undefined }), isParsed: true };
   try {
-    return editNote((await contentOf({ ...attempt, tool: undefined }, input)) as string);
+    return editNote((await attempt.settings.serialiser.content(input, settings)) as string);
   } catch {
     // The app's `resultGroups` failed, which must not cost the call its result.
     return editNote('values that cannot be shown');
