@@ -1,6 +1,6 @@
 // A slow report runs in the background. The chat goes on, and Claude gets the result when it is ready.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Conversations, Ctx, Param, Tool, ToolHost, type ToolContext } from 'toolhost';
+import { Conversations, Ctx, memoryStore, Param, Tool, ToolHost, type ToolContext } from 'toolhost';
 import { reply, toolUse } from 'toolhost/testing';
 import { connect, lastResults, settings } from './shared/claude';
 import { printLine } from './shared/print';
@@ -32,6 +32,7 @@ async function main(): Promise<void> {
     (request) => reply(`The report is ready: ${lastResults(request)[0]}.`),
   ]);
   const chat = new Conversations(new ToolHost([new ShopTools()]), client, {
+    store: memoryStore(),
     params: settings,
     // It also hears of the turn that the report's result starts, which no caller awaits.
     onEvent(_id, event) {

@@ -11,8 +11,13 @@ import { reply, toolUse, type ScriptEntry } from 'toolhost/testing';
 import { connect, lastResults, settings } from './shared/claude';
 import { printLine } from './shared/print';
 
+interface Session {
+  userId: string;
+  chatId: string;
+}
+
 interface Job {
-  conversationId: string;
+  session: Session;
   callId: string;
 }
 
@@ -21,17 +26,17 @@ const jobs: Job[] = [];
 
 class ExportTools {
   @Tool({ description: 'Exports all orders to a file.', background: true })
-  exportOrders(@Ctx() ctx: ToolContext<string>): unknown {
-    jobs.push({ conversationId: ctx.context, callId: ctx.toolUseId });
+  exportOrders(@Ctx() ctx: ToolContext<Session>): unknown {
+    jobs.push({ session: ctx.context, callId: ctx.toolUseId });
     return ctx.defer('The export has started.');
   }
 }
 
-/** What each process sets up. The context is the conversation's id. */
-async function open(pool: Pool, script: ScriptEntry[]): Promise<Conversations<string>> {
+/** What each process sets up. */
+async function open(pool: Pool, script: ScriptEntry[]): Promise<Conversations<Session>> {
   const store = postgresStore(pool);
   await store.setup();
-  const host = new ToolHost<string>([new ExportTools()]);
+  const host = new ToolHost<Session>([new ExportTools()], { principal: ({ userId }) => userId });
   return new Conversations(host, connect(script), { params: settings, store });
 }
 
@@ -41,8 +46,8 @@ async function serveWebhook(pool: Pool, secret: string): Promise<void> {
 
   async function finish(request: IncomingMessage): Promise<number> {
     if (request.headers.authorization !== `Bearer ${secret}`) return 401;
-    const { conversationId: id, callId, file } = (await json(request)) as Job & { file: string };
-    const { text } = await chat.complete(id, callId, file, { context: id });
+    const { session, callId, file } = (await json(request)) as Job & { file: string };
+    const { text } = await chat.complete(session.chatId, callId, file, { context: session });
     printLine('Claude', `${text} (process ${process.pid})`);
     return 204;
   }
@@ -62,9 +67,9 @@ async function serveWebhook(pool: Pool, secret: string): Promise<void> {
 
 async function chatAndExport(pool: Pool): Promise<void> {
   const chat = await open(pool, [reply(toolUse('export_orders')), reply('It is on its way.')]);
-  const id = crypto.randomUUID();
+  const context = { userId: 'customer-1', chatId: crypto.randomUUID() };
   printLine('User', 'Export my orders.');
-  const { text } = await chat.send(id, 'Export my orders.', { context: id });
+  const { text } = await chat.send(context.chatId, 'Export my orders.', { context });
   printLine('Claude', `${text} (process ${process.pid})\n`);
   await chat.close();
 
@@ -81,7 +86,7 @@ async function chatAndExport(pool: Pool): Promise<void> {
   }
   webhook.disconnect();
   await once(webhook, 'exit');
-  const stored = await chat.get(id, { context: id });
+  const stored = await chat.get(context.chatId, { context });
   console.log(
     `\nMessages stored: ${stored?.messages.length}. Calls open: ${stored?.running.length}.`,
   );

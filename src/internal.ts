@@ -4,9 +4,10 @@ export { observationOf, OBSERVER, HostRuntime, principalOf, unrecordedApproval }
 export type { Observation, Observer } from './call';
 export { askClaude } from './claude';
 export type { ClaudeClient } from './claude';
-export { MAX_ID_CHARS } from './conversations';
+export { checkHostOf, isConversations, MAX_ID_CHARS, needsPrincipal } from './conversations';
 export type { NotInferred } from './core';
 export {
+  ANOTHER_OWNER,
   DEFAULT_MAX_TURNS,
   isClient,
   isToolHost,
@@ -15,6 +16,7 @@ export {
   runTools,
   runtimeOf,
   ToolHost,
+  WHEN_COMPLETE,
 } from './host';
 export type { CallOptions, OptionalUnlessContext } from './host';
 export { buildRouteInput, isStandardSchema, mapSubschemas, parsedInput, resolveRef } from './input';

@@ -2,7 +2,7 @@ import { createAnthropic } from '@ai-sdk/anthropic';
 import { Anthropic } from '@anthropic-ai/sdk';
 import { generateText, jsonSchema, stepCountIs, tool as aiTool } from 'ai';
 import type { JSONSchema7, ModelMessage } from 'ai';
-import { Conversations } from 'toolhost';
+import { Conversations, memoryStore } from 'toolhost';
 import type { FakeClaude } from 'toolhost/testing';
 import { OFFLINE, REQUEST } from '../scripted-api';
 import { textOf } from '../sides/side';
@@ -35,7 +35,10 @@ export const conversations: ChatSide = {
   name: 'toolhost `Conversations`',
   contextWindow: 200_000,
   open(tools, fetch) {
-    const chat = new Conversations(hostOf(tools), clientOf(fetch), { params: PARAMS });
+    const chat = new Conversations(hostOf(tools), clientOf(fetch), {
+      store: memoryStore(),
+      params: PARAMS,
+    });
     return async (question) => (await chat.send('chat', question)).text;
   },
 };

@@ -1,14 +1,14 @@
 import { idOf, noUsage, quote, ResumeError } from '../core';
 import type { Decision, MessageInput, RunResult } from '../core';
-import { guardOwner, isClient, isToolHost, runtimeOf } from '../host';
+import { isClient, isToolHost, runtimeOf } from '../host';
 import type { ClaudeClient, ContextOption, OptionalUnlessContext, ToolHost } from '../host';
 import { allCalls, pendingCalls, runningCalls } from '../run';
 import { LiveConversation } from './live-conversation';
-import { checkId, checkMessage, checkOptionsOf } from './options';
+import { checkId, checkMessage, checkOptionsOf, checkOwner } from './options';
 import type { Conversation, ConversationsOptions, PendingApproval } from './options';
 import type { PendingOptions, SendOptions, TurnOptions } from './options';
+import { HOST, lacksOwner, needsPrincipal, ownerGuard } from './owners';
 import type { Settings } from './settings';
-import { memoryStore } from './storage/memory-store';
 import { readRecords } from './storage/records';
 import { retrying } from './storage/retrying-store';
 import { escaped, TURN } from './storage/store';
@@ -23,7 +23,7 @@ const DEFAULT_PAGE_SIZE = 100;
  *
  * @example
  * ```ts
- * const chat = new Conversations(host, client, { params: { model, max_tokens: 1024 } });
+ * const chat = new Conversations(host, client, { params, store: postgresStore(pool) });
  * const { text } = await chat.send('chat-1', 'Where is my order?');
  * ```
  */
@@ -39,13 +39,19 @@ export class Conversations<C = unknown, O = unknown> {
     checkOptionsOf('create', options);
     if (!options?.params)
       throw new TypeError('Conversations needs params, such as { model, max_tokens }.');
+    if (!options.store) {
+      throw new TypeError(
+        'Conversations needs a store to keep chats and approvals in. Pass store: postgresStore(pool), or store: memoryStore() if a restart may lose them all.',
+      );
+    }
+    Object.defineProperty(this, HOST, { value: host });
     this.settings = {
       // Read at first use, since in a Nest app the host is complete only once every provider is.
       get runtime() {
         return runtimeOf(host);
       },
       client,
-      store: retrying(options.store ?? memoryStore()),
+      store: retrying(options.store),
       leaseMs: options.leaseMs ?? DEFAULT_LEASE_MS,
       options: options as ConversationsOptions,
       closing: this.closing.signal,
@@ -100,11 +106,12 @@ export class Conversations<C = unknown, O = unknown> {
   ): Promise<Conversation | undefined> {
     checkId(id);
     checkOptionsOf('context', options);
+    this.checkContext(options?.context);
     const { records, leases } = await this.settings.store.read(escaped(id), 'start');
     const saved = readRecords(records);
     if (!saved) return undefined;
     const { state, transcript } = saved;
-    guardOwner(this.settings.runtime.options, state, options?.context);
+    ownerGuard(this.settings.runtime.options, id, options?.context)(state);
     return {
       busy: leases.includes(TURN),
       messages: transcript,
@@ -136,7 +143,22 @@ export class Conversations<C = unknown, O = unknown> {
     ...[options]: OptionalUnlessContext<C, ContextOption<C>>
   ): Promise<void> {
     checkOptionsOf('context', options);
+    this.checkContext(options?.context);
     return this.open(id).delete(options?.context);
+  }
+
+  /**
+   * Gives an owner to a conversation that began on a host without a `principal`, once any turn under
+   * way has ended. The same owner again changes nothing, and another is rejected with `NOT_OWNER`.
+   * Take `principal` from your own records: whoever asks for a conversation may not be its owner.
+   */
+  async setOwner(id: string, principal: string | number): Promise<void> {
+    checkId(id);
+    checkOwner(principal);
+    const owner = String(principal);
+    // Read first, so that a conversation that has an owner is not locked for nothing.
+    const { records } = await this.settings.store.read(escaped(id), 'snapshot');
+    if (lacksOwner(readRecords(records), id, owner)) await this.open(id).setOwner(owner);
   }
 
   /** Takes no more turns, and waits for those under way, for background methods and for their results. */
@@ -146,7 +168,13 @@ export class Conversations<C = unknown, O = unknown> {
   }
 
   private turn(id: string, news: News, options: TurnOptions = {}): Promise<RunResult<O>> {
+    this.checkContext(options.context);
     return this.open(id).turn(news, options) as Promise<RunResult<O>>;
+  }
+
+  private checkContext(context: unknown): void {
+    if (context !== undefined && !this.settings.runtime.options.principal)
+      throw needsPrincipal('Conversations');
   }
 
   private open(id: string): LiveConversation {

@@ -7,5 +7,6 @@ export type {
   ConversationsOptions,
 } from './options';
 export type { PendingApproval, PendingOptions, SendOptions, TurnOptions } from './options';
+export { checkHostOf, isConversations, needsPrincipal } from './owners';
 export { memoryStore } from './storage/memory-store';
 export type { ConversationRecord, ConversationStore, Lease } from './storage/store';

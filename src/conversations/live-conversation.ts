@@ -1,21 +1,21 @@
 import { pause } from '../call';
 import { messageOf, ResumeError } from '../core';
 import type { AnsweredCall, RunResult } from '../core';
-import { DEFAULT_MAX_TURNS, guardOwner, isolated } from '../host';
+import { DEFAULT_MAX_TURNS, isolated } from '../host';
 import { BackgroundWork, withLateResult } from '../run';
 import type { ConversationEvent, TurnOptions } from './options';
+import { lacksOwner, ownerGuard } from './owners';
+import type { OwnerGuard } from './owners';
 import type { Settings } from './settings';
 import type { HeldLease } from './storage/held-lease';
 import { Journal } from './storage/journal';
+import { keepTrying } from './storage/retrying-store';
 import { escaped } from './storage/store';
 import { CallLeases } from './turn/call-leases';
 import type { News } from './turn/next-state';
 import { takeTurn } from './turn/take-turn';
 import type { Turn } from './turn/take-turn';
 import { TurnLock } from './turn/turn-lock';
-
-const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 5000;
 
 type Listener = (event: ConversationEvent) => void;
 
@@ -58,12 +58,29 @@ export class LiveConversation {
   /** Takes one turn. */
   turn(news: News, options: TurnOptions): Promise<RunResult> {
     this.timeoutsInARow = 0;
-    return this.underLease(options, (turn) => takeTurn(this.settings, turn, news));
+    return this.underLease(options, this.guardFor(options.context), (turn) =>
+      takeTurn(this.settings, turn, news),
+    );
   }
 
   /** Deletes the conversation, which aborts its background methods. */
   delete(context: unknown): Promise<void> {
-    return this.underLease({ context }, ({ journal }) => journal.delete());
+    return this.underLease({ context }, this.guardFor(context), ({ journal }) => journal.delete());
+  }
+
+  /** Stores the owner of a conversation that has none. It is no turn, so the context stays as it is. */
+  setOwner(principal: string): Promise<void> {
+    return this.keepAliveFor(async () => {
+      const { held, leave } = await this.lock.enter({});
+      try {
+        const journal = await Journal.open(this.settings.store, held.lease, this.id);
+        const saved = journal.confirmed;
+        if (lacksOwner(saved, this.id, principal))
+          await journal.save({ ...saved, state: { ...saved.state, principal } });
+      } finally {
+        await held.release().finally(leave);
+      }
+    });
   }
 
   /** Stops waiting for time to pass, and resolves once all other work has ended. */
@@ -72,17 +89,24 @@ export class LiveConversation {
     while (this.jobs.size > 0) await Promise.allSettled(this.jobs);
   }
 
-  private underLease<T>(options: TurnOptions, action: (turn: Turn) => Promise<T>): Promise<T> {
+  private guardFor(context: unknown): OwnerGuard {
+    return ownerGuard(this.settings.runtime.options, this.id, context);
+  }
+
+  private underLease<T>(
+    options: TurnOptions,
+    guard: OwnerGuard | undefined,
+    action: (turn: Turn) => Promise<T>,
+  ): Promise<T> {
     return this.keepAliveFor(async () => {
       const { settings, id, work, callLeases } = this;
       const { context, signal, onEvent } = options;
-      const { held, leave } = await this.lock.enter(options);
+      const { held, leave } = await this.lock.enter(options, guard);
       let journal: Journal | undefined;
       let isOwners = false;
       try {
         this.journal = journal = await Journal.open(settings.store, held.lease, id);
-        if (journal.confirmed)
-          guardOwner(settings.runtime.options, journal.confirmed.state, context);
+        if (journal.confirmed) guard?.(journal.confirmed.state);
         isOwners = true;
         this.context = context;
         this.turnListener = onEvent && isolated(onEvent);
@@ -140,7 +164,7 @@ export class LiveConversation {
       ));
     this.endLastTurn = end;
     void this.keepAliveFor(async () => {
-      if (!(await this.retry(end, true))) held.lose();
+      if (!(await keepTrying(end, true, this.settings.closing))) held.lose();
     });
   }
 
@@ -154,7 +178,7 @@ export class LiveConversation {
       if (hasResult()) throw new Error('A result is not stored yet.');
     };
     void this.keepAliveFor(async () => {
-      const isStored = await this.retry(deliver, false);
+      const isStored = await keepTrying(deliver, false, this.settings.closing);
       this.isWaking = false;
       if (!isStored) await this.callLeases.settle(undefined);
       else if (hasResult()) this.wake();
@@ -181,23 +205,28 @@ export class LiveConversation {
 
   /** A turn that no caller awaits, if `isNeeded` still holds once it has the lease. It never rejects. */
   private goOn(isNeeded: (turn: Turn) => boolean): Promise<void> {
-    return this.unattended(this.context, async (turn) => {
+    return this.unattended(async (turn) => {
       if (turn.journal.confirmed && isNeeded(turn)) await takeTurn(this.settings, turn, {});
     });
   }
 
   /** Stores the result of a method whose call was given up on. Claude gets it with the next request. */
   storeLateResult(key: string, answer: AnsweredCall, context: unknown): void {
-    void this.unattended(context, async ({ journal }) => {
+    // A later turn's context is newer than the one that the method began with.
+    this.context ??= context;
+    void this.unattended(async ({ journal }) => {
       const saved = journal.confirmed;
       const state = saved && withLateResult(saved.state, key, answer);
       if (state && state !== saved.state) await journal.save({ ...saved, state });
     });
   }
 
-  private async unattended(context: unknown, action: (turn: Turn) => Promise<void>): Promise<void> {
+  private async unattended(action: (turn: Turn) => Promise<void>): Promise<void> {
+    const { context } = this;
+    // A host with no principal must still deliver its results after `setOwner` has named an owner.
+    const guard = this.settings.runtime.options.principal && this.guardFor(context);
     try {
-      await this.underLease({ context }, action);
+      await this.underLease({ context }, guard, action);
     } catch (error) {
       if (this.usualListener) this.usualListener({ type: 'error', error });
       else
@@ -205,27 +234,6 @@ export class LiveConversation {
           `A turn that a late result began has failed: ${messageOf(error)}`,
           'ToolhostWarning',
         );
-    }
-  }
-
-  /** Tries until `action` succeeds. Gives false if it still fails after `close`. */
-  private async retry(action: () => Promise<void>, hasFailed: boolean): Promise<boolean> {
-    const { closing } = this.settings;
-    for (
-      let ms = hasFailed ? FIRST_RETRY_MS : 0;
-      ;
-      ms = Math.min(ms * 2 || FIRST_RETRY_MS, LONGEST_RETRY_MS)
-    ) {
-      if (ms > 0) await pause(undefined, ms, closing);
-      const isLastTry = ms > 0 && closing.aborted;
-      if (
-        await action().then(
-          () => true,
-          () => false,
-        )
-      )
-        return true;
-      if (isLastTry) return false;
     }
   }
 

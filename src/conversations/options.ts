@@ -29,8 +29,8 @@ export type ConversationEvent =
 export interface ConversationsOptions<C = unknown, O = unknown> extends LongRunOptions<O> {
   /** The request's parameters, or a function that is asked for them once a turn. */
   params: ConversationParams | ((context: C) => Awaitable<ConversationParams>);
-  /** Default: `memoryStore()`. */
-  store?: ConversationStore;
+  /** `postgresStore(pool)`, a store of your own, or `memoryStore()`, which forgets everything at exit. */
+  store: ConversationStore;
   /** How long a process that has died or stalled keeps a conversation from others. Default: 30,000. */
   leaseMs?: number;
   /** Gets the events of turns that have no listener of their own, such as one that a late result starts. */
@@ -74,7 +74,7 @@ export interface Conversation {
 /** A call that waits for a decision, in any conversation. */
 export interface PendingApproval extends PendingCall {
   conversationId: string;
-  /** The conversation's owner. Undefined if the host has no `principal`. */
+  /** The conversation's owner. Undefined if it began on a host without a `principal`. */
   principal: string | undefined;
 }
 
@@ -151,6 +151,15 @@ export function checkOptionsOf(kind: keyof typeof EXPECTED, options: unknown = {
 export function checkId(id: unknown): void {
   if (!ID.holds(id))
     throw new TypeError(`A conversation's id must be ${ID.as}, but got ${quote(id)}.`);
+}
+
+/** Throws a `TypeError` unless a value can name an owner, as the result of `principal` does. */
+export function checkOwner(owner: unknown): void {
+  if ((typeof owner !== 'string' || owner === '') && !Number.isFinite(owner)) {
+    throw new TypeError(
+      `setOwner takes the string or number that principal returns for the owner, but got ${quote(owner)}. Write chat.setOwner(id, user.id).`,
+    );
+  }
 }
 
 /** Throws a `TypeError` unless a value can be a user's message. */

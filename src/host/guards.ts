@@ -5,11 +5,37 @@ import type { HostRuntime } from '../call';
 import { allCalls } from '../run';
 import type { ResumeOptions } from './options';
 
-/** Throws unless `context` owns `state`. */
-export function guardOwner(host: HostOptions, state: LoopState, context: unknown): void {
-  if (host.principal && state.principal !== principalOf(host, context)) {
-    throw new ResumeError('NOT_OWNER', 'This run state belongs to another principal.');
+/** The host's option, as errors show it. */
+export const PRINCIPAL_EXAMPLE = 'principal: (context) => context.userId';
+
+/** What a caller is told who is not the owner. Each other `NOT_OWNER` is for the developer to fix. */
+export const ANOTHER_OWNER = 'This run state belongs to another principal.';
+
+const SET_OWNER =
+  'host.resume(client, { ...state, principal: state.principal ?? ownerId }, options)';
+
+/** Throws unless `context` owns `state`. `setOwner` is the line that gives such a state an owner. */
+export function guardOwner(
+  host: HostOptions,
+  state: LoopState,
+  context: unknown,
+  setOwner: string = SET_OWNER,
+): void {
+  const caller = principalOf(host, context);
+  if (state.principal === caller) return;
+  if (caller === undefined) {
+    throw new ResumeError(
+      'NOT_OWNER',
+      `This conversation has an owner, but the host has no principal to tell who is asking. Give the host ${PRINCIPAL_EXAMPLE}, as where the conversation began.`,
+    );
   }
+  if (state.principal === undefined) {
+    throw new ResumeError(
+      'NOT_OWNER',
+      `This conversation has no owner, since it began on a host without a principal. Look up whose it is in your own records, and give it that owner: ${setOwner}.`,
+    );
+  }
+  throw new ResumeError('NOT_OWNER', ANOTHER_OWNER);
 }
 
 /** Throws if going on from `state` could run an approved call with no ledger to stop a second resume. */

@@ -1,11 +1,11 @@
 export { checkParams, isClient, LONG_RUN_OPTIONS, SIGNAL } from './check-arguments';
-export { guardOwner } from './guards';
+export { ANOTHER_OWNER, guardOwner, PRINCIPAL_EXAMPLE } from './guards';
 export { isolated } from './listeners';
 export type { CallOptions, ContextOption, LongRunOptions, OptionalUnlessContext } from './options';
 export type { ResumeOptions, RunOptions } from './options';
 export { outputPort } from './output';
 export { DEFAULT_MAX_TURNS, runPorts, runTools } from './ports';
 export type { RunnableTool } from './runnable-tools';
-export { isToolHost, RUNTIME, runtimeOf } from './runtime-of';
+export { isToolHost, RUNTIME, runtimeOf, WHEN_COMPLETE, whenComplete } from './runtime-of';
 export { ToolHost } from './tool-host';
 export type { ClaudeClient } from '../claude';

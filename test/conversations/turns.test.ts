@@ -29,13 +29,6 @@ test('the first message creates a conversation, and any process goes on with it'
   expect(saidIn(await one.messagesOf('d'))).toEqual(['Another chat.']);
 });
 
-test('with no store, a conversation is kept in memory', async () => {
-  const { client } = fakeClaude([reply('Hello.')]);
-  const chat = new Conversations(new ToolHost([]), client, { params });
-  await chat.send('c', 'Hi.');
-  expect((await chat.get('c'))!.messages).toHaveLength(2);
-});
-
 test("the user's message is stored before the first request", async () => {
   let seen: unknown;
   const { chat } = scripted([async () => ((seen = await chat.get('c')), reply('Hello.'))]);
@@ -333,7 +326,7 @@ describe('a mistake is named, and stores nothing', () => {
     ['pending', [{ limit: 0 }], 'limit'],
     ['pending', [{ after: 'toolu_1' }], 'the last item of the previous page'],
   ])('in %s: %#', async (method, args, message) => {
-    const chat: any = new Conversations(host, client, { params });
+    const chat: any = new Conversations(host, client, { params, store: memoryStore() });
     await expect(chat[method](...args)).rejects.toThrow(message);
     expect(await chat.get('c')).toBeUndefined();
   });

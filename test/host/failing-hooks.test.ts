@@ -3,7 +3,7 @@ import { runInThisContext } from 'node:vm';
 import { Exclude, Expose, Transform, Type } from 'class-transformer';
 import { IsDefined, IsIn, IsInt, Max, Validate, ValidateBy, ValidateIf } from 'class-validator';
 import { ValidatorConstraint } from 'class-validator';
-import { configured, Conversations, memoryLedger } from 'toolhost';
+import { configured, Conversations, memoryLedger, memoryStore } from 'toolhost';
 import { Param, RunError, Tool, ToolHost } from 'toolhost';
 import { fakeClaude, reply, toolUse } from 'toolhost/testing';
 import { z } from 'zod';
@@ -79,7 +79,11 @@ function run(setup: Setup) {
 
 function send(options: object, turn?: object) {
   const { messages: _, ...params } = ask();
-  const chat = new Conversations(new ToolHost([toolClass({})]), script(), { params, ...options });
+  const chat = new Conversations(new ToolHost([toolClass({})]), script(), {
+    store: memoryStore(),
+    params,
+    ...options,
+  });
   return chat.send('chat', 'Hello', turn).finally(() => chat.close());
 }
 

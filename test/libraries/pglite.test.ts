@@ -59,3 +59,9 @@ test('the ledger runs on it too, and counts what it prunes', async () => {
   await database.exec("UPDATE toolhost_ledger SET lease_ends_at = now() - interval '1 hour'");
   expect(await ledger.prune({ olderThanMs: 1000 })).toBe(1);
 });
+
+test('a transaction, which could be rolled back, is refused', () =>
+  database.transaction(async (transaction: any) => {
+    expect(() => postgresStore(transaction)).toThrow('Pass the pool or the PGlite itself');
+    expect(() => postgresLedger(transaction)).toThrow('Pass the pool or the PGlite itself');
+  }));

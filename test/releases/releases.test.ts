@@ -56,6 +56,22 @@ describe('the run states of f438336', () => {
   });
 
   test.each([
+    ['v1 approval, ownerless', false, 'refund B'],
+    ['v2 open calls, ownerless', true, 'refund D'],
+  ])('%s goes on under a principal with the line that the error gives', async (name, has, call) => {
+    const { host, client, effects } = app('carol', has);
+    const { state } = storedState(name);
+    const options = { context: 'carol', decisions: { [idOf(call)]: true } };
+    await expect(host.resume(client, state, options)).rejects.toThrow(
+      'host.resume(client, { ...state, principal: state.principal ?? ownerId }, options)',
+    );
+    const owned = { ...state, principal: state.principal ?? 'carol' };
+    const result = await host.resume(client, owned, options);
+    expect(result).toMatchObject({ text: 'Noted.', state: { principal: 'carol' } });
+    expect(effects.ran).toContain(call);
+  });
+
+  test.each([
     ['v1 in the middle of calls', true, ['report B', 'ship C', 'pay A']],
     ['v1 in the middle of calls, no background tools', false, ['pay A']],
   ])('%s: only the idempotent one runs again, under its old key', async (name, has, lost) => {

@@ -49,6 +49,24 @@ export function testStoredData(load: () => Promise<Storage>) {
       });
     });
 
+    test.each(['ownerless', 'summarised-ownerless'])(
+      '%j goes on under a principal once it is given an owner',
+      async (id) => {
+        const { chat, effects } = await app(true);
+        const context = 'carol';
+        await expect(chat.get(id, { context })).rejects.toThrow(`chat.setOwner("${id}", ownerId)`);
+        await chat.setOwner(id, 'carol');
+        expect(await chat.pending()).toContainEqual(
+          expect.objectContaining({ conversationId: id, principal: 'carol' }),
+        );
+        await expect(chat.get(id, { context: 'bob' })).rejects.toMatchObject({ code: 'NOT_OWNER' });
+        const result = await chat.decide(id, { [REFUND]: true }, { context });
+        expect(result).toMatchObject({ status: 'done', text: 'Noted.' });
+        expect(effects.ran).toEqual(['refund D']);
+        expect(JSON.stringify(await chat.get(id, { context }))).toContain('Do: pay A');
+      },
+    );
+
     test('their approvals are listed, oldest first, with their owners', async () => {
       const { chat } = await app(true);
       expect((await chat.pending()).map((call) => [call.conversationId, call.principal])).toEqual([

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { Pool } from 'pg';
-import { postgresStore } from 'toolhost/postgres';
+import { postgresLedger, postgresStore } from 'toolhost/postgres';
 import { desk, resultsIn, saidIn } from '../conversations/stores/desk';
 import { testStore } from '../conversations/stores/every-store';
 import { rejection, sleep } from '../support/conversation';
@@ -31,7 +31,8 @@ describe('the fence, with a statement held open', () => {
   async function overlap<T>(pool: Pool, first: (client: any) => unknown, second: () => Promise<T>) {
     const client = await pool.connect();
     await client.query('BEGIN');
-    await first(client);
+    // The store refuses a client, for the very reason that this test wants one.
+    await first({ query: client.query.bind(client) });
     let hasEnded = false;
     const later = second().finally(() => (hasEnded = true));
     const locks = () => pool.query('SELECT FROM pg_locks WHERE NOT granted');
@@ -260,4 +261,11 @@ test('in the benchmark, 1,000 conversations in mid-turn share 10 connections', a
     env: { BENCH_DATABASE_URL: url },
   });
   expect(printed.match(/[\d,]+: \w+/g)).toEqual(['1,000: met', '1,000: met', '10: met']);
+});
+
+test('a client, whose transaction could be rolled back, is refused', async () => {
+  const client = await (await postgres.database()).pool.connect();
+  client.release();
+  expect(() => postgresStore(client)).toThrow(/a rollback would undo.*postgresStore\(pool\)/);
+  expect(() => postgresLedger(client)).toThrow(/a rollback would undo.*postgresLedger\(pool\)/);
 });

@@ -158,7 +158,7 @@ describe('the table', () => {
     const client = await pool.connect();
     try {
       await client.query('SET ROLE app');
-      const ledger = postgresLedger(client);
+      const ledger = postgresLedger({ query: (text, values) => client.query(text, values) });
       await ledger.setup();
       expect(await ledger.claim('a', yes, 1000)).toEqual({ status: 'claimed' });
     } finally {

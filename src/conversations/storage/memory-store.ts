@@ -8,7 +8,7 @@ interface Entry {
 }
 
 /**
- * A store for one process, which forgets everything when that ends. It is the default.
+ * A store for one process, which forgets everything when that ends.
  *
  * @example
  * ```ts

@@ -5,6 +5,8 @@ import type { ConversationStore } from './store';
 // Enough to get past a dropped connection, and short enough to report an outage at once.
 const RETRY_PAUSES_MS = [50, 250];
 const ANSWER_TIMEOUT_MS = 30_000;
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 5000;
 
 /** The names of a store's methods. */
 export const STORE_METHODS = [
@@ -24,6 +26,26 @@ export function retrying(store: ConversationStore): ConversationStore {
     (...args: unknown[]) => attempt(async () => Reflect.apply(store[name], store, args)),
   ]);
   return Object.fromEntries(methods) as ConversationStore;
+}
+
+/** Tries until `action` succeeds, to outlast an outage. Gives false if it still fails after `closing`. */
+export async function keepTrying(
+  action: () => Promise<void>,
+  hasFailed: boolean,
+  closing: AbortSignal,
+): Promise<boolean> {
+  let ms = hasFailed ? FIRST_RETRY_MS : 0;
+  for (;;) {
+    if (ms > 0) await pause(undefined, ms, closing);
+    const isLastTry = ms > 0 && closing.aborted;
+    try {
+      await action();
+      return true;
+    } catch {
+      if (isLastTry) return false;
+    }
+    ms = Math.min(ms * 2 || FIRST_RETRY_MS, LONGEST_RETRY_MS);
+  }
 }
 
 async function attempt<T>(operation: () => Promise<T>): Promise<T> {

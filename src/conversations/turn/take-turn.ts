@@ -1,9 +1,10 @@
-import { isRecord, quote, ResumeError, RunError } from '../../core';
+import { isRecord, ResumeError, RunError } from '../../core';
 import type { AnsweredCall, CallRequest, JsonObject, RunResult } from '../../core';
 import { checkParams, runPorts } from '../../host';
 import { drive, readState } from '../../run';
 import type { BackgroundWork, Ports } from '../../run';
 import type { ConversationEvent } from '../options';
+import { notFound } from '../owners';
 import type { Settings } from '../settings';
 import type { Journal } from '../storage/journal';
 import type { Saved } from '../storage/records';
@@ -31,9 +32,7 @@ export interface Turn {
 export async function takeTurn(settings: Settings, turn: Turn, news: News): Promise<RunResult> {
   const { runtime } = settings;
   const { id, journal, context } = turn;
-  if (!journal.confirmed && news.message === undefined) {
-    throw new ResumeError('NOT_FOUND', `There is no conversation with the id ${quote(id)}.`);
-  }
+  if (!journal.confirmed && news.message === undefined) throw notFound(id);
   const params = await paramsFor(settings, context).catch(async (error: unknown) => {
     await storeResults(settings, turn);
     throw error;

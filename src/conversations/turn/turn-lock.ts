@@ -1,7 +1,7 @@
 import { pause } from '../../call';
 import { ResumeError, unlessAborted } from '../../core';
-import { guardOwner } from '../../host';
 import type { TurnOptions } from '../options';
+import type { OwnerGuard } from '../owners';
 import type { Settings } from '../settings';
 import { HeldLease } from '../storage/held-lease';
 import { readRecords } from '../storage/records';
@@ -23,12 +23,11 @@ export class TurnLock {
   ) {}
 
   /** Waits for the conversation's lease. Call `leave` once it is released, to let the next turn in. */
-  async enter({
-    context,
-    signal,
-    whenBusy,
-  }: TurnOptions): Promise<{ held: HeldLease; leave: () => void }> {
-    const { store, leaseMs, runtime } = this.settings;
+  async enter(
+    { signal, whenBusy }: TurnOptions,
+    guard?: OwnerGuard,
+  ): Promise<{ held: HeldLease; leave: () => void }> {
+    const { store, leaseMs } = this.settings;
     const { conversationId, last: ahead } = this;
     let admitNext!: () => void;
     this.last = Promise.all([ahead, new Promise<void>((resolve) => (admitNext = resolve))]).then(
@@ -41,10 +40,8 @@ export class TurnLock {
     };
     // Another user must neither wait here nor learn that a turn is under way.
     const mayWait = async (): Promise<void> => {
-      const saved =
-        runtime.options.principal &&
-        readRecords((await store.read(conversationId, 'snapshot')).records);
-      if (saved) guardOwner(runtime.options, saved.state, context);
+      const saved = guard && readRecords((await store.read(conversationId, 'snapshot')).records);
+      if (saved) guard(saved.state);
       if (whenBusy === 'reject')
         throw new ResumeError('BUSY', 'Another turn of this conversation is under way.');
     };

@@ -14,6 +14,8 @@ export interface RunState {
   readonly version: 1 | 2;
   /** The conversation's id. */
   readonly id: string;
+  /** The conversation's owner. Undefined if it began on a host without a `principal`. */
+  readonly principal?: string;
   /** Counts up by one for each state handed out, for optimistic locking. */
   readonly revision: number;
   readonly messages: readonly Anthropic.MessageParam[];
@@ -37,7 +39,6 @@ export interface CallHolder {
 
 /** A conversation as the loop holds it. `readState` and `writeState` map it to the stored format. */
 export interface LoopState extends Omit<RunState, 'version'> {
-  principal?: string;
   /** The request, less its messages and secrets. */
   params: Record<string, unknown>;
   container?: string;

@@ -1,10 +1,11 @@
 import { createUIMessageStreamResponse } from 'ai';
 import type { Conversations, PendingCall } from '../..';
 import { assertOptions, EXPECT, messageOf, wholeNumber } from '../../core';
-import type { Awaitable, NotInferred } from '../../core';
+import type { Awaitable, HostOptions, NotInferred } from '../../core';
+import { checkHostOf, isConversations, needsPrincipal } from '../../internal';
 import type { OptionalUnlessContext } from '../../internal';
 import { toUIMessages } from './history';
-import { asHttpError } from './http-error';
+import { asHttpError, isOwnerMissing } from './http-error';
 import { isCall, shownInput } from './parts';
 import type { ChatMessage } from './parts';
 import { startTurn } from './post';
@@ -48,7 +49,7 @@ const EXPECTED = {
 
 /**
  * The route that Vercel's `useChat` talks to. A POST takes a turn, and `GET ?id=…` gives the history.
- * Give the host a `principal`, or anyone who knows a chat's id can read it.
+ * It needs a `context` if the host has a `principal`, and the other way round.
  *
  * @example
  * ```ts
@@ -60,15 +61,15 @@ export function chatHandler<C>(
   chat: Conversations<C>,
   ...[given]: OptionalUnlessContext<C, ChatHandlerOptions<NotInferred<C>>>
 ): (request: Request) => Promise<Response> {
-  if (typeof chat?.send !== 'function')
-    throw new TypeError('The first argument must be a Conversations.');
+  if (!isConversations(chat)) throw new TypeError('The first argument must be a Conversations.');
   const options = (given ?? {}) as ChatHandlerOptions;
   assertOptions(options, EXPECTED);
+  checkHostOf(chat, (host) => checkOwners(host, options));
   const { canApprove, maxBodyBytes = DEFAULT_MAX_BODY_BYTES, onError = warn, waitUntil } = options;
 
   function report(error: unknown): { status: number; message: string } {
     const shown = asHttpError(error);
-    if (shown.status >= 500) (async () => onError(error))().catch(warn);
+    if (shown.status >= 500 || isOwnerMissing(error)) (async () => onError(error))().catch(warn);
     return shown;
   }
 
@@ -104,6 +105,16 @@ export function chatHandler<C>(
       return new Response(message, { status, headers: NO_STORE });
     }
   };
+}
+
+/** Throws unless the handler and the host agree on whether chats have owners. */
+function checkOwners({ principal }: HostOptions, { context }: ChatHandlerOptions): void {
+  if (context && !principal) throw needsPrincipal('chatHandler');
+  if (principal && !context) {
+    throw new TypeError(
+      'The host has a principal, but chatHandler has no context to tell it who is asking. Write chatHandler(chat, { context: (request) => signedInUser(request) }).',
+    );
+  }
 }
 
 async function answerGet(session: Session, request: Request): Promise<Response> {

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { OnApplicationBootstrap, OnModuleInit } from '@nestjs/common';
 import type { ApplicationConfig, DiscoveryService, ModuleRef } from '@nestjs/core';
 import { checkOptions, EXPECT, Problems } from '../../core';
-import { HostRuntime, RUNTIME, ToolHost } from '../../internal';
+import { HostRuntime, RUNTIME, ToolHost, WHEN_COMPLETE } from '../../internal';
 import { withNestErrors } from './errors';
 import { hasGlobalPipes, whitelists } from './nest';
 import type { ToolHostModuleOptions } from './options';
@@ -20,14 +20,19 @@ interface AppSettings {
   addressing: unknown[];
 }
 
+type Check = (runtime: HostRuntime) => void;
+
 /** A host that can be injected before its tools exist, because a provider of tools may inject it. */
 export class LateHost implements OnModuleInit, OnApplicationBootstrap {
   readonly host = Object.create(ToolHost.prototype, {
     [RUNTIME]: { get: () => (this.runtime ??= this.buildEarly()) },
+    [WHEN_COMPLETE]: { value: (check: Check) => this.whenComplete(check) },
   }) as ToolHost;
   private readonly routes: RouteTools;
   private runtime: HostRuntime | undefined;
   private builtWith: AppSettings | undefined;
+  /** The checks that wait for the app to start. Undefined once it has. */
+  private checks: Check[] | undefined = [];
 
   constructor(
     private readonly discovery: DiscoveryService,
@@ -42,10 +47,18 @@ export class LateHost implements OnModuleInit, OnApplicationBootstrap {
   onModuleInit(): void {
     // An early build may have come before `setGlobalPrefix` or `useGlobalPipes`.
     if (!isDeepStrictEqual(this.builtWith, this.settings())) this.runtime = this.build();
+    const { checks = [] } = this;
+    this.checks = undefined;
+    for (const check of checks) this.whenComplete(check);
   }
 
   onApplicationBootstrap(): void {
     this.routes.connect();
+  }
+
+  private whenComplete(check: Check): void {
+    if (this.checks) this.checks.push(check);
+    else check(this.runtime as HostRuntime);
   }
 
   // Another global module's hook may run before ours, and a testing module may run no hooks.

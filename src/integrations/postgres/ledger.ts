@@ -1,7 +1,7 @@
 import type { Approval, Ledger, LedgerClaim, LedgerResult } from '../../core';
 import { quote } from '../../core';
 import { CLAIM, FINISH, PRUNE, SETUP, VERSION } from './ledger-statements';
-import { rowsOf } from './pool';
+import { refuseConnection, rowsOf } from './pool';
 import type { Pool } from './pool';
 
 const NOT_SET_UP =
@@ -38,6 +38,7 @@ export function postgresLedger(pool: Pool): PostgresLedger {
   if (typeof pool?.query !== 'function') {
     throw new TypeError('postgresLedger needs a pg pool: postgresLedger(new Pool(…)).');
   }
+  refuseConnection(pool, 'postgresLedger');
   const query = <Row>(text: string, values: unknown[]): Promise<Row[]> =>
     rowsOf(pool, text, values, NOT_SET_UP);
   return {

@@ -1,5 +1,5 @@
 import type { ConversationStore, Lease } from '../../index';
-import { rowsOf } from './pool';
+import { refuseConnection, rowsOf } from './pool';
 import type { Pool } from './pool';
 import * as sql from './store-statements';
 
@@ -32,6 +32,7 @@ export function postgresStore(pool: Pool): PostgresStore {
   if (typeof pool?.query !== 'function') {
     throw new TypeError('postgresStore needs a pg pool or a PGlite: postgresStore(new Pool(…)).');
   }
+  refuseConnection(pool, 'postgresStore');
 
   async function ask<T>(statement: string, ...values: unknown[]): Promise<T> {
     const [row] = await rowsOf<AnswerRow>(pool, statement, values, NOT_SET_UP);

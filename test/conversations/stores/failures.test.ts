@@ -149,7 +149,7 @@ test('an idempotent call whose process died runs again in the next turn', async 
   await pass(500);
   line.isDown = true;
 
-  const host = new ToolHost([configured(tools, { idempotent: true })]);
+  const host = new ToolHost([configured(tools, { idempotent: true })], { principal: () => 'ann' });
   const chat = new Conversations(host, claude.client, { params, store: shared });
   const { messages } = await ended(chat.send('c', 'Hello?'), 1000);
   expect([tools.ran, resultsIn(messages)]).toEqual([['pay A'], ['Paid A']]);

@@ -1,4 +1,4 @@
-import { Conversations, Ctx, Param, Tool, ToolHost } from 'toolhost';
+import { Conversations, Ctx, memoryStore, Param, Tool, ToolHost } from 'toolhost';
 import type { ConversationsOptions, HostOptions, ToolContext } from 'toolhost';
 import { chatHandler } from 'toolhost/ai-sdk';
 import type { ChatHandlerOptions } from 'toolhost/ai-sdk';
@@ -72,7 +72,11 @@ export function openShop(script: ScriptEntry[], options: Options = {}) {
     ...options.host,
   });
   const params = { model: 'scripted', max_tokens: 100, system: 'A secret prompt.' };
-  const chat = new Conversations(host, claude.client, { params, ...options.chat });
+  const chat = new Conversations(host, claude.client, {
+    store: memoryStore(),
+    params,
+    ...options.chat,
+  });
   const errors: unknown[] = [];
   const handler = chatHandler(chat, {
     context: (request) => request.headers.get('user') ?? new Response('Sign in.', { status: 401 }),

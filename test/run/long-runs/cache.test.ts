@@ -1,4 +1,4 @@
-import { Conversations, ToolHost, type RunOptions } from 'toolhost';
+import { Conversations, memoryStore, ToolHost, type RunOptions } from 'toolhost';
 import { fakeClaude, reply, thinking, type ScriptEntry } from 'toolhost/testing';
 import { ask } from '../../support/conversation';
 import { library, PARAMS, read } from './support';
@@ -54,11 +54,15 @@ test("'1h' gives every mark that lifetime", async () => {
 test('it is off in run, and on in Conversations unless it is turned off', async () => {
   expect(await marksSent({ system: 'Be brief.' }, {})).toEqual([]);
   const claude = fakeClaude(() => reply('Hi.'));
-  await new Conversations(library(), claude.client, { params: PARAMS }).send('a', 'Hello');
-  await new Conversations(library(), claude.client, { params: PARAMS, cache: false }).send(
+  await new Conversations(library(), claude.client, { store: memoryStore(), params: PARAMS }).send(
     'a',
     'Hello',
   );
+  await new Conversations(library(), claude.client, {
+    store: memoryStore(),
+    params: PARAMS,
+    cache: false,
+  }).send('a', 'Hello');
   expect(claude.requests.map((request) => marks(request))).toEqual([
     ['tools.1 5m', 'messages.0.0 5m'],
     [],

@@ -1,4 +1,4 @@
-import { Conversations, RunError, Tool, ToolHost } from 'toolhost';
+import { Conversations, memoryStore, RunError, Tool, ToolHost } from 'toolhost';
 import type { ConversationEvent, RunState } from 'toolhost';
 import { fakeClaude, reply, thinking, toolUse, type ScriptEntry } from 'toolhost/testing';
 import { ask, rejection, sleep, stored } from '../../support/conversation';
@@ -268,7 +268,10 @@ describe('the history after a summary', () => {
       reply('S2.'),
       reply('It came.'),
     ]);
-    const chat = new Conversations(asyncLibrary(), claude.client, { params: PARAMS });
+    const chat = new Conversations(asyncLibrary(), claude.client, {
+      store: memoryStore(),
+      params: PARAMS,
+    });
     await chat.send('a', 'Get both.');
     await chat.send('a', 'Well?');
     const third = await chat.send('a', 'And now?');
@@ -384,7 +387,11 @@ describe('the history after a summary', () => {
     const claude = fakeClaude((request) => reply(isSummaryRequest(request) ? 'S.' : '(no reply)'), {
       contextWindow: 2000,
     });
-    const chat = new Conversations(library(), claude.client, { params: PARAMS, compact });
+    const chat = new Conversations(library(), claude.client, {
+      store: memoryStore(),
+      params: PARAMS,
+      compact,
+    });
     for (let turn = 0; turn < 12; turn++) await chat.send('a', `${turn}`.padEnd(1000, '.'));
     const afterSummary = claude.requests[claude.requests.findIndex(isSummaryRequest) + 1]!;
     expect(outline(afterSummary)).toEqual([SUMMARY, expect.stringMatching(/^user: \d/)]);
@@ -450,6 +457,7 @@ describe('a summary that fails', () => {
       reply('Done.'),
     ];
     const chat = new Conversations(library(), fakeClaude(script).client, {
+      store: memoryStore(),
       params: PARAMS,
       compact,
     });
@@ -493,6 +501,7 @@ test("the app's own context_management goes with every request, and its blocks a
   const block = { type: 'compaction', content: 'So far.' };
   const claude = fakeClaude([reply(block, read(1)), reply('Done.')]);
   const chat = new Conversations(library(), claude.client.beta, {
+    store: memoryStore(),
     params: { ...PARAMS, context_management },
   });
   await chat.send('a', 'Hello');

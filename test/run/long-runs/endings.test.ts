@@ -1,5 +1,13 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { Conversations, memoryLedger, Param, Tool, ToolError, ToolHost } from 'toolhost';
+import {
+  Conversations,
+  memoryLedger,
+  memoryStore,
+  Param,
+  Tool,
+  ToolError,
+  ToolHost,
+} from 'toolhost';
 import { fakeClaude, reply, toolUse } from 'toolhost/testing';
 import { z } from 'zod';
 import { ask, rejection, stored } from '../../support/conversation';
@@ -49,6 +57,7 @@ describe('maxTotalTokens', () => {
   ])('a summary %s counts, and no request follows it', async (_, script) => {
     const claude = fakeClaude([...script, using(200_000, reply('S.'))]);
     const chat = new Conversations(library(), claude.client, {
+      store: memoryStore(),
       params: PARAMS,
       maxTotalTokens: 200_000,
     });
@@ -208,6 +217,7 @@ describe('requestOptions', () => {
       });
       const requestOptions = { headers: { 'x-tenant': 'acme' }, timeout: 77_000 };
       const chat = new Conversations(library(), client, {
+        store: memoryStore(),
         params: { ...PARAMS, stream },
         requestOptions,
       });
@@ -241,6 +251,11 @@ test.each([
   const { client } = fakeClaude([]);
   await expect(library().run(client, ask(), options as never)).rejects.toThrow(message);
   expect(
-    () => new Conversations(library(), client, { params: PARAMS, ...(options as object) }),
+    () =>
+      new Conversations(library(), client, {
+        store: memoryStore(),
+        params: PARAMS,
+        ...(options as object),
+      }),
   ).toThrow(message);
 });

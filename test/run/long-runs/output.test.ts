@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import { Type } from 'class-transformer';
 import { IsInt, IsOptional, IsString, Max, ValidateBy, ValidateNested } from 'class-validator';
-import { Conversations, RunError, ToolDefinitionError } from 'toolhost';
+import { Conversations, memoryStore, RunError, ToolDefinitionError } from 'toolhost';
 import { fakeClaude, reply, thinking } from 'toolhost/testing';
 import { z } from 'zod';
 import { ask, rejection, stored } from '../../support/conversation';
@@ -50,7 +50,11 @@ test("a Standard Schema gives its own output, and each entry point has the answe
   const first = await library().run(client, ask(), { output });
   const stars: number | undefined = first.output?.stars;
   const second = await library().resume(client, first.state, { message: 'Next', output: schema });
-  const chat = new Conversations(library(), client, { params: PARAMS, output: schema });
+  const chat = new Conversations(library(), client, {
+    store: memoryStore(),
+    params: PARAMS,
+    output: schema,
+  });
   const tags: (string[] | undefined)[] = [
     second.output?.tags,
     (await chat.send('a', 'Hi')).output?.tags,

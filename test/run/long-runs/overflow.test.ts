@@ -1,4 +1,4 @@
-import { Content, Conversations, RunError, Tool, ToolHost } from 'toolhost';
+import { Content, Conversations, memoryStore, RunError, Tool, ToolHost } from 'toolhost';
 import { apiError, fakeClaude, reply, thinking, toolUse, type ScriptEntry } from 'toolhost/testing';
 import { ask, rejection, stored } from '../../support/conversation';
 import { lastResults } from '../support';
@@ -82,7 +82,10 @@ describe('a request that is refused for its size', () => {
     const search = { type: 'server_tool_use', id: 'srvtoolu_1', name: 'web_search', input: {} };
     const paused = { ...reply('h'.repeat(9000), search), stop_reason: 'pause_turn' as const };
     const claude = fakeClaude([paused, tooLong(11, 10), reply('S.'), reply('Found.')]);
-    const chat = new Conversations(library(), claude.client, { params: PARAMS });
+    const chat = new Conversations(library(), claude.client, {
+      store: memoryStore(),
+      params: PARAMS,
+    });
     await chat.send('a', 'Hello');
     expect(outline((await chat.get('a'))!)).toEqual([
       'user: Hello',
@@ -249,7 +252,10 @@ describe('a history that does not fit even the request for its summary', () => {
 describe("a user's message that cannot fit", () => {
   test('costs no summary, and the chat goes on with its whole history', async () => {
     const claude = small(reply('Hi.'), reply('Yes.'));
-    const chat = new Conversations(library(), claude.client, { params: PARAMS });
+    const chat = new Conversations(library(), claude.client, {
+      store: memoryStore(),
+      params: PARAMS,
+    });
     await chat.send('a', 'Hello');
     expect((await rejection(chat.send('a', 'x'.repeat(50_000)))).cause.message).toContain(
       'prompt is too long',
@@ -278,7 +284,7 @@ describe("a user's message that cannot fit", () => {
     const chat = new Conversations(
       library(),
       fakeClaude(script, { contextWindow: 10_000 }).client,
-      { params: PARAMS },
+      { store: memoryStore(), params: PARAMS },
     );
     expect((await rejection(chat.send('a', 'x'.repeat(38_000)))).cause.message).toContain(
       'prompt is too long',

@@ -1,4 +1,12 @@
-import { configured, Conversations, Ctx, Tool, ToolHost, type ToolContext } from 'toolhost';
+import {
+  configured,
+  Conversations,
+  Ctx,
+  memoryStore,
+  Tool,
+  ToolHost,
+  type ToolContext,
+} from 'toolhost';
 import { fakeClaude, reply, thinking, toolUse } from 'toolhost/testing';
 import { ask, stored } from '../../support/conversation';
 import { library, outline, PARAMS, read, SUMMARY, using } from './support';
@@ -28,7 +36,7 @@ class Exports {
   }
 }
 
-const account = () => new ToolHost<Session>([Account]);
+const account = (principal?: () => string) => new ToolHost<Session>([Account], { principal });
 const names = ({ tools }: { tools?: any[] }) => tools?.map(({ name }) => name);
 const WEB_SEARCH = { type: 'web_search_20250305', name: 'web_search' } as const;
 const signingIn = () =>
@@ -59,7 +67,14 @@ describe('a tool that signs the user in', () => {
 
   test('does so in Conversations by default, whose transcript keeps the thinking', async () => {
     const claude = signingIn();
-    const chat = new Conversations(account(), claude.client, { params: PARAMS });
+    const chat = new Conversations(
+      account(() => 'session-1'),
+      claude.client,
+      {
+        store: memoryStore(),
+        params: PARAMS,
+      },
+    );
     await chat.send('a', 'Hello', { context: {} });
     expect(claude.requests.map(names)).toEqual([['sign_in'], ['orders'], ['orders']]);
     expect(outline((await chat.get('a', { context: {} }))!)[1]).toBe(
@@ -148,10 +163,15 @@ describe('the system prompt', () => {
       reply(thinking('Hm.'), read(1, 'c1')),
       reply('C.'),
     ]);
-    const chat = new Conversations(library() as ToolHost<string>, claude.client, {
-      params: (system) => ({ ...PARAMS, ...(system && { system }) }),
-      cache: false,
-    });
+    const chat = new Conversations(
+      library({ principal: () => 'ann' }) as ToolHost<string>,
+      claude.client,
+      {
+        store: memoryStore(),
+        params: (system) => ({ ...PARAMS, ...(system && { system }) }),
+        cache: false,
+      },
+    );
     for (const context of ['One.', '', '']) await chat.send('a', 'Hello', { context });
     expect(claude.requests.map(({ system }) => system)).toEqual([
       'One.',

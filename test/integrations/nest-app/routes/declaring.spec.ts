@@ -12,6 +12,7 @@ import {
   Conversations,
   Ctx,
   memoryLedger,
+  memoryStore,
   Tool,
   ToolHost,
   userMessage,
@@ -275,11 +276,12 @@ onEachPlatform("a route's tool", (start) => {
     }
     const { client } = fakeClaude([reply(toolUse('a_pay')), reply('Paid.')]);
     const params = { model: 'scripted', max_tokens: 99 };
-    const useFactory = (host: ToolHost) => new Conversations(host, client, { params });
+    const useFactory = (host: ToolHost) =>
+      new Conversations(host, client, { store: memoryStore(), params });
     const { app } = await start({
       controllers: [AController],
       providers: [{ provide: Conversations, inject: [ToolHost], useFactory }],
-      options: { routes: { headers: (user) => ({ user }) } },
+      options: { routes: { headers: (user) => ({ user }) }, principal: (user) => user },
     });
     const chat = app.get<Conversations<string>>(Conversations);
     const { pending } = await chat.send('c', 'Pay.', { context: 'ann' });
