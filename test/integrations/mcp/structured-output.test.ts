@@ -84,6 +84,12 @@ describe.each([CURRENT, PREVIOUS])('revision %s', (revision) => {
     ['a field of another type than declared', { id: 'A-1' }, { _value: { id: 'A-1' } }],
     ['null', null, { _value: null }],
     ['text', '1e3', { _value: '1e3' }],
+    ['JSON in text', '{"id":1,"cardNumber":"4"}', { id: 1 }],
+    [
+      'an id that would be rounded',
+      '{"id":12345678901234567891}',
+      { _value: { id: '12345678901234567891' } },
+    ],
     ['nothing', undefined, { _value: '(no output)' }],
     ['an image', Content.image(GIF), {}],
   ])('%s', async (_name, value, structuredContent) => {
