@@ -60,10 +60,20 @@ export function graphqlProperties(prototype: object): [string, ApiProperty][] {
   return [...fields].map(([name, field]) => [name, propertyOf(field)]);
 }
 
+/** The properties that have `@Field` in exactly this class. */
+export function graphqlFieldNames(target: Function): string[] {
+  return decoratedFields(target).map(({ name }) => name);
+}
+
+/** The work that GraphQL's decorators have queued, by class. Undefined if the library is not loaded. */
+export function graphqlStore(): ReadonlyMap<unknown, (() => void)[]> | undefined {
+  return (globalThis as Stores).GqlLazyMetadataStorageHost?.lazyMetadataByTarget;
+}
+
 function decoratedFields(target: Function): FieldMetadata[] {
-  const { GqlLazyMetadataStorageHost: lazy, GqlTypeMetadataStorage: store } = globalThis as Stores;
+  const { GqlTypeMetadataStorage: store } = globalThis as Stores;
   // `@Field` only queues its work until a schema is built, which may be later or never.
-  const queued = lazy?.lazyMetadataByTarget?.get(target);
+  const queued = graphqlStore()?.get(target);
   if (!queued) return [];
   for (const record of queued) {
     try {

@@ -1,3 +1,4 @@
+export { decoratedClasses } from './decorated-classes';
 export {
   argumentField,
   fieldDeclarations,
@@ -6,13 +7,14 @@ export {
   withOptions,
 } from './fields';
 export type { ApiProperty, FieldDeclaration } from './field-declaration';
+export { hiddenColumns, knownProperties } from './known-properties';
 export { findDescriptor, lineage, methodRecord, recordOn } from './records';
 export type { AnyToolOptions, ClassRecord, Descriptor } from './records';
 export { toolDeclarations } from './tool-declarations';
 export type { ToolDeclaration } from './tool-declarations';
 export { transformerBuild } from './transformer-build';
-export { otherBuildsFor, transformerClasses } from './transformer-stores';
-export type { TransformerClass } from './transformer-stores';
+export { buildsFor, findBuildsFor, transformerDecorators } from './transformer-stores';
+export type { TransformerDecorators } from './transformer-stores';
 export { classOfType, classView, convertByType } from './transformer';
 export type { ClassView, DeclaredType, PropertyView, Transformer } from './transformer';
 export {

@@ -38,11 +38,12 @@ export function transformerBuild(): TransformerBuild {
 
 function findBuild(): TransformerBuild {
   class Probe {}
-  Exclude()(Probe.prototype, 'secret');
+  // The class stays in the store, where an ordinary name would be withheld from the app's rows.
+  Exclude()(Probe.prototype, 'toolhostProbe');
   for (const load of BUILDS) {
     try {
       const build = load();
-      if (build.defaultMetadataStorage.findExcludeMetadata(Probe, 'secret')) return build;
+      if (build.defaultMetadataStorage.findExcludeMetadata(Probe, 'toolhostProbe')) return build;
     } catch {
       // A build that cannot load here is not the app's.
     }

@@ -2,10 +2,10 @@ import { lineage } from './records';
 import { transformerBuild } from './transformer-build';
 import type { TransformerBuild } from './transformer-build';
 
-/** A class that has decorators of class-transformer. */
-export interface TransformerClass {
+/** What any copy of class-transformer has recorded of a class and its parents. */
+export interface TransformerDecorators {
   target: Function;
-  /** The decorated properties, with the inherited ones. */
+  /** The decorated properties. */
   properties: string[];
   /** Those with `@Exclude`. Undefined stands for one on the class. */
   excluded: (string | undefined)[];
@@ -15,48 +15,24 @@ type Store = Map<unknown, Map<string | undefined, unknown>>;
 const EXCLUSIONS = '_excludeMetadatas';
 const STORES = ['_exposeMetadatas', EXCLUSIONS, '_typeMetadatas', '_transformMetadatas'];
 const STORAGE_FILE = /[\\/]class-transformer[\\/](cjs[\\/])?storage\.js$/;
-const otherBuildsByClass = new WeakMap<Function, TransformerBuild[]>();
+const lookedFor = new WeakSet<Function>();
+let otherBuilds: TransformerBuild[] = [];
 
 /** The properties that exactly this class decorates in one build's store. */
 export function propertiesIn(build: TransformerBuild, target: unknown): string[] {
-  return STORES.flatMap((name) => [...(storeOf(build, name).get(target)?.keys() ?? [])]).filter(
-    (key) => typeof key === 'string',
-  );
+  return storesOf(build)
+    .flatMap((store) => [...(store.get(target)?.keys() ?? [])])
+    .filter((key) => typeof key === 'string');
 }
 
-/** The other installed copies of class-transformer that have decorated a class or its ancestors. */
-export function otherBuildsFor(target: Function): TransformerBuild[] {
-  let builds = otherBuildsByClass.get(target);
-  if (!builds) {
-    const classes = ancestry(target);
-    builds = otherBuilds().filter((build) =>
-      STORES.some((name) => classes.some((owner) => storeOf(build, name).has(owner))),
-    );
-    otherBuildsByClass.set(target, builds);
-  }
-  return builds;
-}
-
-/** Each class that any loaded copy of class-transformer has decorated. */
-export function transformerClasses(): TransformerClass[] {
-  return [transformerBuild(), ...otherBuilds()].flatMap((build) =>
-    [...new Set(STORES.flatMap((name) => [...storeOf(build, name).keys()]))]
-      .filter((target) => typeof target === 'function')
-      .map((target) => ({
-        target,
-        properties: ancestry(target).flatMap((owner) => propertiesIn(build, owner)),
-        excluded: ancestry(target).flatMap((owner) => [
-          ...(storeOf(build, EXCLUSIONS).get(owner)?.keys() ?? []),
-        ]),
-      })),
-  );
-}
-
-// Each copy has a store of its own, and nothing on a class says which one decorated it. Node's
-// module cache lists the copies that are loaded. A bundle has no such list.
-function otherBuilds(): TransformerBuild[] {
+/**
+ * Looks for the copies of class-transformer, and gives them all. Each has a store of its own, and
+ * nothing on a class says which one decorated it. Node's module cache lists the copies that are
+ * loaded. A bundle has no such list.
+ */
+export function loadedBuilds(): TransformerBuild[] {
   const modules = require.cache ?? {};
-  return Object.keys(modules)
+  otherBuilds = Object.keys(modules)
     .filter((file) => STORAGE_FILE.test(file))
     .map((file): TransformerBuild => ({
       ...modules[file]?.exports,
@@ -67,6 +43,42 @@ function otherBuilds(): TransformerBuild[] {
         build.TransformOperationExecutor !== undefined &&
         build.defaultMetadataStorage !== transformerBuild().defaultMetadataStorage,
     );
+  return [transformerBuild(), ...otherBuilds];
+}
+
+/** The app's build, and each other one found so far that has decorated a class or its ancestors. */
+export function buildsFor(target: Function): TransformerBuild[] {
+  return [transformerBuild(), ...otherBuilds.filter((build) => hasDecorated(build, target))];
+}
+
+/** The same, after looking for new copies the first time that a class is asked about. */
+export function findBuildsFor(target: Function): TransformerBuild[] {
+  if (!lookedFor.has(target)) loadedBuilds();
+  lookedFor.add(target);
+  return buildsFor(target);
+}
+
+/** A class's decorators of class-transformer. Undefined if it has none and inherits none. */
+export function transformerDecorators(target: Function): TransformerDecorators | undefined {
+  const builds = buildsFor(target).filter((build) => hasDecorated(build, target));
+  if (builds.length === 0) return undefined;
+  const owners = ancestry(target);
+  return {
+    target,
+    properties: builds.flatMap((build) => owners.flatMap((owner) => propertiesIn(build, owner))),
+    excluded: builds.flatMap((build) =>
+      owners.flatMap((owner) => [...(storeOf(build, EXCLUSIONS).get(owner)?.keys() ?? [])]),
+    ),
+  };
+}
+
+/** A build's stores, each of which holds one decorator's entries by class. */
+export function storesOf(build: TransformerBuild): Store[] {
+  return STORES.map((name) => storeOf(build, name));
+}
+
+function hasDecorated(build: TransformerBuild, target: Function): boolean {
+  return ancestry(target).some((owner) => storesOf(build).some((store) => store.has(owner)));
 }
 
 function storeOf({ defaultMetadataStorage }: TransformerBuild, name: string): Store {

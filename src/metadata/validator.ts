@@ -81,6 +81,11 @@ export function fieldParamIn(entries: readonly ValidatorEntry[]): {
 
 /** The entries of exactly this class. The public lookup scans every class and drops inherited rules. */
 export function ownValidatorEntries(target: unknown): readonly ValidatorEntry[] {
+  return validatorStore().get(target) ?? [];
+}
+
+/** All of class-validator's entries, by class. */
+export function validatorStore(): ReadonlyMap<unknown, ValidatorEntry[]> {
   const storage = getMetadataStorage() as unknown as {
     validationMetadatas: Map<unknown, ValidatorEntry[]>;
   };
@@ -89,7 +94,7 @@ export function ownValidatorEntries(target: unknown): readonly ValidatorEntry[] 
       'class-validator: version 0.13 and earlier do not record which rule a decorator stands for, so no schema can be written. Install class-validator 0.14 or 0.15.',
     ]);
   }
-  return storage.validationMetadatas.get(target) ?? [];
+  return storage.validationMetadatas;
 }
 
 /** The rule in an entry; none if the entry only marks the property, as `@IsOptional` does. */

@@ -25,6 +25,7 @@ const MAX_GROUP_SETS = 100;
 /** Turns what methods return into `content`. One per host, since it remembers what it learns of classes. */
 export class Serialiser {
   private readonly policiesByGroups = new Map<string, PolicyCache>();
+  private readonly warned = new Set<string>();
 
   constructor() {
     transformerBuild();
@@ -88,7 +89,7 @@ export class Serialiser {
     let policies = this.policiesByGroups.get(key);
     if (!policies) {
       if (this.policiesByGroups.size >= MAX_GROUP_SETS) this.policiesByGroups.clear();
-      this.policiesByGroups.set(key, (policies = new PolicyCache([...groups])));
+      this.policiesByGroups.set(key, (policies = new PolicyCache([...groups], this.warned)));
     }
     return policies;
   }

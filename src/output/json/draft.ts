@@ -1,9 +1,11 @@
-import type { PolicyCache } from '../policy';
+import type { PolicyCache, Withholding } from '../policy';
 
 /** How one value is to be converted. */
 export interface JsonSettings {
   maxChars: number;
   returns: Function | undefined;
+  /** For telling the developer where a value was withheld. */
+  toolName?: string;
   maskErrors?: boolean;
   /** Asked only if there is something to wait for. */
   signal?: () => AbortSignal;
@@ -13,6 +15,7 @@ export interface JsonSettings {
 export interface Draft {
   settings: JsonSettings;
   policies: PolicyCache;
+  withholding: Withholding;
   /** The lists and objects in which the walk stopped, and how many members it left, if that is known. */
   unvisited: Map<object, number | undefined>;
   /**

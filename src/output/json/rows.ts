@@ -4,7 +4,8 @@
 import type { JsonObject } from '../../core';
 import { withoutInternals } from '../libraries';
 import { classInfoOf, plainKeysOf } from '../policy';
-import type { PolicyCache, SerializeContext } from '../policy';
+import type { SerializeContext } from '../policy';
+import type { Draft } from './draft';
 import { quoted } from './text';
 
 /** The form of a list's rows. */
@@ -18,13 +19,15 @@ export interface RowLayout {
 export function layoutOf(
   row: unknown,
   context: SerializeContext,
-  policies: PolicyCache,
+  { policies, withholding }: Draft,
 ): RowLayout | undefined {
   if (typeof row !== 'object' || row === null || withoutInternals(row) !== undefined)
     return undefined;
   const info = classInfoOf(row);
   const keys = info.kind === 'other' ? plainKeysOf(row, info, context, policies) : undefined;
   if (!keys) return undefined;
+  for (const [key, isKept] of keys)
+    if (isKept && withholding.guessFor(row, key, context)) return undefined;
   let kept = 0;
   const columns = [...keys].map(([key, isKept]) => ({
     key,

@@ -1,4 +1,4 @@
-import { DEFAULT_CONTEXT } from '../policy';
+import { DEFAULT_CONTEXT, Withholding } from '../policy';
 import type { PolicyCache } from '../policy';
 import type { Draft, JsonSettings } from './draft';
 import type { Room } from './room';
@@ -15,7 +15,8 @@ export function toJson(
   settings: JsonSettings,
 ): string | undefined | Promise<string | undefined> {
   const { maxChars, returns } = settings;
-  const draft: Draft = { settings, policies, unvisited: new Map(), isPlain: true };
+  const withholding = new Withholding(policies, settings.toolName);
+  const draft: Draft = { settings, policies, withholding, unvisited: new Map(), isPlain: true };
   const room: Room = { maxChars, chars: maxChars, isOver: false };
   const walk = new Walk(draft, room);
   const data = walk.value(

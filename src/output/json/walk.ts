@@ -10,6 +10,7 @@ import {
   contextOfValue,
   countWritten,
   DEFAULT_CONTEXT,
+  isShown,
   isWritable,
   itemContexts,
   keysOf,
@@ -20,7 +21,7 @@ import {
   unawaited,
   UNDECLARED,
 } from '../policy';
-import type { ClassInfo, SerializeContext } from '../policy';
+import type { ClassInfo, Guess, SerializeContext } from '../policy';
 import { Slot, Written } from './draft';
 import type { Draft } from './draft';
 import { longChars, Shares } from './room';
@@ -67,7 +68,7 @@ export class Walk {
   /** The data for a value. */
   value(given: unknown, context: SerializeContext): unknown {
     const value = context.scalarType ? asScalarType(given, context.scalarType) : given;
-    if (typeof value === 'string') return this.text(value);
+    if (typeof value === 'string') return this.text(context.credential?.(value) ?? value);
     if (typeof value === 'number' || typeof value === 'boolean' || value === null) {
       this.room.chars -= 1;
       return value;
@@ -130,7 +131,8 @@ export class Walk {
   private instance(value: object, info: ClassInfo, context: SerializeContext): unknown {
     const { settings, policies } = this.draft;
     const standIn = standInFor(value, info, settings.maskErrors);
-    if (standIn !== value) return this.value(standIn, DEFAULT_CONTEXT);
+    if (standIn !== value)
+      return this.value(standIn, info.kind === 'boxed' ? context : DEFAULT_CONTEXT);
     const json = ownJson(value, context);
     if (json !== value) {
       const isCopy = typeof json === 'object';
@@ -144,7 +146,7 @@ export class Walk {
       return this.text(handleNote(info));
     const content = withoutInternals(value);
     if (content !== undefined) return this.value(content, context);
-    if (context.isMap && !info.realClass) return this.entries(entriesOf(value), context);
+    if (context.isMap && !info.realClass) return this.entries(value, entriesOf(value), context);
     return this.object(value, info, contextOfObject(value, info, context, policies));
   }
 
@@ -174,7 +176,7 @@ export class Walk {
       else {
         data.push(this.value(item, contextOfItem(item, data.length)));
         const isWorthIt = data.length === 1 && size !== 1 && this.ancestors.length < MAX_DEPTH;
-        layout = isWorthIt ? layoutOf(item, context, this.draft.policies) : undefined;
+        layout = isWorthIt ? layoutOf(item, context, this.draft) : undefined;
       }
       if (!shares.endItem(remaining))
         return this.cut(data, size === undefined ? undefined : remaining - 1);
@@ -191,10 +193,11 @@ export class Walk {
   private map(map: Map<unknown, unknown>, context: SerializeContext): object {
     // An object has no text to be a key with, so such a map is written as a list of pairs.
     for (const key of map.keys()) if (Object(key) === key) return this.list(map, context);
-    return this.entries(map.entries(), context);
+    return this.entries(map, map.entries(), context);
   }
 
   private entries(
+    holder: object,
     entries: IterableIterator<[unknown, unknown]>,
     context: SerializeContext,
   ): object {
@@ -207,7 +210,8 @@ export class Walk {
       if (!isKept(key)) continue;
       const name = String(key);
       shares.startMember(Infinity);
-      const member = this.member(name, unawaited(item), contextOfItem(item, key));
+      const guess = this.draft.withholding.guessFor(holder, name, context);
+      const member = this.member(name, unawaited(item), contextOfItem(item, key), guess);
       if (member !== undefined) data.set(name, member);
       if (shares.endMember()) continue;
       let unvisited = 0;
@@ -222,7 +226,7 @@ export class Walk {
     const { allowList, original, tag, copiedFrom } = context;
     if (allowList === UNDECLARED)
       return this.text('[left out: its class is not declared with @Type]');
-    const { settings, policies } = this.draft;
+    const { settings, policies, withholding } = this.draft;
     const policy = policies.policyOf(info, context.classes, allowList);
     const keys = keysOf(object, policy, context);
     const data: JsonObject = {};
@@ -245,6 +249,9 @@ export class Walk {
         property.name,
         value,
         contextOfValue(object, property, value, context),
+        isShown(property, context)
+          ? undefined
+          : withholding.guessFor(object, property.key, context),
       );
       if (member !== undefined) setOwn(data, property.name, member);
       if (!shares.endMember())
@@ -258,10 +265,18 @@ export class Walk {
     return isMismatch ? this.text(mismatchNote(allowList)) : data;
   }
 
-  private member(name: string, value: unknown, context: SerializeContext): unknown {
+  private member(
+    name: string,
+    value: unknown,
+    context: SerializeContext,
+    guess: Guess | undefined,
+  ): unknown {
+    const { withholding } = this.draft;
     const { chars } = this.room;
     this.room.chars -= name.length + NAME_PUNCTUATION;
-    const data = this.computed(value, context);
+    const data = guess
+      ? this.computed(withholding.valueFor(guess, value), withholding.contextFor(guess, context))
+      : this.computed(value, context);
     if (data === undefined) this.room.chars = chars;
     return data;
   }

@@ -3,6 +3,6 @@ export { isResponse, readResponse } from './fetch';
 export { EMITTER_KEYS, isEmitter, isHandle } from './handles';
 export { httpExceptionReasons } from './nest';
 export { isPrismaNull } from './prisma';
-export { ormOf, storedValue, unwrapped, withoutInternals } from './records';
+export { hasAppClass, ormOf, storedValue, unwrapped, withoutInternals } from './records';
 export { isObservable, lastValueOf } from './rxjs';
 export { isLazyRelation, loadedKeyOf, parseStorageKey } from './typeorm';

@@ -22,6 +22,12 @@ export const mikroOrm: Orm = {
     return value.getItems ? value.getItems(false) : value.unwrap?.();
   },
 
+  renamedTo(entity, key) {
+    const { properties } = (entity as Entity).__meta;
+    if (key in properties) return undefined;
+    return Object.keys(properties).find((name) => properties[name]?.serializedName === key);
+  },
+
   hiddenPaths(entity, hidden) {
     const { __meta: meta } = entity as Entity;
     return [...hidden].flatMap((name) => meta.properties[name]?.serializedName ?? []);

@@ -1,7 +1,7 @@
 import { looseName } from '../../core';
 import type { JsonObject } from '../../core';
-import { transformerClasses } from '../../metadata';
-import type { TransformerClass } from '../../metadata';
+import { decoratedClasses, transformerDecorators } from '../../metadata';
+import type { TransformerDecorators } from '../../metadata';
 import type { Orm } from './orm';
 import { rebuilt } from './rebuilt';
 
@@ -26,7 +26,8 @@ interface Document extends Values {
 const INTERNAL = /^(\$.*|_doc|__parentArray|__index)$/;
 const ADDED_BY_MONGOOSE = new Set(['_id', '__v', '__t', 'createdAt', 'updatedAt']);
 const CLASS_SUFFIX = /(entity|model|schema|document|class|schemaclass|schemadocument)$/;
-const classesByModel = new WeakMap<object, Function[]>();
+/** Each model's classes, and how many classes had been loaded when they were looked for. */
+const classesByModel = new WeakMap<object, { classes: Function[]; among: number }>();
 
 /** Mongoose. A document is an instance of a generated model, and never of the app's class. */
 export const mongoose: Orm = {
@@ -37,9 +38,10 @@ export const mongoose: Orm = {
   classesOf(record) {
     const { $__schema: schema, $__isNested: isNested, constructor: model } = record as Document;
     if (isNested) return [];
-    let classes = classesByModel.get(model);
-    if (!classes) classesByModel.set(model, (classes = findClasses(schema, model.modelName)));
-    return classes;
+    const among = decoratedClasses().length;
+    if (classesByModel.get(model)?.among !== among)
+      classesByModel.set(model, { classes: findClasses(schema, model.modelName), among });
+    return classesByModel.get(model)!.classes;
   },
 
   // A `select: false` path came from the database only if a query asked for it.
@@ -78,7 +80,7 @@ function tailsOf(path: string): string[] {
  * and excludes one of them.
  */
 function findClasses(schema: Schema, modelName = ''): Function[] {
-  const candidates = transformerClasses();
+  const candidates = decoratedClasses().flatMap((target) => transformerDecorators(target) ?? []);
   const named = candidates.filter(
     ({ target, properties }) =>
       isNamed(target, modelName) &&
@@ -94,7 +96,7 @@ function isNamed(target: Function, modelName: string): boolean {
   return modelName !== '' && [name, stem, `${stem}s`].includes(looseName(modelName));
 }
 
-function hasSameShape({ target, excluded }: TransformerClass, schema: Schema): boolean {
+function hasSameShape({ target, excluded }: TransformerDecorators, schema: Schema): boolean {
   const paths = Object.keys(schema.paths)
     .map((path) => path.split('.')[0]!)
     .filter((key) => !ADDED_BY_MONGOOSE.has(key));

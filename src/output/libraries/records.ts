@@ -5,6 +5,8 @@ import type { Orm } from './orm';
 import { fromSpreadRow, sequelize } from './sequelize';
 
 const ORMS = [mikroOrm, mongoose, sequelize];
+// The rows of the MySQL drivers.
+const DRIVER_ROW = /^(RowDataPacket|TextRow|BinaryRow)$/;
 
 /** The ORM that an object is a record of. */
 export function ormOf(value: object): Orm | undefined {
@@ -24,6 +26,15 @@ export function storedValue(holder: object, key: string): unknown {
   const fields = ormOf(holder)?.fieldsOf(holder);
   if (!fields) return Object.getOwnPropertyDescriptor(holder, key)?.value;
   return Object.hasOwn(fields, key) ? fields[key] : undefined;
+}
+
+/**
+ * Whether the app chose an object's class. A database driver's row has a class that says nothing, and
+ * so has a Mongoose document for which none of the app's classes is found.
+ */
+export function hasAppClass(object: object, realClass: Function | undefined): boolean {
+  if (!realClass || DRIVER_ROW.test(realClass.name)) return false;
+  return ormOf(object)?.classesOf?.(object).length !== 0;
 }
 
 /** What to write in place of an object that holds a library's internals. Its keys alone decide that. */

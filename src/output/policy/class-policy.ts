@@ -1,4 +1,4 @@
-import { classView, fieldDeclarations, findDescriptor, otherBuildsFor } from '../../metadata';
+import { classView, fieldDeclarations, findBuildsFor, findDescriptor } from '../../metadata';
 import type { DeclaredType, FieldDeclaration, PropertyView, Transformer } from '../../metadata';
 import { EMITTER_KEYS, isEmitter, loadedKeyOf } from '../libraries';
 import { allowListOf } from './returns';
@@ -64,7 +64,7 @@ export function classPolicy(
   const ownClasses = [realClass, ...declared].filter((one) => one !== undefined);
   const classes = [...new Set(dto ? [...ownClasses, dto] : ownClasses)];
   const views = classes.flatMap((target) =>
-    [undefined, ...otherBuildsFor(target)].map((build) => ({
+    findBuildsFor(target).map((build) => ({
       ...classView(target, 'plain', groups, build),
       target,
     })),

@@ -1,7 +1,7 @@
 import { isThenable } from '../../core';
 import type { JsonObject } from '../../core';
 import { isMoved } from './copies';
-import { isLazyRelation, loadedKeyOf, parseStorageKey } from '../libraries';
+import { isLazyRelation, loadedKeyOf, ormOf, parseStorageKey } from '../libraries';
 import type { SerializeContext } from './context';
 import { plainProperty } from './class-policy';
 import type { ClassPolicy, PropertyPolicy } from './class-policy';
@@ -38,6 +38,10 @@ export function propertyOf(
   if ((context.stripped || context.hiddenPaths) && isMoved(object, key, context)) return null;
   const decorated = policy.decorated.get(key);
   if (decorated !== undefined) return decorated;
+  const { original } = context;
+  const declared = original && ormOf(original)?.renamedTo?.(original, key);
+  const renamed = declared === undefined ? undefined : policy.decorated.get(declared);
+  if (renamed) return { ...renamed, key, name: key };
   if (policy.renamed.has(key)) return renamedProperty(object, key, policy, context);
   if (key.startsWith('__')) return storedProperty(object, key, policy, context);
   return policy.open ? plainProperty(key) : null;

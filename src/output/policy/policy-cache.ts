@@ -2,6 +2,7 @@ import { classPolicy } from './class-policy';
 import type { ClassPolicy } from './class-policy';
 import type { ClassInfo } from './class-info';
 import type { AllowList } from './returns';
+import { Guesses } from './withholding/guesses';
 
 /** A step on the way from a real class, through its declared classes, to their policy. */
 interface Branch {
@@ -15,7 +16,15 @@ const RETURNS = {};
 export class PolicyCache {
   private readonly root: Branch = {};
 
-  constructor(private readonly groups: readonly string[]) {}
+  readonly guesses: Guesses;
+
+  /** `warned` holds what the developer has been told, whatever the groups were. */
+  constructor(
+    private readonly groups: readonly string[],
+    readonly warned: Set<string>,
+  ) {
+    this.guesses = new Guesses(groups);
+  }
 
   /** The policy for a class where it is also declared to be each of `declared`. */
   policyOf(info: ClassInfo, declared: readonly Function[], dto: Function | undefined): ClassPolicy {

@@ -2,6 +2,7 @@
 import 'reflect-metadata';
 import { Exclude, Expose, instanceToPlain, Transform, Type } from 'class-transformer';
 import { jsonOf, make, textOf } from '../returning';
+import { MARKER } from './warnings';
 
 class User {
   name = 'Ada';
@@ -126,6 +127,6 @@ test('a class keeps its rules after thousands of other keys', async () => {
   expect(await jsonOf(users)).toEqual([{ ...ada, ...extra }, ada]);
 });
 
-test('a copy with no declared class is not protected', async () => {
-  expect(await jsonOf({ ...new User() })).toEqual(row());
+test('a copy with no declared class has a marker for what is hidden', async () => {
+  expect(await jsonOf({ ...new User() })).toEqual({ ...row(), password: MARKER });
 });

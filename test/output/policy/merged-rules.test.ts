@@ -352,15 +352,16 @@ test('a toJSON that leaves out a computed property is obeyed', async () => {
 });
 
 test('moved copies of two classes, of which one hides what the other masks', async () => {
+  // An everyday name, so that neither copy is marked for its keys alone.
   class Hiding {
-    @Exclude() pin = 'secret 1';
+    @Exclude() code = 'secret 1';
   }
   class Masking {
-    @Transform(() => '***') pin = 'secret 2';
+    @Transform(() => '***') code = 'secret 2';
   }
   const held = [new Hiding(), new Masking()];
   expect(await jsonOf(holding(held, { data: held.map((one) => ({ ...one })) }))).toEqual({
-    data: [{}, { pin: '***' }],
+    data: [{}, { code: '***' }],
   });
 });
 

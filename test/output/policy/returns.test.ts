@@ -31,9 +31,12 @@ test.each<[string, unknown, unknown]>([
 
 test("an entity's exclusions hold even where the DTO declares the field", async () => {
   class Line {
-    @Exclude() sku = 'secret';
+    @Exclude() batch = 'secret';
   }
-  expect(await textOf(new Line(), { returns: LineDto })).toBe('{}');
+  class BatchDto {
+    @IsString() batch!: string;
+  }
+  expect(await textOf(new Line(), { returns: BatchDto })).toBe('{}');
 });
 
 test("the DTO's own decorators apply to a raw row", async () => {
