@@ -19,7 +19,8 @@ interface Document extends Values {
   $__schema: Schema;
   /** It is a view of a nested path, such as `doc.address`, and shares its document's internals. */
   $__isNested?: boolean;
-  constructor: { modelName?: string };
+  /** A subdocument's has neither of these. */
+  constructor: { modelName?: string; db?: { models: Record<string, { schema: Schema }> } };
   isInit(path: string): boolean;
 }
 
@@ -42,6 +43,13 @@ export const mongoose: Orm = {
     if (classesByModel.get(model)?.among !== among)
       classesByModel.set(model, { classes: findClasses(schema, model.modelName), among });
     return classesByModel.get(model)!.classes;
+  },
+
+  isOfOtherModel(record, target) {
+    const { $__schema: schema, constructor: model } = record as Document;
+    const models = Object.entries(model.db?.models ?? {});
+    const namesakes = models.filter(([name]) => isNamed(target, name));
+    return namesakes.length > 0 && namesakes.every(([, other]) => other.schema !== schema);
   },
 
   // A `select: false` path came from the database only if a query asked for it.

@@ -14,6 +14,8 @@ export interface Orm {
   unwrap?(value: object): unknown;
   /** The app's classes that describe a record, if it is not an instance of them. */
   classesOf?(record: object): readonly Function[];
+  /** Whether a class describes another of the ORM's models, and so not this record. */
+  isOfOtherModel?(record: object, target: Function): boolean;
   /** The property that a record's JSON has under `key`, if the ORM has renamed one to that. */
   renamedTo?(record: object, key: string): string | undefined;
   /** The dotted paths to leave out of a record's JSON, besides the `hidden` properties themselves. */

@@ -116,8 +116,9 @@ class Graph {
     values = { hidden: new Set(), shown: new Set(), masks: new Map() };
     const shown: unknown[] = [];
     for (const { object, policy, hiddenByOrm } of this.holders) {
-      const value = storedValue(object, key);
-      const property = policy.decorated.get(key);
+      const declared = ormOf(object)?.renamedTo?.(object, key) ?? key;
+      const value = storedValue(object, declared);
+      const property = policy.decorated.get(declared);
       const isUnexposed = !policy.open && !property && value !== undefined;
       if (isUnexposed || policy.hidden.has(key) || hiddenByOrm.includes(key))
         values.hidden.add(jsonOf(value));

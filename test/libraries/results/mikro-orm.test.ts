@@ -1,5 +1,6 @@
 /* oxlint-disable typescript/no-misused-spread -- copies that lose their class are the subject */
 import { Expose, Type } from 'class-transformer';
+import { collectWarnings, MARKER } from '../../output/policy/warnings';
 import {
   answerWith,
   loadMember,
@@ -14,8 +15,17 @@ import { jsonOf, Page } from './sending';
 
 const rows = { team: teamRow('Core', 'secret'), member: memberRow('Ada', 'secret') };
 const core = { id: 1, title: 'Core' };
-const ada = { id: 2, name: 'Ada', phone: '***', login: { method: 'sso' }, team: 1, coaching: null };
+const ada = {
+  id: 2,
+  name: 'Ada',
+  phone: '***',
+  bank: '***',
+  login: { method: 'sso' },
+  team: 1,
+  coaching: null,
+};
 
+collectWarnings();
 afterAll(() => orm.close());
 
 test('a loaded Collection hides what its entities hide, wherever it is', async () => {
@@ -44,6 +54,13 @@ test('a relation that is not loaded stays so', async () => {
   });
   expect(await jsonOf([team, member])).toEqual([core, ada]);
   expect(execute).not.toHaveBeenCalled();
+});
+
+test('a spread and a raw row have markers for what the entity hides, also by hidden: true', async () => {
+  const member = await loadMember(rows.member, rows.team);
+  const hidden = { name: 'Ada', password: MARKER, salt: MARKER, pin: MARKER };
+  expect(await jsonOf([{ ...member }, rows.member])).toMatchObject([hidden, hidden]);
+  expect(await jsonOf(rows.team)).toEqual({ ...core, invite_code: MARKER });
 });
 
 test('returns does not bring back what an entity hides', async () => {

@@ -36,6 +36,7 @@ export class Member {
   @Property({ hidden: true }) salt!: string;
   @Property({ serializedName: 'pin_code' }) @Exclude() pin!: string;
   @Property() @Transform(() => '***') phone!: string;
+  @Property({ serializedName: 'bank' }) @Transform(() => '***') iban!: string;
   @Embedded(() => Login) login!: Login;
   @ManyToOne(() => Team, { ref: true, nullable: true }) team?: Ref<Team>;
   @ManyToOne(() => Team, { ref: true, nullable: true, serializedName: 'coaching' })
@@ -68,6 +69,7 @@ export const memberRow = (name: string, secret: string) => ({
   salt: secret,
   pin: secret,
   phone: secret,
+  iban: secret,
   login_method: 'sso',
   login_token: secret,
   team_id: 1,

@@ -1,8 +1,11 @@
 import { Exclude, Expose, Type } from 'class-transformer';
 import { Schema } from 'mongoose';
+import { collectWarnings, MARKER } from '../../output/policy/warnings';
 import { make } from '../../output/returning';
 import { AccountModel, mongoose, newAccount, PostModel } from './mongoose';
 import { jsonOf, Page, textOf } from './sending';
+
+collectWarnings();
 
 const id = expect.stringMatching(/^[\da-f]{24}$/);
 const phone = { label: 'phone' };
@@ -62,6 +65,16 @@ test('a spread gives the values only, and what the app adds or removes', async (
   expect(keys).toEqual(['label', 'pushKey', 'serial']);
 });
 
+test('toObject() and a spread have markers for what the classes hide', async () => {
+  const account = newAccount('Ada', 'secret');
+  const shown = { password: MARKER, devices: [{ label: 'phone' }] };
+  expect(await jsonOf({ ...account })).toMatchObject(shown);
+  expect(await jsonOf(account.toObject())).toMatchObject({
+    ...shown,
+    devices: [{ pushKey: MARKER }],
+  });
+});
+
 test('@Type(() => String) does not print a populated document', async () => {
   class View {
     @Type(() => String) author: unknown;
@@ -95,6 +108,40 @@ describe("a document's class", () => {
   test('is not an unrelated one that hides a field of the same name', async () => {
     const Model = mongoose.model('Quote', new Schema(fields));
     expect(await jsonOf(new Model({ sku: 'a', cost: '5' }))).toEqual({ sku: 'a', cost: '5' });
+  });
+
+  test("may be a subdocument's, with only @Exclude", async () => {
+    class Card {
+      @Exclude() cvv!: string;
+    }
+    const card = new Schema({ _id: false, brand: String, cvv: String }).loadClass(Card);
+    const Model = mongoose.model('Wallet', new Schema({ _id: false, main: card, spare: [card] }));
+    const held = { brand: 'visa', cvv: 'secret' };
+    const wallet = new Model({ main: held, spare: [held] });
+    const shown = { brand: 'visa', cvv: MARKER };
+    expect(await jsonOf(wallet)).toEqual({ main: shown, spare: [shown] });
+    expect(await jsonOf(wallet.main)).toEqual(shown);
+  });
+
+  test('may have another name than its model, or be shared by two models', async () => {
+    class Voucher {
+      @Exclude() redeemCode!: string;
+    }
+    const schema = new Schema({ _id: false, redeemCode: String, to: String }).loadClass(Voucher);
+    const gift = new (mongoose.model('Gift', schema))({ redeemCode: 'secret' });
+    expect(await jsonOf(gift)).toEqual({ redeemCode: MARKER });
+    mongoose.model('Voucher', schema);
+    expect(await jsonOf(gift)).toEqual({ redeemCode: MARKER });
+  });
+
+  test('may be loaded after a document was sent', async () => {
+    const note = new (mongoose.model('Memo', new Schema({ _id: false, draft: String })))({
+      draft: 'a',
+    });
+    expect(await jsonOf(note)).toEqual({ draft: 'a' });
+    class Memo {}
+    Exclude()(Memo.prototype, 'draft');
+    expect(await jsonOf(note)).toEqual({});
   });
 });
 

@@ -2,7 +2,7 @@ import type { ClassShape, KeyScope } from './class-shape';
 import { classesHiding, indexNewClasses } from './hidden-names';
 import { credentialPattern } from './names';
 
-/** Why the value under a key may have to be withheld. */
+/** Why the value under a key is to be withheld. */
 export interface Guess {
   /** A class that the object looks like a copy of, and that hides the key. */
   hiddenBy?: { target: Function; property: string };
@@ -10,8 +10,13 @@ export interface Guess {
   credential?: { name: string; pattern: RegExp };
 }
 
+/** All that an object's keys say of one of them. The object itself may rule out some of the classes. */
+interface Candidates extends Pick<Guess, 'credential'> {
+  hiddenBy: NonNullable<Guess['hiddenBy']>[];
+}
+
 /** The guesses for the keys of one object. */
-export type GuessesByKey = ReadonlyMap<string, Guess>;
+export type GuessesByKey = ReadonlyMap<string, Candidates>;
 
 /** A name that a class hides, the name of a credential (which a class may hide too), or neither. */
 type Suspicion = 'hidden' | 'credential' | 'none';
@@ -68,8 +73,8 @@ export class Guesses {
     return guesses;
   }
 
-  private guess(key: string, parts: Parts): Guess {
-    const guess: Guess = {};
+  private guess(key: string, parts: Parts): Candidates {
+    const guess: Candidates = { hiddenBy: [] };
     for (const { prefix, name } of readingsOf(key)) {
       const pattern = credentialPattern(name);
       const shapes = classesHiding(name);
@@ -79,11 +84,10 @@ export class Guesses {
       const mayBeChance = prefix.endsWith('_');
       if (pattern && (!mayBeChance || keys.includes('id'))) guess.credential ??= { name, pattern };
       const scope = mayBeChance ? parts.scopeOf(prefix) : 'object';
-      for (const shape of guess.hiddenBy ? [] : (shapes ?? [])) {
+      for (const shape of shapes ?? []) {
         const property = shape.propertyOf(name)!;
-        if (!shape.claims(name, keys, scope) || !this.hiddenIn(shape).has(property)) continue;
-        guess.hiddenBy = { target: shape.target, property };
-        break;
+        if (shape.claims(name, keys, scope) && this.hiddenIn(shape).has(property))
+          guess.hiddenBy.push({ target: shape.target, property });
       }
     }
     return guess;

@@ -2,7 +2,7 @@
 // the name of a credential is never sent. Both are guesses, so they leave a marker and tell the developer.
 import { WITHHELD } from '../../../core';
 import { knownProperties } from '../../../metadata';
-import { hasAppClass, storedValue } from '../../libraries';
+import { hasAppClass, ormOf, storedValue } from '../../libraries';
 import { classInfoOf } from '../class-info';
 import type { PropertyPolicy } from '../class-policy';
 import type { SerializeContext } from '../context';
@@ -37,9 +37,13 @@ export class Withholding {
     if (suspicion === 'none') return undefined;
     const hasClass = hasClassFor(holder, key, context);
     if (hasClass && suspicion === 'hidden') return undefined;
-    const guess = this.guessesOf(holder).get(key);
-    if (guess?.hiddenBy && !hasClass) return guess;
-    return guess?.credential && { credential: guess.credential };
+    const { hiddenBy: all, credential } = this.guessesOf(holder).get(key) ?? { hiddenBy: [] };
+    const { original } = context;
+    const orm = original && ormOf(original);
+    const hiddenBy = hasClass
+      ? undefined
+      : all.find(({ target }) => !orm?.isOfOtherModel?.(original!, target));
+    return hiddenBy || credential ? { hiddenBy, credential } : undefined;
   }
 
   /** The value to send for a key that has a guess. */
