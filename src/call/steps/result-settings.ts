@@ -8,6 +8,7 @@ export function resultSettings(attempt: Attempt): ResultSettings {
   const { settings, tool, block, hooks, lifetime } = attempt;
   return {
     maxChars: attempt.maxResultChars,
+    toolName: block.name,
     returns: tool?.options.returns,
     groups: () => activeGroups(settings.options, hooks.context, tool?.resultGroups?.()),
     textOnly: isProgrammatic(block),
