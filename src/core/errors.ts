@@ -103,6 +103,7 @@ const RESUME_ERROR_CODES = [
   'NOT_FOUND',
   'STORE_DOWN',
   'LEASE_LOST',
+  'UNCONFIRMED',
 ] as const;
 
 /** Why a conversation could not go on. */
@@ -117,6 +118,9 @@ export type ResumeErrorCode = (typeof RESUME_ERROR_CODES)[number];
  * ```
  */
 export class ResumeError extends Error {
+  /** With the code `UNCONFIRMED`, the id with which the same `resume` can safely be sent again. */
+  declare readonly messageId?: string;
+
   constructor(
     readonly code: ResumeErrorCode,
     message: string,

@@ -21,6 +21,7 @@ export async function drive(
   results: Record<string, unknown> = {},
 ): Promise<RunResult> {
   const run = new ActiveRun(state, ports);
+  ports.observe?.(() => run.state);
   try {
     let ending: Ending | undefined;
     try {

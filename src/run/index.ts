@@ -8,6 +8,7 @@ export {
 export { withLateResult } from './background/interrupted';
 export { BackgroundWork } from './background/work';
 export { resultsFor } from './calls/respond';
+export { abandonedMessages } from './history/abandoned';
 export type { Respondable } from './calls/respond';
 export { drive } from './driver';
 export { isAutomatic } from './history/notices';

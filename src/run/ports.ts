@@ -88,4 +88,6 @@ export interface Ports extends CallPorts {
   /** Gives today's setup before each request. Without it, the stored one stays. */
   refresh?(): Awaitable<Setup>;
   output?: OutputPort;
+  /** Is given a way to read the state at any moment. Unlike `save`, it adds no step to the loop. */
+  observe?(currentState: () => LoopState): void;
 }

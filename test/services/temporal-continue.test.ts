@@ -86,7 +86,14 @@ describe('on a server that suggests continuing as new after 30 events', () => {
     await temporal.client.workflow.getHandle('shared').result();
     expect((await temporal.histories(first)).length).toBeGreaterThan(1);
     claude.play([reply(use('refund', 'A'))]);
-    const second = await temporal.start({ workflowId: 'shared' });
+    // Only a client that goes round startConversation can do that.
+    const start = {
+      workflowId: 'shared',
+      taskQueue: temporal.taskQueue,
+      args: [{ params: ask() }],
+    };
+    await temporal.client.workflow.start('toolhostConversation', start);
+    const second = await openConversation(temporal.client, 'shared');
     await second.wait();
 
     expect(await first.status()).toMatchObject({ status: 'done', text: 'First.' });
@@ -103,7 +110,7 @@ describe('on a server that terminates a run at 50 MiB, with no suggestion before
   const temporal = useTemporal({ 'limit.historySize.suggestContinueAsNew': 100_000_000 });
   const { claude, effects } = temporal;
   // Each activity stores the context, so 15 replies of 9 calls need a history of 58 MB.
-  const options = { context: 'x'.repeat(390_000) };
+  const options = { context: { userId: 'u1', notes: 'x'.repeat(390_000) } };
 
   beforeEach(async () => {
     claude.play(({ messages }) =>
@@ -111,13 +118,15 @@ describe('on a server that terminates a run at 50 MiB, with no suggestion before
         ? reply('Done.')
         : reply(...Array.from({ length: 9 }, (_, at) => use('ship', `${messages.length}_${at}`))),
     );
-    await temporal.worker('main', { concurrency: 28 });
+    await temporal.worker('main', { concurrency: 28, hasPrincipal: true });
   });
 
   test('the calls of one reply are spread over two runs if their contexts would not fit in one', async () => {
     const orders = Array.from({ length: 28 }, (_, at) => `${at}`);
     claude.play([reply(...orders.map((order) => use('ship', order))), reply('Done.')]);
-    const conversation = await temporal.start({ context: 'x'.repeat(1_900_000) });
+    const conversation = await temporal.start({
+      context: { userId: 'u1', notes: 'x'.repeat(1_900_000) },
+    });
 
     expect(await conversation.result()).toMatchObject({ status: 'done', text: 'Done.' });
     expect(effects.read()).toEqual(orders.map((order) => `main ship ${order}`));
@@ -146,7 +155,7 @@ describe('on a server that terminates a run at 50 MiB, with no suggestion before
     const { cause } = await rejection(run);
     expect(cause.message).toMatch(/^The workflow's history is full, with 4\d,\d{3},\d{3} bytes/);
     const messages = await temporal.patiently(async () =>
-      (await openConversation(client, 'inline')).messages(),
+      (await openConversation(client, 'inline', { principal: 'u1' })).messages(),
     );
     expect(messages).toHaveLength(2 * claude.requests.length + 1);
     claude.play([reply('Done.')]);

@@ -1,8 +1,9 @@
+import { appendFileSync } from 'node:fs';
 import { Client } from '@temporalio/client';
 import { postgresLedger } from 'toolhost/postgres';
 import { openConversation, startConversation } from 'toolhost/temporal';
 import { reply, toolUse } from 'toolhost/testing';
-import { ask, rejection } from '../support/conversation';
+import { ask, rejection, sleep } from '../support/conversation';
 import { runExample } from '../support/processes';
 import { until } from './support/children';
 import { resultsIn } from './support/loopback-claude';
@@ -67,21 +68,24 @@ test('a worker is killed during two tools, and only the idempotent one runs agai
   ]);
 });
 
-test('a worker that shuts down aborts its tools, and only the idempotent one runs again', async () => {
-  claude.play([reply(use('ship', 'A'), use('index', 'B')), reply('Done.')]);
-  const first = await temporal.worker('first', { hang: ['ship', 'index'] });
-  const conversation = await temporal.start();
-  await Promise.all([happened('first ship A'), happened('first index B')]);
+test('a worker that shuts down finishes its tools, and hands an idempotent one to the next', async () => {
+  claude.play([reply(use('pay', 'A'), use('index', 'B')), reply('Done.')]);
+  const first = await temporal.worker('first', { bank: true, hang: ['index'] });
+  const heartbeatTimeoutMs = 6000;
+  const conversation = await temporal.start({ heartbeatTimeoutMs });
+  await Promise.all([happened('first pay A'), happened('first index B')]);
 
-  await first.stop('SIGTERM');
-  await temporal.worker('second');
+  const stopped = first.stop('SIGTERM');
+  await temporal.worker('second', { bank: true });
+  await happened('second index B');
+  // Long enough for the call to count as lost, if its heartbeats had ended with the shutdown.
+  await sleep(heartbeatTimeoutMs);
+  appendFileSync(effects.file, 'finish A\n');
+  await stopped;
 
   expect(await conversation.result()).toMatchObject({ status: 'done' });
   expect(effects.read().filter((line) => line.startsWith('second'))).toEqual(['second index B']);
-  expect(resultsIn(claude.requests[1])).toEqual([
-    expect.stringContaining('may have taken effect'),
-    'index B by second',
-  ]);
+  expect(resultsIn(claude.requests[1])).toEqual(['paid A', 'index B by second']);
 });
 
 test('an approved idempotent call also runs again after a shutdown if the workers share a ledger', async () => {
@@ -184,6 +188,35 @@ test('two workers on separate queues serve one run', async () => {
     Math.min(...routed.map((one) => Number(one!.startToCloseTimeout!.seconds))),
   ).toBeGreaterThan(3600);
   expect(routed).toHaveLength(3);
+});
+
+test("a host on another queue runs no tool without the safeguards that the workflow's host has for it", async () => {
+  const names = ['wire', 'withdraw', 'link'];
+  claude.play([
+    reply(...names.map((name) => toolUse(name, {}, `toolu_${name}`)), use('ship', 'A')),
+    reply('Done.'),
+  ]);
+  const pool = `${temporal.taskQueue}-pool`;
+  const [, tools] = await Promise.all([
+    temporal.worker('main', { bank: true, isAudited: true }),
+    temporal.worker('pool', { bank: 'unguarded', taskQueue: pool, toolsOnly: true }),
+  ]);
+  const toolQueues = Object.fromEntries([...names, 'ship'].map((name) => [name, pool]));
+  const conversation = await temporal.start({ workflowId: 'routed', toolQueues });
+  await conversation.result();
+
+  const refused = 'Error: The call did not run: its worker is not set up for it.';
+  expect(resultsIn(claude.requests[1])).toEqual([refused, refused, refused, 'ship A by pool']);
+  expect(tools.output).toContain(
+    "wire has needsApproval on the workflow's queue, but not on the queue that runs it. Give the tool the same needsApproval on both hosts.",
+  );
+  // The pool's host has no onCall, so the workflow's host hears of its calls.
+  expect(effects.read().toSorted()).toEqual([
+    'onCall routed toolu_A ok',
+    ...names.toSorted().map((name) => `onCall routed toolu_${name} error`),
+    'pool ship A',
+  ]);
+  expect(await temporal.replay(await temporal.histories(conversation))).toEqual([]);
 });
 
 test('cancellation reaches ctx.signal, and nothing more starts', async () => {

@@ -9,6 +9,7 @@ import { memoryLedger, ToolHost, type Ledger } from 'toolhost';
 import { postgresLedger } from 'toolhost/postgres';
 import { toolhostActivities } from 'toolhost/temporal';
 import { backOffice, Verdict } from './back-office';
+import { bank } from './bank';
 import { Shop } from './shop';
 import type { ShopSettings } from './shop';
 
@@ -24,6 +25,8 @@ export interface WorkerSettings extends ShopSettings {
   hasPrincipal?: boolean;
   /** Adds the tools for long runs, and with them the `wait` tool. */
   backOffice?: boolean;
+  /** Adds the tools that handle money and secrets. With 'unguarded', they lack their safeguards. */
+  bank?: true | 'unguarded';
   /** Adds a line to the effects for each call that `onCall` hears of. */
   isAudited?: boolean;
   maskErrors?: boolean;
@@ -75,7 +78,11 @@ function logQueries({ workflowService }: NativeConnection, file: string) {
 
 async function main() {
   const { name, address, taskQueue, toolsOnly, concurrency, timeoutMs, bundle } = settings;
-  const sources = [new Shop(settings), ...(settings.backOffice ? [backOffice(settings)] : [])];
+  const sources = [
+    new Shop(settings),
+    ...(settings.backOffice ? [backOffice(settings)] : []),
+    ...(settings.bank ? [bank(settings, settings.bank === true)] : []),
+  ];
   const host = new ToolHost<{ userId: string }>(sources, {
     maskErrors: settings.maskErrors,
     onCall: settings.isAudited

@@ -1,4 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
+import type { WorkflowHandle } from '@temporalio/client';
 import { assertOptions, EXPECT } from '../../../core';
 import type { Continuation } from '../../../run';
 import { QUERY } from '../protocol';
@@ -19,9 +20,14 @@ export interface Conversation {
   /**
    * Hands in decisions, results or the next message, as `host.resume` takes them, and resolves once they are
    * stored. If they do not fit, the error has a `code`: `CALLS_PENDING`, `NO_SUCH_CALL`, `RUNNING` or `CLOSED`.
+   * With the code `UNCONFIRMED` they may still arrive, so send them again with the error's `messageId`:
+   * a `resume` whose `messageId` has arrived before does nothing.
    */
-  resume(continuation?: Continuation): Promise<void>;
-  /** The messages up to the last request or pause, however long they are, with those that a summary replaced. */
+  resume(continuation?: Continuation & { messageId?: string }): Promise<void>;
+  /**
+   * The messages up to the last request or pause, with those that a summary replaced. Once the workflow
+   * has closed, every call in them has its result, or says that its outcome is unknown or that it did not run.
+   */
   messages(): Promise<Anthropic.MessageParam[]>;
   /** Its last status, once the workflow has closed. Rejects if that failed or was cancelled. */
   result(): Promise<ConversationStatus>;
@@ -40,13 +46,7 @@ export function conversationOf(chain: RunChain): Conversation {
     },
     resume: (continuation = {}) => sendResume(chain, continuation),
     result: async () => (await chain.current()).handle.result(),
-    messages: () =>
-      poll(async () => {
-        const { handle } = await chain.current();
-        const { runId, ...mark } = await handle.query<RunMark>(QUERY.mark);
-        const lines = await readTranscript(runId ? chain.handleOf(runId) : handle, mark, 1);
-        return lines?.map((line) => JSON.parse(line) as Anthropic.MessageParam);
-      }),
+    messages: () => poll(() => readMessages(chain)),
     async cancel() {
       const { handle } = await chain.current();
       await handle.cancel();
@@ -54,4 +54,15 @@ export function conversationOf(chain: RunChain): Conversation {
       if (await hasContinued(handle)) await conversationOf(chain).cancel();
     },
   };
+}
+
+/** Undefined if the transcript was replaced while it was read. */
+async function readMessages(chain: RunChain): Promise<Anthropic.MessageParam[] | undefined> {
+  const { handle, description } = await chain.current();
+  const isClosed = description.closeTime !== undefined;
+  const markOf = (run: WorkflowHandle): Promise<RunMark> => run.query(QUERY.mark, isClosed);
+  const { runId, ...mark } = await markOf(handle);
+  const run = runId ? chain.handleOf(runId) : handle;
+  const lines = await readTranscript(run, runId && isClosed ? await markOf(run) : mark, 1);
+  return lines?.map((line) => JSON.parse(line) as Anthropic.MessageParam);
 }

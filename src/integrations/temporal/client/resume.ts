@@ -1,11 +1,26 @@
-import { WorkflowNotFoundError, WorkflowUpdateFailedError } from '@temporalio/client';
+import { randomUUID } from 'node:crypto';
+import {
+  ServiceError,
+  WorkflowNotFoundError,
+  WorkflowUpdateFailedError,
+  WorkflowUpdateRPCTimeoutOrCancelledError,
+} from '@temporalio/client';
 import type { WorkflowHandle } from '@temporalio/client';
 import type { ApplicationFailure } from '@temporalio/common';
-import { isResumeErrorCode, messageOf, readDecisions, ResumeError } from '../../../core';
+import {
+  assertOptions,
+  isResumeErrorCode,
+  messageOf,
+  readDecisions,
+  ResumeError,
+} from '../../../core';
+import { MAX_ID_CHARS } from '../../../internal';
 import type { Continuation } from '../../../run';
 import {
   checkSendable,
   CONTINUE_SIGNAL,
+  QUERY,
+  REPEATED,
   RESUME_UPDATE,
   TRY_AGAIN,
   updateOf,
@@ -18,9 +33,19 @@ import type { RunChain } from './run-chain';
 const UPDATE_LIMIT = /limit on the total number of distinct updates/;
 // With the pauses of `poll`, about half a minute.
 const MAX_SIGNALS = 30;
+const MESSAGE_ID = {
+  holds: (value: unknown) =>
+    typeof value === 'string' && value !== '' && value.length <= MAX_ID_CHARS,
+  as: `text of 1 to ${MAX_ID_CHARS} characters`,
+};
 
 /** Sends a continuation to a workflow. It fails with the error that `host.resume` would throw. */
-export async function sendResume(chain: RunChain, continuation: Continuation): Promise<void> {
+export async function sendResume(
+  chain: RunChain,
+  { messageId: givenId, ...continuation }: Continuation & { messageId?: string },
+): Promise<void> {
+  assertOptions({ messageId: givenId }, { messageId: MESSAGE_ID });
+  const messageId = givenId ?? randomUUID();
   const { results } = continuation;
   const wrapped =
     results === undefined ? continuation : { ...continuation, results: wrapResults(results) };
@@ -32,10 +57,11 @@ export async function sendResume(chain: RunChain, continuation: Continuation): P
   // Gives undefined only if the update was certainly not accepted, so sending it again is safe.
   async function send(run: WorkflowHandle): Promise<true | undefined> {
     try {
-      await run.executeUpdate(RESUME_UPDATE, { args: [updateOf(wrapped)] });
+      await run.executeUpdate(RESUME_UPDATE, { args: [updateOf(wrapped, messageId)] });
       return true;
     } catch (error) {
       const { cause } = error as { cause?: ApplicationFailure };
+      if (cause?.type === REPEATED) return true;
       if (cause?.type === TRY_AGAIN) return undefined;
       if (!UPDATE_LIMIT.test(messageOf(cause))) throw error;
       if (++signals > MAX_SIGNALS) {
@@ -52,15 +78,25 @@ export async function sendResume(chain: RunChain, continuation: Continuation): P
   await poll(async () => {
     const { handle } = await chain.current();
     return send(handle).catch(async (error: unknown) => {
-      if (error instanceof WorkflowNotFoundError && (await hasContinued(handle))) return undefined;
+      if (!(error instanceof WorkflowNotFoundError)) throw error;
+      if (await hasContinued(handle)) return undefined;
+      // The first copy may be what took the conversation to its end.
+      if (givenId && (await handle.query<boolean, [string]>(QUERY.hasMessage, givenId)))
+        return true;
       throw error;
     });
   }).catch((error: unknown) => {
-    throw explained(error);
+    throw explained(error, messageId);
   });
 }
 
-function explained(cause: unknown): unknown {
+function explained(cause: unknown, messageId: string): unknown {
+  // The server keeps an update that it has received, even if the client stops waiting for it.
+  if (cause instanceof ServiceError || cause instanceof WorkflowUpdateRPCTimeoutOrCancelledError) {
+    const reason = messageOf(cause.cause) || messageOf(cause);
+    const message = `Temporal did not confirm this resume (${reason}), but it may still arrive. Send it again with messageId: ${JSON.stringify(messageId)}, and it will be taken only once.`;
+    return Object.assign(new ResumeError('UNCONFIRMED', message, { cause }), { messageId });
+  }
   if (cause instanceof WorkflowNotFoundError) {
     return new ResumeError('CLOSED', 'The conversation has closed, and takes nothing more.', {
       cause,

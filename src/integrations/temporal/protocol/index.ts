@@ -1,5 +1,6 @@
 // What clients, workers and the workflow agree on. It must load inside a workflow.
 export { fromWire, toWire } from './call-wire';
+export { contextProblem } from './context';
 export { areWrapped, unwrapResult, wrapResults } from './late-results';
 export type { LateResult } from './late-results';
 export { checkKnownOptions, checkOptions } from './options';
@@ -9,7 +10,17 @@ export type { Cursor, Mark, Page } from './pages';
 export { checkParams, checkSendable, oversize, payloadBytes, truncateDepth } from './payload';
 export { continuationOf, updateOf } from './resume-update';
 export type { ResumeUpdate } from './resume-update';
-export { CONTINUE_SIGNAL, QUERY, RESUME_UPDATE, TRY_AGAIN, WORKFLOW } from './wire';
+export {
+  CONTINUE_SIGNAL,
+  QUERY,
+  REPEATED,
+  RESUME_UPDATE,
+  START_OPTIONS,
+  TRY_AGAIN,
+  USED_ID,
+  usedIdMessage,
+  WORKFLOW,
+} from './wire';
 export type {
   Activities,
   CallInput,
@@ -17,8 +28,10 @@ export type {
   ConversationStatus,
   LoopSettings,
   Opening,
+  Origin,
   Owner,
   RunMark,
+  Safeguard,
   StatusAnswer,
   ToolList,
   ToolPlan,

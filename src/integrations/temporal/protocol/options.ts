@@ -11,7 +11,7 @@ export interface StoredRequestOptions {
 
 /** How a conversation runs. All of it is stored in the workflow's history. */
 export interface ConversationOptions<C = unknown> {
-  /** What tools get as `ctx.context`. It travels as JSON, so it should hold ids, and no secrets. */
+  /** What tools get as `ctx.context`. It travels as JSON, so an instance of a class or a secret in it is refused. */
   context?: C;
   /** By tool name, the task queue that serves it. Default: the workflow's own. */
   toolQueues?: Record<string, string>;
@@ -65,7 +65,7 @@ const REQUEST_OPTIONS = {
   maxRetries: finiteNumber(0),
 } satisfies Record<keyof StoredRequestOptions, Expectation>;
 
-const SECRET_HEADER = /authorization|api-key|cookie/i;
+const SECRET_NAME = /authorization|api[-_]?key|cookie|secret|password|(^key|auth|token)$/i;
 
 const OPTIONS = {
   context: EXPECT.anything,
@@ -110,12 +110,12 @@ export function checkOptions(options: ConversationOptions): void {
     );
   }
   assertOptions(requestOptions, REQUEST_OPTIONS);
-  const secret = Object.entries(requestOptions.headers ?? {}).find(
-    ([name, value]) => value && SECRET_HEADER.test(name),
-  );
-  if (secret) {
+  const parts = { header: requestOptions.headers, 'query parameter': requestOptions.query };
+  for (const [kind, values = {}] of Object.entries(parts)) {
+    const secret = Object.entries(values).find(([name, value]) => value && SECRET_NAME.test(name));
+    if (!secret) continue;
     throw new TypeError(
-      `The header ${secret[0]} in requestOptions would be stored in the workflow's history. Set it on the worker's client.`,
+      `The ${kind} ${secret[0]} in requestOptions would be stored in the workflow's history. Set it on the worker's client.`,
     );
   }
 }

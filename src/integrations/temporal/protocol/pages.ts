@@ -10,6 +10,8 @@ const DIGEST_PREFIX = '\0';
 export interface Mark {
   edition: number;
   length: number;
+  /** Names the transcript of a closed workflow, in which every call has a result. */
+  isFinal?: true;
 }
 
 /** Asks for a marked transcript, from `offset` characters into the entry at `index`. */

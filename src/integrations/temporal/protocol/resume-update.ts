@@ -4,20 +4,24 @@ import type { Continuation } from '../../../run';
 /** A continuation as JSON, which cannot hold the undefined that removes a parameter. */
 export interface ResumeUpdate extends Continuation {
   removedParams?: string[];
+  /** Identifies the update, so that the workflow takes it once however often it is sent. */
+  messageId?: string;
 }
 
 /** Encodes a continuation for the update. */
-export function updateOf(continuation: Continuation): ResumeUpdate {
+export function updateOf(continuation: Continuation, messageId: string): ResumeUpdate {
   const removedParams = Object.entries(continuation.params ?? {}).flatMap(([name, value]) =>
     value === undefined ? [name] : [],
   );
-  return removedParams.length > 0 ? { ...continuation, removedParams } : continuation;
+  return { ...continuation, messageId, ...(removedParams.length > 0 && { removedParams }) };
 }
 
 /** Decodes the update. Anything malformed is left for the validator. */
 export function continuationOf(update: ResumeUpdate): Continuation {
-  if (!isRecord(update) || !Array.isArray(update.removedParams)) return update;
-  const { removedParams = [], params, ...rest }: ResumeUpdate = update;
+  if (!isRecord(update)) return update;
+  const { messageId: _, ...continuation }: ResumeUpdate = update;
+  const { removedParams, params, ...rest } = continuation;
+  if (!Array.isArray(removedParams)) return continuation;
   const removed = Object.fromEntries(removedParams.map((name) => [name, undefined]));
   return { ...rest, params: { ...params, ...removed } };
 }

@@ -11,11 +11,30 @@ import type { Cursor, Mark, Page } from './pages';
 /** The workflow's type. */
 export const WORKFLOW = 'toolhostConversation';
 
+/** How the workflow is started, by a client or by a parent. */
+export const START_OPTIONS = {
+  // A second conversation with the id would repeat the first one's calls, and hide it from its owner.
+  workflowIdReusePolicy: 'REJECT_DUPLICATE',
+  // A worker that takes over must replay the whole history in one task. The default is 10 seconds.
+  workflowTaskTimeout: '2 minutes',
+} as const;
+
+/** The type of the failure of a run whose id was used before. Its detail is the first run with that id. */
+export const USED_ID = 'USED_ID';
+
+/** Why a conversation with a used id does not start. */
+export function usedIdMessage(workflowId: string): string {
+  return `The workflow id ${JSON.stringify(workflowId)} was used before, and starting it again could repeat its calls. Go on with openConversation(temporal, workflowId), or give a new workflowId.`;
+}
+
 /** The update that takes decisions and messages. */
 export const RESUME_UPDATE = 'toolhost.resume';
 
 /** The type of the failure with which the workflow asks a client to send an update again. */
 export const TRY_AGAIN = 'TRY_AGAIN';
+
+/** The type of the failure with which the workflow turns away an update that it already has. */
+export const REPEATED = 'REPEATED';
 
 /** The signal that asks the workflow to continue as new, since it can take no more updates. */
 export const CONTINUE_SIGNAL = 'toolhost.continueAsNew';
@@ -26,6 +45,7 @@ export const QUERY = {
   owner: 'toolhost.owner',
   mark: 'toolhost.mark',
   page: 'toolhost.page',
+  hasMessage: 'toolhost.hasMessage',
 } as const;
 
 /** Where a conversation stands. */
@@ -56,6 +76,16 @@ export interface StatusAnswer extends ConversationStatus {
 /** Whose conversation it is. The query gives null until the first activity has found out. */
 export interface Owner {
   principal?: string;
+  /** It acts with a context, but its host has no `principal` to say whose that is. */
+  isUnknown?: boolean;
+  /** This run was refused for its id, which belongs to the conversation that began in that run. */
+  earlierRunId?: string;
+}
+
+/** How a run of the conversation's own workflow came to start. */
+export interface Origin {
+  isChild: boolean;
+  attempt: number;
 }
 
 /** The answer to the mark query. It has a `runId` while the transcript is still in the previous run. */
@@ -69,10 +99,12 @@ export interface LoopSettings extends Pick<
   'cache' | 'compact' | 'refresh' | 'maxTotalTokens' | 'requestOptions'
 > {
   outputFormat?: JsonObject;
+  /** See {@link Owner.isUnknown}. */
+  isOwnerUnknown?: boolean;
 }
 
 /** What a host decides once for a conversation. */
-export interface Opening extends Owner {
+export interface Opening extends Pick<Owner, 'principal'> {
   tools: object[];
   maxTurns: number;
   /** A worker of release 0.1 gives none. */
@@ -92,7 +124,12 @@ export interface ToolPlan extends Omit<ToolTraits, 'requiresApproval'> {
   name: string;
   idempotent: boolean;
   timeoutMs: number;
+  /** The options that a host on another queue must have for the tool too. */
+  safeguards?: Safeguard[];
 }
+
+/** An option of a tool that keeps a call from running, or a field from Claude. */
+export type Safeguard = 'needsApproval' | 'isEnabled' | 'returns';
 
 /** A reply, and how the host that is deployed now wants its calls run. */
 export interface Turn {
@@ -101,6 +138,8 @@ export interface Turn {
   concurrency: number;
   /** The host has `onCall` or tracing, so it wants to hear of the calls that the loop answers. */
   isAudited?: boolean;
+  /** It also wants to hear of the calls that a host with no `onCall` answers on another queue. */
+  hasOnCall?: boolean;
 }
 
 /** What each activity that concerns a call is given. */
@@ -110,15 +149,18 @@ export interface CallInput {
 }
 
 /** What became of a call. `not_run` is certain, so any tool may be tried again. */
-export type CallResponse = CallReport | { status: 'not_run'; reason: string };
+export type CallResponse =
+  | (CallReport & { /** No `onCall` has heard of it. */ isUnreported?: true })
+  | { status: 'not_run'; reason: string };
 
 /** The activities. Each takes one object, which can gain fields. */
 export interface Activities {
-  toolhostOpen: (input: ConversationOptions) => Promise<Opening>;
+  /** `origin` is apart from the options, since an older worker refuses any that it does not know. */
+  toolhostOpen: (input: ConversationOptions, origin?: Origin) => Promise<Opening>;
   toolhostAsk: (
     input: { mark: Mark; context: unknown } & Pick<LoopSettings, 'cache' | 'requestOptions'>,
   ) => Promise<Turn>;
-  toolhostCall: (input: CallInput) => Promise<CallResponse>;
+  toolhostCall: (input: CallInput & Pick<ToolPlan, 'safeguards'>) => Promise<CallResponse>;
   toolhostReport: (input: CallInput & { answer: AnsweredCall }) => Promise<void>;
   toolhostComplete: (input: CallInput & { result: LateResult }) => Promise<AnsweredCall>;
   /** Gives the tools only if their digest is not `known`, so that the history holds each list once. */

@@ -8,6 +8,7 @@ import { oversize, truncateDepth } from '../protocol';
 import type { Activities, ToolPlan } from '../protocol';
 import { isCancelledByWorkflow, withHeartbeat } from './heartbeat';
 import { failureOf } from './request-failure';
+import { safeguardsOf } from './safeguards';
 import type { TranscriptCache } from './transcript-cache';
 
 // Temporal allows 2,000 pending activities. JSON would also turn a host's Infinity into null.
@@ -46,6 +47,7 @@ export function askActivity(
       plans,
       concurrency,
       isAudited,
+      hasOnCall: onCall !== undefined,
     };
     const excess = oversize(turn);
     if (excess) throw ApplicationFailure.nonRetryable(`Claude's reply ${excess}.`);
@@ -77,5 +79,6 @@ function planOf(runtime: HostRuntime, name: string): ToolPlan {
     gated: requiresApproval,
     idempotent: entry?.options.idempotent ?? false,
     timeoutMs: runtime.timeoutOf(entry),
+    safeguards: safeguardsOf(runtime, name),
   };
 }

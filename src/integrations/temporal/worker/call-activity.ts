@@ -4,45 +4,64 @@ import { clip, failedCall, messageOf } from '../../../core';
 import type { AnsweredCall, CallOutcome, CallReport, CallRequest, ToolUse } from '../../../core';
 import type { HostRuntime } from '../../../internal';
 import { fromWire, oversize, unwrapResult } from '../protocol';
-import type { Activities, CallInput } from '../protocol';
-import { isCancelledByWorkflow, withHeartbeat } from './heartbeat';
+import type { Activities, CallInput, CallResponse } from '../protocol';
+import { isCancelledByWorkflow, outlastingShutdown, withHeartbeat } from './heartbeat';
+import { missingSafeguard } from './safeguards';
 
 const MAX_REASON_CHARS = 2000;
 
 /** The activity that runs one call through the host's pipeline. */
 export function callActivity(runtime: HostRuntime): Activities['toolhostCall'] {
-  return async ({ request, context }) => {
-    // The host then checks that the tool is idempotent in the code that this worker runs.
-    const again = activityInfo().attempt > 1 ? { resumed: true, interrupted: true as const } : {};
-    const isIdempotent = runtime.registry.entries.get(request.block.name)?.options.idempotent;
-    const willRunAgain = (outcome: CallOutcome): boolean =>
-      outcome === 'aborted' && isIdempotent === true && !isCancelledByWorkflow();
-    let report: CallReport;
-    try {
-      report = await withHeartbeat((signal) =>
-        runtime.call(requestOf({ ...request, ...again }), { context, signal, willRunAgain }),
-      );
-    } catch (error) {
-      return { status: 'not_run', reason: clip(messageOf(error), MAX_REASON_CHARS) };
-    }
-
-    if (!request.probe && !isCancelledByWorkflow()) {
-      if (report.status === 'held') return { status: 'not_run', reason: 'The worker stopped.' };
-      if (report.status === 'answered' && willRunAgain(report.outcome)) {
-        throw ApplicationFailure.retryable('The worker stopped during the call.');
-      }
-    }
-    if (report.status === 'answered') return withinPayload(report, request.block);
-    const excess = oversize(report);
-    if (!excess) return report;
-    const answer = failedCall(
-      request.block,
-      'invalid',
-      `The call did not run: its input ${excess}.`,
-    );
-    await runtime.report(requestOf(request), answer, { context });
-    return answer;
+  return async ({ safeguards, ...input }) => {
+    const problem = missingSafeguard(runtime, input.request, safeguards);
+    if (problem) process.emitWarning(problem, 'ToolhostWarning');
+    const response = await (problem
+      ? refuse(runtime, input, 'error', 'its worker is not set up for it')
+      : runCall(runtime, input));
+    return runtime.options.onCall ? response : { ...response, isUnreported: true };
   };
+}
+
+async function runCall(
+  runtime: HostRuntime,
+  { request, context }: CallInput,
+): Promise<CallResponse> {
+  // The host then checks that the tool is idempotent in the code that this worker runs.
+  const again = activityInfo().attempt > 1 ? { resumed: true, interrupted: true as const } : {};
+  const isIdempotent = runtime.registry.entries.get(request.block.name)?.options.idempotent;
+  const willRunAgain = (outcome: CallOutcome): boolean =>
+    outcome === 'aborted' && isIdempotent === true && !isCancelledByWorkflow();
+  // At a shutdown, an idempotent call moves to another worker. Any other would be left half done.
+  const whileAlive = isIdempotent ? withHeartbeat : outlastingShutdown;
+  let report: CallReport;
+  try {
+    report = await whileAlive((signal) =>
+      runtime.call(requestOf({ ...request, ...again }), { context, signal, willRunAgain }),
+    );
+  } catch (error) {
+    return { status: 'not_run', reason: clip(messageOf(error), MAX_REASON_CHARS) };
+  }
+
+  if (!request.probe && !isCancelledByWorkflow()) {
+    if (report.status === 'held') return { status: 'not_run', reason: 'The worker stopped.' };
+    if (report.status === 'answered' && willRunAgain(report.outcome)) {
+      throw ApplicationFailure.retryable('The worker stopped during the call.');
+    }
+  }
+  if (report.status === 'answered') return withinPayload(report, request.block);
+  const excess = oversize(report);
+  return excess ? refuse(runtime, { request, context }, 'invalid', `its input ${excess}`) : report;
+}
+
+async function refuse(
+  runtime: HostRuntime,
+  { request, context }: CallInput,
+  outcome: 'error' | 'invalid',
+  why: string,
+): Promise<AnsweredCall> {
+  const answer = failedCall(request.block, outcome, `The call did not run: ${why}.`);
+  await runtime.report(requestOf(request), answer, { context });
+  return answer;
 }
 
 /** The activities for calls that no method answers. */
@@ -51,7 +70,9 @@ export function answerActivities(
 ): Pick<Activities, 'toolhostReport' | 'toolhostComplete'> {
   return {
     toolhostReport: ({ request, answer, context }) =>
-      withHeartbeat((signal) => runtime.report(requestOf(request), answer, { context, signal })),
+      outlastingShutdown((signal) =>
+        runtime.report(requestOf(request), answer, { context, signal }),
+      ),
     async toolhostComplete({ request, result, context }) {
       const answer = await withHeartbeat(() =>
         runtime.complete(requestOf(request), unwrapResult(result), { context }),

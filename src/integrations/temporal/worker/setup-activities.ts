@@ -6,6 +6,7 @@ import type { HostRuntime } from '../../../internal';
 import type { OutputPort } from '../../../run';
 import { checkOptions, oversize } from '../protocol';
 import type { Activities, ConversationOptions, Opening } from '../protocol';
+import { refuseRepeat } from './earlier-run';
 import { withHeartbeat } from './heartbeat';
 
 /** The activities that tell a workflow what only the host knows: its tools, and the types of final answers. */
@@ -24,15 +25,17 @@ export function setupActivities(
     );
   };
   return {
-    toolhostOpen: (input) =>
-      once('The list of tools', () => {
+    async toolhostOpen(input, origin) {
+      if (origin) await refuseRepeat(origin);
+      return once('The list of tools', () => {
         checkOptions(input);
         return openingOf(
           runtime,
           input,
           input.output === undefined ? undefined : outputOf(input.output),
         );
-      }),
+      });
+    },
     toolhostRefresh: ({ context, known }) =>
       once('The list of tools', () => {
         const tools = runTools(runtime, context);
@@ -80,6 +83,7 @@ function openingOf(
       maxTotalTokens,
       requestOptions,
       outputFormat: output?.format,
+      isOwnerUnknown: context != null && !runtime.options.principal,
     },
   };
 }

@@ -23,6 +23,8 @@ export interface RunParts {
   transcript: Transcript;
   limits: Limits;
   guard: ReplayGuard;
+  /** The `messageId` of each update that the conversation has taken, in any run. */
+  messageIds: Set<string>;
 }
 
 /** Runs an activity within the run's limits. */

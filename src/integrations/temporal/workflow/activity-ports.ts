@@ -34,6 +34,8 @@ export function newMemory(settings: LoopSettings | undefined, params: object): P
 export class ActivityPorts {
   readonly signal: NonNullable<Ports['signal']>;
   readonly calls: CallPorts;
+  /** Reads the loop's state, while a pass is under way. */
+  currentState: (() => LoopState) | undefined;
   private readonly execute: Execute;
 
   constructor(
@@ -75,6 +77,7 @@ export class ActivityPorts {
       save: compact ? (state) => this.parts.transcript.follow(state) : undefined,
       refresh: refresh ? () => this.refresh() : undefined,
       output: outputFormat && this.outputPort(outputFormat),
+      observe: (currentState) => (this.currentState = currentState),
     };
   }
 
@@ -83,6 +86,8 @@ export class ActivityPorts {
     const names = new Set(allCalls(state).map(({ block }) => block.name));
     this.memory.plans = this.memory.plans.filter(({ name }) => names.has(name));
     this.calls.begun.clear();
+    this.calls.answers.clear();
+    this.currentState = undefined;
   }
 
   /** Takes the `system` and `tools` of a resume, which count only with `refresh`. */
@@ -108,7 +113,7 @@ export class ActivityPorts {
       requestOptions,
     };
     const options = { ...BRIEF, startToCloseTimeout: '2 hours' } as const;
-    const { reply, plans, concurrency, isAudited } = await this.execute(
+    const { reply, plans, concurrency, isAudited, hasOnCall } = await this.execute(
       'toolhostAsk',
       input,
       options,
@@ -118,7 +123,13 @@ export class ActivityPorts {
       // A call that was kept open may still need the plan that came with its own reply.
       const older = memory.plans.filter(({ name }) => !plans.some((plan) => plan.name === name));
       const turns = memory.turns + 1;
-      Object.assign(memory, { plans: [...older, ...plans], concurrency, isAudited, turns });
+      Object.assign(memory, {
+        plans: [...older, ...plans],
+        concurrency,
+        isAudited,
+        hasOnCall,
+        turns,
+      });
     }
     // Only a worker of release 0.1 leaves the flag out.
     return { isLegacy: true, ...reply };

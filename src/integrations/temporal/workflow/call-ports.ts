@@ -22,12 +22,15 @@ export interface HostFacts {
   /** One for each name that an open call has. */
   plans: ToolPlan[];
   isAudited?: boolean;
+  hasOnCall?: boolean;
 }
 
 /** The loop's ports for calls, with each call as an activity. */
 export class CallPorts {
   /** The ids of the calls that have begun in this turn, which the state does not show yet. */
   readonly begun = new Set<string>();
+  /** By call key, the answers that have come in this turn, which the state may not show yet. */
+  readonly answers = new Map<string, AnsweredCall>();
   private readonly execute: Execute;
   private readonly queues: Map<string, string>;
 
@@ -119,14 +122,18 @@ export class CallPorts {
 
   private async attempt(request: CallRequest, role: Role): Promise<CallResponse> {
     const { block } = request.call;
-    const input = { request: toWire(request), context: this.options.context };
+    const { idempotent, timeoutMs, safeguards } = this.traits(block.name);
+    const taskQueue = this.queues.get(block.name);
+    const input = {
+      request: toWire(request),
+      context: this.options.context,
+      ...(taskQueue && { safeguards }),
+    };
     const excess = oversize(input);
     if (excess) {
       const message = `The call did not run: its input ${excess}.`;
       return this.answer(request, failedCall(block, 'invalid', message));
     }
-    const { idempotent, timeoutMs } = this.traits(block.name);
-    const taskQueue = this.queues.get(block.name);
     const options = {
       summary: block.name,
       taskQueue,
@@ -138,7 +145,11 @@ export class CallPorts {
       cancellationType: 'WAIT_CANCELLATION_COMPLETED',
     } as const;
     try {
-      return await this.execute('toolhostCall', input, options, role);
+      const response = await this.execute('toolhostCall', input, options, role);
+      if (response.status !== 'answered') return response;
+      if (response.isUnreported && this.host.hasOnCall) return await this.answer(request, response);
+      this.answers.set(request.call.key, response);
+      return response;
     } catch (error) {
       if (!(error instanceof ActivityFailure)) throw error;
       return request.probe ? { status: 'held' } : this.answer(request, unknownOutcome(block));
@@ -147,6 +158,7 @@ export class CallPorts {
 
   // Not async: an extra step would change the order of the commands in a history that has no reports.
   private answer(request: CallRequest, answer: AnsweredCall): AnsweredCall | Promise<AnsweredCall> {
+    this.answers.set(request.call.key, answer);
     return this.host.isAudited ? this.report(request, answer).then(() => answer) : answer;
   }
 }

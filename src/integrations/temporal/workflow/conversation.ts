@@ -7,6 +7,7 @@ import {
   proxyActivities,
   setHandler,
   uuid4,
+  workflowInfo,
 } from '@temporalio/workflow';
 import { isResumeErrorCode, messageOf, noUsage, ResumeError } from '../../../core';
 import { startState } from '../../../run';
@@ -17,27 +18,32 @@ import {
   continuationOf,
   CONTINUE_SIGNAL,
   QUERY,
+  REPEATED,
   RESUME_UPDATE,
   TRY_AGAIN,
+  USED_ID,
+  WORKFLOW,
 } from '../protocol';
 import type {
   Activities,
   ConversationInput,
   ConversationStatus,
   Cursor,
+  Origin,
   Owner,
   ResumeUpdate,
   RunMark,
   StatusAnswer,
 } from '../protocol';
 import { newMemory } from './activity-ports';
+import { refuseLossyContext } from './child';
 import { DurableRun, reasonOf } from './durable-run';
 import { restore } from './handover';
 import type { Handover, Phase } from './handover';
 import { Limits } from './limits';
 import { asReleased } from './released-params';
 import { ReplayGuard } from './replay-guard';
-import { Transcript } from './transcript';
+import { pageIn, Transcript } from './transcript';
 
 const { toolhostOpen } = proxyActivities<Activities>({ startToCloseTimeout: '30 seconds' });
 
@@ -59,6 +65,7 @@ class ConversationWorkflow {
     transcript: new Transcript(),
     limits: new Limits(),
     guard: new ReplayGuard(),
+    messageIds: new Set<string>(),
   };
   private readonly early: Continuation[] = [];
   private openingPhase: Phase = { status: 'running', text: '' };
@@ -71,19 +78,16 @@ class ConversationWorkflow {
     const { transcript, limits } = this.parts;
     this.answer(QUERY.status, () => this.status());
     this.answer(QUERY.owner, () => this.handover?.owner ?? this.owner);
-    this.answer(
-      QUERY.mark,
-      (): RunMark => (!this.run && this.handover?.source) || transcript.clientMark,
+    this.answer(QUERY.mark, (isClosed?: boolean) => this.mark(isClosed));
+    this.answer(QUERY.page, (cursor: Cursor) =>
+      cursor.isFinal && this.run ? pageIn(this.run.finalEntries, cursor) : transcript.page(cursor),
     );
-    this.answer(QUERY.page, (cursor: Cursor) => transcript.page(cursor));
+    this.answer(QUERY.hasMessage, (id: string) => this.parts.messageIds.has(id));
     setHandler(defineSignal(CONTINUE_SIGNAL), () => void (limits.isRequested = true));
     setHandler(
       defineUpdate<void, [ResumeUpdate]>(RESUME_UPDATE),
-      (update) => {
-        if (this.run) this.run.receive(continuationOf(update));
-        else this.early.push(continuationOf(update));
-      },
-      { validator: (update) => this.validate(continuationOf(update)) },
+      (update) => this.receive(update),
+      { validator: (update) => this.validate(update) },
     );
   }
 
@@ -95,17 +99,21 @@ class ConversationWorkflow {
       if (handover) {
         const snapshot = await restore(handover, parts);
         parts.transcript.restore(snapshot.state, snapshot.earlier);
+        for (const id of snapshot.messageIds ?? []) parts.messageIds.add(id);
         this.run = new DurableRun(snapshot, options, parts, early);
       } else {
         checkKnownOptions(options);
-        const { principal, tools, maxTurns, settings } = await toolhostOpen(options).catch(
-          (error: unknown) => {
-            // Params that were passed as options are better explained as missing params.
-            if (!isCancellation(error)) startState('', undefined, params, []);
-            throw error;
-          },
-        );
-        this.owner = { principal };
+        // Only a workflow that calls this function itself can give anything but JSON.
+        refuseLossyContext(options);
+        const opening = toolhostOpen(options, originOfRun());
+        const { principal, tools, maxTurns, settings } = await opening.catch((error: unknown) => {
+          const { type, details } = ((error as Error).cause ?? {}) as ApplicationFailure;
+          if (type === USED_ID) this.owner = { earlierRunId: details?.[0] as string | undefined };
+          // Params that were passed as options are better explained as missing params.
+          if (!isCancellation(error)) startState('', undefined, params, []);
+          throw error;
+        });
+        this.owner = { principal, isUnknown: settings?.isOwnerUnknown };
         if (settings) checkParams(params);
         const state = startState(uuid4(), principal, settings ? params : asReleased(params), tools);
         const memory = newMemory(settings, params);
@@ -128,21 +136,42 @@ class ConversationWorkflow {
     return this.handover !== undefined && this.openingPhase.status === 'running';
   }
 
+  private mark(isClosed = false): RunMark {
+    const { run, handover, parts } = this;
+    if (run && isClosed) return { edition: 0, length: run.finalEntries.length, isFinal: true };
+    return (!run && handover?.source) || parts.transcript.clientMark;
+  }
+
   private status(): StatusAnswer {
     const status = this.run?.status ?? { ...this.openingPhase, pending: [], usage: noUsage() };
     return this.isMoving ? { ...status, status: 'running', isMoving: true } : status;
   }
 
-  private validate(continuation: Continuation): void {
+  private isRepeat(update: ResumeUpdate): boolean {
+    return update?.messageId !== undefined && this.parts.messageIds.has(update.messageId);
+  }
+
+  private receive(update: ResumeUpdate): void {
+    // Two copies in one workflow task may both be validated before either is handled.
+    if (this.isRepeat(update)) return;
+    if (update.messageId !== undefined) this.parts.messageIds.add(update.messageId);
+    if (this.run) this.run.receive(continuationOf(update));
+    else this.early.push(continuationOf(update));
+  }
+
+  private validate(update: ResumeUpdate): void {
     const { run } = this;
     if (this.isMoving || (run?.mayHaveCommands && this.parts.guard.isUnsafeTask())) {
       const message = 'The conversation is moving to another worker or run. Send this again.';
       throw ApplicationFailure.nonRetryable(message, TRY_AGAIN);
     }
+    if (this.isRepeat(update)) {
+      throw ApplicationFailure.nonRetryable('This update has arrived before.', REPEATED);
+    }
     try {
       if (!run)
         throw new ResumeError('RUNNING', 'The conversation has not begun. Wait for it first.');
-      run.check(continuation);
+      run.check(continuationOf(update));
     } catch (error) {
       // Of an error's own fields, only a failure's `type` reaches the client.
       const { code } = error as { code?: unknown };
@@ -158,4 +187,10 @@ class ConversationWorkflow {
       return handler(...args);
     });
   }
+}
+
+// The id and the retries of a workflow that calls the function itself are the app's own affair.
+function originOfRun(): Origin | undefined {
+  const { workflowType, parent, attempt } = workflowInfo();
+  return workflowType === WORKFLOW ? { isChild: parent !== undefined, attempt } : undefined;
 }

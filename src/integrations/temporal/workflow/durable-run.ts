@@ -19,6 +19,7 @@ import { areWrapped, checkParams } from '../protocol';
 import type { ConversationOptions, ConversationStatus, LateResult } from '../protocol';
 import type { RunParts } from './activities';
 import { ActivityPorts } from './activity-ports';
+import { finalMessages } from './final-messages';
 import { handOver } from './handover';
 import type { Phase, Snapshot } from './handover';
 import { OpenCalls } from './open-calls';
@@ -71,6 +72,13 @@ export class DurableRun {
     };
   }
 
+  /** What a client reads once the workflow has closed: a header, then each message. */
+  get finalEntries(): readonly unknown[] {
+    const state = this.ports.currentState?.() ?? this.state;
+    const messages = finalMessages(state, this.state, this.ports.calls, this.open.work);
+    return [{}, ...this.parts.transcript.withEarlier(state, messages)];
+  }
+
   /** Whether a step that was only replayed may have left commands to send. A late result can, at any time. */
   get mayHaveCommands(): boolean {
     return this.isRunning || hasWaitTool(this.state);
@@ -85,7 +93,9 @@ export class DurableRun {
   check(continuation: Continuation): void {
     const keys = isRecord(continuation) ? Object.keys(continuation) : [''];
     if (!keys.every((key) => CONTINUATION_KEYS.includes(key))) {
-      throw new TypeError('resume takes { message?, decisions?, results?, pending?, params? }.');
+      throw new TypeError(
+        'resume takes { message?, messageId?, decisions?, results?, pending?, params? }.',
+      );
     }
     if (this.isClosed || this.phase.status === 'cancelled') {
       throw new ResumeError('CLOSED', 'The conversation has closed, and takes nothing more.');
@@ -233,7 +243,15 @@ export class DurableRun {
     if (open.work.isBusy) await condition(() => !open.work.isBusy && allHandlersFinished());
     this.hasHandedOver = true;
     const { state, phase, maxTurns } = this;
-    const snapshot = { state, phase, maxTurns, memory: ports.memory, inbox: open.inbox };
+    const messageIds = [...this.parts.messageIds];
+    const snapshot = {
+      state,
+      phase,
+      maxTurns,
+      memory: ports.memory,
+      inbox: open.inbox,
+      messageIds,
+    };
     await handOver(this.options, snapshot, this.parts);
   }
 }

@@ -30,6 +30,7 @@ export interface Snapshot<State = LoopState> {
   memory: PortsMemory;
   maxTurns: number;
   inbox?: Inbox;
+  messageIds?: string[];
   /** The messages that summaries have replaced. */
   earlier?: readonly Anthropic.MessageParam[];
 }
@@ -37,10 +38,12 @@ export interface Snapshot<State = LoopState> {
 /** A snapshot as histories hold it, with the state in its stored format. */
 type StoredSnapshot = Snapshot<RunState>;
 
+/** A transcript in the previous run. */
+type Source = RunMark & { runId: string };
+
 /** What a run gets from the previous one: the snapshot, or where to read one that is too large. */
 export type Handover = { owner: Owner } & (
-  | { snapshot: StoredSnapshot; source?: undefined }
-  | { source: Required<RunMark>; snapshot?: undefined }
+  { snapshot: StoredSnapshot; source?: undefined } | { source: Source; snapshot?: undefined }
 );
 
 /**
@@ -68,7 +71,8 @@ export function handOver(
   const carried = messages.slice(0, current.state.summarised?.carried ?? 0);
   const header: Header = { ...current, state, summary: { carried, earlierLength: earlier.length } };
   transcript.set([header, ...earlier, ...messages.slice(carried.length)]);
-  const owner = { principal: current.state.principal };
+  const isUnknown = current.memory.settings?.isOwnerUnknown;
+  const owner = { principal: current.state.principal, isUnknown };
   const handover: Handover =
     payloadBytes([options, snapshot]) <= MAX_INLINE_BYTES
       ? { owner, snapshot }
@@ -83,7 +87,7 @@ export async function restore(handover: Handover, parts: RunParts): Promise<Snap
 }
 
 async function copyFrom(
-  { runId, ...mark }: Required<RunMark>,
+  { runId, ...mark }: Source,
   { limits, guard }: RunParts,
 ): Promise<StoredSnapshot> {
   let text = '';

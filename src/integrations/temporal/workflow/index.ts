@@ -1,1 +1,2 @@
+export { startChildConversation } from './child';
 export { toolhostConversation } from './conversation';

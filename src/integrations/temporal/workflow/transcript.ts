@@ -7,6 +7,7 @@ import { abbreviate, PAGE_CHARS, pageOf, payloadBytes } from '../protocol';
 import type { Cursor, Mark, Page } from '../protocol';
 
 type Messages = readonly Anthropic.MessageParam[];
+type HistoryState = Pick<LoopState, 'messages' | 'serverCalls' | 'summarised'>;
 
 // Every new run copies these into its history, which they must never fill.
 const MAX_EARLIER_BYTES = 10_000_000;
@@ -42,7 +43,7 @@ export class Transcript {
   private readonly requests = new Book(0, 1);
   private readonly whole = new Book(-1, -1);
   private forClients = this.requests;
-  private state: Pick<LoopState, 'messages' | 'serverCalls' | 'summarised'> = { messages: [] };
+  private state: HistoryState = { messages: [] };
 
   /** Names all that a worker reads now. */
   get mark(): Mark {
@@ -62,12 +63,13 @@ export class Transcript {
 
   /** Keeps what a summary replaces. It must see the states just before and after each one. */
   follow(state: LoopState): void {
-    if (state.summarised?.count !== this.state.summarised?.count) {
-      // A server call that was open at a summary will never have a result.
-      const { messages } = dropOpenServerCalls(this.state);
-      this.earlier = newest(this.wholeOf(messages), MAX_EARLIER_BYTES);
-    }
+    this.earlier = this.earlierAt(state);
     this.state = state;
+  }
+
+  /** The messages of `state` as a client gets them: those that summaries replaced, then the rest. */
+  withEarlier(state: HistoryState, messages: Messages): Messages {
+    return [...this.earlierAt(state), ...messages.slice(state.summarised?.carried)];
   }
 
   /** Holds the next request. */
@@ -92,19 +94,26 @@ export class Transcript {
   /** Null if the cursor is into an earlier edition. */
   page(cursor: Cursor): Page | null {
     const book = [this.requests, this.whole].find(({ mark }) => mark.edition === cursor.edition);
-    if (!book) return null;
-    const replacer = cursor.abbreviated ? abbreviateStrings : undefined;
-    return pageOf((index) => JSON.stringify(book.entries[index], replacer), cursor, PAGE_CHARS);
+    return book ? pageIn(book.entries, cursor) : null;
   }
 
   private show(messages: Messages): void {
-    this.whole.set([{}, ...this.wholeOf(messages)]);
+    this.whole.set([{}, ...this.withEarlier(this.state, messages)]);
     this.forClients = this.whole;
   }
 
-  private wholeOf(messages: Messages): Messages {
-    return [...this.earlier, ...messages.slice(this.state.summarised?.carried)];
+  private earlierAt({ summarised }: HistoryState): Messages {
+    if (summarised?.count === this.state.summarised?.count) return this.earlier;
+    // A server call that was open at a summary will never have a result.
+    const { messages } = dropOpenServerCalls(this.state);
+    return newest(this.withEarlier(this.state, messages), MAX_EARLIER_BYTES);
   }
+}
+
+/** The page of `entries` that begins at `cursor`. */
+export function pageIn(entries: readonly unknown[], cursor: Cursor): Page {
+  const replacer = cursor.abbreviated ? abbreviateStrings : undefined;
+  return pageOf((index) => JSON.stringify(entries[index], replacer), cursor, PAGE_CHARS);
 }
 
 function newest(messages: Messages, maxBytes: number): Messages {

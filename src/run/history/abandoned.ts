@@ -1,0 +1,20 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import { transition } from '../../core';
+import type { Call, LoopState, ToolResult } from '../../core';
+import { mapCalls } from '../background/open-calls';
+import { answeredMessages, closeCalls, deliver } from './messages';
+
+/**
+ * The history of a conversation that will never go on, from which another can start. Each call that
+ * was still open ends with the result that `resultOf` gives it.
+ */
+export function abandonedMessages(
+  state: LoopState,
+  resultOf: (call: Call) => ToolResult,
+): Anthropic.MessageParam[] {
+  const answered = mapCalls(state, (call) =>
+    transition(call, { type: 'answer', result: resultOf(call) }),
+  );
+  // Late results are delivered only once Claude's turn has ended.
+  return answeredMessages(deliver({ ...closeCalls(answered), ended: 'stopped' }));
+}
