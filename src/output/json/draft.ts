@@ -16,6 +16,8 @@ export interface Draft {
   settings: JsonSettings;
   policies: PolicyCache;
   withholding: Withholding;
+  /** A text without what the JSON in it must not show. */
+  filterText: (text: string) => string;
   /** The lists and objects in which the walk stopped, and how many members it left, if that is known. */
   unvisited: Map<object, number | undefined>;
   /**

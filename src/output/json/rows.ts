@@ -5,6 +5,7 @@ import type { JsonObject } from '../../core';
 import { withoutInternals } from '../libraries';
 import { classInfoOf, plainKeysOf } from '../policy';
 import type { SerializeContext } from '../policy';
+import { mayHoldJson } from '../text';
 import type { Draft } from './draft';
 import { quoted } from './text';
 
@@ -61,7 +62,8 @@ export function rowText(
 }
 
 function scalarText(value: unknown, room: number): string | undefined {
-  if (typeof value === 'string') return value.length < room ? quoted(value) : undefined;
+  if (typeof value === 'string')
+    return value.length < room && !mayHoldJson(value) ? quoted(value) : undefined;
   if (typeof value === 'number') return Number.isFinite(value) ? `${value}` : 'null';
   if (typeof value === 'boolean' || value === null) return `${value}`;
   return value instanceof Date ? scalarText(value.toJSON(), room) : undefined;

@@ -1,5 +1,6 @@
 import { DEFAULT_CONTEXT, Withholding } from '../policy';
 import type { PolicyCache } from '../policy';
+import { filterJsonIn, mayHoldJson } from '../text';
 import type { Draft, JsonSettings } from './draft';
 import type { Room } from './room';
 import { Walk } from './walk';
@@ -16,7 +17,16 @@ export function toJson(
 ): string | undefined | Promise<string | undefined> {
   const { maxChars, returns } = settings;
   const withholding = new Withholding(policies, settings.toolName);
-  const draft: Draft = { settings, policies, withholding, unvisited: new Map(), isPlain: true };
+  const filterText = (text: string): string =>
+    mayHoldJson(text) ? filteredText(text, policies, settings) : text;
+  const draft: Draft = {
+    settings,
+    policies,
+    withholding,
+    filterText,
+    unvisited: new Map(),
+    isPlain: true,
+  };
   const room: Room = { maxChars, chars: maxChars, isOver: false };
   const walk = new Walk(draft, room);
   const data = walk.value(
@@ -32,4 +42,14 @@ export function toJson(
     return writeWithinCap(data, draft);
   };
   return walk.isWaiting ? walk.settle().then(write) : write();
+}
+
+// Without `returns`, parsed JSON runs none of the app's code, so there is nothing to wait for.
+function filteredText(text: string, policies: PolicyCache, settings: JsonSettings): string {
+  return filterJsonIn(text, {
+    maxChars: Infinity,
+    hasReturns: false,
+    write: (value, maxChars) =>
+      toJson(value, policies, { ...settings, returns: undefined, maxChars }) as string,
+  }) as string;
 }

@@ -10,7 +10,6 @@ import {
   contextOfValue,
   countWritten,
   DEFAULT_CONTEXT,
-  isShown,
   isWritable,
   itemContexts,
   keysOf,
@@ -21,7 +20,7 @@ import {
   unawaited,
   UNDECLARED,
 } from '../policy';
-import type { ClassInfo, Guess, SerializeContext } from '../policy';
+import type { ClassInfo, Member, SerializeContext } from '../policy';
 import { Slot, Written } from './draft';
 import type { Draft } from './draft';
 import { longChars, Shares } from './room';
@@ -68,7 +67,8 @@ export class Walk {
   /** The data for a value. */
   value(given: unknown, context: SerializeContext): unknown {
     const value = context.scalarType ? asScalarType(given, context.scalarType) : given;
-    if (typeof value === 'string') return this.text(context.credential?.(value) ?? value);
+    if (typeof value === 'string')
+      return this.text((context.textRule ?? this.draft.filterText)(value));
     if (typeof value === 'number' || typeof value === 'boolean' || value === null) {
       this.room.chars -= 1;
       return value;
@@ -210,8 +210,8 @@ export class Walk {
       if (!isKept(key)) continue;
       const name = String(key);
       shares.startMember(Infinity);
-      const guess = this.draft.withholding.guessFor(holder, name, context);
-      const member = this.member(name, unawaited(item), contextOfItem(item, key), guess);
+      const held = { value: unawaited(item), context: contextOfItem(item, key) };
+      const member = this.member(name, this.draft.withholding.entry(holder, name, context, held));
       if (member !== undefined) data.set(name, member);
       if (shares.endMember()) continue;
       let unvisited = 0;
@@ -245,13 +245,10 @@ export class Walk {
         );
       if (value === undefined) continue;
       shares.startMember(keys.length - at);
+      const held = { value, context: contextOfValue(object, property, value, context) };
       const member = this.member(
         property.name,
-        value,
-        contextOfValue(object, property, value, context),
-        isShown(property, context)
-          ? undefined
-          : withholding.guessFor(object, property.key, context),
+        withholding.property(object, property, context, held),
       );
       if (member !== undefined) setOwn(data, property.name, member);
       if (!shares.endMember())
@@ -265,18 +262,10 @@ export class Walk {
     return isMismatch ? this.text(mismatchNote(allowList)) : data;
   }
 
-  private member(
-    name: string,
-    value: unknown,
-    context: SerializeContext,
-    guess: Guess | undefined,
-  ): unknown {
-    const { withholding } = this.draft;
+  private member(name: string, { value, context }: Member): unknown {
     const { chars } = this.room;
     this.room.chars -= name.length + NAME_PUNCTUATION;
-    const data = guess
-      ? this.computed(withholding.valueFor(guess, value), withholding.contextFor(guess, context))
-      : this.computed(value, context);
+    const data = this.computed(value, context);
     if (data === undefined) this.room.chars = chars;
     return data;
   }

@@ -30,8 +30,8 @@ export interface SerializeContext {
   copiedFrom?: readonly object[];
   /** Dotted paths from here that an ORM hides. */
   hiddenPaths?: readonly string[];
-  /** The property has the name of a credential. This gives what to send for a text. */
-  credential?: (text: string) => string;
+  /** What to send for a text here, if not just the text without what its JSON must not show. */
+  textRule?: (text: string) => string;
 }
 
 /** The default context, with no `@Type` or `returns`. */

@@ -9,5 +9,5 @@ export { PolicyCache } from './policy-cache';
 export { isWritable, NOT_AWAITED, readProperty, unawaited } from './read';
 export { isDto, UNDECLARED } from './returns';
 export { asScalarType } from './scalar-type';
-export type { Guess } from './withholding/guesses';
-export { isShown, Withholding } from './withholding/withholding';
+export { Withholding } from './withholding/withholding';
+export type { Member } from './withholding/withholding';

@@ -29,7 +29,7 @@ const STRING_OR_PROPERTY = new RegExp(
  * any other text is left for the caller to cut.
  */
 export function filterJsonIn(text: string, filter: TextFilter): Awaitable<string> {
-  if (!text.includes('{')) return text;
+  if (!mayHoldJson(text)) return text;
   const whole = STARTS_AS_JSON.test(text) ? parseExactly(text) : undefined;
   if (whole !== undefined) {
     const cut = (): Awaitable<string> => filter.write(whole, filter.maxChars);
@@ -57,6 +57,11 @@ export function filterJsonIn(text: string, filter: TextFilter): Awaitable<string
   return pieces.some(isThenable)
     ? Promise.all(pieces.map(async (piece) => piece)).then((all) => all.join(''))
     : (pieces as string[]).join('');
+}
+
+/** A quick test that most text fails. */
+export function mayHoldJson(text: string): boolean {
+  return text.includes('{');
 }
 
 /** Where each outermost object starts and ends. One that is never closed takes the rest of the text. */

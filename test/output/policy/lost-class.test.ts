@@ -66,6 +66,23 @@ describe('a copy of an entity', () => {
     expect(await jsonOf(wrap({ ...new Employee() }))).toEqual(expected);
   });
 
+  test('is found in JSON that a result holds as text, unless that text is asked for', async () => {
+    const log = (user: object) => `saved ${JSON.stringify(user)}`;
+    const rows = ['{not JSON}', log(new Employee()), log(new Employee())].map((line) => ({ line }));
+    expect(await jsonOf(rows)).toEqual([rows[0], { line: log(marked) }, { line: log(marked) }]);
+    class View {
+      @IsString() line!: string;
+    }
+    expect(await jsonOf(rows, { returns: View })).toEqual(rows);
+  });
+
+  test('is found in the start of a body that is over the cap', async () => {
+    const rows = Array.from({ length: 200 }, () => new Employee());
+    const { data } = await jsonOf(Response.json(rows), { maxResultChars: 2000 });
+    expect(data).toContain(JSON.stringify(marked));
+    expect(data).not.toContain('secret');
+  });
+
   test("is found in a database driver's row class", async () => {
     class RowDataPacket {}
     expect(await jsonOf(Object.assign(new RowDataPacket(), new Employee()))).toEqual(marked);

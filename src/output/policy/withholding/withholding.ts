@@ -3,22 +3,22 @@
 import { WITHHELD } from '../../../core';
 import { knownProperties } from '../../../metadata';
 import { hasAppClass, ormOf, storedValue } from '../../libraries';
+import { mayHoldJson } from '../../text';
 import { classInfoOf } from '../class-info';
 import type { PropertyPolicy } from '../class-policy';
+import { DEFAULT_CONTEXT } from '../context';
 import type { SerializeContext } from '../context';
 import type { PolicyCache } from '../policy-cache';
 import { isWritable } from '../read';
 import type { Guess, GuessesByKey } from './guesses';
 
-const knownByClass = new WeakMap<Function, ReadonlyMap<string, unknown>>();
-
-/** Whether the app has asked for a property by name, so that neither rule applies to it. */
-export function isShown(
-  { key, isExposed }: PropertyPolicy,
-  { allowList, tag }: SerializeContext,
-): boolean {
-  return isExposed || allowList !== undefined || key === tag?.key;
+/** A value, and the context to write it in. */
+export interface Member {
+  value: unknown;
+  context: SerializeContext;
 }
+
+const knownByClass = new WeakMap<Function, ReadonlyMap<string, unknown>>();
 
 /** Applies the default rules to one result. */
 export class Withholding {
@@ -46,28 +46,39 @@ export class Withholding {
     return hiddenBy || credential ? { hiddenBy, credential } : undefined;
   }
 
-  /** The value to send for a key that has a guess. */
-  valueFor({ hiddenBy }: Guess, value: unknown): unknown {
-    if (!hiddenBy || !isWritable(value) || value === WITHHELD) return value;
-    const { target, property } = hiddenBy;
-    const name = target.name || 'a class';
-    return this.withhold(
-      property,
-      `it is in an object with no class that looks like a copy or a row of ${name}, which hides it`,
-    );
+  /** One property of an object, as it is to be sent. The app may have asked for it by name. */
+  property(
+    object: object,
+    { key, isExposed }: PropertyPolicy,
+    outer: SerializeContext,
+    member: Member,
+  ): Member {
+    if (!isExposed && outer.allowList === undefined && key !== outer.tag?.key)
+      return this.entry(object, key, outer, member);
+    const { value, context } = member;
+    // Text where a class was declared, such as a body that was not parsed, is not what was asked for.
+    const isAskedFor =
+      typeof value === 'string' && mayHoldJson(value) && context.classes.length === 0;
+    return isAskedFor ? { value, context: { ...context, textRule: (text) => text } } : member;
   }
 
-  /** The context for the value of a key that has a guess. Its text may come from a promise or a `toJSON`. */
-  contextFor({ credential }: Guess, context: SerializeContext): SerializeContext {
-    if (!credential) return context;
-    const { name, pattern } = credential;
-    return {
-      ...context,
-      credential: (text) =>
-        text !== WITHHELD && pattern.test(text)
-          ? this.withhold(name, 'it is text under the name of a credential')
-          : text,
-    };
+  /** One entry of a Map or of an object, as it is to be sent. */
+  entry(holder: object, key: string, outer: SerializeContext, member: Member): Member {
+    const guess = this.guessFor(holder, key, outer);
+    const { value, context } = member;
+    if (!guess || !isWritable(value)) return member;
+    if (guess.hiddenBy) {
+      const { target, property } = guess.hiddenBy;
+      const reason = `it is in an object with no class that looks like a copy or a row of ${target.name || 'a class'}, which hides it`;
+      return { value: this.withhold(value, property, reason), context: DEFAULT_CONTEXT };
+    }
+    // The text may be in a list, or come from a promise or a `toJSON`, so the walk must find it.
+    const { name, pattern } = guess.credential!;
+    const textRule = (text: string): string =>
+      pattern.test(text)
+        ? this.withhold(text, name, 'it is text under the name of a credential')
+        : text;
+    return { value, context: { ...context, textRule } };
   }
 
   private guessesOf(holder: object): GuessesByKey {
@@ -83,7 +94,8 @@ export class Withholding {
     return guesses;
   }
 
-  private withhold(name: string, reason: string): string {
+  private withhold(value: unknown, name: string, reason: string): string {
+    if (value === WITHHELD) return WITHHELD;
     const { toolName, policies } = this;
     const where = toolName === undefined ? 'A result' : `The result of the tool "${toolName}"`;
     const what = `${where} has "${name}" withheld from Claude, because ${reason}.`;
