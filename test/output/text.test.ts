@@ -1,9 +1,14 @@
 import 'reflect-metadata';
-import { Expose, Transform, Type } from 'class-transformer';
+import { betaZodTool } from '@anthropic-ai/sdk/helpers/beta/zod';
+import { Exclude, Expose, Transform, Type } from 'class-transformer';
 import fc from 'fast-check';
-import { Content } from 'toolhost';
-import { resultOf, textOf } from './returning';
+import { Content, ToolError, ToolHost } from 'toolhost';
+import { mcpSource } from 'toolhost/mcp/client';
+import { callTool } from 'toolhost/testing';
+import { z } from 'zod';
+import { hostDoing, jsonOf, resultOf, textOf } from './returning';
 
+const MARKER = '"[toolhost:withheld]"';
 const text = (text: string) => ({ type: 'text', text });
 
 class View {
@@ -59,6 +64,18 @@ describe('returns holds for JSON in text', () => {
     );
   });
 
+  test('in a string where it expects an object', async () => {
+    class Page {
+      @Type(() => View) rows!: View[];
+      @Expose() raw!: string;
+    }
+    const row = '{"id":1,"cost":5}';
+    expect(await jsonOf({ rows: [row, `${row}\n${row}`], raw: row }, { returns: Page })).toEqual({
+      rows: [{ id: 1 }, '[left out: text that returns cannot filter]'],
+      raw: row,
+    });
+  });
+
   test('JSON over the cap is filtered, and stays JSON', async () => {
     const rows = JSON.stringify(Array.from({ length: 500 }, (_, id) => ({ id, cost: 5 })));
     const cut = JSON.parse(await textOf(rows, { returns, maxResultChars: 200 }));
@@ -112,5 +129,78 @@ describe('text from which nothing is withheld is sent byte for byte', () => {
   test.each(['{"a":', '{"\\"', '{ ', '{"a":x}'])('50,000 times %s', async (piece) => {
     const given = `{"a":${piece.repeat(50_000)}`;
     expect(await textOf(given, { maxResultChars: 1e6 })).toBe(given);
+  });
+});
+
+describe('the default rules hold for JSON in text', () => {
+  class Member {
+    @Expose() id!: number;
+    @Expose() email!: string;
+    @Exclude() ssn!: string;
+  }
+  const member = Object.assign(new Member(), { id: 1, email: 'a@b.c', ssn: 'secret' });
+  const row = JSON.stringify({ member, apiKey: 'secret' });
+  const shown = row.replaceAll('"secret"', MARKER);
+
+  test('from a method', async () => {
+    expect(await textOf(row)).toBe(shown);
+    expect(await textOf(`Found:\n${row}\n${row}`)).toBe(`Found:\n${shown}\n${shown}`);
+  });
+
+  test.each([
+    ['{"score": NaN, "password": "secret"}', `{"score": NaN, "password": ${MARKER}}`],
+    ['[{"id":1,"password":"secr', `[{"id":1,"password":${MARKER}`],
+    ['{"password":"secret","password":null}', `{"password":${MARKER},"password":null}`],
+  ])('in JSON that parsing would not show: %s', async (given, expected) => {
+    expect(await textOf(given)).toBe(expected);
+  });
+
+  test('in a text column, in any row', async () => {
+    const rows = (body: string) => [{ body: '{ "n": 1.0 }' }, { body: 'Hi' }, { body }];
+    expect(await jsonOf(rows(row))).toEqual(rows(shown));
+  });
+
+  test("in a fetch response's lines, and in a body that is over the cap", async () => {
+    const read = async (body: string) => {
+      const host = hostDoing(() => new Response(body), { maxResultChars: 1000 });
+      return JSON.parse((await callTool(host, 'get')).content as string).data;
+    };
+    expect(await read(`${row}\n${row}`)).toBe(`${shown}\n${shown}`);
+    const cut = await read(`[${Array(99).fill(row).join()}`);
+    expect(cut).toContain(shown);
+    expect(cut).not.toContain('secret');
+    expect(await read('{"n":12345678901234567891}')).toEqual({ n: '12345678901234567891' });
+  });
+
+  test("from the SDK's tools", async () => {
+    const tool = (name: string, result: any) =>
+      betaZodTool({ name, description: 'Gets.', inputSchema: z.object({}), run: () => result });
+    const host = new ToolHost([tool('plain', row), tool('blocks', [text(row)])]);
+    expect((await callTool(host, 'plain')).content).toBe(shown);
+    expect((await callTool(host, 'blocks')).content).toEqual([text(shown)]);
+  });
+
+  test.each<[string, object, unknown]>([
+    ['text', { content: [text(row)] }, shown],
+    ['blocks', { content: [text('Found'), text(row)] }, [text('Found'), text(shown)]],
+    ['structured content', { structuredContent: JSON.parse(row) }, shown],
+    [
+      'a resource',
+      { content: [{ type: 'resource', resource: { uri: 'db://1', text: row } }] },
+      `db://1\n${shown}`,
+    ],
+    ['an error', { isError: true, content: [text(row)] }, `Error: ${shown}`],
+    ['data like a block', { structuredContent: text('Hi') }, '{"type":"text","text":"Hi"}'],
+  ])('from an MCP server: %s', async (_, result, expected) => {
+    const source = await mcpSource({
+      listTools: async () => ({ tools: [{ name: 'get', inputSchema: { type: 'object' } }] }),
+      callTool: async () => result,
+    });
+    expect((await callTool(new ToolHost([source]), 'get')).content).toEqual(expected);
+  });
+
+  test('in an error, to which returns does not apply', async () => {
+    const host = hostDoing(() => Promise.reject(new ToolError(`Taken by ${row}`)), { returns });
+    expect((await callTool(host, 'get')).content).toBe(`Error: Taken by ${shown}`);
   });
 });

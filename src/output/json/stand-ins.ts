@@ -6,6 +6,9 @@ import type { ClassInfo } from '../policy';
 /** The note for a promise that a result only holds, as when an `await` was forgotten. */
 export const PROMISE_NOTE = '[left out: a promise that the tool did not await]';
 
+/** The note for a string that begins as JSON and is not one value, where `returns` expects a class. */
+export const UNFILTERED_NOTE = '[left out: text that returns cannot filter]';
+
 /** What is written in place of a built-in whose properties are not its content; else the value. */
 export function standInFor(value: object, { kind }: ClassInfo, maskErrors = false): unknown {
   switch (kind) {

@@ -21,13 +21,14 @@ import {
   UNDECLARED,
 } from '../policy';
 import type { ClassInfo, Member, SerializeContext } from '../policy';
+import { parseExactly, startsAsJson } from '../text';
 import { Slot, Written } from './draft';
 import type { Draft } from './draft';
 import { longChars, Shares } from './room';
 import type { Room } from './room';
 import { layoutOf, rowText } from './rows';
 import type { RowLayout } from './rows';
-import { handleNote, mismatchNote, PROMISE_NOTE, standInFor } from './stand-ins';
+import { handleNote, mismatchNote, PROMISE_NOTE, standInFor, UNFILTERED_NOTE } from './stand-ins';
 
 const MAX_DEPTH = 500;
 // Two quotes, a colon and a comma.
@@ -67,8 +68,12 @@ export class Walk {
   /** The data for a value. */
   value(given: unknown, context: SerializeContext): unknown {
     const value = context.scalarType ? asScalarType(given, context.scalarType) : given;
-    if (typeof value === 'string')
+    if (typeof value === 'string') {
+      // `returns` names a class for this value, so text that is its JSON must not pass whole.
+      if (typeof context.allowList === 'function' && startsAsJson(value))
+        return this.value(parseExactly(value) ?? UNFILTERED_NOTE, context);
       return this.text((context.textRule ?? this.draft.filterText)(value));
+    }
     if (typeof value === 'number' || typeof value === 'boolean' || value === null) {
       this.room.chars -= 1;
       return value;

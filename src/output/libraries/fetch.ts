@@ -1,5 +1,5 @@
 import { addAbortSignal, Readable } from 'node:stream';
-import { parseJson } from '../../core';
+import { parseExactly } from '../text';
 
 /** How much of a body to read, and what may be done with a part of one. */
 export interface BodyLimits {
@@ -34,7 +34,7 @@ export async function readResponse(response: Response, limits: BodyLimits): Prom
   }
   const text = await bodies.get(response)!;
   if (text.length <= limits.maxChars) {
-    const json = parseJson(text);
+    const json = parseExactly(text);
     return { status, data: json === undefined ? text : json };
   }
   return limits.isFiltered

@@ -30,7 +30,7 @@ const STRING_OR_PROPERTY = new RegExp(
  */
 export function filterJsonIn(text: string, filter: TextFilter): Awaitable<string> {
   if (!mayHoldJson(text)) return text;
-  const whole = STARTS_AS_JSON.test(text) ? parseExactly(text) : undefined;
+  const whole = startsAsJson(text) ? parseExactly(text) : undefined;
   if (whole !== undefined) {
     const cut = (): Awaitable<string> => filter.write(whole, filter.maxChars);
     if (text.length > filter.maxChars) return cut();
@@ -57,6 +57,11 @@ export function filterJsonIn(text: string, filter: TextFilter): Awaitable<string
   return pieces.some(isThenable)
     ? Promise.all(pieces.map(async (piece) => piece)).then((all) => all.join(''))
     : (pieces as string[]).join('');
+}
+
+/** Whether a text begins as an object does, or as a list of objects or lists. */
+export function startsAsJson(text: string): boolean {
+  return STARTS_AS_JSON.test(text);
 }
 
 /** A quick test that most text fails. */

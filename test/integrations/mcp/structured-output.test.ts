@@ -16,6 +16,7 @@ class OrderView {
   @Expose() @Type(() => OrderView) parent?: OrderView;
   @Expose() @Transform(({ value }) => value && `${value} EUR`) value!: number;
   @Expose({ groups: ['staff'] }) margin!: number;
+  @Type(() => Object) extra?: object;
   @Exclude() cardNumber!: string;
 }
 
@@ -66,6 +67,7 @@ describe.each([CURRENT, PREVIOUS])('revision %s', (revision) => {
 
     expect(Object.keys(properties).sort()).toEqual([
       '_value',
+      'extra',
       'id',
       'items',
       'lines',
@@ -109,6 +111,14 @@ describe.each([CURRENT, PREVIOUS])('revision %s', (revision) => {
       expect(content[0].text).toContain('left out');
       expect(JSON.stringify(structuredContent)).toContain(content[0].text);
     }
+  });
+
+  test('a withheld value is the marker in structuredContent too', async () => {
+    find.mockReturnValue({ id: 1, extra: { apiKey: 'secret' } });
+    const result = await call();
+
+    expect(result.structuredContent).toEqual({ id: 1, extra: { apiKey: '[toolhost:withheld]' } });
+    expect(JSON.stringify(result)).not.toContain('secret');
   });
 
   test('an error, and a tool without returns, have no structured content', async () => {

@@ -40,6 +40,13 @@ describe('ctx.defer', () => {
     expect(onCall.mock.calls).toMatchObject([[{ id: 'e1', outcome: 'ok' }]]);
   });
 
+  test('JSON in a text result is filtered as the object would be', async () => {
+    const { next } = await begin(office().host, reply(startExport()), reply('Started.'));
+    const results = { e1: JSON.stringify({ extra: 1, ...new ExportFile() }) };
+    const { messages } = await next({ results }, reply('Ready.'));
+    expect(lines(messages)[4]).toBe('e1 = {"url":"files/1.csv"}');
+  });
+
   test('an Error fails the call, and is masked like a thrown one', async () => {
     const { next } = await begin(
       office({ maskErrors: true }).host,

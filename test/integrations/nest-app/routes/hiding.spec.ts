@@ -8,6 +8,8 @@ import { IsEmail, IsInt, IsOptional, IsString, Min, ValidateIf } from 'class-val
 import { Tool } from 'toolhost';
 import { onEachPlatform, test } from './support.js';
 
+const WITHHELD = '[toolhost:withheld]';
+
 class Employee {
   @IsInt() id = 1;
   @IsString() name = 'Ada';
@@ -52,6 +54,27 @@ onEachPlatform("a route's entities", (start) => {
     await app.listen(0, '127.0.0.1');
     const response = await fetch(`${await app.getUrl()}/manual`);
     assert.deepEqual(await response.json(), { id: 1, code: 'secret' });
+  });
+
+  test('that lost their class get the marker, in a 4xx body too', async () => {
+    const row = () => ({ ...new Employee(), apiKey: 'secret' });
+    @Controller()
+    class AController {
+      @Tool('A.') @Get('row') row() {
+        return row();
+      }
+      @Tool('B.') @Get('text') text() {
+        return JSON.stringify(row());
+      }
+      @Tool('C.') @Post('taken') taken() {
+        throw new ConflictException(row());
+      }
+    }
+    const { call } = await start({ controllers: [AController] });
+    const shown = JSON.stringify({ ...open, salary: WITHHELD, ssn: WITHHELD, apiKey: WITHHELD });
+    assert.equal(await call('a_row'), shown);
+    assert.equal(await call('a_text'), shown);
+    assert.equal(await call('a_taken'), `Error: HTTP 409: ${shown}`);
   });
 
   test("show what the route's own groups show", async () => {
