@@ -94,7 +94,10 @@ describe.each([
       [toolUse('account'), '{"id":7}'],
       [toolUse('nothing'), '(no output)'],
       [toolUse('blocks'), ['one', 'two'].map((text) => ({ type: 'text', text }))],
-      [toolUse('who_am_i', {}, 'toolu_1'), '["staff","toolu_1","toolu_1"]'],
+      [
+        toolUse('who_am_i', {}, 'toolu_1'),
+        expect.stringMatching(/^\["staff","toolu_1","toolu_1:[\w-]{16}"\]$/),
+      ],
       [toolUse('refuse'), 'Error: Not today.'],
       [toolUse('refuse_as_sdk'), 'Error: Not now.'],
       [toolUse('crash'), 'Error: The tool failed because of an internal error.'],

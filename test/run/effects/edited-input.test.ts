@@ -1,5 +1,15 @@
-import { Content, Ctx, memoryLedger, Tool, ToolError, ToolHost } from 'toolhost';
+import {
+  Content,
+  Conversations,
+  Ctx,
+  memoryLedger,
+  memoryStore,
+  Tool,
+  ToolError,
+  ToolHost,
+} from 'toolhost';
 import type { ToolContext } from 'toolhost';
+import { toUIMessages } from 'toolhost/ai-sdk';
 import { callTool, checkRequest, fakeClaude, reply, toolUse } from 'toolhost/testing';
 import { z } from 'zod';
 import { ask, stored } from '../../support/conversation';
@@ -88,4 +98,26 @@ test('a deferred call has the note when it is left open, and with its result', a
   });
   await host.resume(claude.client, stored(state), { results: { p: 'paid' } });
   expect(claude.requests.map(lastResults)).toEqual([[`Started.\n\n${NOTE}`], [`paid\n\n${NOTE}`]]);
+});
+
+test('a credential that the approver adds is withheld', async () => {
+  const decision = { approved: true, input: { cents: 100, password: 'typed-by-hand' } };
+  const { content } = await edited(
+    bank(() => 'paid'),
+    decision,
+  );
+  expect(content).toContain('{"cents":100,"password":"[toolhost:withheld]"}');
+});
+
+test("the page gets the tool's own output, without the note", async () => {
+  const { client } = fakeClaude([reply(toolUse('pay', { cents: 9000 }, 'p')), reply('Ok.')]);
+  const params = { model: 'claude-sonnet-5-6', max_tokens: 1024 };
+  const chat = new Conversations(
+    bank(() => ({ ok: true })),
+    client,
+    { params, store: memoryStore() },
+  );
+  await chat.send('c', 'Pay');
+  await chat.decide('c', { p: EDIT });
+  expect(toUIMessages(await chat.get('c'))[1]!.parts[1]).toMatchObject({ output: { ok: true } });
 });
