@@ -10,7 +10,7 @@ export type { ApiProperty, FieldDeclaration } from './field-declaration';
 export { hiddenColumns, knownProperties } from './known-properties';
 export { findDescriptor, lineage, methodRecord, recordOn } from './records';
 export type { AnyToolOptions, ClassRecord, Descriptor } from './records';
-export { toolDeclarations } from './tool-declarations';
+export { bothEnable, toolDeclarations } from './tool-declarations';
 export type { ToolDeclaration } from './tool-declarations';
 export { transformerBuild } from './transformer-build';
 export { buildsFor, findBuildsFor, transformerDecorators } from './transformer-stores';
@@ -26,4 +26,4 @@ export {
   storeFieldParam,
   validateNested,
 } from './validator';
-export type { Constraint, NestedFailure, Rule, RuleArguments } from './validator';
+export type { Constraint, NestedFailure, Rule, RuleArguments, ValidatorEntry } from './validator';

@@ -1,4 +1,4 @@
-import { withoutUndefined } from '../core';
+import { isRecord, withoutUndefined } from '../core';
 import type { Problems } from '../core';
 import { lineage, ownRecord } from './records';
 import type { AnyToolOptions, ArgumentRecord, MethodRecord } from './records';
@@ -75,19 +75,14 @@ function checkInheritedGuard(
   }
 }
 
-// `idempotent` and `readOnly` describe the parent's code, which an override replaces.
-function inheritable({ idempotent: _, readOnly: __, ...options }: AnyToolOptions): AnyToolOptions {
-  return options;
-}
-
 function declare(
   level: object,
   key: string,
   method: MethodRecord,
   parent: ToolDeclaration | undefined,
 ): ToolDeclaration {
-  const own = withoutUndefined(method.tool ?? {});
-  const options = { ...inheritable(parent?.options ?? {}), ...own };
+  const own = method.tool ?? {};
+  const options = inheritOptions(parent?.options ?? {}, own);
   if (parent && method.params.length === 0 && !own.input) {
     const ctxIndexes = [...new Set([...parent.ctxIndexes, ...method.ctxIndexes])];
     return { ...parent, options, ctxIndexes };
@@ -107,4 +102,46 @@ function declare(
     ctxIndexes: method.ctxIndexes,
     arity: types?.length ?? (typeof body === 'function' ? body.length : 0),
   };
+}
+
+type IsEnabled = AnyToolOptions['isEnabled'];
+
+/** An override's options over its parent's. Saying more never drops a check or shows a hidden field. */
+function inheritOptions(parent: AnyToolOptions, own: AnyToolOptions): AnyToolOptions {
+  return withoutUndefined({
+    ...inheritable(parent),
+    ...withoutUndefined(own),
+    isEnabled: bothEnable(parent.isEnabled, own.isEnabled),
+    fields: mergeFields(parent.fields, own.fields) as AnyToolOptions['fields'],
+  });
+}
+
+/** Options without `idempotent` and `readOnly`, which describe the code that an override replaces. */
+function inheritable({ idempotent: _, readOnly: __, ...options }: AnyToolOptions): AnyToolOptions {
+  return options;
+}
+
+/** An `isEnabled` that allows a context only if both do. */
+export function bothEnable(first: IsEnabled, second: IsEnabled): IsEnabled {
+  if (first === undefined || second === undefined) return first === undefined ? second : first;
+  // What is no function is passed on, so that the check of the options reports it.
+  if (typeof first !== 'function') return first;
+  if (typeof second !== 'function') return second;
+  return (context) => {
+    // Any other answer is passed on as it is, so that the registry can report a promise.
+    const answer = first(context);
+    return answer === true ? second(context) : answer;
+  };
+}
+
+// An entry that is given as undefined removes the parent's.
+function mergeFields(parent: unknown, own: unknown): unknown {
+  if (!isRecord(parent) || !isRecord(own)) return own === undefined ? parent : own;
+  const merged = Object.entries(own).map(([key, entry]) => {
+    const earlier = parent[key];
+    if (!isRecord(earlier) || !isRecord(entry)) return [key, entry];
+    const fields = mergeFields(earlier.fields, entry.fields);
+    return [key, { ...earlier, ...entry, fields }];
+  });
+  return { ...parent, ...Object.fromEntries(merged) };
 }

@@ -108,3 +108,93 @@ test('an override may state readOnly again, and may lift needsApproval only by s
   }
   expect(await runsBehindAPendingCall(Child)).toBe(true);
 });
+
+describe("an override's isEnabled", () => {
+  type Session = { admin?: boolean; paid?: boolean };
+  const parent = { description: 'Acts.', isEnabled: ({ admin }: Session) => admin === true };
+  const child = { isEnabled: ({ paid }: Session) => paid === true };
+  class Method extends parentWith(parent) {
+    @Tool(child) override act() {}
+  }
+  class Grandchild extends Method {
+    @Tool({ isEnabled: () => true }) override act(@Param('n', { default: 1 }) _n?: number) {}
+  }
+  @Tool({ ...parent, name: 'act' })
+  class Act {
+    run() {}
+  }
+  @Tool(child)
+  class ClassTool extends Act {}
+
+  test.each([Method, Grandchild, ClassTool])("adds to its parent's in %p", async (source) => {
+    const host = new ToolHost<Session>([source]);
+    for (const context of [{}, { admin: true }, { paid: true }, { admin: true, paid: true }]) {
+      const isAllowed = Object.keys(context).length === 2;
+      expect(host.tools(context)).toHaveLength(isAllowed ? 1 : 0);
+      expect((await callTool(host, 'act', {}, { context })).is_error).toBe(!isAllowed);
+    }
+  });
+
+  test('must be a function', () => {
+    class Child extends parentWith(parent) {
+      @Tool({ isEnabled: true as never }) override act() {}
+    }
+    expect(() => new ToolHost([Child])).toThrow('the option isEnabled is not valid');
+  });
+});
+
+describe("an override's fields", () => {
+  class Address {
+    @Param() city!: string;
+    @Param({ optional: true }) verified?: boolean;
+  }
+  class Update {
+    @Param() name!: string;
+    @Param() ownerId!: string;
+    @Param({ optional: true }) role?: string;
+    @Param({ optional: true }) address?: Address;
+  }
+  class Users {
+    @Tool({
+      description: 'Updates.',
+      input: Update,
+      fields: {
+        role: false,
+        ownerId: { value: () => 'u1' },
+        address: { fields: { verified: false } },
+      },
+    })
+    update(input: Update) {
+      return input;
+    }
+  }
+
+  test("add to its parent's, at any depth", async () => {
+    class Child extends Users {
+      @Tool({
+        input: Update,
+        fields: { name: { description: 'In full' }, address: { description: 'Home' } },
+      })
+      override update(input: Update) {
+        return input;
+      }
+    }
+    const host = new ToolHost([Child]);
+    const properties: any = host.tools()[0]!.input_schema.properties;
+    expect(Object.keys(properties)).toEqual(['name', 'address']);
+    expect(Object.keys(properties.address.properties)).toEqual(['city']);
+    expect(properties.address.description).toBe('Home');
+    const { content } = await callTool(host, 'update', { name: 'Ada' });
+    expect(JSON.parse(content as string)).toEqual({ name: 'Ada', ownerId: 'u1' });
+  });
+
+  test("drop a parent's entry only by naming it", () => {
+    class Child extends Users {
+      @Tool({ input: Update, fields: { role: undefined } }) override update(input: Update) {
+        return input;
+      }
+    }
+    const { properties } = new ToolHost([Child]).tools()[0]!.input_schema;
+    expect(Object.keys(properties as object)).toEqual(['name', 'role', 'address']);
+  });
+});

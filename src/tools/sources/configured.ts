@@ -1,5 +1,6 @@
 import { checkOptions, isRecord, isThenable, messageOf, withoutUndefined } from '../../core';
 import type { Problems, ToolOptions } from '../../core';
+import { bothEnable } from '../../metadata';
 import type { AnyToolOptions } from '../../metadata';
 import { TOOL_OPTIONS } from '../check-declaration';
 import type { RegisteredTool, ToolAnnotations } from '../registered-tool';
@@ -117,7 +118,6 @@ function apply(added: AnyToolOptions, tool: RegisteredTool, problems: Problems):
 }
 
 type NeedsApproval = AnyToolOptions['needsApproval'];
-type IsEnabled = AnyToolOptions['isEnabled'];
 
 function eitherNeedsApproval(own: NeedsApproval, added: NeedsApproval): NeedsApproval {
   if (!own || !added || own === added) return own || added;
@@ -126,14 +126,5 @@ function eitherNeedsApproval(own: NeedsApproval, added: NeedsApproval): NeedsApp
     const answers: unknown[] = [];
     for (const guard of [own, added]) answers.push(guard === true || (await guard(input, ctx)));
     return answers.some((answer) => answer !== false);
-  };
-}
-
-function bothEnable(own: IsEnabled, added: IsEnabled): IsEnabled {
-  if (!own || !added) return own ?? added;
-  return (context) => {
-    // Any other answer is passed on as it is, so that the registry can report a promise.
-    const answer = own(context);
-    return answer === true ? added(context) : answer;
   };
 }
