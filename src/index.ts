@@ -41,7 +41,7 @@ export {
   userMessage,
 } from './core';
 export { memoryLedger } from './call';
-export { configured, prefixed } from './tools';
+export { configured, perContext, prefixed } from './tools';
 export type { ConfiguredOptions, ToolAnnotations, ToolInfo, ToolSource } from './tools';
 export type { CallOptions, LongRunOptions, ResumeOptions, RunnableTool, RunOptions } from './host';
 export { ToolHost } from './host';

@@ -101,7 +101,7 @@ export interface ToolOptions<I = Record<string, unknown>, C = unknown> {
   returns?: Class;
   /** Only `false` skips approval. If the function throws, nothing runs. */
   needsApproval?: boolean | ((input: I, ctx: ToolContext<C>) => Awaitable<boolean>);
-  /** Only `true` enables the tool. It is asked for each listing and each call. */
+  /** Only `true` enables the tool. It is asked for each listing and each call, as is a parent class's. */
   isEnabled?: (context: C) => boolean;
   /** Default: the host's. */
   timeoutMs?: number;
@@ -111,7 +111,7 @@ export interface ToolOptions<I = Record<string, unknown>, C = unknown> {
   sequential?: boolean;
   /** Safe to run again after a crash, or for middleware to retry. */
   idempotent?: boolean;
-  /** Changes nothing, so it need not wait behind a call that waits for approval. */
+  /** Changes nothing, so it need not wait behind an approval, and an invalid `null` or `""` is left out. */
   readOnly?: boolean;
   /** Claude goes on while it runs, and gets the result later. The default timeout is then one hour. */
   background?: boolean;

@@ -85,23 +85,26 @@ export function checkParams(params: unknown): void {
   }
 }
 
-/** Warns of `tools({ context })`, which is how every other method takes the context. */
-export function warnOfWrappedContext(context: unknown): void {
+/** Throws for `tools({ context })`. Each `isEnabled` would read the wrapper, and might allow it. */
+export function checkContext(context: unknown): void {
   const keys = isRecord(context) ? Object.keys(context) : [];
-  if (keys.includes('context') && keys.every((key) => key in RUN_OPTIONS)) {
-    process.emitWarning(
+  if (keys.includes('context') && keys.every((key) => Object.hasOwn(RUN_OPTIONS, key))) {
+    throw new TypeError(
       'host.tools() takes the context itself: write tools(context), not tools({ context }).',
-      'ToolhostWarning',
     );
   }
 }
 
-/** Warns of a `system` that `resume` will not use. */
-export function warnOfIgnoredSystem(state: LoopState, { params, refresh }: ResumeOptions): void {
-  if (refresh || params?.system === undefined) return;
+/** Throws for the opposite mistake, `runnableTools(context)`, and for any other unknown option. */
+export function checkCallOptions(options: object): void {
+  assertOptions(options, OPTIONS);
+}
+
+/** Throws for a `system` that `resume` would not use, unless the caller has said what to do with it. */
+export function checkSystem(state: LoopState, { params, refresh }: ResumeOptions): void {
+  if (refresh !== undefined || params?.system === undefined) return;
   if (canonicalJson(wellFormedCopy(params.system)) === canonicalJson(state.params.system)) return;
-  process.emitWarning(
-    "resume keeps the conversation's first system prompt, so params.system was ignored. Pass refresh: true to use it.",
-    'ToolhostWarning',
+  throw new TypeError(
+    "params.system differs from the conversation's system prompt. Pass refresh: true to use the new one, or refresh: false to keep the old one.",
   );
 }

@@ -8,7 +8,7 @@ const WHERE = 'The output option';
 
 /** The port for a typed final answer. Throws a `ToolDefinitionError` if the type cannot be one. */
 export function outputPort({ options }: HostRuntime, type: unknown): OutputPort {
-  const { whitelist, keepNull, repair = true } = options;
+  const { whitelist = false, keepNull, repair = true } = options;
   const problems = new Problems();
   const input = buildInput({ where: WHERE, input: type, whitelist, keepNull }, problems);
   const schema = input && lowerToStrict(input.schema, WHERE, problems);

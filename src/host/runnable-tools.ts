@@ -2,6 +2,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { ERROR_PREFIX } from '../core';
 import type { AnsweredCall, CallHooks, ToolResult, ToolUse } from '../core';
 import type { HostRuntime } from '../call';
+import { checkCallOptions } from './check-arguments';
 import type { CallOptions } from './options';
 
 /** A tool as the SDK's `toolRunner` takes it. */
@@ -14,10 +15,9 @@ export type RunnableTool = Anthropic.Tool & {
 };
 
 /** The enabled tools in the SDK's form. Each call still takes the host's one path. */
-export function runnableTools(
-  runtime: HostRuntime,
-  { context, signal, approve }: CallOptions,
-): RunnableTool[] {
+export function runnableTools(runtime: HostRuntime, options: CallOptions): RunnableTool[] {
+  checkCallOptions(options);
+  const { context, signal, approve } = options;
   const answerInTurn = takingTurns(runtime);
   const scope = crypto.randomUUID();
   return runtime.registry.definitions(context).map((definition) => ({

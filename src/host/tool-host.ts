@@ -6,7 +6,7 @@ import type { ToolSource } from '../tools';
 import { HostRuntime, principalOf } from '../call';
 import { continuedState, holderIn, readState, resultsFor, startState, withSetup } from '../run';
 import type { Respondable } from '../run';
-import { checkArguments, warnOfIgnoredSystem, warnOfWrappedContext } from './check-arguments';
+import { checkArguments, checkContext, checkSystem } from './check-arguments';
 import { driveRun } from './drive-run';
 import { guardDecisions, guardOwner } from './guards';
 import { guardLiveCalls } from './live-calls';
@@ -39,7 +39,7 @@ export class ToolHost<C = unknown> {
 
   /** The request's `tools` for this context: the same bytes in the same order every time. */
   tools(...[context]: undefined extends C ? [context?: C] : [context: C]): Anthropic.Tool[] {
-    warnOfWrappedContext(context);
+    checkContext(context);
     return copyJson(this.runtime.registry.definitions(context));
   }
 
@@ -113,7 +113,7 @@ export class ToolHost<C = unknown> {
     const { runtime } = this;
     let stored = readState(state);
     guardOwner(runtime.options, stored, options.context);
-    warnOfIgnoredSystem(stored, options);
+    checkSystem(stored, options);
     const ports = runPorts(runtime, client, options, options.params);
     // Whether calls can be kept open depends on today's tools.
     if (ports.refresh && options.pending === 'keep')

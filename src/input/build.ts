@@ -2,6 +2,7 @@ import type { FieldOptions, Problems } from '../core';
 import { argumentField } from '../metadata';
 import { DeclarationError, recording } from './declaration-error';
 import type { Scope } from './from-class/add-field';
+import { checkGroups } from './from-class/check-class';
 import { declaredInput } from './from-class/declared-input';
 import { ObjectTypeBuilder } from './from-class/object-type-builder';
 import { isStandardSchema, standardInput } from './from-schema/standard-input';
@@ -53,20 +54,23 @@ function classInput(
   problems: Problems,
 ): ToolInput {
   const { where, input, toolClass, params = [] } = declaration;
-  const { groups = [], whitelist = false, keepNull = false } = declaration;
-  const builder = new ObjectTypeBuilder({ groups, keepNull }, problems);
-  const scope = { overrides, whitelist };
-  if (toolClass) return declaredInput(builder.ofClass(toolClass, scope, undefined, true), builder);
-  if (input) {
-    return declaredInput(
-      dtoType(input, builder, { ...scope, isTyped: true }, where, problems),
-      builder,
+  const { groups = [], whitelist, keepNull = false } = declaration;
+  const isWhitelistUnset = whitelist === undefined;
+  const builder = new ObjectTypeBuilder({ groups, keepNull, isWhitelistUnset }, problems);
+  const scope = { overrides, whitelist: whitelist ?? false };
+  let objectType: ObjectType;
+  if (toolClass) {
+    objectType = builder.ofClass(toolClass, scope, undefined, true);
+  } else if (input) {
+    objectType = dtoType(input, builder, { ...scope, isTyped: true }, where, problems);
+  } else {
+    const args = params.map(({ name, options, reflected }) =>
+      argumentField(name, options, reflected),
     );
+    objectType = builder.ofArguments(where, args, scope);
   }
-  const args = params.map(({ name, options, reflected }) =>
-    argumentField(name, options, reflected),
-  );
-  return declaredInput(builder.ofArguments(where, args, scope), builder);
+  checkGroups(groups, builder.entries, where, problems);
+  return declaredInput(objectType, builder);
 }
 
 /** The object type of a class that is a whole input. It warns if Claude could send nothing. */

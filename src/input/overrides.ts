@@ -54,6 +54,11 @@ export class Overrides {
     return this.entries.get(key);
   }
 
+  /** The entry for a key, which does not count as used. */
+  peek(key: string): Override | false | undefined {
+    return this.entries.get(key);
+  }
+
   /** The level inside a key's entry. */
   inside(key: string): Overrides {
     const entry = this.entries.get(key);

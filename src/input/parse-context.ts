@@ -1,6 +1,7 @@
 import type { JsonObject, Repair, ToolContext } from '../core';
-import { clip, parseJson, quote } from '../core';
+import { clip, parseJson, WITHHELD } from '../core';
 import { InputBudget } from './coerce/limits';
+import { quoteSent, WITHHELD_PROBLEM } from './coerce/lost-values';
 import type { Path } from './types/json-values';
 import type { Field } from './types/type-node';
 
@@ -8,6 +9,9 @@ const MAX_PROBLEMS = 20;
 const MAX_PATH_CHARS = 200;
 const MAX_LIST_CHARS = 1000;
 const MAX_REPEATED_LIST_CHARS = 100;
+
+/** What a call does with its input. Only a `readOnly` tool counts as a read. */
+export type Access = 'read' | 'write';
 
 /** One thing that is wrong with an input. */
 export interface InputProblem {
@@ -44,11 +48,26 @@ export class ParseContext {
     readonly toolName: string,
     readonly mayRepair: boolean,
     readonly ctx?: ToolContext,
+    /** Undefined for a value that is no call's input, such as a default or a final answer. */
+    private readonly access?: Access,
   ) {}
 
   /** The current path as text. */
   get where(): string {
     return pathText(this.path);
+  }
+
+  /**
+   * Whether `null` or `""` may be taken as a way to leave a key out. In a write it may mean "clear
+   * this", and the call would report success for a change that it never made.
+   */
+  mayDrop(value: unknown): value is '' | null {
+    return (value === null || value === '') && this.access !== 'write';
+  }
+
+  /** Whether a value is text that holds the marker of a withheld value, which no call may send. */
+  isWithheld(value: unknown): boolean {
+    return typeof value === 'string' && this.access !== undefined && value.includes(WITHHELD);
   }
 
   /** Whether an input is within the limits. Records a problem if it is not. */
@@ -82,7 +101,8 @@ export class ParseContext {
 
   /** Records that a value has the wrong type. */
   mismatch(expected: string, value: unknown): undefined {
-    return this.fail(() => `expected ${expected}, got ${quote(value)}`);
+    if (this.isWithheld(value)) return this.fail(WITHHELD_PROBLEM);
+    return this.fail(() => `expected ${expected}, got ${quoteSent(value)}`);
   }
 
   /** Values as a list for a message. A long list is cut, and is written only once. */

@@ -1,7 +1,7 @@
 import { isThenable } from '../core';
 import type { Awaitable, JsonObject, Repair, ToolContext } from '../core';
 import { ParseContext } from './parse-context';
-import type { InputProblem, InitialiserLog } from './parse-context';
+import type { Access, InputProblem, InitialiserLog } from './parse-context';
 import { Initialisers } from './review/initialisers';
 import type { ToolInput } from './tool-input';
 import { isSameJson } from './types/json-values';
@@ -16,6 +16,8 @@ export interface InputReview {
 export interface ParseOptions {
   /** Fix unambiguous mistakes, such as `"5"` for `5`. */
   mayRepair: boolean;
+  /** Left out for a final answer, which is no call. */
+  access?: Access;
   /** The instance to fill, for a class tool. */
   target?: object;
   /** The call's context. An input needs it only if the app sets one of its fields. */
@@ -45,11 +47,11 @@ export interface ParseResult {
 export function parseInput(
   input: ToolInput,
   sent: unknown,
-  { mayRepair, target, ctx, review }: ParseOptions,
+  { mayRepair, access, target, ctx, review }: ParseOptions,
 ): Awaitable<ParseResult> {
   // A reviewed input was repaired before it was shown, so another repair would change it.
   const isAsReviewed = review?.reviewedInput !== undefined && !review.editedInput;
-  const context = new ParseContext(ctx?.toolName ?? '', mayRepair && !isAsReviewed, ctx);
+  const context = new ParseContext(ctx?.toolName ?? '', mayRepair && !isAsReviewed, ctx, access);
   let source = sent;
   if (review) {
     const initialisers = new Initialisers();

@@ -25,7 +25,7 @@ export interface RegisteredTool {
   hasParsedResults?: boolean;
   /** The serialisation groups that are active for its results, beside the host's `resultGroups`. */
   resultGroups?: () => readonly string[];
-  /** Makes the instance that the input fills, for a class tool. */
-  createTarget?: (context: unknown) => Awaitable<object>;
+  /** Makes what one call needs before its input is read. A class tool's input fills the result. */
+  createTarget?: (ctx: ToolContext) => Awaitable<object>;
   invoke(input: unknown, ctx: ToolContext, block: ToolUse): unknown;
 }

@@ -260,19 +260,24 @@ test.each<[string, object, string]>([
     { ...prefixed('a_', sdkPay), sequential: true },
     'configured(source, { sequential',
   ],
+  [
+    'a limit spread onto an SDK tool',
+    { ...sdkPay, timeoutMs: 5 },
+    'timeoutMs has no effect when it is set on the source itself. Remove it, and wrap the source: configured(source, { timeoutMs',
+  ],
+  [
+    'returns spread onto a wrapper',
+    { ...prefixed('a_', sdkPay), returns: Object },
+    'returns has no effect when it is set on the source itself. Remove it, and call the tool from a method with @Tool({ returns',
+  ],
 ])('%s is a definition error', (_name, source, message) => {
   expect(() => new ToolHost([source])).toThrow(message);
 });
 
-test('an option that guards nothing gets a warning when it is spread onto an SDK tool', () => {
-  const warn = jest.spyOn(process, 'emitWarning').mockImplementation();
-
-  const source = { ...sdkPay, timeoutMs: 5, needsApproval: undefined, defer_loading: true };
+test("the API's own fields, and options that are undefined, may be spread onto an SDK tool", () => {
+  const source = { ...sdkPay, timeoutMs: undefined, needsApproval: undefined, defer_loading: true };
   const [definition] = new ToolHost([source]).tools();
 
   expect(definition).toMatchObject({ name: 'pay', defer_loading: true });
   expect(definition).not.toHaveProperty('timeoutMs');
-  expect(warn.mock.calls).toEqual([
-    [expect.stringContaining('timeoutMs has no effect'), expect.anything()],
-  ]);
 });

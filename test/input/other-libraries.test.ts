@@ -66,7 +66,10 @@ describe("Nest's helpers", () => {
       meta: { type: 'object' },
     });
     expect(patch.schema).toEqual({ ...order.schema, required: undefined });
-    expect(patch.answers).toEqual([{ note: null }]);
+    expect(patch.answers).toEqual([
+      { note: null },
+      expect.stringContaining('code: cannot be null'),
+    ]);
   });
 });
 

@@ -1,7 +1,7 @@
 import { Expose, Transform, Type } from 'class-transformer';
 import * as cv from 'class-validator';
 import { z } from 'zod';
-import { Problems } from '../../src/core';
+import { Problems, WITHHELD } from '../../src/core';
 import { buildRouteInput, parseInput, type RoutePart } from '../../src/input';
 import { ajvCheck, dto } from './harness';
 
@@ -11,7 +11,7 @@ function route(parts: RoutePart[], options: object = {}) {
   problems.throwIfAny();
   const send = async (sent: unknown) => {
     const ctx: any = { toolName: 'update', context: 'u-1' };
-    const parsed = await parseInput(input, sent, { mayRepair: true, ctx });
+    const parsed = await parseInput(input, sent, { mayRepair: true, access: 'write', ctx });
     if (parsed.problemCount === 0) return input.partsOf(parsed.value);
     return parsed.problems.map(({ path, message }) => `${path}: ${message}`);
   };
@@ -104,5 +104,31 @@ test("keeps a schema's references working", () => {
   expect([1, 'x'].map((n) => accepts({ id: 1, n: 1, kids: [{ n, kids: [] }] }))).toEqual([
     true,
     false,
+  ]);
+});
+
+test('a write forwards the empty values that it can, and refuses the rest', async () => {
+  const optional = [cv.IsOptional(), cv.IsString(), cv.IsNotEmpty()];
+  const parts: RoutePart[] = [
+    { source: 'query', type: dto({ only: optional }) },
+    { source: 'body', type: dto({ photo: optional }) },
+  ];
+  expect(await route(parts).send({ photo: '' })).toMatchObject({ body: { photo: '' } });
+  expect(await route(parts).send({ photo: null })).toEqual([
+    expect.stringMatching(/^photo: cannot be null/),
+  ]);
+  const { send } = route(parts, { keepNull: true });
+  expect(await send({ photo: null })).toMatchObject({ body: { photo: null } });
+  expect(await send({ only: null })).toEqual([expect.stringMatching(/^only: cannot be null/)]);
+});
+
+test('a rounded id and the marker never reach a request', async () => {
+  const { send } = route([
+    { source: 'path', name: 'id', options: { type: Number } },
+    { source: 'body', options: { type: Object } },
+  ]);
+  expect(await send({ id: JSON.parse('1234567890123456789'), body: { key: WITHHELD } })).toEqual([
+    expect.stringMatching(/^id: is a number too long/),
+    expect.stringMatching(/^body.key: holds .* Leave the field out$/),
   ]);
 });

@@ -37,7 +37,12 @@ describe.each(Object.entries(LIBRARIES))('%s', (_, input) => {
 
   test("repairs, then gives the method the library's output", async () => {
     expect(
-      await tool.value({ user_id: 'u', limit: null, email: '', item: '{"state":"open"}' }),
+      await probe(input, { readOnly: true }).value({
+        user_id: 'u',
+        limit: null,
+        email: '',
+        item: '{"state":"open"}',
+      }),
     ).toEqual({
       userId: 'U',
       limit: 10,
@@ -66,7 +71,9 @@ test.each([
   ['a union of other types', z.union([z.number(), z.boolean()]), '', undefined],
   ['a union without null', z.union([z.number(), z.string()]), null, undefined],
 ])('an empty value is dropped only where it is not valid: %s', async (_, field, sent, value) => {
-  expect(await probe(z.object({ a: field.optional() })).value({ a: sent })).toEqual({ a: value });
+  const input = z.object({ a: field.optional() });
+  expect(await probe(input, { readOnly: true }).value({ a: sent })).toEqual({ a: value });
+  expect((await probe(input).send({ a: sent })).ok).toBe(value !== undefined);
 });
 
 test('an async refinement is awaited', async () => {

@@ -125,11 +125,13 @@ export const MODULES = {
     Tool('Names the user.')(Me.prototype, 'name');
     module.exports = new ToolHost([Me]);`,
   'rejected.js': `
-    const { ToolHost } = require('toolhost');
+    const { Tool, ToolHost } = require('toolhost');
     const tool = (name, input_schema) => ({ name, input_schema, run() {}, defer_loading: true });
+    class g { run() {} }
+    Tool({ description: 'Is good.', deferLoading: true })(g);
     process.emitWarning('The app has a warning of its own.');
     module.exports = new ToolHost([
-      { ...tool('good', { type: 'object' }), timeoutMs: 5 },
+      g,
       tool('bad', { type: 'object', anyOf: [{ required: ['a'] }] }),
     ]);`,
   'remote.mjs': `

@@ -80,7 +80,7 @@ describe('check', () => {
       expect.stringMatching(
         /^error {2}The tool bad: the API would reject it\. input_schema\.anyOf/,
       ),
-      expect.stringMatching(/^warning {2}The tool good: timeoutMs has no effect/),
+      expect.stringMatching(/^warning {2}g: its class name looks minified/),
       expect.stringMatching(/^warning {2}Every tool is deferred/),
       '2 tools, 1 error, 2 warnings',
     ]);

@@ -7,7 +7,7 @@ import { betaZodTool } from '@anthropic-ai/sdk/helpers/beta/zod';
 import { BetaLocalFilesystemMemoryTool } from '@anthropic-ai/sdk/tools/memory/node';
 import { Client } from '@modelcontextprotocol/client';
 import { InMemoryTransport, McpServer } from '@modelcontextprotocol/server';
-import { prefixed, ToolHost } from 'toolhost';
+import { configured, perContext, prefixed, ToolHost } from 'toolhost';
 import { callTool, fakeClaude, reply, toolUse } from 'toolhost/testing';
 import { z } from 'zod';
 import { ask, stored } from '../support/conversation';
@@ -102,6 +102,7 @@ test.each([
   ['repeat', { word: 'a', times: 6 }, /^Error: Invalid input\ntimes: /],
   ['repeat', {}, /^Error: Invalid input\nword: /],
   ['add', { a: 'one', b: 2 }, /^Error: Invalid input\na: /],
+  ['add', { a: JSON.parse('1234567890123456789'), b: 2 }, /a: is a number too long/],
   ['add', { a: -1, b: 2 }, /^Error: .*validation/],
   ['fail', {}, /^Error: No luck\.$/],
   ['memory', { command: 'view', path: '/memories/absent' }, /^Error: .*does not exist/],
@@ -149,4 +150,64 @@ test('run gets a signal, and a copy of the block as Claude sent it', async () =>
   const { content } = await new ToolHost([peek]).dispatch(block);
   expect(block.input).toEqual({ n: '1' });
   expect(JSON.parse(content as string)).toEqual([block, false]);
+});
+
+describe('perContext', () => {
+  const MEMORY = { type: 'memory_20250818', name: 'memory' } as const;
+  const principal = (user: string) => user;
+  const own = perContext(MEMORY, async (user: string) =>
+    betaMemoryTool(await BetaLocalFilesystemMemoryTool.init(path.join(folder, user))),
+  );
+
+  test('gives each user a memory of their own, under one definition', async () => {
+    const host = new ToolHost([own], { principal });
+    const file = '/memories/diary.txt';
+    const use = (context: string, input: object) =>
+      callTool(host, 'memory', { path: file, ...input }, { context });
+    await Promise.all(
+      ['ada', 'bo'].map((user) => use(user, { command: 'create', file_text: `I am ${user}.` })),
+    );
+    expect((await use('ada', { command: 'view' })).content).toContain('I am ada.');
+    expect((await use('bo', { command: 'view' })).content).toContain('I am bo.');
+    expect((await use('cy', { command: 'view' })).content).toContain('does not exist');
+    expect(host.tools('ada')).toEqual(new ToolHost([memory]).tools());
+  });
+
+  test('makes one tool for a call, which parses its input before a guard sees it', async () => {
+    const make = jest.fn((user: string) => ({ ...repeat, run: ({ word }: any) => user + word }));
+    const needsApproval = jest.fn((_input: object) => false);
+    const host = new ToolHost([configured(perContext(repeat, make), { needsApproval })]);
+    const { content } = await callTool(host, 'repeat', { word: ' ! ' }, { context: 'ada' });
+    expect(content).toBe('ada!');
+    expect(needsApproval.mock.calls[0]![0]).toEqual({ word: '!', times: 2 });
+    expect(make).toHaveBeenCalledTimes(1);
+  });
+
+  test.each([
+    ['another tool', () => repeat, 'must return an SDK tool named memory'],
+    ['nothing', () => undefined as never, 'must return an SDK tool named memory'],
+    ['a tool with a guard', () => ({ ...memory, needsApproval: true }), 'configured(source'],
+  ])('runs nothing if the function gives %s', async (_, make, message) => {
+    const onError = jest.fn();
+    const host = new ToolHost([perContext(MEMORY, make)], { onError });
+    const input = { command: 'view', path: '/memories' };
+    expect((await callTool(host, 'memory', input)).is_error).toBe(true);
+    expect(onError.mock.calls[0][0].message).toContain(message);
+  });
+
+  test('needs a definition', () => {
+    expect(() => new ToolHost([(perContext as Function)(() => memory)])).toThrow(
+      "perContext takes a definition and a function. Write perContext({ type: 'memory_20250818'",
+    );
+  });
+
+  test('is the only way to have a memory on a host with a principal', () => {
+    for (const source of [memory, configured(memory, { needsApproval: true })]) {
+      expect(() => new ToolHost([source], { principal })).toThrow(
+        "all its users would read and write one memory. Make one for each user: perContext({ type: 'memory_20250818', name: 'memory' }, (context) => betaMemoryTool(",
+      );
+    }
+    const shared = perContext(memory, () => memory);
+    expect(new ToolHost([shared], { principal }).tools('ada')).toHaveLength(1);
+  });
 });

@@ -24,11 +24,18 @@ export async function checkInput(attempt: Attempt, review?: InputReview): Promis
   const { tool, lifetime, block, settings } = attempt;
   if (!tool) return unknownTool(attempt);
   const { ctx } = lifetime;
+  const access = tool.options.readOnly ? 'read' : 'write';
   const parse = (target: object | undefined): Awaitable<ParseResult> =>
-    parseInput(tool.input, block.input, { mayRepair: settings.repair, target, ctx, review });
+    parseInput(tool.input, block.input, {
+      mayRepair: settings.repair,
+      access,
+      target,
+      ctx,
+      review,
+    });
   let parsed: ParseResult;
   try {
-    const target = tool.createTarget?.(ctx.context);
+    const target = tool.createTarget?.(ctx);
     const work = isThenable(target) ? target.then((made) => parse(made as object)) : parse(target);
     parsed = isThenable(work) ? await lifetime.wait(work, attempt.timeoutMs) : work;
   } catch (error) {

@@ -1,13 +1,17 @@
-import { copyJson, isRecord, looseName, setOwn } from '../../core';
+import { isRecord, looseName, setOwn } from '../../core';
 import type { JsonObject } from '../../core';
-import { coerceKeys, hasUndeclaredKey, isEmpty, wrapperKey } from './keys';
+import { coerceFreeForm } from './free-form';
+import { coerceKeys, hasUndeclaredKey, wrapperKey } from './keys';
+import { isRounded, ROUNDED_PROBLEM, WITHHELD_PROBLEM } from './lost-values';
 import { coerceDateTimeText, coerceEnum, coerceScalar } from './scalars';
 import { endsInCallTags, swallowedParameter } from './markup';
 import { ParseContext, pathText } from '../parse-context';
 import { itemType } from '../types/type-node';
-import type { NodeOf, ObjectType, TypeNode } from '../types/type-node';
+import type { Field, NodeOf, ObjectType, TypeNode } from '../types/type-node';
 
 const GARBLED = 'ends in the closing tags of a tool call; send the call again without them';
+const NOT_NULLABLE =
+  'cannot be null. Leave it out to give no value; if you meant to clear it, this tool cannot';
 const KIND_WORDS: Partial<Record<TypeNode['kind'], string>> = {
   string: 'a string',
   number: 'a number',
@@ -31,12 +35,15 @@ export function coerce(node: TypeNode, value: unknown, context: ParseContext): u
     case 'union':
       return coerceAnyObject(node, value, context);
     default:
+      if (context.isWithheld(value)) return context.fail(WITHHELD_PROBLEM);
       if (node.values) return coerceEnum(node.values, value, context);
       if (node.anyOf) return coerceAnyOf(node.anyOf, value, context);
       if (typeof value === 'string' && endsInCallTags(value)) return context.fail(GARBLED);
       if (node.holdsDateTime && typeof value === 'string')
         return coerceDateTimeText(value, context);
-      return node.kind === 'json' ? copyJson(value) : coerceScalar(node.kind, value, context);
+      return node.kind === 'json'
+        ? coerceFreeForm(value, context)
+        : coerceScalar(node.kind, value, context);
   }
 }
 
@@ -48,6 +55,7 @@ function coerceAnyOf(nodes: TypeNode[], value: unknown, context: ParseContext): 
       coerce(node, value, trial);
       return trial.problemCount === 0;
     });
+  if (isRounded(value)) return context.fail(ROUNDED_PROBLEM);
   const [exact] = fitting(false);
   const matches = exact ? [exact] : fitting(context.mayRepair);
   if (matches.length === 1) return coerce(matches[0]!, value, context);
@@ -141,20 +149,21 @@ function undeclaredOf(objectType: ObjectType, sent: JsonObject, context: ParseCo
   for (const { name } of objectType.withheld ?? []) {
     if (Object.hasOwn(sent, name)) context.fail('unknown key', pathText([...context.path, name]));
   }
-  return copyJson(
-    Object.fromEntries(Object.entries(sent).filter(([key]) => !objectType.fields.has(key))),
-  );
+  const undeclared = Object.entries(sent).filter(([key]) => !objectType.fields.has(key));
+  return coerceFreeForm(Object.fromEntries(undeclared), context) ?? {};
 }
 
 function coerceRecord(
   items: TypeNode | undefined,
   sent: JsonObject,
   context: ParseContext,
-): JsonObject {
-  if (!items) return copyJson(sent);
+): JsonObject | undefined {
+  if (!items) return coerceFreeForm(sent, context);
   const record: JsonObject = {};
-  for (const [key, value] of Object.entries(sent))
-    setOwn(record, key, coerceAt(key, items, value, context));
+  for (const [key, value] of Object.entries(sent)) {
+    if (context.isWithheld(key)) context.fail(WITHHELD_PROBLEM, pathText([...context.path, key]));
+    else setOwn(record, key, coerceAt(key, items, value, context));
+  }
   return record;
 }
 
@@ -195,19 +204,25 @@ function coerceFields(
   for (const field of objectType.fields.values()) {
     context.path.push(field.name);
     let value = Object.hasOwn(sent, field.name) ? sent[field.name] : undefined;
-    const meansAbsent = !field.required && isEmpty(value) && !field.accepts(value);
+    const meansAbsent = !field.required && context.mayDrop(value) && !field.accepts(value);
     if (meansAbsent && context.repair('dropped_empty')) value = undefined;
     if (value === undefined) {
       (absent ??= []).push(field.name);
       if (field.required) context.fail('is required');
       value = field.default;
     }
-    const coerced = value === undefined ? undefined : coerce(field.node, value, context);
+    const coerced = value === undefined ? undefined : coerceField(field, value, context);
     if (coerced !== undefined) json[field.name] = coerced;
     context.path.pop();
   }
   if (absent) checkForMarkup(json, absent, context);
   return json;
+}
+
+function coerceField(field: Field, value: unknown, context: ParseContext): unknown {
+  const triesToClear = value === null && !field.required && !context.mayDrop(value);
+  if (triesToClear && !field.accepts(null)) return context.fail(NOT_NULLABLE);
+  return coerce(field.node, value, context);
 }
 
 function checkForMarkup(json: JsonObject, absent: string[], context: ParseContext): void {

@@ -5,11 +5,6 @@ import type { ObjectType } from '../types/type-node';
 
 const WRAPPERS = ['$PARAMETER_NAME', 'input', 'arguments', 'parameters'];
 
-/** Whether a value is one of those that models send for a field that they mean to leave out. */
-export function isEmpty(value: unknown): value is '' | null {
-  return value === null || value === '';
-}
-
 /** The key under which a model wrapped the whole object, if that is all that the object holds. */
 export function wrapperKey(
   sent: JsonObject,
@@ -41,19 +36,19 @@ export function coerceKeys(
   for (const key of keys) if (objectType.fields.has(key)) setOwn(kept, key, sent[key]);
 
   const meanings = countByLooseName(names);
-  const claims = countByLooseName(undeclared.filter((key) => !isEmpty(sent[key])));
+  const claims = countByLooseName(undeclared.filter((key) => !context.mayDrop(sent[key])));
   const absent = new Map(
     names.filter((n) => !Object.hasOwn(kept, n)).map((n) => [looseName(n), n]),
   );
   let isFirst = true;
   for (const key of undeclared) {
     const loose = looseName(key);
-    const rivals = (claims.get(loose) ?? 0) - (isEmpty(sent[key]) ? 0 : 1);
+    const rivals = (claims.get(loose) ?? 0) - (context.mayDrop(sent[key]) ? 0 : 1);
     const meant = meanings.get(loose) === 1 && rivals === 0 ? absent.get(loose) : undefined;
     context.path.push(meant !== undefined && context.mayRepair ? meant : key);
     if (meant !== undefined && context.repair('renamed_key')) {
       kept[meant] = sent[key];
-    } else if (!isEmpty(sent[key]) || !context.repair('dropped_empty')) {
+    } else if (!context.mayDrop(sent[key]) || !context.repair('dropped_empty')) {
       context.fail(isFirst ? () => `unknown key; ${keysHint(names, context)}` : 'unknown key');
       isFirst = false;
     }

@@ -1,6 +1,6 @@
 import type { EnumValue } from '../../core';
-import { quote } from '../../core';
 import { DATE_FORMAT, normaliseDateTime } from './dates';
+import { hasManyDigits, isRounded, quoteSent, ROUNDED_PROBLEM } from './lost-values';
 import type { ParseContext } from '../parse-context';
 import type { ScalarKind } from '../types/type-node';
 
@@ -20,6 +20,7 @@ export function coerceScalar(
     case 'integer':
       return Number.isSafeInteger(value) ? value : repairInteger(value, context);
     case 'number':
+      if (isRounded(value)) return context.fail(ROUNDED_PROBLEM);
       return Number.isFinite(value) ? value : repairNumber(value, context);
     case 'boolean':
       return typeof value === 'boolean' ? value : repairBoolean(value, context);
@@ -42,7 +43,7 @@ export function coerceEnum(
     );
     if (matches.length === 1 && context.repair('matched_enum')) return matches[0];
   }
-  return context.fail(() => `expected one of ${context.list(values)}, got ${quote(value)}`);
+  return context.fail(() => `expected one of ${context.list(values)}, got ${quoteSent(value)}`);
 }
 
 /** Text that another library checks as a date and time: only a space in place of the `T` is repaired. */
@@ -63,8 +64,10 @@ function repairInteger(value: unknown, context: ParseContext): number | undefine
 
 function repairNumber(value: unknown, context: ParseContext): number | undefined {
   const number = numberIn(value, NUMBER_TEXT);
-  const keepsItsDigits = Math.abs(number) <= Number.MAX_SAFE_INTEGER;
-  return keepsItsDigits && context.repair('parsed_number')
+  if (Math.abs(number) > Number.MAX_SAFE_INTEGER && hasManyDigits(value as string)) {
+    return context.mismatch('a number that is short enough to be read exactly', value);
+  }
+  return Number.isFinite(number) && context.repair('parsed_number')
     ? number
     : context.mismatch('a number', value);
 }

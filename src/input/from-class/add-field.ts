@@ -16,6 +16,8 @@ const VALUE_OPTIONS = ['type', 'enum', 'rules', 'default', 'name'];
 export interface BuilderOptions {
   groups: readonly string[];
   keepNull: boolean;
+  /** The app has not said whether its own endpoints whitelist. */
+  isWhitelistUnset?: boolean;
   /** The values will be sent in a URL. */
   prefersText?: boolean;
 }
@@ -49,10 +51,7 @@ export function addField(parent: Parent, where: string, declaration: FieldDeclar
   const { objectType, overrides, view, whitelist, options, problems } = parent;
   const { property, param } = declaration;
   const entry = overrides.take(property);
-  if (!entry && view && !isOffered(declaration, view, options.groups, whitelist)) {
-    if (entry === false) warnIfUndeclared(parent, property);
-    return;
-  }
+  if (!entry && view && !isOffered(declaration, view, options.groups, whitelist)) return;
   checkOptions(param ?? {}, PARAM_OPTIONS, where, problems);
 
   // A DTO that works without toolhost must build. Only options written for toolhost give errors.
@@ -140,14 +139,4 @@ function adjustedField(
 // A DTO may belong to code that the reader cannot edit. A method's arguments never do.
 function fixOf({ fix, entry }: DeclarationError, parent: Parent, property: string): string {
   return parent.view ? `${fix}, or ${parent.overrides.advice(property, entry)}` : fix;
-}
-
-// Where types are not checked, a misspelt key would leave the real field on offer.
-function warnIfUndeclared(
-  { objectType, overrides, blank = {}, problems }: Parent,
-  key: string,
-): void {
-  if (objectType.properties?.has(key) || Object.hasOwn(blank, key)) return;
-  const what = `${objectType.name} declares no such field, so the entry hides nothing`;
-  problems.warn(overrides.placeOf(key), what, 'Correct the key, or remove the entry');
 }

@@ -57,6 +57,7 @@ export function buildField(declaration: FieldDeclaration, setting: FieldSetting)
     isTransformed: transform !== undefined,
     objectTypeOf: setting.objectTypeOf,
     onUnknown: setting.onUnknown,
+    onWarning: setting.onWarning,
   });
   if (takesNull(declaration, rules, setting, stated)) node.nullable = true;
   describeRules(node, activeRules, hasConditions);

@@ -1,11 +1,12 @@
 import { messageOf } from '../../core';
 import type { JsonObject, Problems } from '../../core';
 import { argumentField, classView, findDescriptor, inputDeclarations } from '../../metadata';
-import type { FieldDeclaration } from '../../metadata';
+import type { FieldDeclaration, ValidatorEntry } from '../../metadata';
 import { plainField, typeNode } from '../types/type-node';
 import type { Field, ObjectType } from '../types/type-node';
 import { addField } from './add-field';
 import type { BuilderOptions, Parent, Scope } from './add-field';
+import { checkEntryKeys, checkUndecorated } from './check-class';
 import type { Tag } from './infer/explicit-type';
 import { fieldRules } from './rules/field-rules';
 
@@ -15,6 +16,8 @@ export class ObjectTypeBuilder {
   readonly built: Parent['built'] = new Map();
   /** Every object type that was built. */
   readonly objectTypes: ObjectType[] = [];
+  /** The class-validator entries of every declaration that was read. */
+  readonly entries: ValidatorEntry[] = [];
   private readonly byClass = new Map<Function, Map<string, ObjectType>>();
   private readonly underConstruction = new Map<Function, Scope>();
 
@@ -58,10 +61,8 @@ export class ObjectTypeBuilder {
     }
     const outer = this.underConstruction.get(target);
     if (!outer) this.underConstruction.set(target, scope);
-    for (const declaration of [
-      ...declarations,
-      ...(tag ? [] : undecorated(parent, declarations)),
-    ]) {
+    const added = tag ? [] : undecorated(parent, declarations);
+    for (const declaration of [...declarations, ...added]) {
       const member = findDescriptor(target.prototype as object, declaration.property);
       if (member && !member.set && !declaration.param) {
         if (member.get) this.addGetter(objectType, declaration);
@@ -69,6 +70,8 @@ export class ObjectTypeBuilder {
         addField(parent, `${target.name}.${declaration.property}`, declaration);
       }
     }
+    checkEntryKeys(parent, added);
+    checkUndecorated(parent, declarations);
     if (!outer) this.underConstruction.delete(target);
     return objectType;
   }
@@ -77,6 +80,7 @@ export class ObjectTypeBuilder {
     const properties = new Set(fields.map(({ property }) => property));
     const objectType = { name, fields: new Map(), properties, create };
     this.objectTypes.push(objectType);
+    this.entries.push(...fields.flatMap(({ entries }) => entries));
     return objectType;
   }
 

@@ -1,6 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { copyJson } from '../../core';
-import type { JsonObject } from '../../core';
+import type { JsonObject, ToolContext } from '../../core';
 import { typeOfSchema } from './schema-type';
 import { reportIssues } from './standard-input';
 import { coerceInput } from '../tool-input';
@@ -12,7 +12,7 @@ import type { ToolInput } from '../tool-input';
  */
 export function parsedInput(
   schema: JsonObject,
-  parse: (input: unknown) => unknown,
+  parse: (input: unknown, ctx: ToolContext) => unknown,
   valueSchema?: JsonObject,
 ): ToolInput {
   const node = typeOfSchema(schema);
@@ -24,7 +24,7 @@ export function parsedInput(
     async read(sent, context) {
       if (!coerceInput(node, sent, context) || context.problemCount > 0) return;
       try {
-        context.value = await parse(copyJson(context.json));
+        context.value = await parse(copyJson(context.json), context.ctx!);
       } catch (error) {
         const issues = (error as { issues?: StandardSchemaV1.Issue[] } | null)?.issues;
         if (Array.isArray(issues)) reportIssues(issues, context);

@@ -2,7 +2,7 @@ import { types } from 'node:util';
 import { copyJson, isPlain, isRecord } from '../../core';
 import type { JsonObject } from '../../core';
 import { coerce } from '../coerce/coerce';
-import { ParseContext } from '../parse-context';
+import { ParseContext, pathText } from '../parse-context';
 import type { InitialiserLog } from '../parse-context';
 import { coerceInput } from '../tool-input';
 import { eachObject, objectTypeAt, valueAt, isSameJson } from '../types/json-values';
@@ -31,14 +31,20 @@ export class Initialisers implements InitialiserLog {
     toolName: string,
   ): unknown {
     if (!reviewedInput) return editedInput ?? sent;
+    // Read as leniently as any tool reads it, since the tool may have become stricter since.
     const original = new ParseContext(toolName, true);
     coerceInput(node, sent, original);
+    const emptied = new Set(
+      original.repairs.filter(({ kind }) => kind === 'dropped_empty').map(({ path }) => path),
+    );
     const source = copyJson(editedInput ?? reviewedInput);
     eachObject(node, source, ({ fields }, object, parent) => {
       for (const { name, hasInitialiser, fallback } of fields.values()) {
         const path = [...parent, name];
         const shown = hasInitialiser || fallback ? valueAt(reviewedInput, path) : undefined;
         if (shown === undefined || valueAt(original.json, path) !== undefined) continue;
+        // A write keeps the `""` that this reading dropped, so it is Claude's own value.
+        if (shown === '' && emptied.has(pathText(path))) continue;
         // An edit may have reordered a list, so an item that lacks the key may be another item.
         const isUnchanged = Object.hasOwn(object, name)
           ? isSameJson(object[name], shown)

@@ -1,5 +1,6 @@
-import { clip, ignoreRejection, quote } from '../../core';
+import { clip, ignoreRejection } from '../../core';
 import type { RuleArguments } from '../../metadata';
+import { quoteSent } from '../coerce/lost-values';
 
 const MAX_MESSAGE_CHARS = 300;
 
@@ -28,7 +29,7 @@ export function withValue(message: string, value: unknown): string {
     text = text.replaceAll(value, () => clip(value)).replaceAll(escaped, () => clip(escaped));
   }
   const isQuoted = value === undefined || text !== message || /received |\(was /.test(text);
-  return `${clip(text, MAX_MESSAGE_CHARS)}${isQuoted ? '' : `, got ${quote(value)}`}`;
+  return `${clip(text, MAX_MESSAGE_CHARS)}${isQuoted ? '' : `, got ${quoteSent(value)}`}`;
 }
 
 function constraintText(constraint: unknown): string {

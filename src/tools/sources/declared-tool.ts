@@ -50,9 +50,10 @@ export function declaredTool(
     }
     if (!findDescriptor(instances.prototype, method))
       problems.add(where, 'it has no run method', 'Add run(ctx)');
+    const create = instances.fresh(problems);
     return {
       ...tool,
-      createTarget: instances.fresh(problems),
+      createTarget: (ctx) => create(ctx.context),
       invoke: (tool, ctx) => (tool as Methods).run!(ctx),
     };
   }

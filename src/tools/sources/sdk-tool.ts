@@ -1,17 +1,15 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { copyJson } from '../../core';
-import type { JsonObject } from '../../core';
+import type { HostOptions, JsonObject, Problems, ToolContext } from '../../core';
 import { parsedInput } from '../../input';
 import { contentOfBlock } from '../../output';
 import type { ResultBlock } from '../../output';
 import type { RegisteredTool } from '../registered-tool';
-import { CONFIGURABLE } from './configurable';
 
-// A stray option only gets a warning, and the API would reject it as an unknown field.
-const NOT_FOR_THE_API = new Set<string>(['run', 'parse', 'close', ...CONFIGURABLE]);
+const NOT_FOR_THE_API = new Set(['run', 'parse', 'close']);
 
 /** One of the SDK's runnable tools, as `betaZodTool`, `mcpTool` and `betaMemoryTool` make them. */
-interface SdkTool {
+export interface SdkTool {
   name: string;
   input_schema?: JsonObject;
   parse?: (input: unknown) => unknown;
@@ -25,22 +23,50 @@ export function isRunnableTool(source: object): source is SdkTool {
   return has('run') && has('name') && (has('input_schema') || has('parse'));
 }
 
-/** Registers one of the SDK's runnable tools. Its definition goes to the API as it stands. */
-export function sdkTool(tool: SdkTool): RegisteredTool {
+/** Registers one of the SDK's runnable tools, which all contexts share. */
+export function sharedSdkTool(
+  tool: SdkTool,
+  host: HostOptions,
+  problems: Problems,
+): RegisteredTool {
+  const registered = sdkTool(tool, () => tool);
+  if (host.principal && String(registered.definition.type).startsWith('memory_')) {
+    problems.add(
+      registered.where,
+      'the host has a principal, and all its users would read and write one memory',
+      `Make one for each user: perContext({ type: '${registered.definition.type}', name: 'memory' }, (context) => betaMemoryTool(handlersFor(context)))`,
+    );
+  }
+  return registered;
+}
+
+/**
+ * Registers an SDK tool's definition, which goes to the API as it stands. `toolOf` gives the tool
+ * that parses and runs a call.
+ */
+export function sdkTool(
+  described: Pick<SdkTool, 'name' | 'input_schema'>,
+  toolOf: (ctx: ToolContext) => SdkTool,
+): RegisteredTool {
   const definition = Object.fromEntries(
-    Object.entries(tool).filter(([key]) => !NOT_FOR_THE_API.has(key)),
+    Object.entries(described).filter(([key]) => !NOT_FOR_THE_API.has(key)),
   );
   return {
-    where: `The tool ${tool.name}`,
+    where: `The tool ${described.name}`,
     definition: definition as unknown as Anthropic.Tool,
     options: {},
-    input: parsedInput(tool.input_schema ?? { type: 'object' }, (input) =>
-      tool.parse ? tool.parse(input) : input,
-    ),
-    async invoke(input, { signal }, block) {
+    input: parsedInput(described.input_schema ?? { type: 'object' }, (input, ctx) => {
+      const tool = toolOf(ctx);
+      return tool.parse ? tool.parse(input) : input;
+    }),
+    async invoke(input, ctx, block) {
       // A copy, since the block is part of a history that must not change.
       const toolUse = { ...copyJson(block), type: 'tool_use' };
-      const output = await tool.run(input, { toolUse, toolUseBlock: toolUse, signal });
+      const output = await toolOf(ctx).run(input, {
+        toolUse,
+        toolUseBlock: toolUse,
+        signal: ctx.signal,
+      });
       if (!Array.isArray(output)) return output;
       return output.length > 0 ? (output as ResultBlock[]).map(contentOfBlock) : undefined;
     },

@@ -6,7 +6,7 @@ import { checkStrayOptions } from './configurable';
 import { declaredTool } from './declared-tool';
 import type { RegisteredTool } from '../registered-tool';
 import { instanceProviderOf } from './instance-provider';
-import { isRunnableTool, sdkTool } from './sdk-tool';
+import { isRunnableTool, sharedSdkTool } from './sdk-tool';
 
 /** An instance, a class, an SDK tool, an MCP server's tools, or a wrapper such as {@link prefixed}. */
 export type ToolSource = object;
@@ -63,7 +63,7 @@ export function toolsOf(source: unknown, where: string, build: BuildContext): Re
     return (source as { [LIST_TOOLS]: ListTools })[LIST_TOOLS](where, build);
   }
   if (isRunnableTool(source)) {
-    const tool = sdkTool(source);
+    const tool = sharedSdkTool(source, host, problems);
     checkStrayOptions(source, tool.where, problems);
     return [tool];
   }

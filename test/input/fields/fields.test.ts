@@ -24,7 +24,7 @@ describe('initialisers', () => {
   });
 
   test('run for each call, and null does not replace them', async () => {
-    const tool = probe(Search);
+    const tool = probe(Search, { readOnly: true });
     const first = await tool.value({ page: null });
     first.tags.push('changed');
     expect(first.page).toBe(1);
@@ -45,7 +45,7 @@ describe('initialisers', () => {
 });
 
 test('@IsOptional means optional, not nullable', async () => {
-  const tool = probe(dto({ note: [cv.IsOptional(), cv.IsString()] }));
+  const tool = probe(dto({ note: [cv.IsOptional(), cv.IsString()] }), { readOnly: true });
   expect(tool.schema.properties.note).toEqual({ type: 'string' });
   expect(await tool.value({ note: null })).toEqual({});
 });

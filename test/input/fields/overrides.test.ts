@@ -100,7 +100,7 @@ describe('fields', () => {
   });
 
   test('a misspelt key that the compiler did not see is reported', () => {
-    expect(probe(UpdateUser, { fields: { roel: false } }).warnings).toEqual([
+    expect(definitionProblems(UpdateUser, { fields: { roel: false } })).toEqual([
       expect.stringContaining('(fields.roel): UpdateUser declares no such field'),
     ]);
     class Tools {
@@ -210,7 +210,9 @@ describe('keepNull', () => {
     expect(tool.schema.properties.comment.type).toEqual(
       comment === null ? ['string', 'null'] : 'string',
     );
-    expect((await tool.value({ ownerId: 'u-1', comment: null })).comment).toBe(comment);
+    const { value, text } = await tool.send({ ownerId: 'u-1', comment: null });
+    expect(value?.comment).toBe(comment);
+    expect(text.includes('comment: cannot be null')).toBe(comment !== null);
     expect(await tool.problems({ ownerId: null })).toEqual([
       'ownerId: expected a string, got null',
     ]);

@@ -22,7 +22,9 @@ describe.each(Object.entries(WAYS))('a tool declared %s', (_, declare) => {
 
     test.each(taken)('takes $title', async ({ fields, sent, outcome }) => {
       const { value, repairs } = outcome as Mended;
-      const tool = declare(fields, nested);
+      // Only a tool that changes nothing drops an empty value. See writes.test.ts for the others.
+      const readOnly = repairs.some((repair) => repair.endsWith('dropped_empty'));
+      const tool = declare(fields, nested, {}, { readOnly });
       const received = await tool.value(wrap(sent));
       expect(received).toEqual(wrap(value));
       expect(JSON.stringify(received)).toBe(JSON.stringify(wrap(value)));
@@ -31,7 +33,9 @@ describe.each(Object.entries(WAYS))('a tool declared %s', (_, declare) => {
       expect(call.repairs.map(({ path, kind }) => `${path} ${kind}`)).toEqual(repairs.map(place));
       expect(call.input).toEqual(wrap(sent));
 
-      const unmended = await declare(fields, nested, { repair: false }).problems(wrap(sent));
+      const unmended = await declare(fields, nested, { repair: false }, { readOnly }).problems(
+        wrap(sent),
+      );
       expect(unmended.length > 0).toBe(repairs.length > 0);
     });
 

@@ -52,7 +52,12 @@ const KINDS = {
 } satisfies Record<string, [object, Function[], z.ZodType]>;
 
 export type Fields = Record<string, keyof typeof KINDS>;
-type Way = (fields: Fields, nested: boolean, options?: HostOptions) => Probe;
+type Way = (
+  fields: Fields,
+  nested: boolean,
+  options?: HostOptions,
+  tool?: { readOnly?: boolean },
+) => Probe;
 
 function mapFields<T>(fields: Fields, pick: (kind: (typeof KINDS)[Fields[string]]) => T) {
   return Object.fromEntries(
@@ -68,11 +73,11 @@ function params(fields: Fields, nested: boolean): [string, any][] {
 
 /** The ways to declare a tool. If `nested`, the fields are those of each item of `rows`. */
 export const WAYS: Record<string, Way> = {
-  'with @Param arguments': (fields, nested, options) =>
+  'with @Param arguments': (fields, nested, options, tool) =>
     new Probe((record) => {
       const declared = params(fields, nested);
       class Tools {
-        @Tool('Records its input.')
+        @Tool({ description: 'Records its input.', ...tool })
         probe() {
           record(Object.fromEntries(declared.map(([name], index) => [name, arguments[index]])));
         }
@@ -83,15 +88,15 @@ export const WAYS: Record<string, Way> = {
       return new Tools();
     }, options),
 
-  'with a DTO': (fields, nested, options) => {
+  'with a DTO': (fields, nested, options, tool) => {
     const Row = dto(mapFields(fields, ([, decorators]) => decorators));
     const rows = [cv.ValidateNested({ each: true }), Type(() => Row)];
-    return probe(nested ? dto({ rows }) : Row, {}, options);
+    return probe(nested ? dto({ rows }) : Row, tool, options);
   },
 
-  'as a class': (fields, nested, options) =>
+  'as a class': (fields, nested, options, tool) =>
     new Probe((record) => {
-      @Tool({ name: 'probe', description: 'Records its input.' })
+      @Tool({ name: 'probe', description: 'Records its input.', ...tool })
       class ClassTool {
         run() {
           record(this);
@@ -102,8 +107,8 @@ export const WAYS: Record<string, Way> = {
       return ClassTool;
     }, options),
 
-  'with zod': (fields, nested, options) => {
+  'with zod': (fields, nested, options, tool) => {
     const row = z.object(mapFields(fields, ([, , schema]) => schema));
-    return probe(nested ? z.object({ rows: z.array(row) }) : row, {}, options);
+    return probe(nested ? z.object({ rows: z.array(row) }) : row, tool, options);
   },
 };

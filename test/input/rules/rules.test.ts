@@ -129,9 +129,43 @@ test('a built-in rule that throws refuses the value', async () => {
 
 test.each([
   ['a fixed date', new Date('2030-01-02T09:30:15Z'), '2030-01-02T09:30:15.000Z'],
+  [
+    'a fixed date with milliseconds',
+    new Date('2001-01-02T09:30:15.500Z'),
+    '2001-01-02T09:30:15.500Z',
+  ],
   ['a function', () => new Date('2030-01-01'), 'a moving date'],
   ['the time at which the class was loaded', new Date(), 'a moving date'],
 ])('@MinDate with %s', (_, date, words) => {
   const { schema } = probe(dto({ at: [cv.MinDate(date)] }));
   expect(schema.properties.at.description).toBe(`not before ${words}`);
+});
+
+test.each<[string, (options: any) => PropertyDecorator, object, string | undefined]>([
+  ['IsUrl', cv.IsUrl, { require_tld: false }, 'URL {"require_tld":false}'],
+  ['IsUrl', cv.IsUrl, { protocols: ['ftp'] }, 'URL {"protocols":["ftp"]}'],
+  ['IsEmail', cv.IsEmail, {}, undefined],
+  ['IsEmail', cv.IsEmail, { require_tld: false }, 'email {"require_tld":false}'],
+  ['IsBase64', cv.IsBase64, { urlSafe: true }, 'base64 {"urlSafe":true}'],
+  ['IsCurrency', cv.IsCurrency, { symbol: '€' }, 'amount of money {"symbol":"€"}'],
+  ['IsDecimal', cv.IsDecimal, { locale: 'de-DE' }, 'decimal number {"locale":"de-DE"}'],
+  ['IsFQDN', cv.IsFQDN, { require_tld: false }, 'domain name'],
+  ['IsStrongPassword', cv.IsStrongPassword, { minLength: 12 }, 'strong password {"minLength":12}'],
+])("@%s has the same bytes after the app's own validation (%#)", (_, rule, options, words) => {
+  const Dto = dto({ v: [rule(options)] });
+  const given = JSON.stringify(options);
+  const before = probe(Dto).schema;
+  expect(before.properties.v.description).toBe(words);
+  expect(JSON.stringify(options)).toBe(given);
+
+  for (const v of ['x', 'ftp://example.com', 'http://localhost', 'a@example.com']) {
+    cv.validateSync(Object.assign(new Dto(), { v }));
+  }
+  expect(JSON.stringify(options)).not.toBe(given);
+  expect(JSON.stringify(probe(Dto).schema)).toBe(JSON.stringify(before));
+});
+
+test('an option is stated if another one has changed its default', () => {
+  const { schema } = probe(dto({ v: [cv.IsBase64({ urlSafe: true, padding: true })] }));
+  expect(schema.properties.v.description).toBe('base64 {"urlSafe":true,"padding":true}');
 });

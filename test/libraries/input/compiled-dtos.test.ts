@@ -56,6 +56,15 @@ describe("a class compiled with Swagger's CLI plugin", () => {
     ]);
   });
 
+  test('does not build with undecorated properties until whitelist is set', () => {
+    expect(reports.undecided).toEqual(
+      ['priority', 'grid', 'place'].map(
+        (property) =>
+          `CreateTicket.${property}: it has no rule, and only Swagger's plugin describes it, so it may not be for clients to set. Set whitelist: true on the host to hide such fields, or whitelist: false to offer them.`,
+      ),
+    );
+  });
+
   test('keeps its types through PartialType', () => {
     expect(reports.ticketUpdate.schema).toEqual({ ...reports.ticket.schema, required: undefined });
   });

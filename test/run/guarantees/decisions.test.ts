@@ -177,29 +177,33 @@ describe('allowedCallers', () => {
   );
 });
 
-describe('a likely mistake gets a warning', () => {
-  let warn: jest.SpyInstance;
-  beforeEach(() => (warn = jest.spyOn(process, 'emitWarning').mockImplementation()));
-  afterEach(() => warn.mockRestore());
+describe('a likely mistake is an error', () => {
+  test('host.tools({ context })', () => {
+    const { host } = shop();
+    expect(() => host.tools({ context: { user: 1 } })).toThrow('write tools(context)');
+    expect(host.tools({ context: 1, user: 1 })).toEqual(host.tools({}));
+  });
 
-  test.each([
-    [{ context: { user: 1 } }, 1],
-    [{ context: 1, user: 1 }, 0],
-    [{}, 0],
-  ])('host.tools(%j): %i', (context, count) => {
-    shop().host.tools(context);
-    expect(warn.mock.calls.filter(([text]) => text.includes('tools(context)'))).toHaveLength(count);
+  async function resumeWith(options: object) {
+    const { host } = shop();
+    const { state } = await host.run(done(), { ...ask(), system: 'Old' });
+    const { client, requests } = fakeClaude([reply('Done.')]);
+    await host.resume(client, state, { message: 'More', ...options });
+    return requests[0]!.system;
+  }
+
+  test('resume with a system prompt that it would ignore', async () => {
+    await expect(resumeWith({ params: { system: 'New' } })).rejects.toThrow(
+      'Pass refresh: true to use the new one, or refresh: false to keep the old one.',
+    );
   });
 
   test.each([
-    [{ params: { system: 'New' } }, 1],
-    [{ params: { system: 'Old' } }, 0],
-    [{ params: { system: 'New' }, refresh: true }, 0],
-    [{ params: {} }, 0],
-  ])('resume with %j: %i', async (options, count) => {
-    const { host } = shop();
-    const { state } = await host.run(done(), { ...ask(), system: 'Old' });
-    await host.resume(done(), state, { message: 'More', ...options });
-    expect(warn.mock.calls.filter(([text]) => text.includes('refresh: true'))).toHaveLength(count);
+    [{ params: { system: 'Old' } }, 'Old'],
+    [{ params: { system: 'New' }, refresh: true }, 'New'],
+    [{ params: { system: 'New' }, refresh: false }, 'Old'],
+    [{ params: {} }, 'Old'],
+  ])('but not resume with %j', async (options, system) => {
+    expect(await resumeWith(options)).toBe(system);
   });
 });

@@ -16,6 +16,7 @@ import {
   kindOfType,
 } from './explicit-type';
 import type { ObjectTypeOf } from './explicit-type';
+import { isRecordOfObjects } from './record-of-objects';
 import { restrictValues } from './restrict-values';
 
 type Kind = TypeNode['kind'];
@@ -35,6 +36,7 @@ export interface TypeEvidence {
   objectTypeOf: ObjectTypeOf;
   /** Called if nothing gives the type. Unless it throws, the field takes any value. */
   onUnknown: (reason: DeclarationError) => void;
+  onWarning: (reason: DeclarationError) => void;
 }
 
 const VAGUE: unknown[] = [undefined, Object];
@@ -73,6 +75,11 @@ function inferredKind(evidence: TypeEvidence, outline: TypeNode | undefined): Ty
   const isOpen = VAGUE.includes(reflected) && wholeKinds.length === 0;
   const isUnion = outline?.kind === 'json' && outline.anyOf && !field.type;
   if (isOpen && isUnion && !wholeRules.some(valuesOfRule)) return outline;
+
+  if (VAGUE.includes(reflected) && isRecordOfObjects(evidence, wholeKinds, outline)) {
+    const items = leafKind(evidence, [], undefined, undefined, 1);
+    return { kind: 'record', items: typeNode(items ?? unknownKind(evidence, 0)) };
+  }
 
   const suggestsList =
     field.entries.some((entry) => entry.each) || Array.isArray(sample) || outline?.kind === 'array';

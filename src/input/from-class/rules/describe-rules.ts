@@ -5,6 +5,7 @@ import { fixesValues, valuesOfRule } from '../../types/enum-values';
 import { keywordInWords } from '../../json-schema/keyword-words';
 import { asText } from '../../validate/check';
 import { fillMessage } from '../../validate/rule-message';
+import { withoutDefaultOptions } from './rule-options';
 import { meaningOf } from './rule-table';
 import type { Statement } from './rule-table';
 import { fitsKind, ruleTarget } from '../../types/type-node';
@@ -50,7 +51,10 @@ function statement(rule: Rule, node: TypeNode, hasConditions: boolean): Statemen
   const values = !fixesValues(rule, hasConditions) && valuesOfRule(rule);
   if (values) return [{ enum: values }];
   // Older code skips an argument with null, as in `@IsEmail(null, { message })`.
-  const constraints = (rule.entry.constraints ?? []).map((given: unknown) => given ?? undefined);
+  const constraints: unknown[] = (rule.entry.constraints ?? []).map(
+    (given: unknown) => given ?? undefined,
+  );
+  if (meaning.kind === 'string') constraints[0] = withoutDefaultOptions(rule, constraints[0]);
   const parts = meaning.state(constraints as never, node);
   if (node.kind === 'json' && node.anyOf) return parts;
   if (node.kind === 'json' && meaning.kind) return [meaning.kind, ...parts];

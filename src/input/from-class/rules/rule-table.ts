@@ -47,10 +47,10 @@ function dateBound(words: string): RuleMeaning {
 }
 
 // `new Date()` in a decorator would give each process a different schema, and defeat prompt caching.
-// Such a date is within this process's life or, with an offset, has milliseconds that nobody typed.
+// Such a date lies within this process's life.
 function isFromClock(date: Date): boolean {
   const age = Date.now() - date.getTime();
-  return (age >= 0 && age <= process.uptime() * 1000) || date.getUTCMilliseconds() % 999 !== 0;
+  return age >= 0 && age <= process.uptime() * 1000;
 }
 
 function matches([source, modifiers]: Args<RegExp | string, string | undefined>): Statement {

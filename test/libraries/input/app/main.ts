@@ -20,7 +20,7 @@ const { Tool, ToolHost } = require(process.env.TOOLHOST!);
 
 async function report(input: Function, calls: object[] = [], options: object = {}) {
   class Tools {
-    @Tool({ description: 'Returns its input.', input, ...options })
+    @Tool({ description: 'Returns its input.', input, whitelist: false, ...options })
     echo(value: object) {
       return 'returns' in options ? { ...value, secret: 's' } : value;
     }
@@ -43,6 +43,9 @@ async function reports() {
       { ...ticket, grid: [[{ seats: 'x' }]] },
     ]),
     whitelisted: await report(CreateTicket, [], { whitelist: true }),
+    undecided: await report(CreateTicket, [], { whitelist: undefined }).catch(
+      (error) => error.problems,
+    ),
     ticketUpdate: await report(UpdateTicket),
     view: await report(CreateTicket, [ticket], { returns: TicketView }),
     order: await report(CreateOrder, [
