@@ -9,11 +9,12 @@ type Store = ReadonlyMap<unknown, unknown>;
 
 /** How far a store has been read. A Map's iterator also gives the keys that are added later. */
 interface Cursor {
+  store: Store;
   keys: Iterator<unknown>;
   read: number;
 }
 
-const cursors = new Map<Store, Cursor>();
+const cursors: Cursor[] = [];
 const listed = new Set<unknown>();
 const classes: Function[] = [];
 
@@ -41,11 +42,12 @@ export function decoratedClasses(): readonly Function[] {
 }
 
 function follow(store: Store): void {
-  if (!cursors.has(store)) cursors.set(store, { keys: store.keys(), read: 0 });
+  if (!cursors.some((cursor) => cursor.store === store))
+    cursors.push({ store, keys: store.keys(), read: 0 });
 }
 
 // An iterator that has once reported its end gives nothing more, so none is asked past the size.
 function readNewKeys(found: unknown[]): void {
-  for (const [store, cursor] of cursors)
-    for (; cursor.read < store.size; cursor.read++) found.push(cursor.keys.next().value);
+  for (const cursor of cursors)
+    for (; cursor.read < cursor.store.size; cursor.read++) found.push(cursor.keys.next().value);
 }

@@ -23,13 +23,15 @@ interface MikroOrmEntity {
 }
 
 interface Stores {
-  typeormMetadataArgsStorage?: Partial<Record<(typeof TYPEORM_LISTS)[number], TypeOrmEntry[]>>;
+  typeormMetadataArgsStorage?: Record<
+    'columns' | 'relations' | 'relationIds' | 'embeddeds',
+    TypeOrmEntry[]
+  >;
   /** Of @nestjs/mongoose, the newest first. */
   MongoTypeMetadataStorage?: { properties: { target: unknown; propertyKey: string }[] };
   'mikro-orm-metadata'?: Record<string, MikroOrmEntity>;
 }
 
-const TYPEORM_LISTS = ['columns', 'relations', 'relationIds', 'embeddeds'] as const;
 const stores = globalThis as Stores;
 const columnsByClass = new WeakMap<object, Map<string, OrmColumn>>();
 const readSoFar = new WeakMap<object, number>();
@@ -37,20 +39,24 @@ let mikroOrmEntities = new Map<string, MikroOrmEntity>();
 
 /** Reads what TypeORM and Nest's `@Prop` have recorded since the last call, and adds those classes to `found`. */
 export function readNewColumns(found: unknown[]): void {
-  const add = (target: unknown, property: string, name?: string): void => {
-    if (typeof target !== 'function') return;
-    const columns = columnsByClass.get(target) ?? new Map<string, OrmColumn>();
-    columnsByClass.set(target, columns.set(property, { name }));
-    found.push(target);
-  };
   const { typeormMetadataArgsStorage: typeOrm, MongoTypeMetadataStorage: nest } = stores;
-  for (const name of typeOrm ? TYPEORM_LISTS : []) {
-    const list = typeOrm![name] ?? [];
-    for (const entry of list.slice(list.length - unreadIn(list)))
-      add(entry.target, entry.propertyName, entry.options?.name);
+  if (typeOrm) {
+    for (const list of [
+      typeOrm.columns,
+      typeOrm.relations,
+      typeOrm.relationIds,
+      typeOrm.embeddeds,
+    ]) {
+      for (let at = list.length - unreadIn(list); at < list.length; at++) {
+        const { target, propertyName, options } = list[at]!;
+        found.push(addColumn(target, propertyName, options?.name));
+      }
+    }
   }
-  for (const entry of nest?.properties.slice(0, unreadIn(nest.properties)) ?? [])
-    add(entry.target, entry.propertyKey);
+  if (nest) {
+    for (const { target, propertyKey } of nest.properties.slice(0, unreadIn(nest.properties)))
+      found.push(addColumn(target, propertyKey));
+  }
 }
 
 /** Reads all of MikroORM's store, which has no size to tell cheaply that it grew, and gives its classes. */
@@ -83,6 +89,14 @@ function mikroOrmColumns(target: Function): [string, OrmColumn][] {
   return Object.entries(entity?.properties ?? {})
     .filter(([, { getter }]) => !getter)
     .map(([key, { fieldName, hidden }]) => [key, { name: fieldName, isHidden: hidden }]);
+}
+
+// The target of an entity that has only a schema is its name.
+function addColumn(target: unknown, property: string, name?: string): unknown {
+  if (typeof target !== 'function') return undefined;
+  const columns = columnsByClass.get(target) ?? new Map<string, OrmColumn>();
+  columnsByClass.set(target, columns.set(property, { name }));
+  return target;
 }
 
 function unreadIn(list: readonly unknown[]): number {

@@ -62,8 +62,12 @@ export function rowText(
 }
 
 function scalarText(value: unknown, room: number): string | undefined {
-  if (typeof value === 'string')
-    return value.length < room && !mayHoldJson(value) ? quoted(value) : undefined;
+  if (typeof value === 'string') {
+    if (value.length >= room) return undefined;
+    const json = quoted(value);
+    // The keys of JSON have quotes, so a text that needed no escape holds none.
+    return json.length > value.length + 2 && mayHoldJson(value) ? undefined : json;
+  }
   if (typeof value === 'number') return Number.isFinite(value) ? `${value}` : 'null';
   if (typeof value === 'boolean' || value === null) return `${value}`;
   return value instanceof Date ? scalarText(value.toJSON(), room) : undefined;

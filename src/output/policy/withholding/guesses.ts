@@ -2,17 +2,22 @@ import type { ClassShape, KeyScope } from './class-shape';
 import { classesHiding, indexNewClasses } from './hidden-names';
 import { credentialPattern } from './names';
 
+/** A class that an object looks like a copy of, and the hidden property that a key stands for. */
+export interface Hider {
+  target: Function;
+  property: string;
+}
+
 /** Why the value under a key is to be withheld. */
 export interface Guess {
-  /** A class that the object looks like a copy of, and that hides the key. */
-  hiddenBy?: { target: Function; property: string };
+  hiddenBy?: Hider;
   /** The key is the name of a credential, and text that matches is one. */
   credential?: { name: string; pattern: RegExp };
 }
 
 /** All that an object's keys say of one of them. The object itself may rule out some of the classes. */
 interface Candidates extends Pick<Guess, 'credential'> {
-  hiddenBy: NonNullable<Guess['hiddenBy']>[];
+  hiddenBy: Hider[];
 }
 
 /** The guesses for the keys of one object. */
@@ -21,10 +26,16 @@ export type GuessesByKey = ReadonlyMap<string, Candidates>;
 /** A name that a class hides, the name of a credential (which a class may hide too), or neither. */
 type Suspicion = 'hidden' | 'credential' | 'none';
 
+/** A step on the way through an object's keys to its guesses. */
+interface Branch {
+  next?: Map<string, Branch>;
+  guesses?: GuessesByKey;
+}
+
 // Keys may be data, so what is remembered of them is bounded.
-const MAX_REMEMBERED = 5000;
+const MAX_REMEMBERED = 10_000;
 const MAX_KEY_CHARS = 200;
-const MAX_SHAPE_CHARS = 5000;
+const MAX_SHAPE_KEYS = 500;
 
 /**
  * What the default rules make of an object's keys, for one set of groups. An answer depends only on
@@ -33,7 +44,8 @@ const MAX_SHAPE_CHARS = 5000;
 export class Guesses {
   private classCount = -1;
   private readonly suspects = new Map<string, Suspicion>();
-  private readonly byShape = new Map<string, GuessesByKey>();
+  private byShape: Branch = {};
+  private branches = 0;
   private readonly hidden = new WeakMap<ClassShape, ReadonlySet<string>>();
 
   constructor(private readonly groups: readonly string[]) {}
@@ -44,7 +56,7 @@ export class Guesses {
     if (classCount === this.classCount) return;
     this.classCount = classCount;
     this.suspects.clear();
-    this.byShape.clear();
+    this.forgetShapes();
   }
 
   /** What a key could be withheld as, in any object. For most keys this is all that is asked. */
@@ -55,22 +67,38 @@ export class Guesses {
       const names = readingsOf(key).map(({ name }) => name);
       if (names.some(credentialPattern)) suspicion = 'credential';
       else suspicion = names.some(classesHiding) ? 'hidden' : 'none';
-      remember(this.suspects, key, suspicion);
+      if (this.suspects.size >= MAX_REMEMBERED) this.suspects.clear();
+      this.suspects.set(key, suspicion);
     }
     return suspicion;
   }
 
   /** The guesses for an object that has these keys. */
   of(keys: readonly string[]): GuessesByKey {
-    const shape = JSON.stringify(keys);
-    let guesses = this.byShape.get(shape);
-    if (!guesses) {
-      const parts = new Parts(keys);
-      const suspects = keys.filter((key) => this.suspicionOf(key) !== 'none');
-      guesses = new Map(suspects.map((key) => [key, this.guess(key, parts)]));
-      if (shape.length <= MAX_SHAPE_CHARS) remember(this.byShape, shape, guesses);
+    if (keys.length > MAX_SHAPE_KEYS) return this.workOut(keys);
+    if (this.branches > MAX_REMEMBERED) this.forgetShapes();
+    let branch = this.byShape;
+    for (const key of keys) {
+      if (key.length > MAX_KEY_CHARS) return this.workOut(keys);
+      let next = (branch.next ??= new Map<string, Branch>()).get(key);
+      if (!next) {
+        branch.next.set(key, (next = {}));
+        this.branches += 1;
+      }
+      branch = next;
     }
-    return guesses;
+    return (branch.guesses ??= this.workOut(keys));
+  }
+
+  private workOut(keys: readonly string[]): GuessesByKey {
+    const parts = new Parts(keys);
+    const suspects = keys.filter((key) => this.suspicionOf(key) !== 'none');
+    return new Map(suspects.map((key) => [key, this.guess(key, parts)]));
+  }
+
+  private forgetShapes(): void {
+    this.byShape = {};
+    this.branches = 0;
   }
 
   private guess(key: string, parts: Parts): Candidates {
@@ -133,9 +161,4 @@ function readingsOf(key: string): { prefix: string; name: string }[] {
     prefix: key.slice(0, at),
     name: key.slice(at),
   }));
-}
-
-function remember<T>(cache: Map<string, T>, key: string, value: T): void {
-  if (cache.size >= MAX_REMEMBERED) cache.clear();
-  cache.set(key, value);
 }

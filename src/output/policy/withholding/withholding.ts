@@ -10,7 +10,7 @@ import { DEFAULT_CONTEXT } from '../context';
 import type { SerializeContext } from '../context';
 import type { PolicyCache } from '../policy-cache';
 import { isWritable } from '../read';
-import type { Guess, GuessesByKey } from './guesses';
+import type { Guess, GuessesByKey, Hider } from './guesses';
 
 /** A value, and the context to write it in. */
 export interface Member {
@@ -18,6 +18,8 @@ export interface Member {
   context: SerializeContext;
 }
 
+// Going through so few keys again, for each that is in doubt, is quicker than remembering the object.
+const FEW_KEYS = 10;
 const knownByClass = new WeakMap<Function, ReadonlyMap<string, unknown>>();
 
 /** Applies the default rules to one result. */
@@ -37,12 +39,10 @@ export class Withholding {
     if (suspicion === 'none') return undefined;
     const hasClass = hasClassFor(holder, key, context);
     if (hasClass && suspicion === 'hidden') return undefined;
-    const { hiddenBy: all, credential } = this.guessesOf(holder).get(key) ?? { hiddenBy: [] };
-    const { original } = context;
-    const orm = original && ormOf(original);
-    const hiddenBy = hasClass
-      ? undefined
-      : all.find(({ target }) => !orm?.isOfOtherModel?.(original!, target));
+    const candidates = this.guessesOf(holder).get(key);
+    if (!candidates) return undefined;
+    const { credential } = candidates;
+    const hiddenBy = hasClass ? undefined : firstPossible(candidates.hiddenBy, context.original);
     return hiddenBy || credential ? { hiddenBy, credential } : undefined;
   }
 
@@ -82,15 +82,14 @@ export class Withholding {
   }
 
   private guessesOf(holder: object): GuessesByKey {
-    this.guessesByObject ??= new WeakMap();
-    let guesses = this.guessesByObject.get(holder);
-    if (!guesses) {
-      const keys =
-        classInfoOf(holder).kind === 'map'
-          ? Array.from((holder as Map<unknown, unknown>).keys(), String)
-          : Object.keys(holder);
-      this.guessesByObject.set(holder, (guesses = this.policies.guesses.of(keys)));
-    }
+    const known = this.guessesByObject?.get(holder);
+    if (known) return known;
+    const keys =
+      classInfoOf(holder).kind === 'map'
+        ? Array.from((holder as Map<unknown, unknown>).keys(), String)
+        : Object.keys(holder);
+    const guesses = this.policies.guesses.of(keys);
+    if (keys.length > FEW_KEYS) (this.guessesByObject ??= new WeakMap()).set(holder, guesses);
     return guesses;
   }
 
@@ -122,6 +121,11 @@ function hasClassFor(
     if (!knownByClass.has(target)) knownByClass.set(target, knownProperties(target));
     return knownByClass.get(target)!.has(key);
   });
+}
+
+function firstPossible(hiders: readonly Hider[], original: object | undefined): Hider | undefined {
+  const orm = original && ormOf(original);
+  return orm ? hiders.find(({ target }) => !orm.isOfOtherModel?.(original, target)) : hiders[0];
 }
 
 function isInstance(object: object): boolean {
