@@ -4,6 +4,7 @@ import { filterJsonIn, mayHoldJson } from '../text';
 import type { Draft, JsonSettings } from './draft';
 import type { Room } from './room';
 import { Walk } from './walk';
+import { writeWhole } from './write-whole';
 import { writeWithinCap } from './write';
 
 /**
@@ -34,7 +35,10 @@ export function toJson(
     returns ? { ...DEFAULT_CONTEXT, allowList: returns } : DEFAULT_CONTEXT,
   );
   const write = (): string | undefined => {
-    if (!room.isOver && draft.isPlain) {
+    if (!room.isOver && !draft.isPlain) {
+      const text = writeWhole(data, maxChars);
+      if (text !== undefined && text.length <= maxChars) return text;
+    } else if (!room.isOver) {
       const text = JSON.stringify(data) as string | undefined;
       // `\ud` may be a lone surrogate, which the API refuses.
       if (text === undefined || (text.length <= maxChars && !text.includes('\\ud'))) return text;

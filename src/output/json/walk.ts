@@ -28,22 +28,13 @@ import { longChars, Shares } from './room';
 import type { Room } from './room';
 import { layoutOf, rowText } from './rows';
 import type { RowLayout } from './rows';
+import { fillSlots } from './slots';
+import type { Waiting } from './slots';
 import { handleNote, mismatchNote, PROMISE_NOTE, standInFor, UNFILTERED_NOTE } from './stand-ins';
 
 const MAX_DEPTH = 500;
 // Two quotes, a colon and a comma.
 const NAME_PUNCTUATION = 4;
-// With less room than this, a promise is not worth waiting for.
-const MIN_SLOT_CHARS = 24;
-
-/** A promise that the walk met, and where it met it. */
-interface Waiting {
-  promise: Promise<unknown>;
-  slot: Slot;
-  context: SerializeContext;
-  ancestors: object[];
-  chars: number;
-}
 
 /**
  * Turns a value into plain data that holds only what may be sent. Each method gives undefined if JSON
@@ -89,25 +80,15 @@ export class Walk {
     return data;
   }
 
-  /** Fills the slots in the order in which they will be written, as far as there is room. */
-  async settle(): Promise<void> {
-    const { room, waiting } = this;
-    if (waiting.length === 0) return;
-    const usedWithoutSlots = waiting[0]!.chars - room.chars;
-    room.chars = waiting[0]!.chars;
-    const shares = new Shares(room, waiting[0]!.ancestors.length);
-    for (const [at, { promise, slot, context, ancestors }] of waiting.entries()) {
-      shares.startMember(waiting.length - at);
-      if (room.isOver && room.chars < MIN_SLOT_CHARS) break;
-      const value = await promise;
+  /** Fills the slots, and those that their values have in turn. */
+  settle(): Promise<void> {
+    return fillSlots(this.waiting, this.room, async (value, { context, ancestors }) => {
       this.draft.settings.signal?.().throwIfAborted();
-      const walk = new Walk(this.draft, room, ancestors);
+      const walk = new Walk(this.draft, this.room, ancestors);
       const data = walk.value(value, context);
       await walk.settle();
-      slot.value = data instanceof Slot ? data.value : data;
-      if (!shares.endMember()) break;
-    }
-    room.chars -= usedWithoutSlots;
+      return data;
+    });
   }
 
   private text(value: string): string {
