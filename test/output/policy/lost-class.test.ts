@@ -197,10 +197,23 @@ describe('how much of a class an object must have', () => {
       const others = [
         { id: 1, createdAt: 'then', updatedAt: 'now', headline: 'News' },
         { id: 1, created_at: 'then', updated_at: 'now', amount: 5, livemode: false },
+        { id: 1, created_at: 'then', updated_at: 'now', order_id: 2 },
       ];
       expect(await jsonOf(others)).toEqual(others);
       expect(warnings).toEqual([]);
     });
+  });
+
+  test('an everyday name stays in an object that shares little with a large class', async () => {
+    class Sale {}
+    for (const key of 'currency fee vat buyer seller region'.split(' '))
+      IsString()(Sale.prototype, key);
+    Exclude()(Sale.prototype, 'uuid');
+    const some = { uuid: 'u', currency: 'eur', fee: 1 };
+    const charge = { ...some, object: 'charge', paid: true, refunded: false, livemode: false };
+    expect(await jsonOf(charge)).toEqual(charge);
+    expect(await jsonOf({ ...some, extra: 1 })).toMatchObject({ uuid: MARKER });
+    expect(await jsonOf({ ...charge, vat: 1, a: 1 })).toMatchObject({ uuid: MARKER });
   });
 
   test('a whole copy loses an everyday name, though all of its class is everyday', async () => {

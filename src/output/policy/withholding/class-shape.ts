@@ -83,13 +83,20 @@ export class ClassShape {
       return unknown.length === 0 || (scope === 'object' && knowsLittle);
     }
     if (!hasEnough) return false;
-    // A row has a column for each relation, which the class may know only by the relation's name.
-    if (unknown.every((one) => FOREIGN_KEY.test(one))) return true;
+    if (unknown.length === 0) return true;
     // Most services' JSON has `created_at`, so another spelling counts only in a row of this table.
-    if (scope !== 'object' || !this.byKey.has(key)) return false;
-    if ([...others].some((one) => !isEveryday(one))) return true;
-    // Only everyday names are shared, and the object has others. A whole copy with additions is like
-    // that; so is a row of any table, unless it has all that the class knows.
-    return !this.hasSubclasses && others.size === this.properties.length - 1;
+    // That has a column for each relation, which the class may know only by the relation's name.
+    const isAsDeclared = scope === 'object' && this.byKey.has(key);
+    if (!isAsDeclared && !unknown.every((one) => FOREIGN_KEY.test(one))) return false;
+    return this.isCopyWithAdditions(others, unknown.length);
+  }
+
+  /** Tells a copy that the app added to from a row of another table, which shares a few names. */
+  private isCopyWithAdditions(others: ReadonlySet<string>, added: number): boolean {
+    const shared = others.size + 1;
+    // All rows have what a base class has, so there the subclasses decide.
+    if ([...others].every(isEveryday))
+      return shared === this.properties.length && !this.hasSubclasses;
+    return shared >= added || shared > this.properties.length / 2;
   }
 }
