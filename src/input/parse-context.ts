@@ -1,7 +1,7 @@
 import type { JsonObject, Repair, ToolContext } from '../core';
-import { clip, parseJson, WITHHELD } from '../core';
+import { clip, parseJson } from '../core';
 import { InputBudget } from './coerce/limits';
-import { quoteSent, WITHHELD_PROBLEM } from './coerce/lost-values';
+import { holdsMarker, quoteSent, WITHHELD_PROBLEM } from './coerce/lost-values';
 import type { Path } from './types/json-values';
 import type { Field } from './types/type-node';
 
@@ -57,6 +57,11 @@ export class ParseContext {
     return pathText(this.path);
   }
 
+  /** False if nothing that was counted against the limits is rounded or withheld. */
+  get mayHoldLostValue(): boolean {
+    return this.budget.sawLostValue;
+  }
+
   /**
    * Whether `null` or `""` may be taken as a way to leave a key out. In a write it may mean "clear
    * this", and the call would report success for a change that it never made.
@@ -67,7 +72,7 @@ export class ParseContext {
 
   /** Whether a value is text that holds the marker of a withheld value, which no call may send. */
   isWithheld(value: unknown): boolean {
-    return typeof value === 'string' && this.access !== undefined && value.includes(WITHHELD);
+    return typeof value === 'string' && this.access !== undefined && holdsMarker(value);
   }
 
   /** Whether an input is within the limits. Records a problem if it is not. */

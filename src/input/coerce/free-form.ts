@@ -4,6 +4,7 @@ import { isRounded, ROUNDED_PROBLEM, WITHHELD_PROBLEM } from './lost-values';
 
 /** A copy of a value that has no declared type. Undefined if anything in it is rounded or withheld. */
 export function coerceFreeForm<T>(value: T, context: ParseContext): T | undefined {
+  if (!context.mayHoldLostValue) return copyJson(value);
   const before = context.problemCount;
   check(value, context);
   return context.problemCount === before ? copyJson(value) : undefined;

@@ -1,4 +1,5 @@
 import { count } from '../../core';
+import { holdsMarker, isRounded } from './lost-values';
 
 const MAX_DEPTH = 64;
 const MAX_VALUES = 200_000;
@@ -6,6 +7,8 @@ const MAX_CHARS = 8_000_000;
 
 /** Counts one call's input against the limits, including any JSON that arrives as text inside it. */
 export class InputBudget {
+  /** Whether it has counted a rounded number or the marker. This saves most inputs a second walk. */
+  sawLostValue = false;
   private values = 0;
   private chars = 0;
 
@@ -14,10 +17,13 @@ export class InputBudget {
     this.values += 1;
     if (typeof value === 'string') {
       this.chars += value.length;
+      if (holdsMarker(value)) this.sawLostValue = true;
     } else if (typeof value === 'object' && value !== null) {
       if (depth >= MAX_DEPTH) return `is nested deeper than the limit of ${MAX_DEPTH} levels`;
       const broken = this.spendChildren(value, depth + 1);
       if (broken) return broken;
+    } else if (isRounded(value)) {
+      this.sawLostValue = true;
     }
     if (this.values > MAX_VALUES)
       return `holds more than the limit of ${count(MAX_VALUES, 'value')}`;
@@ -43,6 +49,7 @@ export class InputBudget {
     }
     for (const key in value) {
       this.chars += key.length;
+      if (holdsMarker(key)) this.sawLostValue = true;
       const broken = this.spend((value as Record<string, unknown>)[key], depth);
       if (broken) return broken;
     }

@@ -14,6 +14,11 @@ export const ROUNDED_PROBLEM = `is ${ROUNDED}. Send an id as text, if the field 
 /** What Claude is told about a value that holds the marker. */
 export const WITHHELD_PROBLEM = `holds ${WITHHELD}, which stands for a value that you were not shown. Leave the field out`;
 
+/** Whether a text holds the marker of a withheld value. */
+export function holdsMarker(text: string): boolean {
+  return text.length >= WITHHELD.length && text.includes(WITHHELD);
+}
+
 /** Whether JSON parsing probably changed a number: `1234567890123456789`, but not `6.022e23`. */
 export function isRounded(value: unknown): boolean {
   if (typeof value !== 'number') return false;
