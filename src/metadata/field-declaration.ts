@@ -16,8 +16,6 @@ export interface ApiProperty {
   anyOf?: ApiProperty[];
   /** The type is from GraphQL or a compiler plugin, so it is more exact than the reflected one. */
   isExact?: boolean;
-  /** Swagger's CLI plugin describes the property, which has no `@ApiProperty`. */
-  isFromPluginAlone?: boolean;
   /** The name and default that GraphQL applies before a resolver gets the value. */
   graphql?: { name?: string; default?: unknown };
 }

@@ -27,9 +27,8 @@ export function pluginMetadata<T>(prototype: object, factoryName: string): [stri
 export function swaggerPluginProperties(prototype: object): [string, ApiProperty][] {
   return pluginMetadata<ApiProperty>(prototype, '_OPENAPI_METADATA_FACTORY')
     .filter(([property]) => !Reflect.getMetadata(API_PROPERTY_HIDDEN, prototype, property))
-    .map(([property, compiled]) => {
-      const stated = apiProperty(prototype, property);
-      const marks = { isExact: true, isFromPluginAlone: !stated };
-      return [property, { ...compiled, ...withoutUndefined(stated ?? {}), ...marks }];
-    });
+    .map(([property, compiled]) => [
+      property,
+      { ...compiled, ...withoutUndefined(apiProperty(prototype, property) ?? {}), isExact: true },
+    ]);
 }

@@ -33,19 +33,23 @@ export function checkEntryKeys(parent: Parent, undeclared: readonly FieldDeclara
 }
 
 /**
- * Reports a property that only Swagger's CLI plugin describes, in a class that has rules. It may be one
- * that the app's whitelisting pipe strips and a controller fills in, such as an owner's id.
+ * Reports a property with no rule that Swagger's CLI plugin describes, in a class that has rules. It may be
+ * one that the app's whitelisting pipe strips and a controller fills in, such as an owner's id.
  */
-export function checkUndecorated(parent: Parent, declared: readonly FieldDeclaration[]): void {
+export function checkFieldsWithoutRules(
+  parent: Parent,
+  declared: readonly FieldDeclaration[],
+): void {
   const { objectType, overrides, options, problems } = parent;
   if (!options.isWhitelistUnset || declared.every(({ entries }) => entries.length === 0)) return;
   const offered = new Set([...objectType.fields.values()].map(({ property }) => property));
   for (const { property, api, entries, param } of declared) {
     const isChosen = entries.length > 0 || param || overrides.peek(property);
-    if (!api?.isFromPluginAlone || isChosen || !offered.has(property)) continue;
+    const isFromPlugin = api?.isExact && !api.graphql;
+    if (!isFromPlugin || isChosen || !offered.has(property)) continue;
     problems.add(
       `${objectType.name}.${property}`,
-      "it has no rule, and only Swagger's plugin describes it, so it may not be for clients to set",
+      "it has no rule, and Swagger's plugin lists every property, so it may not be for clients to set",
       'Set whitelist: true on the host to hide such fields, or whitelist: false to offer them',
     );
   }

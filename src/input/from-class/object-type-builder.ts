@@ -6,7 +6,7 @@ import { plainField, typeNode } from '../types/type-node';
 import type { Field, ObjectType } from '../types/type-node';
 import { addField } from './add-field';
 import type { BuilderOptions, Parent, Scope } from './add-field';
-import { checkEntryKeys, checkUndecorated } from './check-class';
+import { checkEntryKeys, checkFieldsWithoutRules } from './check-class';
 import type { Tag } from './infer/explicit-type';
 import { fieldRules } from './rules/field-rules';
 
@@ -71,7 +71,7 @@ export class ObjectTypeBuilder {
       }
     }
     checkEntryKeys(parent, added);
-    checkUndecorated(parent, declarations);
+    checkFieldsWithoutRules(parent, declarations);
     if (!outer) this.underConstruction.delete(target);
     return objectType;
   }

@@ -56,11 +56,11 @@ describe("a class compiled with Swagger's CLI plugin", () => {
     ]);
   });
 
-  test('does not build with undecorated properties until whitelist is set', () => {
+  test('does not build with properties that have no rule until whitelist is set', () => {
     expect(reports.undecided).toEqual(
-      ['priority', 'grid', 'place'].map(
+      ['isAdmin', 'priority', 'grid', 'place'].map(
         (property) =>
-          `CreateTicket.${property}: it has no rule, and only Swagger's plugin describes it, so it may not be for clients to set. Set whitelist: true on the host to hide such fields, or whitelist: false to offer them.`,
+          `CreateTicket.${property}: it has no rule, and Swagger's plugin lists every property, so it may not be for clients to set. Set whitelist: true on the host to hide such fields, or whitelist: false to offer them.`,
       ),
     );
   });

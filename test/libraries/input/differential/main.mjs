@@ -79,14 +79,14 @@ async function throughPipe(dto, input, whitelist) {
 }
 
 /** A function that calls a tool, and gives what the method got. `json` is the input after repairs. */
-function toolFor({ Class }, options) {
+function toolFor({ Class }, { readOnly, ...options }) {
   let got;
   class Tools {
     probe(value) {
       got = { value };
     }
   }
-  toolhost.Tool({ description: 'Records its input.', input: Class, needsApproval: true })(
+  toolhost.Tool({ description: 'Records its input.', input: Class, needsApproval: true, readOnly })(
     Tools.prototype,
     'probe',
     Object.getOwnPropertyDescriptor(Tools.prototype, 'probe'),
@@ -134,15 +134,16 @@ const totals = {
 };
 const faults = [];
 
-async function compare(dto, input, { exact, repairing }, whitelist, isGood) {
+async function compare(dto, input, { exact, reading, writing }, whitelist, isGood) {
   const fault = (what, details) =>
     faults.push(
       `${what} (whitelist: ${whitelist}) ${inspect({ styles: stylesOf(dto), input, ...details }, { depth: 9, breakLength: Infinity })}`,
     );
-  const [piped, ours, repaired] = [
+  const [piped, ours, read, written] = [
     await throughPipe(dto, input, whitelist),
     await exact(input),
-    await repairing(input),
+    await reading(input),
+    await writing(input),
   ];
   totals.inputs++;
   if (isGood && (!piped || ours.error)) return fault('A good input was refused', { piped, ours });
@@ -155,12 +156,14 @@ async function compare(dto, input, { exact, repairing }, whitelist, isGood) {
   else fault('The values differ', { piped, ours });
 
   // With the default options, the method gets what the pipe makes of the repaired input.
-  if (repaired.error || skipsTransform(dto, repaired.json)) return;
-  if (ours.error) totals.repaired++;
-  const again = await throughPipe(dto, repaired.json, whitelist);
-  if (!again) fault('The pipe rejects the repaired input', { repaired });
-  else if (!isDeepStrictEqual(normalised(repaired.value), normalised(again.value))) {
-    fault('The values differ after repairs', { again, repaired });
+  for (const repaired of [read, written]) {
+    if (repaired.error || skipsTransform(dto, repaired.json)) continue;
+    if (ours.error && repaired === read) totals.repaired++;
+    const again = await throughPipe(dto, repaired.json, whitelist);
+    if (!again) fault('The pipe rejects the repaired input', { repaired });
+    else if (!isDeepStrictEqual(normalised(repaired.value), normalised(again.value))) {
+      fault('The values differ after repairs', { again, repaired });
+    }
   }
 }
 
@@ -176,7 +179,8 @@ for (; totals.dtos < count; totals.dtos++) {
   for (const whitelist of [false, true]) {
     const tools = {
       exact: toolFor(dto, { whitelist, repair: false, keepNull: true }),
-      repairing: toolFor(dto, { whitelist }),
+      reading: toolFor(dto, { whitelist, readOnly: true }),
+      writing: toolFor(dto, { whitelist }),
     };
     for (let round = 0; round < INPUTS_PER_DTO; round++) {
       const odds = round < 2 ? 0 : 2 + random(6);
