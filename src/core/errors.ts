@@ -20,7 +20,7 @@ function brand(errorClass: { prototype: Error }, name: string): void {
 }
 
 /**
- * Throw it from a tool to tell Claude what went wrong. Its message is never masked.
+ * Throw it from a tool to tell Claude what went wrong. `maskErrors` does not hide it.
  *
  * @example
  * ```ts

@@ -49,9 +49,12 @@ export interface HostOptions<C = unknown> {
   whitelist?: boolean;
   /** Makes every `@IsOptional` field nullable, so that null can clear it. Default: false. */
   keepNull?: boolean;
-  /** Show Claude a neutral sentence for any error but a `ToolError`. Default: false. */
+  /**
+   * By default Claude reads the errors that an app throws on purpose, and only the class and code of
+   * any other. `true` hides every message but a `ToolError`'s, and `false` shows them all.
+   */
   maskErrors?: boolean;
-  /** Gets each error but a `ToolError`. It may return a `ToolError` to show instead. */
+  /** Gets each error but a `ToolError`. It may return a `ToolError` to show instead. Without it, hidden errors are logged. */
   onError?: (error: unknown, ctx: ToolContext<C>) => unknown;
   /** class-transformer's groups, for results. */
   resultGroups?: (context: C) => readonly string[] | undefined;

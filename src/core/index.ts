@@ -81,3 +81,11 @@ export { addToTotal, addUsage, noUsage, tokensIn } from './runs/usage';
 export type { CallHolder, LoopState, RunState, RunStatus } from './runs/state';
 export { asEscapes, clip, count, head, looseName, messageOf, quote } from './text';
 export { WITHHELD } from './withheld';
+export {
+  describeError,
+  describeRequestError,
+  hasHiddenMessage,
+  MASKED,
+  stacksOf,
+} from './thrown/describe';
+export { nameOf } from './thrown/unexpected';

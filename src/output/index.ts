@@ -1,7 +1,6 @@
 export { capText } from './cap';
 export { Content, contentOfBlock } from './content';
 export type { ResultBlock } from './content';
-export { describeError, MASKED } from './errors';
 export { activeGroups } from './groups';
 export { isObservable, lastValueOf } from './libraries';
 export { isDto } from './policy';

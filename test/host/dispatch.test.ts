@@ -73,7 +73,7 @@ describe('a throw', () => {
     ],
     [new Error(''), 'Error: The tool failed, and gave no reason.'],
     [undefined, 'Error: The tool failed, and gave no reason.'],
-    [{ config: { token: 'secret' } }, 'Error: The tool failed, and gave no reason.'],
+    [{ config: { token: 'secret' } }, 'Error: [Error: message withheld]'],
     [new Error('half \ud83d'), 'Error: half \uFFFD'],
   ])('%p is shown as %p', async (thrown, content) => {
     expect(await callTool(hostOf(throwing(thrown)), 'act')).toMatchObject({

@@ -122,7 +122,9 @@ describe('a rejected promise is handled', () => {
 
   test('from resultGroups', async () => {
     const { promise, handler } = rejected();
-    expect(await resultOf(new User(), { resultGroups: () => promise as never })).toMatchObject({
+    expect(
+      await resultOf(new User(), { resultGroups: () => promise as never, maskErrors: false }),
+    ).toMatchObject({
       is_error: true,
       content: expect.stringContaining('resultGroups must return a list of groups, not a promise'),
     });

@@ -67,7 +67,9 @@ describe('a value inside JSON', () => {
       config: { token: 'secret' },
       toJSON: () => ({ token: 'secret' }),
     });
-    expect(await jsonOf([error])).toEqual([{ name: 'TypeError', message: 'No route' }]);
+    expect(await jsonOf([error])).toEqual([
+      { name: 'TypeError', message: '[TypeError: message withheld]' },
+    ]);
   });
 
   test("a collection's own toJSON is used", async () => {

@@ -1,8 +1,16 @@
-import { ERROR_PREFIX, failedCall, isThenable, isToolError, messageOf } from '../../core';
+import {
+  describeError,
+  ERROR_PREFIX,
+  failedCall,
+  isThenable,
+  isToolError,
+  MASKED,
+} from '../../core';
 import type { AnsweredCall, CallOutcome } from '../../core';
-import { capText, describeError, MASKED } from '../../output';
+import { capText } from '../../output';
 import type { Attempt } from '../attempt';
 import { Interruption } from '../lifetime';
+import { logHookFailure, logIfHidden } from './hidden-errors';
 import { filteredErrorText } from './result-settings';
 
 const NO_REASON = 'The tool failed, and gave no reason.';
@@ -28,22 +36,27 @@ export async function failedBeforeStart(attempt: Attempt, error: unknown): Promi
 export async function failedWhileRunning(attempt: Attempt, error: unknown): Promise<AnsweredCall> {
   return error instanceof Interruption
     ? interrupted(attempt, error, 'while it ran. It may have taken effect.')
-    : failure(attempt, 'error', await filteredErrorText(attempt, await errorText(attempt, error)));
+    : failure(attempt, 'error', await errorText(attempt, error));
 }
 
 /** What Claude may be told of a thrown value, after `onError` and `maskErrors`. */
-export async function errorText({ settings, lifetime }: Attempt, error: unknown): Promise<string> {
-  const { onError, maskErrors } = settings.options;
+export async function errorText(attempt: Attempt, error: unknown): Promise<string> {
+  const { onError, maskErrors } = attempt.settings.options;
+  let shown = error;
   try {
-    if (isToolError(error)) return messageOf(error) || NO_REASON;
-    const answer = onError?.(error, lifetime.ctx);
-    const instead = isThenable(answer) ? await lifetime.wait(answer, ON_ERROR_TIMEOUT_MS) : answer;
-    if (isToolError(instead)) return messageOf(instead) || NO_REASON;
-    return maskErrors ? MASKED : describeError(error) || NO_REASON;
+    logIfHidden(attempt, error);
+    const answer = isToolError(error) ? undefined : onError?.(error, attempt.lifetime.ctx);
+    const instead = isThenable(answer)
+      ? await attempt.lifetime.wait(answer, ON_ERROR_TIMEOUT_MS)
+      : answer;
+    if (isToolError(instead)) shown = instead;
   } catch (hookError) {
+    if (!(hookError instanceof Interruption)) logHookFailure(attempt, hookError);
     // The hook that failed may be the one that keeps secrets out of messages.
-    return (isToolError(hookError) && messageOf(hookError)) || MASKED;
+    if (!isToolError(hookError)) return MASKED;
+    shown = hookError;
   }
+  return filteredErrorText(attempt, describeError(shown, maskErrors) || NO_REASON);
 }
 
 function interrupted(

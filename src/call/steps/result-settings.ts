@@ -1,7 +1,8 @@
-import { isProgrammatic } from '../../core';
-import { activeGroups, MASKED } from '../../output';
+import { isProgrammatic, MASKED } from '../../core';
+import { activeGroups } from '../../output';
 import type { ResultSettings } from '../../output';
 import type { Attempt } from '../attempt';
+import { reporterOfHeldErrors } from './hidden-errors';
 
 /** What the host, the tool and the caller ask of this call's result. */
 export function resultSettings(attempt: Attempt): ResultSettings {
@@ -14,6 +15,7 @@ export function resultSettings(attempt: Attempt): ResultSettings {
     textOnly: isProgrammatic(block),
     isParsed: tool?.hasParsedResults,
     maskErrors: settings.options.maskErrors,
+    onHeldError: reporterOfHeldErrors(attempt),
     signal: () => lifetime.signal(),
   };
 }

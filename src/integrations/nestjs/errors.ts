@@ -42,7 +42,11 @@ export function withNestErrors(options: HostOptions): HostOptions {
       let shown: ToolError | undefined;
       try {
         if (!isClientError(error)) log(error, ctx);
-        else shown = new ToolError(textOf(await asJson(error.getResponse(), ctx.context)));
+        else {
+          const body = await asJson(error.getResponse(), ctx.context);
+          // With the cause, a driver's message that the body quotes is found and removed.
+          shown = new ToolError(textOf(body), { cause: error });
+        }
       } catch (failure) {
         log(failure, ctx);
       }

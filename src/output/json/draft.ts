@@ -7,6 +7,8 @@ export interface JsonSettings {
   /** For telling the developer where a value was withheld. */
   toolName?: string;
   maskErrors?: boolean;
+  /** Hears of each error that the value holds. */
+  onHeldError?: (error: Error) => void;
   /** Asked only if there is something to wait for. */
   signal?: () => AbortSignal;
 }

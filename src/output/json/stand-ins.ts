@@ -1,7 +1,7 @@
-import { count, isRecord, isToolError } from '../../core';
-import { describeError, MASKED } from '../errors';
+import { count, describeError, isRecord, isToolError, nameOf } from '../../core';
 import { fromAxiosResponse } from '../libraries';
 import type { ClassInfo } from '../policy';
+import type { JsonSettings } from './draft';
 
 /** The note for a promise that a result only holds, as when an `await` was forgotten. */
 export const PROMISE_NOTE = '[left out: a promise that the tool did not await]';
@@ -10,12 +10,12 @@ export const PROMISE_NOTE = '[left out: a promise that the tool did not await]';
 export const UNFILTERED_NOTE = '[left out: text that returns cannot filter]';
 
 /** What is written in place of a built-in whose properties are not its content; else the value. */
-export function standInFor(value: object, { kind }: ClassInfo, maskErrors = false): unknown {
+export function standInFor(value: object, { kind }: ClassInfo, settings: JsonSettings): unknown {
   switch (kind) {
     case 'date':
       return (value as Date).toJSON();
     case 'error':
-      return errorData(value as Error, maskErrors);
+      return errorData(value as Error, settings);
     case 'bytes': {
       const size = value instanceof Blob ? value.size : (value as ArrayBuffer).byteLength;
       return `[${count(size, 'byte')}; return Content.image or Content.pdf to send them]`;
@@ -41,8 +41,14 @@ export function mismatchNote({ name }: Function): string {
   return `[left out: none of its properties matches returns: ${name}. For a page, set returns to a class whose list has @Type(() => ${name})]`;
 }
 
-function errorData(error: Error & { response?: unknown }, maskErrors: boolean): object {
-  if (maskErrors && !isToolError(error)) return { name: 'Error', message: MASKED };
-  const response = isRecord(error.response) ? fromAxiosResponse(error.response) : undefined;
-  return { name: error.name, message: describeError(error), response };
+function errorData(
+  error: Error & { response?: unknown },
+  { maskErrors, onHeldError }: JsonSettings,
+): object {
+  onHeldError?.(error);
+  const name = maskErrors && !isToolError(error) ? 'Error' : nameOf(error);
+  // A server's answer may quote the request that it refused.
+  const hasResponse = maskErrors === false && isRecord(error.response);
+  const response = hasResponse ? fromAxiosResponse(error.response as object) : undefined;
+  return { name, message: describeError(error, maskErrors), response };
 }

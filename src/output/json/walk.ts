@@ -116,7 +116,7 @@ export class Walk {
 
   private instance(value: object, info: ClassInfo, context: SerializeContext): unknown {
     const { settings, policies } = this.draft;
-    const standIn = standInFor(value, info, settings.maskErrors);
+    const standIn = standInFor(value, info, settings);
     if (standIn !== value)
       return this.value(standIn, info.kind === 'boxed' ? context : DEFAULT_CONTEXT);
     const json = ownJson(value, context);

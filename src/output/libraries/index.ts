@@ -1,7 +1,6 @@
 export { fromAxiosResponse } from './axios';
 export { isResponse, readResponse } from './fetch';
 export { EMITTER_KEYS, isEmitter, isHandle } from './handles';
-export { httpExceptionReasons } from './nest';
 export { isPrismaNull } from './prisma';
 export { hasAppClass, ormOf, storedValue, unwrapped, withoutInternals } from './records';
 export { isObservable, lastValueOf } from './rxjs';

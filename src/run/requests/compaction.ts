@@ -1,5 +1,13 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { blocksOf, head, isRecord, isThinking, messageOf, tokensIn, userMessage } from '../../core';
+import {
+  blocksOf,
+  describeRequestError,
+  head,
+  isRecord,
+  isThinking,
+  tokensIn,
+  userMessage,
+} from '../../core';
 import type { Block, JsonObject, LoopState } from '../../core';
 import type { ActiveRun } from '../active-run';
 import { unseenFrom } from '../history/media';
@@ -44,7 +52,7 @@ export async function compact(run: ActiveRun): Promise<boolean> {
     const whole = dropOpenServerCalls(run.state);
     run.state = withSummary(ports.keepsReplaced ? withReplaced(whole) : whole, summary);
   } catch (error) {
-    reason = messageOf(error);
+    reason = describeRequestError(error);
   }
   const isDone = reason === undefined;
   ports.emit?.({

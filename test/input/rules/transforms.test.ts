@@ -21,7 +21,7 @@ test('one that changes its value in place leaves the input alone', async () => {
 test('one that throws refuses the call', async () => {
   const tool = probe(dto({ at: [by((text) => new URL(text)), Param({ type: String })] }));
   expect(await tool.problems({ at: 'x' })).toEqual([
-    expect.stringMatching(/^at: could not be checked \(Invalid URL/),
+    'at: could not be checked ([TypeError ERR_INVALID_URL: message withheld])',
   ]);
 });
 

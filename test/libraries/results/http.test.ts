@@ -27,15 +27,16 @@ describe('axios', () => {
     expect(await jsonOf(defer(() => api.client.get('/Ada')))).toEqual(ada);
   });
 
-  test('an error gives its response, and never its request', async () => {
+  test('an error gives its response only with maskErrors: false, and never its request', async () => {
     const error = await api.client.get('/missing').catch((thrown) => thrown);
-    expect(await jsonOf([error, error.response])).toEqual([
+    expect(await jsonOf([error, error.response], { maskErrors: false })).toEqual([
       { name: 'AxiosError', message: 'Request failed with status code 404', response: missing },
       missing,
     ]);
     expect(await textOf([{ ...error }, error.toJSON(), error.config, error.request])).not.toContain(
       CREDENTIAL,
     );
+    expect(await textOf([error])).not.toContain('missing');
     expect(await textOf([error], { maskErrors: true })).not.toContain('missing');
   });
 });
