@@ -1,12 +1,12 @@
 import type { Awaitable, ToolResult } from '../core';
-import { isThenable, ToolError } from '../core';
+import { describeError, isThenable, ToolError } from '../core';
 import { transformerBuild } from '../metadata';
 import { capText } from './cap';
 import { blockOf, blocksIn, isContent, mapText, sendableBlocks } from './content';
 import type { Part } from './content';
 import { toJson } from './json';
 import type { JsonSettings } from './json';
-import { PolicyCache } from './policy';
+import { PolicyCache, Withholding } from './policy';
 import { filterJsonIn } from './text';
 
 /** What one call asks of its result. */
@@ -49,6 +49,15 @@ export class Serialiser {
       hasReturns: settings.returns !== undefined,
       write: (value, maxChars) =>
         json(value, (policies ??= this.policiesFor(settings.groups())), { ...settings, maxChars }),
+    });
+  }
+
+  /** What may be sent of a thrown value. It never throws. */
+  errorText(thrown: unknown, settings: ResultSettings): string {
+    let withholding: Withholding | undefined;
+    return describeError(thrown, settings.maskErrors, (object, key, value) => {
+      withholding ??= new Withholding(this.policiesFor(settings.groups()), settings.toolName);
+      return withholding.quotable(object, key, value);
     });
   }
 

@@ -1,17 +1,10 @@
-import {
-  describeError,
-  ERROR_PREFIX,
-  failedCall,
-  isThenable,
-  isToolError,
-  MASKED,
-} from '../../core';
+import { ERROR_PREFIX, failedCall, isThenable, isToolError, MASKED } from '../../core';
 import type { AnsweredCall, CallOutcome } from '../../core';
 import { capText } from '../../output';
 import type { Attempt } from '../attempt';
 import { Interruption } from '../lifetime';
 import { logHookFailure, logIfHidden } from './hidden-errors';
-import { filteredErrorText } from './result-settings';
+import { filteredErrorText, resultSettings } from './result-settings';
 
 const NO_REASON = 'The tool failed, and gave no reason.';
 const ON_ERROR_TIMEOUT_MS = 5000;
@@ -41,7 +34,7 @@ export async function failedWhileRunning(attempt: Attempt, error: unknown): Prom
 
 /** What Claude may be told of a thrown value, after `onError` and `maskErrors`. */
 export async function errorText(attempt: Attempt, error: unknown): Promise<string> {
-  const { onError, maskErrors } = attempt.settings.options;
+  const { onError } = attempt.settings.options;
   let shown = error;
   try {
     logIfHidden(attempt, error);
@@ -56,7 +49,8 @@ export async function errorText(attempt: Attempt, error: unknown): Promise<strin
     if (!isToolError(hookError)) return MASKED;
     shown = hookError;
   }
-  return filteredErrorText(attempt, describeError(shown, maskErrors) || NO_REASON);
+  const text = attempt.settings.serialiser.errorText(shown, resultSettings(attempt));
+  return filteredErrorText(attempt, text || NO_REASON);
 }
 
 function interrupted(

@@ -2,6 +2,7 @@ import { isToolError } from '../errors';
 import { isRecord } from '../json';
 import { clip, messageOf } from '../text';
 import { httpExceptionReasons } from './http-exception';
+import type { PropertyFilter } from './http-exception';
 import { isUnexpected, labelOf } from './unexpected';
 import { withoutUrlSecrets } from './urls';
 
@@ -24,12 +25,17 @@ interface Reason {
 
 /**
  * What may be shown or stored of a thrown value: its message, followed by the reasons in its `cause`
- * and `errors`. Empty if there are none. `maskErrors` is the host's option. It never throws.
+ * and `errors`. Empty if there are none. `maskErrors` is the host's option, and `filter` is
+ * asked about the plain objects in an `HttpException`'s body. It never throws.
  */
-export function describeError(thrown: unknown, maskErrors?: boolean): string {
+export function describeError(
+  thrown: unknown,
+  maskErrors?: boolean,
+  filter?: PropertyFilter,
+): string {
   try {
     if (maskErrors && !isToolError(thrown)) return MASKED;
-    const found = [...reasonsIn(thrown)];
+    const found = [...reasonsIn(thrown, filter)];
     const safeText = maskErrors === false ? ({ text }: Reason) => text : censorFor(found);
     const shown = found.filter(({ isBehindToolError }) => !isBehindToolError).map(safeText);
     return sentenceOf(shown[0] ?? '', shown.slice(1));
@@ -93,7 +99,7 @@ function sentenceOf(message: string, causes: string[]): string {
 }
 
 // A Map visits what is added during the loop, and each error once, so a cycle of causes ends.
-function* reasonsIn(thrown: unknown): Iterable<Reason> {
+function* reasonsIn(thrown: unknown, filter?: PropertyFilter): Iterable<Reason> {
   const places = new Map([[thrown, { path: '', isBehindToolError: false }]]);
   for (const [error, { path: outerPath, isBehindToolError }] of places) {
     let path = outerPath;
@@ -109,7 +115,7 @@ function* reasonsIn(thrown: unknown): Iterable<Reason> {
         inner = [
           error.cause,
           ...(Array.isArray(error.errors) ? error.errors : []),
-          ...httpExceptionReasons(error),
+          ...httpExceptionReasons(error, filter),
         ];
     }
     const place = { path, isBehindToolError: isBehindToolError || isToolError(error) };

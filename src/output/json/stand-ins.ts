@@ -1,7 +1,7 @@
 import { count, describeError, isRecord, isToolError, nameOf } from '../../core';
 import { fromAxiosResponse } from '../libraries';
 import type { ClassInfo } from '../policy';
-import type { JsonSettings } from './draft';
+import type { Draft } from './draft';
 
 /** The note for a promise that a result only holds, as when an `await` was forgotten. */
 export const PROMISE_NOTE = '[left out: a promise that the tool did not await]';
@@ -10,12 +10,12 @@ export const PROMISE_NOTE = '[left out: a promise that the tool did not await]';
 export const UNFILTERED_NOTE = '[left out: text that returns cannot filter]';
 
 /** What is written in place of a built-in whose properties are not its content; else the value. */
-export function standInFor(value: object, { kind }: ClassInfo, settings: JsonSettings): unknown {
+export function standInFor(value: object, { kind }: ClassInfo, draft: Draft): unknown {
   switch (kind) {
     case 'date':
       return (value as Date).toJSON();
     case 'error':
-      return errorData(value as Error, settings);
+      return errorData(value as Error, draft);
     case 'bytes': {
       const size = value instanceof Blob ? value.size : (value as ArrayBuffer).byteLength;
       return `[${count(size, 'byte')}; return Content.image or Content.pdf to send them]`;
@@ -43,12 +43,16 @@ export function mismatchNote({ name }: Function): string {
 
 function errorData(
   error: Error & { response?: unknown },
-  { maskErrors, onHeldError }: JsonSettings,
+  { settings: { maskErrors, onHeldError }, withholding }: Draft,
 ): object {
   onHeldError?.(error);
   const name = maskErrors && !isToolError(error) ? 'Error' : nameOf(error);
   // A server's answer may quote the request that it refused.
   const hasResponse = maskErrors === false && isRecord(error.response);
   const response = hasResponse ? fromAxiosResponse(error.response as object) : undefined;
-  return { name, message: describeError(error, maskErrors), response };
+  return {
+    name,
+    message: describeError(error, maskErrors, withholding.quotable.bind(withholding)),
+    response,
+  };
 }

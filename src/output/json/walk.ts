@@ -115,8 +115,8 @@ export class Walk {
   }
 
   private instance(value: object, info: ClassInfo, context: SerializeContext): unknown {
-    const { settings, policies } = this.draft;
-    const standIn = standInFor(value, info, settings);
+    const { policies } = this.draft;
+    const standIn = standInFor(value, info, this.draft);
     if (standIn !== value)
       return this.value(standIn, info.kind === 'boxed' ? context : DEFAULT_CONTEXT);
     const json = ownJson(value, context);

@@ -83,6 +83,21 @@ describe('a copy of an entity', () => {
     expect(data).not.toContain('secret');
   });
 
+  test('is found in the body of an HttpException, thrown or returned', async () => {
+    const body = { errors: [{ ...new Employee(), apiKey: ['secret'] }] };
+    const error = Object.assign(new Error('Taken'), {
+      getStatus: () => 409,
+      getResponse: () => body,
+    });
+    const reasons = `taxNumber: ${MARKER}; birthday: ${MARKER}; apiKey: ${MARKER})`;
+    const { content } = await callTool(
+      hostDoing(() => Promise.reject(error)),
+      'get',
+    );
+    expect(content).toContain(`email: ada@example.com; ${reasons}`);
+    expect((await jsonOf([error]))[0].message).toContain(reasons);
+  });
+
   test("is found in a database driver's row class", async () => {
     class RowDataPacket {}
     expect(await jsonOf(Object.assign(new RowDataPacket(), new Employee()))).toEqual(marked);

@@ -81,6 +81,17 @@ export class Withholding {
     return { value, context: { ...context, textRule } };
   }
 
+  /** The value under one key of a plain object that is to be quoted, not written as JSON. */
+  quotable(object: object, key: string, held: unknown): unknown {
+    const { value, context } = this.entry(object, key, DEFAULT_CONTEXT, {
+      value: held,
+      context: DEFAULT_CONTEXT,
+    });
+    const { textRule } = context;
+    if (!textRule) return value;
+    return [value].flat(Infinity).map((one) => (typeof one === 'string' ? textRule(one) : one));
+  }
+
   private guessesOf(holder: object): GuessesByKey {
     const known = this.guessesByObject?.get(holder);
     if (known) return known;
