@@ -1,6 +1,13 @@
 // The one module through which the integrations, the CLI and the test kit reach past the public API.
 // It is not an entry point, so it may change in any release.
-export { observationOf, OBSERVER, HostRuntime, principalOf, unrecordedApproval } from './call';
+export {
+  observationOf,
+  OBSERVER,
+  HostRuntime,
+  logError,
+  principalOf,
+  unrecordedApproval,
+} from './call';
 export type { Observation, Observer } from './call';
 export { askClaude } from './claude';
 export type { ClaudeClient } from './claude';

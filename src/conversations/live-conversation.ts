@@ -1,5 +1,5 @@
 import { pause } from '../call';
-import { messageOf, ResumeError } from '../core';
+import { ResumeError } from '../core';
 import type { AnsweredCall, RunResult } from '../core';
 import { DEFAULT_MAX_TURNS, isolated } from '../host';
 import { BackgroundWork, withLateResult } from '../run';
@@ -13,6 +13,7 @@ import { keepTrying } from './storage/retrying-store';
 import { escaped } from './storage/store';
 import { CallLeases } from './turn/call-leases';
 import type { News } from './turn/next-state';
+import { reportFailure } from './turn/report-failure';
 import { takeTurn } from './turn/take-turn';
 import type { Turn } from './turn/take-turn';
 import { TurnLock } from './turn/turn-lock';
@@ -228,12 +229,7 @@ export class LiveConversation {
     try {
       await this.underLease({ context }, guard, action);
     } catch (error) {
-      if (this.usualListener) this.usualListener({ type: 'error', error });
-      else
-        process.emitWarning(
-          `A turn that a late result began has failed: ${messageOf(error)}`,
-          'ToolhostWarning',
-        );
+      reportFailure(error, this.usualListener);
     }
   }
 

@@ -147,6 +147,20 @@ describe('a background method', () => {
     expect(resultsIn(messages)).toEqual(['Reported A']);
     expect(errors).toMatchObject([{ message: expect.stringContaining('Logged out.') }]);
   });
+
+  test("keeps a library's error in that turn out of the event, except as its cause", async () => {
+    const config = { headers: { authorization: 'planted-secret' } };
+    const thrown = Object.assign(new Error('Refused: planted-secret'), { config });
+    const ask = jest.fn().mockReturnValueOnce(params).mockRejectedValue(thrown);
+    const { chat, tools, errors } = desk(memoryStore(), { params: ask });
+    const finish = tools.hold();
+    await ended(chat.send('c', 'report A'));
+    finish();
+    await ended(chat.close());
+    const [error] = errors as Error[];
+    expect(error!.cause).toBe(thrown);
+    expect(error!.message + JSON.stringify(error)).not.toContain('planted-secret');
+  });
 });
 
 describe('a deferred call', () => {

@@ -1,5 +1,5 @@
 import { pause } from '../../call';
-import { messageOf, ResumeError } from '../../core';
+import { describeError, ResumeError } from '../../core';
 import type { ConversationStore } from './store';
 
 // Enough to get past a dropped connection, and short enough to report an outage at once.
@@ -61,7 +61,7 @@ async function attempt<T>(operation: () => Promise<T>): Promise<T> {
 }
 
 function storeDown(cause: unknown): ResumeError {
-  // A refused connection is an AggregateError with a code and no message.
-  const reason = messageOf(cause) || messageOf((cause as { code?: unknown } | null)?.code);
+  // A driver's message may quote the record that it could not write, so only `cause` has that.
+  const reason = describeError(cause);
   return new ResumeError('STORE_DOWN', `The conversation store failed: ${reason}`, { cause });
 }

@@ -26,8 +26,14 @@ export function withEditNote(content: ToolResult['content'], note: string): Tool
   return [...content, notice];
 }
 
-/** The text of a result as the tool gave it. */
-export function withoutEditNote(text: string): string {
-  const at = text.lastIndexOf(SEPARATOR + OPENING);
-  return at === -1 ? text : text.slice(0, at);
+/** A result's content as the tool gave it. */
+export function withoutEditNote(content: ToolResult['content']): ToolResult['content'] {
+  if (typeof content === 'string') {
+    const at = content.lastIndexOf(SEPARATOR + OPENING);
+    return at === -1 ? content : content.slice(0, at);
+  }
+  return content.filter((block) => {
+    const text = block.type === 'search_result' ? block.content[0] : block;
+    return !(text?.type === 'text' && text.text.startsWith(OPENING));
+  });
 }

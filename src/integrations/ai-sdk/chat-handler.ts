@@ -1,8 +1,8 @@
 import { createUIMessageStreamResponse } from 'ai';
 import type { Conversations, PendingCall } from '../..';
-import { assertOptions, EXPECT, messageOf, wholeNumber } from '../../core';
+import { assertOptions, EXPECT, wholeNumber } from '../../core';
 import type { Awaitable, HostOptions, NotInferred } from '../../core';
-import { checkHostOf, isConversations, needsPrincipal } from '../../internal';
+import { checkHostOf, isConversations, logError, needsPrincipal } from '../../internal';
 import type { OptionalUnlessContext } from '../../internal';
 import { toUIMessages } from './history';
 import { asHttpError, isOwnerMissing } from './http-error';
@@ -137,5 +137,5 @@ async function answerGet(session: Session, request: Request): Promise<Response> 
 }
 
 function warn(error: unknown): void {
-  process.emitWarning(`A chat request failed: ${messageOf(error)}`, 'ToolhostWarning');
+  logError('A chat request failed.', error);
 }

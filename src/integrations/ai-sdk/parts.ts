@@ -40,7 +40,9 @@ export function endingOf({
   content = '',
   is_error: isError,
 }: Anthropic.ToolResultBlockParam): CallEnding {
-  const text = typeof content === 'string' ? withoutEditNote(content) : undefined;
+  // What an approver wrote is for Claude, and not for the user.
+  const shown = withoutEditNote(content);
+  const text = typeof shown === 'string' ? shown : undefined;
   if (isError) {
     return text?.startsWith(ERROR_PREFIX + NOT_APPROVED)
       ? { state: 'output-denied' }
@@ -50,8 +52,7 @@ export function endingOf({
   const json = text === undefined ? undefined : parseJson(text);
   return {
     state: 'output-available',
-    output:
-      (isRecord(json) || Array.isArray(json)) && arrivesWhole(json) ? json : (text ?? content),
+    output: (isRecord(json) || Array.isArray(json)) && arrivesWhole(json) ? json : shown,
   };
 }
 

@@ -201,3 +201,14 @@ test('whichever operation of a turn loses its answer, a retry sends and pays onc
     await ended(chat.close());
   }
 });
+
+test("STORE_DOWN names a driver's error by its code, and has its words only in the cause", async () => {
+  const cause = Object.assign(new Error('Failed query, params: a private message'), {
+    code: '53100',
+  });
+  const { chat } = desk({ ...memoryStore(), append: () => Promise.reject(cause) });
+  const error = await ended(chat.send('c', 'a private message').catch((thrown) => thrown));
+  expect(error).toMatchObject({ code: 'STORE_DOWN', cause });
+  expect(error.message).toContain('53100');
+  expect(error.message).not.toContain('private');
+});
