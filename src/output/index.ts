@@ -1,5 +1,5 @@
 export { capText } from './cap';
-export { Content, contentOfBlock } from './content';
+export { blockOrData, Content } from './content';
 export type { ResultBlock } from './content';
 export { activeGroups } from './groups';
 export { isObservable, lastValueOf } from './libraries';

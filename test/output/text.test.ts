@@ -175,8 +175,13 @@ describe('the default rules hold for JSON in text', () => {
   test("from the SDK's tools", async () => {
     const tool = (name: string, result: any) =>
       betaZodTool({ name, description: 'Gets.', inputSchema: z.object({}), run: () => result });
-    const host = new ToolHost([tool('plain', row), tool('blocks', [text(row)])]);
+    const host = new ToolHost([
+      tool('plain', row),
+      tool('blocks', [text(row)]),
+      tool('rows', [JSON.parse(row)]),
+    ]);
     expect((await callTool(host, 'plain')).content).toBe(shown);
+    expect((await callTool(host, 'rows')).content).toBe(`[${shown}]`);
     expect((await callTool(host, 'blocks')).content).toEqual([text(shown)]);
   });
 

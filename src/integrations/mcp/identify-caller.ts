@@ -1,6 +1,6 @@
 import { ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import type { Awaitable } from '../../core';
-import { isToolError, messageOf } from '../../core';
+import { isToolError, stacksOf } from '../../core';
 
 /** Runs the app's `context` or `principal` function. If it throws, the request gets a protocol error. */
 export async function identifyCaller<T>(what: string, identify: () => Awaitable<T>): Promise<T> {
@@ -10,7 +10,10 @@ export async function identifyCaller<T>(what: string, identify: () => Awaitable<
     if (isToolError(error))
       throw new ProtocolError(ProtocolErrorCode.InvalidRequest, error.message);
     // The client is not authenticated yet, so it does not get the error's message.
-    process.emitWarning(`The ${what} of an MCP request could not be made: ${messageOf(error)}`);
+    process.emitWarning(`The ${what} of an MCP request could not be made.`, {
+      type: 'ToolhostWarning',
+      detail: stacksOf(error),
+    });
     throw new ProtocolError(ProtocolErrorCode.InternalError, 'The request could not be served.');
   }
 }

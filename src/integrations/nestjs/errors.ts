@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { HttpException } from '@nestjs/common';
 import type { HostOptions, ToolContext } from '../../core';
-import { isRecord, isToolError, messageOf, ToolError } from '../../core';
+import { describeError, isRecord, isToolError, messageOf, ToolError } from '../../core';
 import { activeGroups, Serialiser } from '../../internal';
 import { nestCommon } from './nest';
 
@@ -16,7 +16,7 @@ export function withNestErrors(options: HostOptions): HostOptions {
 
   // A body may hold an entity, so it is converted as a result is.
   async function asJson(body: unknown, context: unknown): Promise<unknown> {
-    if (body instanceof Error) return body.message;
+    if (body instanceof Error) return describeError(body);
     const text = await serialiser.content(
       { body },
       {

@@ -1,9 +1,17 @@
-import { ToolError } from '../../core';
+import { isPlain, isRecord, ToolError } from '../../core';
 import type { ImageMediaType } from '../../core';
 import { imageBlock, pdfBlock } from './media';
 import type { MediaSource, ResultBlock } from './media';
 
 const BLOCK = Symbol.for('toolhost.content');
+const BLOCK_TYPES: unknown[] = [
+  'text',
+  'image',
+  'document',
+  'search_result',
+  'tool_reference',
+  'browser_state',
+] satisfies ResultBlock['type'][];
 
 /**
  * A result that is not JSON: text, an image, a PDF or a search result. Return one, or a list of them.
@@ -70,6 +78,12 @@ export function isContent(value: unknown): value is Content {
 /** The block of a {@link Content}. Throws if the API would refuse it. */
 export function blockOf(content: Content): ResultBlock {
   return (content as unknown as Record<symbol, () => ResultBlock>)[BLOCK]!();
+}
+
+/** An item of the list that one of the SDK's runnable tools returned: a block as `Content`, or else data. */
+export function blockOrData(item: unknown): unknown {
+  const isBlock = isRecord(item) && isPlain(item) && BLOCK_TYPES.includes(item.type);
+  return isBlock ? contentOfBlock(item as unknown as ResultBlock) : item;
 }
 
 /** Wraps a ready block, as the SDK's runnable tools return them, so that it gets the same checks. */

@@ -2,8 +2,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { copyJson } from '../../core';
 import type { HostOptions, JsonObject, Problems, ToolContext } from '../../core';
 import { parsedInput } from '../../input';
-import { contentOfBlock } from '../../output';
-import type { ResultBlock } from '../../output';
+import { blockOrData } from '../../output';
 import type { RegisteredTool } from '../registered-tool';
 
 const NOT_FOR_THE_API = new Set(['run', 'parse', 'close']);
@@ -68,7 +67,7 @@ export function sdkTool(
         signal: ctx.signal,
       });
       if (!Array.isArray(output)) return output;
-      return output.length > 0 ? (output as ResultBlock[]).map(contentOfBlock) : undefined;
+      return output.length > 0 ? output.map(blockOrData) : undefined;
     },
   };
 }

@@ -175,7 +175,10 @@ test('when principal throws, nothing runs and its error stays on the server', as
     },
   });
   await expect(round(client)).rejects.toThrow(/^The request could not be served\.$/);
-  expect(warn).toHaveBeenCalledWith(expect.stringContaining('no row in tenants'));
+  expect(warn).toHaveBeenCalledWith(expect.stringContaining('MCP request'), {
+    type: 'ToolhostWarning',
+    detail: expect.stringContaining('no row in tenants'),
+  });
   expect(shop.refunds).toEqual([]);
 });
 

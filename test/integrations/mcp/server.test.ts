@@ -71,7 +71,10 @@ test('a failing context refuses the request, and only a ToolError is shown', asy
   await expect((await connect(http(url))).listTools()).rejects.toThrow('Sign in first.');
   const broken = await connect(http(url, 'broken'));
   await expect(textOf(broken, 'who_am_i')).rejects.toThrow(/The request could not be served\.$/);
-  expect(warn).toHaveBeenCalledWith(expect.stringContaining('the session store is down'));
+  expect(warn).toHaveBeenCalledWith(expect.stringContaining('MCP request'), {
+    type: 'ToolhostWarning',
+    detail: expect.stringContaining('the session store is down'),
+  });
 });
 
 test('the search tool and the memory tool are neither listed nor called', async () => {

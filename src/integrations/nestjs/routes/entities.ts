@@ -1,7 +1,7 @@
 // A body has lost the classes of the entities that it was written from, and without a
 // ClassSerializerInterceptor it holds all their fields. A call's request stays in this process, so the
 // body can be held to the very objects that the app answered with.
-import { isPlain } from '../../../core';
+import { describeError, hasHiddenMessage, isPlain, setOwn } from '../../../core';
 import type { JsonObject } from '../../../core';
 import { classView } from '../../../internal';
 
@@ -21,8 +21,11 @@ export function watchAnswer(response: AppResponse, onAnswer: (value: object) => 
   };
 }
 
-/** Deletes from a parsed body each property that is hidden by the class of the object it came from. */
-export function removeHidden(body: unknown, answer: unknown, groups: readonly string[]): void {
+/**
+ * A parsed body, changed in place to lose each property that is hidden by the class of the object it
+ * came from. A driver's error, whose fields hold its query, becomes what Claude may be told of it.
+ */
+export function withoutHidden(body: unknown, answer: unknown, groups: readonly string[]): unknown {
   const views = new Map<Function, ReturnType<typeof classView>>();
 
   function viewOf(source: object): ReturnType<typeof classView> | undefined {
@@ -33,17 +36,19 @@ export function removeHidden(body: unknown, answer: unknown, groups: readonly st
     return views.get(owner);
   }
 
-  function visit(json: unknown, source: unknown): void {
-    if (!isObject(json) || !isObject(source)) return;
+  function visit(json: unknown, source: unknown): unknown {
+    if (!isObject(json) || !isObject(source)) return json;
+    if (source instanceof Error && hasHiddenMessage(source)) return describeError(source);
     const view = viewOf(source);
     for (const [key, member] of Object.entries(json)) {
       // Any other key is the work of a `toJSON` or of middleware.
       if (!(key in source)) continue;
       if (view && (view.properties.get(key)?.hidden ?? !view.open)) delete json[key];
-      else if (isObject(member)) visit(member, source[key]);
+      else if (isObject(member)) setOwn(json, key, visit(member, source[key]));
     }
+    return json;
   }
-  visit(body, answer);
+  return visit(body, answer);
 }
 
 function isObject(value: unknown): value is JsonObject {

@@ -3,7 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import { count, inspectImage, ToolError } from '../../../core';
 import { Content } from '../../../index';
 import { parseExactly } from '../../../internal';
-import { removeHidden } from './entities';
+import { withoutHidden } from './entities';
 
 /** A route's whole response. */
 export interface HttpResponse {
@@ -59,11 +59,7 @@ export function resultOf(
   const { status, headers, body } = response;
   const type = headers['content-type'] ?? 'application/octet-stream';
   const { 'content-encoding': encoding = 'identity' } = headers;
-  const readJson = (): unknown => {
-    const json = parseExactly(textOf(response));
-    removeHidden(json, answer, groups);
-    return json;
-  };
+  const readJson = (): unknown => withoutHidden(parseExactly(textOf(response)), answer, groups);
   if (status >= 400) {
     const text = (answer ? JSON.stringify(readJson()) : undefined) ?? textOf(response);
     const isReadable = body.length > 0 && encoding === 'identity';

@@ -57,7 +57,7 @@ onEachPlatform("a route's entities", (start) => {
   });
 
   test('that lost their class get the marker, in a 4xx body too', async () => {
-    const row = () => ({ ...new Employee(), apiKey: 'secret' });
+    const row = () => Object.assign({}, new Employee(), { apiKey: 'secret' });
     @Controller()
     class AController {
       @Tool('A.') @Get('row') row() {
@@ -75,6 +75,32 @@ onEachPlatform("a route's entities", (start) => {
     assert.equal(await call('a_row'), shown);
     assert.equal(await call('a_text'), shown);
     assert.equal(await call('a_taken'), `Error: HTTP 409: ${shown}`);
+  });
+
+  test("do not bring a driver's error along, on a route or from a provider", async () => {
+    const failed = () =>
+      Object.assign(new Error('Key (a)=(secret) exists'), { code: '23505', params: ['secret'] });
+    @Controller()
+    class AController {
+      @Tool('A.') @Post('whole') whole() {
+        throw new ConflictException(failed());
+      }
+      @Tool('B.') @Post('inner') inner() {
+        throw new ConflictException({ message: 'Not saved.', error: failed() });
+      }
+    }
+    class Provider {
+      @Tool('C.') provided() {
+        throw new ConflictException(failed());
+      }
+    }
+    const { call } = await start({ controllers: [AController], providers: [Provider] });
+    for (const name of ['a_whole', 'a_inner', 'provided']) {
+      const result = await call(name);
+      // Nest 12 itself leaves out an error that is the whole body.
+      assert.match(result, name === 'a_whole' ? /^Error: HTTP 409/ : /23505/);
+      assert.doesNotMatch(result, /secret/);
+    }
   });
 
   test("show what the route's own groups show", async () => {
