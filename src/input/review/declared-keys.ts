@@ -83,7 +83,7 @@ function checkDeclared(objectTypes: ObjectType[], key: string): void {
   const isAllowed = ({ properties }: ObjectType): boolean => properties?.has(key) ?? true;
   if (objectTypes.length === 0 || PROBED.includes(key) || objectTypes.some(isAllowed)) return;
   const keys = new Set(objectTypes.flatMap(({ properties = [] }) => [...properties]));
-  throw new TypeError(
+  throw new Error(
     `needsApproval reads "${key}", which the input does not declare. Its keys are: ${[...keys].join(', ') || 'none'}.`,
   );
 }
@@ -93,7 +93,7 @@ function checkNotMoved(objectTypes: ObjectType[], sent: unknown, value: object, 
     fields.get(key)?.schema?.default !== undefined;
   const wasThere = (valueAt(sent, [key]) ?? '') !== '';
   if (!wasThere && !(objectTypes.length > 0 && objectTypes.every(hasDefault))) return;
-  throw new TypeError(
+  throw new Error(
     `needsApproval reads "${key}", which the schema renames or removes. The parsed input's keys are: ${Object.keys(value).join(', ') || 'none'}.`,
   );
 }
