@@ -1,13 +1,6 @@
 import type { ClaudeClient } from '../claude';
-import {
-  assertOptions,
-  canonicalJson,
-  EXPECT,
-  isRecord,
-  wellFormedCopy,
-  wholeNumber,
-} from '../core';
-import type { Expectation, LoopState } from '../core';
+import { assertOptions, EXPECT, isRecord, wholeNumber } from '../core';
+import type { Expectation } from '../core';
 import type { LongRunOptions, ResumeOptions, RunOptions } from './options';
 
 /** What each of the {@link LongRunOptions} must be. */
@@ -98,13 +91,4 @@ export function checkContext(context: unknown): void {
 /** Throws for the opposite mistake, `runnableTools(context)`, and for any other unknown option. */
 export function checkCallOptions(options: object): void {
   assertOptions(options, OPTIONS);
-}
-
-/** Throws for a `system` that `resume` would not use, unless the caller has said what to do with it. */
-export function checkSystem(state: LoopState, { params, refresh }: ResumeOptions): void {
-  if (refresh !== undefined || params?.system === undefined) return;
-  if (canonicalJson(wellFormedCopy(params.system)) === canonicalJson(state.params.system)) return;
-  throw new TypeError(
-    "params.system differs from the conversation's system prompt. Pass refresh: true to use the new one, or refresh: false to keep the old one.",
-  );
 }

@@ -6,7 +6,7 @@ import type { ToolSource } from '../tools';
 import { HostRuntime, principalOf } from '../call';
 import { continuedState, holderIn, readState, resultsFor, startState, withSetup } from '../run';
 import type { Respondable } from '../run';
-import { checkArguments, checkContext, checkSystem } from './check-arguments';
+import { checkArguments, checkContext } from './check-arguments';
 import { driveRun } from './drive-run';
 import { guardDecisions, guardOwner } from './guards';
 import { guardLiveCalls } from './live-calls';
@@ -113,8 +113,9 @@ export class ToolHost<C = unknown> {
     const { runtime } = this;
     let stored = readState(state);
     guardOwner(runtime.options, stored, options.context);
-    checkSystem(stored, options);
-    const ports = runPorts(runtime, client, options, options.params);
+    // A system prompt may hold new rules, so one that is given must not be ignored.
+    const refresh = options.refresh ?? options.params?.system !== undefined;
+    const ports = runPorts(runtime, client, { ...options, refresh }, options.params);
     // Whether calls can be kept open depends on today's tools.
     if (ports.refresh && options.pending === 'keep')
       stored = withSetup(stored, await ports.refresh());

@@ -177,33 +177,20 @@ describe('allowedCallers', () => {
   );
 });
 
-describe('a likely mistake is an error', () => {
-  test('host.tools({ context })', () => {
-    const { host } = shop();
-    expect(() => host.tools({ context: { user: 1 } })).toThrow('write tools(context)');
-    expect(host.tools({ context: 1, user: 1 })).toEqual(host.tools({}));
-  });
+test('host.tools({ context }) is an error', () => {
+  const { host } = shop();
+  expect(() => host.tools({ context: { user: 1 } })).toThrow('write tools(context)');
+  expect(host.tools({ context: 1, user: 1 })).toEqual(host.tools({}));
+});
 
-  async function resumeWith(options: object) {
-    const { host } = shop();
-    const { state } = await host.run(done(), { ...ask(), system: 'Old' });
-    const { client, requests } = fakeClaude([reply('Done.')]);
-    await host.resume(client, state, { message: 'More', ...options });
-    return requests[0]!.system;
-  }
-
-  test('resume with a system prompt that it would ignore', async () => {
-    await expect(resumeWith({ params: { system: 'New' } })).rejects.toThrow(
-      'Pass refresh: true to use the new one, or refresh: false to keep the old one.',
-    );
-  });
-
-  test.each([
-    [{ params: { system: 'Old' } }, 'Old'],
-    [{ params: { system: 'New' }, refresh: true }, 'New'],
-    [{ params: { system: 'New' }, refresh: false }, 'Old'],
-    [{ params: {} }, 'Old'],
-  ])('but not resume with %j', async (options, system) => {
-    expect(await resumeWith(options)).toBe(system);
-  });
+test.each([
+  [{ params: { system: 'New' } }, 'New'],
+  [{ params: { system: 'New' }, refresh: false }, 'Old'],
+  [{ params: {} }, 'Old'],
+])('a resume with %j sends the system prompt %j', async (options, system) => {
+  const { host } = shop();
+  const { state } = await host.run(done(), { ...ask(), system: 'Old' });
+  const { client, requests } = fakeClaude([reply('Done.')]);
+  await host.resume(client, state, { message: 'More', ...options });
+  expect(requests[0]!.system).toBe(system);
 });
