@@ -97,8 +97,8 @@ onEachPlatform("a route's entities", (start) => {
     const { call } = await start({ controllers: [AController], providers: [Provider] });
     for (const name of ['a_whole', 'a_inner', 'provided']) {
       const result = await call(name);
-      // Nest 12 itself leaves out an error that is the whole body.
-      assert.match(result, name === 'a_whole' ? /^Error: HTTP 409/ : /23505/);
+      // If the error is the whole body, Nest 12 leaves it out, and Fastify under older ones sends a 500.
+      assert.match(result, name === 'a_whole' ? /^Error: (HTTP 409|.*internal error)/ : /23505/);
       assert.doesNotMatch(result, /secret/);
     }
   });
