@@ -7,6 +7,7 @@ import { heap } from './sections/heap';
 import { importTime } from './sections/import-time';
 import { limits } from './sections/limits';
 import { longChat } from './sections/long-chat';
+import { manyClasses } from './sections/many-classes';
 import { manyTools } from './sections/many-tools';
 import { peers } from './sections/peers';
 import { route } from './sections/route';
@@ -20,6 +21,7 @@ const SECTIONS: Record<string, Section> = {
   long: longChat,
   peers,
   tools: manyTools,
+  classes: manyClasses,
   size: tenTimes,
   heap,
   import: importTime,

@@ -18,6 +18,7 @@ test('the benchmark compiles, and each section gives the right output', async ()
     'A chat of 2,000 turns',
     'Beside the peers',
     'Many tools',
+    'Many classes',
     'Ten times the size',
     'The heap',
     'Import time',
