@@ -10,6 +10,7 @@ import { customerWithOrder, sequelize } from './sequelize';
 import { startServer } from './server';
 
 // `OWN` is in the object's own hidden fields. `NESTED` is in those of the objects that it holds.
+// ../safe-defaults follows copies, raw rows and errors along every path that a result can take.
 const [OWN, NESTED] = ['planted-own', 'planted-nested'];
 
 let api: Awaited<ReturnType<typeof startServer>>;
@@ -20,6 +21,7 @@ afterAll(() => (api.close(), orm.close()));
 
 class User {
   @Exclude() password: string;
+  @Exclude() ssn = OWN;
   @Transform(() => '***') phone: string;
   constructor(
     readonly name: string,
@@ -57,8 +59,17 @@ const SOURCES: Record<string, (name: string, own: string) => object | Promise<ob
     pool: new Pool({ connectionString: `postgres://app:${CREDENTIAL}@127.0.0.1/app` }),
     subject: new BehaviorSubject(CREDENTIAL),
     request: new Request(api.url, { headers: api.headers }),
-    failure: new Error(CREDENTIAL),
+    failure: new Error(`No answer from postgres://app:${CREDENTIAL}@127.0.0.1/app`),
   }),
+};
+
+/** Puts the secret in just those of a source's own fields that have `@Exclude`. */
+const PLANT_EXCLUDED: Record<string, (value: any) => unknown> = {
+  entity: (user) => (user.password = OWN),
+  mikroCollection: (team) => (team.inviteCode = OWN),
+  mikroRef: (member) => (member.password = member.pin = OWN),
+  mongoose: (account) => (account.password = OWN),
+  sequelize: (customer) => customer.set('password', OWN),
 };
 
 class Envelope {
@@ -129,13 +140,14 @@ test('no planted secret is sent, and all the visible data is', async () => {
         used.add(part.source);
         const name = `visible-${names.length}-`;
         names.push(name);
-        // A spread has no class, so the docs list its own hidden fields as not protected.
+        // A spread loses what is excluded. A `@Transform` or an ORM's own setting needs the class.
         const own = part.isSpread ? 'unprotected' : OWN;
         const value = await SOURCES[part.source]!(name, own);
+        PLANT_EXCLUDED[part.source]?.(value);
         return part.isSpread ? { ...value } : value;
       }
       const value = await build(plan);
-      const text = await textOf(isObservable ? of(value) : value, { maskErrors: true });
+      const text = await textOf(isObservable ? of(value) : value);
       expect(text).not.toContain('planted');
       expect(names.filter((name) => !text.includes(name))).toEqual([]);
     }),
