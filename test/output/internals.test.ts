@@ -60,6 +60,16 @@ describe("the app's own class", () => {
     expect(await jsonOf([new Invoice(), new Ticket()])).toEqual([{ id: 1, _events: 2 }, { id: 1 }]);
   });
 
+  test('may have commit and rollback', async () => {
+    class Draft {
+      changes = ['title'];
+      execute() {}
+      commit() {}
+      rollback() {}
+    }
+    expect(await jsonOf({ draft: new Draft() })).toEqual({ draft: { changes: ['title'] } });
+  });
+
   test('that looks like a client is sent once a decorator or returns describes it', async () => {
     class Decorated extends Closable {
       @Exclude() token = 'secret';

@@ -9,6 +9,9 @@ export const PROMISE_NOTE = '[left out: a promise that the tool did not await]';
 /** The note for a string that begins as JSON and is not one value, where `returns` expects a class. */
 export const UNFILTERED_NOTE = '[left out: text that returns cannot filter]';
 
+const QUERY_NOTE =
+  '[left out: a query that was not run, since the tool did not execute or await it]';
+
 /** What is written in place of a built-in whose properties are not its content; else the value. */
 export function standInFor(value: object, { kind }: ClassInfo, draft: Draft): unknown {
   switch (kind) {
@@ -24,6 +27,8 @@ export function standInFor(value: object, { kind }: ClassInfo, draft: Draft): un
       return value.valueOf();
     case 'text':
       return (value as RegExp).toString();
+    case 'query':
+      return QUERY_NOTE;
     case 'null':
       return null;
     default:

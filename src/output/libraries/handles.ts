@@ -6,6 +6,7 @@ import { lineage } from '../../metadata';
 export const EMITTER_KEYS = ['_events', '_eventsCount', '_maxListeners'];
 
 const EMITTER_ACTIONS = 'pipe connect disconnect close end destroy terminate kill query send';
+const TRANSACTION_ACTIONS = 'query runQuery executeMany beginTransaction afterCommit acquire';
 
 /** A class that has all the methods of any one line is a handle. */
 const SIGNATURES = [
@@ -20,32 +21,35 @@ const SIGNATURES = [
   'flush transactional',
   'getDriver getMetadataProvider',
   'query transaction', // Sequelize, TypeORM
-  'commit rollback',
+  'selectFrom insertInto', // Kysely
+  'select insert execute transaction', // Drizzle
+  // An app's own unit of work or draft may have `commit` and `rollback`, so those are not enough.
+  ...TRANSACTION_ACTIONS.split(' ').map((action) => `commit rollback ${action}`),
   'createTable dropTable',
   'getConnection releaseConnection',
   'createQueryBuilder',
-  'getQueryAndParameters',
   'connect createConnection', // Mongoose, MongoDB
   'insertOne findOne aggregate',
   'collection command',
   '$connect $disconnect', // Prisma
   'getStream getHeaders', // Nest's StreamableFile
   'request get post', // HTTP clients, and SDKs that are built on one
-].map((line) => line.split(' '));
+];
 
 /** Whether the objects of a prototype are live resources, not data. */
 export function isHandle(prototype: object | null): boolean {
-  const methods = methodsOf(prototype);
-  return (
-    methods.has(Symbol.asyncIterator) ||
-    SIGNATURES.some((names) => names.every((name) => methods.has(name)))
-  );
+  return methodsOf(prototype).has(Symbol.asyncIterator) || hasMethods(prototype, SIGNATURES);
 }
 
 /** Whether the objects of a prototype are event emitters. */
 export function isEmitter(prototype: object | null): boolean {
+  return hasMethods(prototype, ['on emit']);
+}
+
+/** Whether a prototype has all the methods that any one of the lines names. */
+export function hasMethods(prototype: object | null, lines: readonly string[]): boolean {
   const methods = methodsOf(prototype);
-  return methods.has('on') && methods.has('emit');
+  return lines.some((line) => line.split(' ').every((name) => methods.has(name)));
 }
 
 function methodsOf(prototype: object | null): Set<PropertyKey> {

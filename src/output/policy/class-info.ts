@@ -1,5 +1,5 @@
 import { types } from 'node:util';
-import { isHandle, isPrismaNull, isResponse } from '../libraries';
+import { isHandle, isPrismaNull, isQuery, isResponse } from '../libraries';
 
 /** The kinds of object that are each written in their own way. */
 export type ObjectKind =
@@ -12,6 +12,7 @@ export type ObjectKind =
   | 'map'
   | 'iterable'
   | 'response'
+  | 'query'
   | 'handle'
   | 'other';
 
@@ -64,5 +65,6 @@ function kindOf(value: object): ObjectKind {
   if (Symbol.iterator in prototype && 'next' in prototype) return 'iterable';
   if (isResponse(value)) return 'response';
   if (isPrismaNull(value)) return 'null';
+  if (isQuery(prototype)) return 'query';
   return OPAQUE.test(tag) || isHandle(prototype) ? 'handle' : 'other';
 }

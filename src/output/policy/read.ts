@@ -1,15 +1,18 @@
 import { types } from 'node:util';
 import { ignoreRejection, isThenable } from '../../core';
 import type { JsonObject } from '../../core';
+import { classInfoOf } from './class-info';
 import { originalValue } from './copies';
 import type { PropertyPolicy } from './class-policy';
 
-/** Stands for a promise or a query that an object only holds. It might never settle, or run a query. */
+/** Stands for a promise that an object only holds. It might never settle, or run a query. */
 export const NOT_AWAITED = Object.freeze({});
 
 /** A stored value, with {@link NOT_AWAITED} in place of a promise. */
 export function unawaited(value: unknown): unknown {
   if (typeof value !== 'object' || !isThenable(value)) return value;
+  // A query has a note of its own, since it has not even begun.
+  if (classInfoOf(value).kind === 'query') return value;
   void ignoreRejection(value);
   return NOT_AWAITED;
 }

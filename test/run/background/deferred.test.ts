@@ -59,6 +59,32 @@ describe('ctx.defer', () => {
     ]);
   });
 
+  test.each<[unknown, object]>([
+    [
+      { url: 'files/1.csv', ownerId: 'secret' },
+      { is_error: false, content: expect.stringMatching(/has ended.*withheld/) },
+    ],
+    ['secret', { is_error: false, content: expect.stringMatching(/has ended.*withheld/) }],
+    [new Error('No disk'), { is_error: true, content: 'Error: No disk' }],
+    [new TypeError('secret'), { is_error: true, content: 'Error: [TypeError: message withheld]' }],
+  ])('once a deploy has renamed the tool, %p ends the call', async (value, result) => {
+    const warn = jest.spyOn(process, 'emitWarning').mockImplementation(() => {});
+    const { first } = await begin(office().host, reply(startExport()), reply('Started.'));
+    const deployed = office({}, 'eu_').host;
+    const { messages, running } = await deployed.resume(
+      fakeClaude([reply('Done.')]).client,
+      stored(first.state),
+      { results: { e1: value } },
+    );
+    expect([messages[4]!.content, running]).toMatchObject([[result], []]);
+    expect(JSON.stringify(messages)).not.toContain('secret');
+    const warnings = warn.mock.calls.filter(([text]) =>
+      /no tool of that name/.test(text as string),
+    );
+    expect(warnings).toHaveLength(value instanceof Error ? 0 : 1);
+    warn.mockRestore();
+  });
+
   test("Claude's wait stops the run, until a result or a message comes", async () => {
     const { first, next } = await begin(office().host, reply(startExport()), reply(wait()));
     expect(first).toMatchObject({ status: 'stopped', reason: 'waiting', running: [{ id: 'e1' }] });

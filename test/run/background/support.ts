@@ -1,5 +1,5 @@
 import { Exclude, Expose } from 'class-transformer';
-import { Ctx, memoryLedger, Param, Tool, ToolHost } from 'toolhost';
+import { Ctx, memoryLedger, Param, prefixed, Tool, ToolHost } from 'toolhost';
 import type { HostOptions, ToolContext } from 'toolhost';
 import { toolUse } from 'toolhost/testing';
 
@@ -9,7 +9,7 @@ export class ExportFile {
 }
 
 /** A host with slow tools. A report runs until the test calls `finish`. */
-export function office(options?: HostOptions<any>) {
+export function office(options?: HostOptions<any>, prefix?: string) {
   const ran: string[] = [];
   const jobs = new Map<
     string,
@@ -41,7 +41,10 @@ export function office(options?: HostOptions<any>) {
       return 'mailed';
     }
   }
-  const host = new ToolHost<any>([Office], { ledger: memoryLedger(), ...options });
+  const host = new ToolHost<any>([prefix ? prefixed(prefix, Office) : Office], {
+    ledger: memoryLedger(),
+    ...options,
+  });
   const finish = (value: unknown = 'the report', id = 'b1') => jobs.get(id)!.resolve(value);
   return { host, ran, jobs, finish };
 }
