@@ -7,13 +7,14 @@ import { ask, rejection, sleep, stored } from '../support/conversation';
 import { exec } from '../support/processes';
 import { lastResults, note, refund, shop } from './support';
 
-test('a chat goes on across a deploy: system and tools are pinned, the rest can change', async () => {
+test('without refresh, a chat goes on across a deploy: system and tools are pinned, the rest can change', async () => {
   const claude = fakeClaude([reply(thinking('Hm'), 'Hi.'), reply('Again.')]);
   const first = await shop().host.run(claude.client, { ...ask(), system: 'Old' });
   const params = { ...ask('Ignored'), system: 'New', tools: [], model: 'newer' };
   const second = await new ToolHost([]).resume(claude.client, stored(first.state), {
     message: 'More',
     params,
+    refresh: false,
   });
   expect(claude.requests[1]).toEqual({
     ...claude.requests[0],
