@@ -38,8 +38,8 @@ export {
   toolDeclarations,
 } from './metadata';
 export type { FieldDeclaration, ToolDeclaration } from './metadata';
-export { activeGroups, parseExactly, Serialiser } from './output';
-export type { ResultBlock } from './output';
+export { activeGroups, declaredNames, isEveryday, parseExactly, Serialiser } from './output';
+export type { ResultBlock, ResultSettings } from './output';
 export { checkPeers } from './peers';
 export { isAutomatic, overflowOf, WAIT_TOOL } from './run';
 export {

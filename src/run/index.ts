@@ -5,7 +5,7 @@ export {
   runningCalls,
   WAIT_TOOL,
 } from './background/open-calls';
-export { withLateResult } from './background/interrupted';
+export { awaitingOutcome, withLateResult } from './background/interrupted';
 export { BackgroundWork } from './background/work';
 export { resultsFor } from './calls/respond';
 export { abandonedMessages } from './history/abandoned';

@@ -137,6 +137,34 @@ describe('background calls', () => {
     expect(await temporal.replay(await temporal.histories(conversation))).toEqual([]);
   });
 
+  test('a result for a call that had timed out goes with the next message, or ends messages()', async () => {
+    claude.play([reply(use('pay', 'A'), use('pay', 'B')), reply('Unsure.'), reply('A is paid.')]);
+    await temporal.worker('main', { bank: true, timeoutMs: 1000 });
+    const conversation = await temporal.start({ keepOpenMs: 3_600_000 });
+    for (const continuation of [
+      { results: { toolu_A: 'Receipt 1.' } },
+      { results: { toolu_A: 'Receipt 2.' } },
+      { message: 'Well?' },
+      { results: { toolu_B: 'Receipt 3.' } },
+    ]) {
+      await conversation.wait();
+      await conversation.resume(continuation);
+    }
+    await conversation.wait();
+    await conversation.cancel();
+    await rejection(conversation.result());
+
+    expect((await conversation.messages()).slice(3)).toMatchObject([
+      { content: [{ text: 'Unsure.' }] },
+      { content: expect.stringMatching(/toolu_A of pay.*Receipt 1/s) },
+      { content: 'Well?' },
+      { content: [{ text: 'A is paid.' }] },
+      { content: expect.stringMatching(/toolu_B of pay.*Receipt 3/s) },
+    ]);
+    expect(claude.requests[2].messages[4].content).toContain('Receipt 1.');
+    expect(await temporal.replay(await temporal.histories(conversation))).toEqual([]);
+  });
+
   test('turns that no resume starts count against maxTurns', async () => {
     claude.play(({ messages }) =>
       reply(messages.length === 1 ? use('ask_bank', 'A') : wait({ timeout_seconds: 0.1 })),

@@ -6,6 +6,8 @@ export interface JsonSettings {
   returns: Function | undefined;
   /** For telling the developer where a value was withheld. */
   toolName?: string;
+  /** Hears of each withheld value, in place of the warning. */
+  onWithheld?: (name: string, reason: string) => void;
   maskErrors?: boolean;
   /** Hears of each error that the value holds. */
   onHeldError?: (error: Error) => void;

@@ -17,7 +17,7 @@ export function toJson(
   settings: JsonSettings,
 ): string | undefined | Promise<string | undefined> {
   const { maxChars, returns } = settings;
-  const withholding = new Withholding(policies, settings.toolName);
+  const withholding = new Withholding(policies, settings.toolName, settings.onWithheld);
   const filterText = (text: string): string =>
     mayHoldJson(text) ? filteredText(text, policies, settings) : text;
   const draft: Draft = {

@@ -3,6 +3,7 @@ import { transition } from '../../core';
 import type { Call, LoopState, ToolResult } from '../../core';
 import { mapCalls } from '../background/open-calls';
 import { answeredMessages, closeCalls, deliver } from './messages';
+import { dropOpenServerCalls } from './server-calls';
 
 /**
  * The history of a conversation that will never go on, from which another can start. Each call that
@@ -15,6 +16,7 @@ export function abandonedMessages(
   const answered = mapCalls(state, (call) =>
     transition(call, { type: 'answer', result: resultOf(call) }),
   );
-  // Late results are delivered only once Claude's turn has ended.
-  return answeredMessages(deliver({ ...closeCalls(answered), ended: 'stopped' }));
+  // Late results are delivered only once Claude's turn has ended, and notices only while it goes on.
+  const withResults = dropOpenServerCalls(deliver({ ...closeCalls(answered), ended: 'stopped' }));
+  return answeredMessages(deliver({ ...withResults, ended: undefined }));
 }

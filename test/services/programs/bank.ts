@@ -1,6 +1,7 @@
 import { appendFileSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Ctx, Param, Tool, type ToolContext } from 'toolhost';
+import './customer';
 import type { ShopSettings } from './shop';
 
 class Grant {

@@ -5,7 +5,7 @@ import { ApplicationFailure } from '@temporalio/common';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import type { ActivityInboundCallsInterceptor } from '@temporalio/worker';
 import { Pool } from 'pg';
-import { memoryLedger, ToolHost, type Ledger } from 'toolhost';
+import { memoryLedger, ToolError, ToolHost, type Ledger } from 'toolhost';
 import { postgresLedger } from 'toolhost/postgres';
 import { toolhostActivities } from 'toolhost/temporal';
 import { backOffice, Verdict } from './back-office';
@@ -30,6 +30,11 @@ export interface WorkerSettings extends ShopSettings {
   /** Adds a line to the effects for each call that `onCall` hears of. */
   isAudited?: boolean;
   maskErrors?: boolean;
+  /** Gives the host an `onError` that explains a duplicate key. */
+  hasOnError?: boolean;
+  resultGroups?: string[];
+  /** The part of the worker's setup that fails, with an error that quotes a secret. */
+  leaky?: 'principal' | 'mcpToken' | 'ledger' | 'client';
   /** Gives the host a ledger, whose first so many claims fail. */
   ledgerFailures?: number;
   /** Gives the host a ledger in this database. */
@@ -47,12 +52,20 @@ export interface WorkerSettings extends ShopSettings {
 
 const settings: WorkerSettings = JSON.parse(process.argv[2]!);
 
+function failIn(part: WorkerSettings['leaky']) {
+  if (settings.leaky !== part) return undefined;
+  throw Object.assign(new Error('No row has the key SECRET-key.'), { code: 'P2025', status: 404 });
+}
+
 function unsteadyLedger(failures: number): Ledger {
   const ledger = memoryLedger();
   return {
     ...ledger,
-    claim: (...args) =>
-      failures-- > 0 ? Promise.reject(new Error('The ledger is down.')) : ledger.claim(...args),
+    async claim(...args) {
+      if (failures-- <= 0) return ledger.claim(...args);
+      failIn('ledger');
+      throw new Error('The ledger is down.');
+    },
   };
 }
 
@@ -90,12 +103,24 @@ async function main() {
           appendFileSync(settings.effects, `onCall ${conversationId} ${id} ${outcome}\n`)
       : undefined,
     concurrency: concurrency === 'Infinity' ? Infinity : concurrency,
-    principal: settings.hasPrincipal ? ({ userId }) => userId : undefined,
+    principal: settings.hasPrincipal
+      ? ({ userId }) => {
+          failIn('principal');
+          return userId;
+        }
+      : undefined,
+    onError: settings.hasOnError
+      ? (error: any) =>
+          (error.cause ?? error).code === '23505'
+            ? new ToolError('That exists already.')
+            : undefined
+      : undefined,
+    resultGroups: settings.resultGroups && (() => settings.resultGroups!),
     timeoutMs,
     ledger: ledgerOf(settings),
   });
   const client = new Anthropic({
-    apiKey: 'dummy',
+    apiKey: settings.leaky === 'client' ? async () => failIn('client') ?? 'dummy' : 'dummy',
     baseURL: settings.claude,
     maxRetries: 0,
     webhookKey: null,
@@ -112,7 +137,10 @@ async function main() {
     activities: toolhostActivities(host, toolsOnly ? undefined : client, {
       cacheChars: settings.cacheChars,
       outputs: { verdict: Verdict },
-      mcpToken: (server, { userId }) => `token-of-${userId}-for-${server.name}`,
+      mcpToken(server, { userId }) {
+        failIn('mcpToken');
+        return `token-of-${userId}-for-${server.name}`;
+      },
     }),
     interceptors: { activity: settings.hurried ? [() => ({ inbound: hurry })] : [] },
     // Without Temporal's deadlock detector, which goes by the clock and so trips on a loaded machine.

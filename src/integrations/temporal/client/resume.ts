@@ -24,8 +24,8 @@ import {
   RESUME_UPDATE,
   TRY_AGAIN,
   updateOf,
-  wrapResults,
 } from '../protocol';
+import { storableResults, wrapResults } from './results';
 import { hasContinued, poll } from './run-chain';
 import type { RunChain } from './run-chain';
 
@@ -46,18 +46,20 @@ export async function sendResume(
 ): Promise<void> {
   assertOptions({ messageId: givenId }, { messageId: MESSAGE_ID });
   const messageId = givenId ?? randomUUID();
-  const { results } = continuation;
   const wrapped =
-    results === undefined ? continuation : { ...continuation, results: wrapResults(results) };
-  checkSendable(wrapped);
+    continuation.results === undefined ? undefined : wrapResults(continuation.results);
+  checkSendable({ ...continuation, results: wrapped } as Continuation);
   // JSON would empty a Map and drop an undefined decision, so the validator would never see these.
   readDecisions(continuation.decisions);
   let signals = 0;
 
   // Gives undefined only if the update was certainly not accepted, so sending it again is safe.
   async function send(run: WorkflowHandle): Promise<true | undefined> {
+    const results = wrapped && (await storableResults(run, wrapped));
+    if (wrapped && !results) return undefined;
+    const update = updateOf({ ...continuation, results }, messageId);
     try {
-      await run.executeUpdate(RESUME_UPDATE, { args: [updateOf(wrapped, messageId)] });
+      await run.executeUpdate(RESUME_UPDATE, { args: [update] });
       return true;
     } catch (error) {
       const { cause } = error as { cause?: ApplicationFailure };

@@ -17,6 +17,7 @@ import type { ConversationInput, ConversationOptions, Owner } from '../protocol'
 import { conversationOf } from './conversation';
 import type { Conversation } from './conversation';
 import { firstRunIdOf, poll, RunChain } from './run-chain';
+import { refuseSecretsIn } from './withhold';
 
 /**
  * Starts a conversation on the workers of `taskQueue`. `workflowId` is random unless it is given, and
@@ -40,6 +41,7 @@ export async function startConversation<C>(
   const problem = contextProblem(settings.context);
   if (problem) throw new TypeError(problem);
   checkSendable(input);
+  refuseSecretsIn(settings.context);
   startState(workflowId, undefined, params, []);
   const started = await temporal.workflow
     .start(WORKFLOW, { ...START_OPTIONS, taskQueue, workflowId, args: [input] })

@@ -1,8 +1,8 @@
 // What clients, workers and the workflow agree on. It must load inside a workflow.
 export { fromWire, toWire } from './call-wire';
 export { contextProblem } from './context';
-export { areWrapped, unwrapResult, wrapResults } from './late-results';
-export type { LateResult } from './late-results';
+export { areWrapped, unwrapResult } from './late-results';
+export type { ErrorFacts, LateResult } from './late-results';
 export { checkKnownOptions, checkOptions } from './options';
 export type { ConversationInput, ConversationOptions, StoredRequestOptions } from './options';
 export { abbreviate, isDigest, PAGE_CHARS, pageOf, parseLines } from './pages';
@@ -32,6 +32,7 @@ export type {
   Owner,
   RunMark,
   Safeguard,
+  Shown,
   StatusAnswer,
   ToolList,
   ToolPlan,

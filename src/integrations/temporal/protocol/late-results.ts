@@ -1,51 +1,37 @@
 // The results of deferred calls travel as JSON, from a client to the worker that serialises them.
-import { isPlain, isRecord, isToolError, messageOf, quote, ToolError } from '../../../core';
+import { isRecord, ToolError } from '../../../core';
+
+const KEYS = ['value', 'error', 'isToolError', 'chain'];
 
 /** A deferred call's result. JSON holds neither an `Error` nor undefined, so it is wrapped. */
 export interface LateResult {
   value?: unknown;
+  /** What the default rule shows of the error. */
   error?: string;
   /** The error is one whose message is never masked. */
   isToolError?: boolean;
+  /** What `onError` can tell the error by, and then each of its causes. */
+  chain?: ErrorFacts[];
 }
 
-/** Wraps each of the `results` of a resume. Throws for one that JSON would change. */
-export function wrapResults(results: unknown): Record<string, LateResult> {
-  if (!isRecord(results) || !isPlain(results)) {
-    throw new TypeError('results must be a plain object that maps call ids to values.');
-  }
-  return Object.fromEntries(Object.entries(results).map(([id, value]) => [id, wrap(id, value)]));
+/** The parts of an error that are no secret. */
+export type ErrorFacts = Partial<Record<'name' | 'code' | 'status', string | number>>;
+
+/** The value that the app gave, or a stand-in for its `Error`. */
+export function unwrapResult({ value, error, isToolError: isShown, chain }: LateResult): unknown {
+  if (error === undefined) return value;
+  if (isShown) return new ToolError(error);
+  const [own, ...causes] = chain ?? [];
+  const cause = causes.reduceRight<Error | undefined>(
+    (inner, facts) => Object.assign(new Error('', { cause: inner }), facts),
+    undefined,
+  );
+  return Object.assign(new Error(error, { cause }), own);
 }
 
-/** The value or the `Error` that the app gave. */
-export function unwrapResult({ value, error, isToolError: isShown }: LateResult): unknown {
-  return error === undefined ? value : new (isShown ? ToolError : Error)(error);
-}
-
-/** Whether a value has the shape that {@link wrapResults} gives. */
+/** Whether a value has the shape in which a client sends results. */
 export function areWrapped(results: unknown): results is Record<string, LateResult> {
   const isWrapped = (result: unknown): boolean =>
-    isRecord(result) &&
-    Object.keys(result).every((key) => ['value', 'error', 'isToolError'].includes(key));
+    isRecord(result) && Object.keys(result).every((key) => KEYS.includes(key));
   return isRecord(results) && Object.values(results).every(isWrapped);
-}
-
-function wrap(id: string, result: unknown): LateResult {
-  if (result instanceof Error || tagOf(result) === '[object Error]') {
-    return { error: messageOf(result), isToolError: isToolError(result) };
-  }
-  // The worker hides fields by their class, which JSON does not carry.
-  JSON.stringify(result, function (this: Record<string, unknown>, key, value: unknown) {
-    const original = this[key];
-    if (!isRecord(original) || isPlain(original) || tagOf(original) === '[object Date]')
-      return value;
-    throw new TypeError(
-      `The result for ${quote(id)} holds an instance of ${original.constructor?.name}. It travels as JSON, which would lose its class and expose any hidden fields, so give plain data.`,
-    );
-  });
-  return { value: result };
-}
-
-function tagOf(value: unknown): string {
-  return Object.prototype.toString.call(value);
 }

@@ -45,6 +45,7 @@ export const QUERY = {
   owner: 'toolhost.owner',
   mark: 'toolhost.mark',
   page: 'toolhost.page',
+  shown: 'toolhost.shown',
   hasMessage: 'toolhost.hasMessage',
 } as const;
 
@@ -101,6 +102,8 @@ export interface LoopSettings extends Pick<
   outputFormat?: JsonObject;
   /** See {@link Owner.isUnknown}. */
   isOwnerUnknown?: boolean;
+  /** A result is taken for a call that was given up on. Earlier releases ignored it, and must replay. */
+  takesLateOutcomes?: true;
 }
 
 /** What a host decides once for a conversation. */
@@ -126,6 +129,15 @@ export interface ToolPlan extends Omit<ToolTraits, 'requiresApproval'> {
   timeoutMs: number;
   /** The options that a host on another queue must have for the tool too. */
   safeguards?: Safeguard[];
+  shown?: Omit<Shown, 'toolName'>;
+}
+
+/** What a tool's result may show in spite of the default rules. The query gives null between two runs. */
+export interface Shown {
+  toolName?: string;
+  groups?: readonly string[];
+  /** For each class of its `returns`, the outermost first: the keys, and the index of each one's class. */
+  declared?: Record<string, number | null>[];
 }
 
 /** An option of a tool that keeps a call from running, or a field from Claude. */

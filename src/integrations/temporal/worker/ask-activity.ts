@@ -1,14 +1,14 @@
-import { ApplicationFailure } from '@temporalio/common';
+import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
 import { askClaude, OBSERVER } from '../../../internal';
 import type { ClaudeClient, HostRuntime } from '../../../internal';
 import type { Awaitable, JsonObject } from '../../../core';
 import type { Request } from '../../../run';
 import { callsIn, withCacheMarks } from '../../../run';
 import { oversize, truncateDepth } from '../protocol';
-import type { Activities, ToolPlan } from '../protocol';
+import type { Activities } from '../protocol';
 import { isCancelledByWorkflow, withHeartbeat } from './heartbeat';
 import { failureOf } from './request-failure';
-import { safeguardsOf } from './safeguards';
+import { planOf } from './tool-plan';
 import type { TranscriptCache } from './transcript-cache';
 
 // Temporal allows 2,000 pending activities. JSON would also turn a host's Infinity into null.
@@ -36,10 +36,11 @@ export function askActivity(
       // A mark moves with each request. In the workflow, that would outdate every worker's copy.
       return askClaude(client, withCacheMarks(request, cache), signal, undefined, requestOptions);
     }).catch((error: unknown) => {
-      throw isCancelledByWorkflow() ? error : failureOf(error);
+      // The error itself is never thrown on, since Temporal would store it with all its causes.
+      throw isCancelledByWorkflow() ? new CancelledFailure('CANCELLED') : failureOf(error);
     });
     const names = new Set(callsIn(reply.message.content).map(({ name }) => name));
-    const plans = [...names].map((name) => planOf(runtime, name));
+    const plans = [...names].map((name) => planOf(runtime, name, context));
     const concurrency = Math.min(runtime.concurrency, MAX_CONCURRENCY);
     // What is left of a truncated input is still too deep for the loop, which tells Claude so.
     const turn = {
@@ -68,17 +69,4 @@ async function withTokens(
     }),
   );
   return { ...request, mcp_servers: await Promise.all(servers) };
-}
-
-function planOf(runtime: HostRuntime, name: string): ToolPlan {
-  const entry = runtime.registry.entries.get(name);
-  const { requiresApproval, ...traits } = runtime.traits(name);
-  return {
-    name,
-    ...traits,
-    gated: requiresApproval,
-    idempotent: entry?.options.idempotent ?? false,
-    timeoutMs: runtime.timeoutOf(entry),
-    safeguards: safeguardsOf(runtime, name),
-  };
 }

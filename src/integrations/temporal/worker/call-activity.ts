@@ -1,14 +1,13 @@
 import { activityInfo } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
-import { clip, failedCall, messageOf } from '../../../core';
+import { failedCall } from '../../../core';
 import type { AnsweredCall, CallOutcome, CallReport, CallRequest, ToolUse } from '../../../core';
 import type { HostRuntime } from '../../../internal';
 import { fromWire, oversize, unwrapResult } from '../protocol';
 import type { Activities, CallInput, CallResponse } from '../protocol';
 import { isCancelledByWorkflow, outlastingShutdown, withHeartbeat } from './heartbeat';
 import { missingSafeguard } from './safeguards';
-
-const MAX_REASON_CHARS = 2000;
+import { storableMessage } from './stored-errors';
 
 /** The activity that runs one call through the host's pipeline. */
 export function callActivity(runtime: HostRuntime): Activities['toolhostCall'] {
@@ -39,7 +38,7 @@ async function runCall(
       runtime.call(requestOf({ ...request, ...again }), { context, signal, willRunAgain }),
     );
   } catch (error) {
-    return { status: 'not_run', reason: clip(messageOf(error), MAX_REASON_CHARS) };
+    return { status: 'not_run', reason: storableMessage(error) };
   }
 
   if (!request.probe && !isCancelledByWorkflow()) {

@@ -1,8 +1,7 @@
 import { activityInfo } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
-import { clip, messageOf } from '../../../core';
+import { storableRequestMessage } from './stored-errors';
 
-const MAX_MESSAGE_CHARS = 2000;
 const RETRYABLE_CLIENT_ERRORS = [408, 409, 429];
 const LONGEST_BACKOFF_MS = 60_000;
 const LONGEST_REQUESTED_DELAY_MS = 86_400_000;
@@ -18,8 +17,7 @@ export function failureOf(error: unknown): ApplicationFailure {
   // A shorter delay than the usual backoff would use up the attempts early in an outage.
   const backoffMs = Math.min(500 * 2 ** activityInfo().attempt, LONGEST_BACKOFF_MS);
   return ApplicationFailure.create({
-    // Only the message goes into the history: an error's causes may hold headers.
-    message: clip(messageOf(error), MAX_MESSAGE_CHARS),
+    message: storableRequestMessage(error),
     nonRetryable: shouldRetry === 'false' || (isFinal && shouldRetry !== 'true'),
     nextRetryDelay:
       delayMs > backoffMs ? Math.min(Math.ceil(delayMs), LONGEST_REQUESTED_DELAY_MS) : undefined,

@@ -4,10 +4,12 @@ import { messageOf, quote } from '../../../core';
 import { DEFAULT_MAX_TURNS, outputPort, principalOf, runTools } from '../../../internal';
 import type { HostRuntime } from '../../../internal';
 import type { OutputPort } from '../../../run';
+import { refuseSecretsIn } from '../client';
 import { checkOptions, oversize } from '../protocol';
 import type { Activities, ConversationOptions, Opening } from '../protocol';
 import { refuseRepeat } from './earlier-run';
 import { withHeartbeat } from './heartbeat';
+import { storableMessage } from './stored-errors';
 
 /** The activities that tell a workflow what only the host knows: its tools, and the types of final answers. */
 export function setupActivities(
@@ -20,7 +22,7 @@ export function setupActivities(
   const outputOf = (name: string): OutputPort => {
     const port = ports.get(name);
     if (port) return port;
-    throw new TypeError(
+    throw new Error(
       `output names ${quote(name)}, which is not among the outputs of toolhostActivities.`,
     );
   };
@@ -28,12 +30,9 @@ export function setupActivities(
     async toolhostOpen(input, origin) {
       if (origin) await refuseRepeat(origin);
       return once('The list of tools', () => {
-        checkOptions(input);
-        return openingOf(
-          runtime,
-          input,
-          input.output === undefined ? undefined : outputOf(input.output),
-        );
+        explained(() => checkStart(runtime, input));
+        const output = input.output === undefined ? undefined : outputOf(input.output);
+        return openingOf(runtime, input, output);
       });
     },
     toolhostRefresh: ({ context, known }) =>
@@ -55,25 +54,49 @@ async function once<T>(what: string, work: () => T | Promise<T>): Promise<T> {
     if (excess) throw new Error(`${what} ${excess}.`);
     return result;
   } catch (error) {
-    throw ApplicationFailure.nonRetryable(messageOf(error));
+    throw ApplicationFailure.nonRetryable(storableMessage(error));
   }
 }
 
-// The default for `maxTurns` is recorded in the history, so that a release can change it and still replay.
-function openingOf(
-  runtime: HostRuntime,
-  { context, toolQueues = {}, maxTurns = DEFAULT_MAX_TURNS, ...rest }: ConversationOptions,
-  output: OutputPort | undefined,
-): Opening {
-  const unknownName = Object.keys(toolQueues).find((name) => !runtime.registry.entries.has(name));
+/** Runs toolhost's own checks. They throw a `TypeError`, whose message `once` would withhold. */
+function explained<T>(check: () => T): T {
+  try {
+    return check();
+  } catch (error) {
+    throw new Error(messageOf(error));
+  }
+}
+
+// A conversation that `startConversation` did not start meets these checks here for the first time.
+function checkStart({ registry }: HostRuntime, options: ConversationOptions): void {
+  checkOptions(options);
+  refuseSecretsIn(options.context);
+  const unknownName = Object.keys(options.toolQueues ?? {}).find(
+    (name) => !registry.entries.has(name),
+  );
   if (unknownName !== undefined) {
     throw new TypeError(
       `toolQueues names ${quote(unknownName)}, but the host on the workflow's queue has no such tool. That host must list every tool.`,
     );
   }
+}
+
+function ownerOf({ options }: HostRuntime, context: unknown): string | undefined {
+  if (!options.principal) return undefined;
+  // The app's function is called apart from the check of its answer, since its errors may hold anything.
+  const answer = options.principal(context);
+  return explained(() => principalOf({ principal: () => answer }, context));
+}
+
+// The default for `maxTurns` is recorded in the history, so that a release can change it and still replay.
+function openingOf(
+  runtime: HostRuntime,
+  { context, maxTurns = DEFAULT_MAX_TURNS, ...rest }: ConversationOptions,
+  output: OutputPort | undefined,
+): Opening {
   const { cache, compact, refresh, maxTotalTokens, requestOptions } = rest;
   return {
-    principal: principalOf(runtime.options, context),
+    principal: ownerOf(runtime, context),
     tools: runTools(runtime, context),
     maxTurns,
     settings: {
@@ -84,6 +107,7 @@ function openingOf(
       requestOptions,
       outputFormat: output?.format,
       isOwnerUnknown: context != null && !runtime.options.principal,
+      takesLateOutcomes: true,
     },
   };
 }

@@ -1,10 +1,10 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { CancellationScope, CancelledFailure } from '@temporalio/workflow';
-import { addUsage, noUsage } from '../../../core';
-import type { JsonObject, LoopState } from '../../../core';
-import { allCalls } from '../../../run';
+import { addUsage, idOf, noUsage } from '../../../core';
+import type { Call, JsonObject, LoopState } from '../../../core';
+import { allCalls, awaitingOutcome } from '../../../run';
 import type { BackgroundWork, OutputPort, Ports, Reply, Request, Setup } from '../../../run';
-import type { ConversationOptions, LateResult, LoopSettings, ToolList } from '../protocol';
+import type { ConversationOptions, LateResult, LoopSettings, Shown, ToolList } from '../protocol';
 import { BRIEF, executor } from './activities';
 import type { Execute, RunParts } from './activities';
 import { CallPorts } from './call-ports';
@@ -83,11 +83,17 @@ export class ActivityPorts {
 
   /** Forgets what only the turn that ended in `state` needed. */
   endTurn(state: LoopState): void {
-    const names = new Set(allCalls(state).map(({ block }) => block.name));
+    const names = new Set(openCalls(state).map(({ block }) => block.name));
     this.memory.plans = this.memory.plans.filter(({ name }) => names.has(name));
     this.calls.begun.clear();
     this.calls.answers.clear();
     this.currentState = undefined;
+  }
+
+  /** What the result of an open call may show. Nothing more than the default, if that is not known. */
+  shownFor(state: LoopState, id: string): Shown {
+    const toolName = openCalls(state).find((call) => idOf(call) === id)?.block.name;
+    return { toolName, ...this.memory.plans.find(({ name }) => name === toolName)?.shown };
   }
 
   /** Takes the `system` and `tools` of a resume, which count only with `refresh`. */
@@ -153,6 +159,10 @@ export class ActivityPorts {
       check: (text) => this.execute('toolhostOutput', { name, text }, BRIEF, 'aside'),
     };
   }
+}
+
+function openCalls(state: LoopState): Call[] {
+  return [...allCalls(state), ...awaitingOutcome(state)];
 }
 
 // The second tries for a summary share no prefix with any other request, so caching them only costs.

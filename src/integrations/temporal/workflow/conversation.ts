@@ -82,6 +82,9 @@ class ConversationWorkflow {
     this.answer(QUERY.page, (cursor: Cursor) =>
       cursor.isFinal && this.run ? pageIn(this.run.finalEntries, cursor) : transcript.page(cursor),
     );
+    this.answer(QUERY.shown, (id: string) =>
+      this.isMoving ? null : (this.run?.shownFor(id) ?? {}),
+    );
     this.answer(QUERY.hasMessage, (id: string) => this.parts.messageIds.has(id));
     setHandler(defineSignal(CONTINUE_SIGNAL), () => void (limits.isRequested = true));
     setHandler(

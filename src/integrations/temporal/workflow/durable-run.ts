@@ -16,7 +16,7 @@ import {
 } from '../../../run';
 import type { Continuation } from '../../../run';
 import { areWrapped, checkParams } from '../protocol';
-import type { ConversationOptions, ConversationStatus, LateResult } from '../protocol';
+import type { ConversationOptions, ConversationStatus, LateResult, Shown } from '../protocol';
 import type { RunParts } from './activities';
 import { ActivityPorts } from './activity-ports';
 import { finalMessages } from './final-messages';
@@ -55,7 +55,7 @@ export class DurableRun {
     this.phase = start.phase ?? RUNNING;
     this.maxTurns = start.maxTurns;
     this.ports = new ActivityPorts(options, parts, start.memory);
-    this.open = new OpenCalls(start.inbox);
+    this.open = new OpenCalls(start.memory.settings?.takesLateOutcomes === true, start.inbox);
   }
 
   /** Where it stands now. */
@@ -87,6 +87,11 @@ export class DurableRun {
   /** Whether the loop is at work, or about to be. */
   private get isRunning(): boolean {
     return this.phase.status === 'running';
+  }
+
+  /** What the result of the call with this id may show. */
+  shownFor(id: string): Shown {
+    return this.ports.shownFor(this.ports.currentState?.() ?? this.state, id);
   }
 
   /** Throws unless the conversation can take this now. It changes nothing. */

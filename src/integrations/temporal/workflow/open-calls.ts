@@ -1,6 +1,6 @@
 import { idOf, isUnderWay } from '../../../core';
 import type { LoopState } from '../../../core';
-import { allCalls, BackgroundWork, continuedState } from '../../../run';
+import { allCalls, awaitingOutcome, BackgroundWork, continuedState } from '../../../run';
 import type { LateResult } from '../protocol';
 
 type Task = NonNullable<ReturnType<BackgroundWork['tasks']['get']>>;
@@ -18,7 +18,10 @@ export class OpenCalls {
   readonly work = new BackgroundWork();
   private readonly given: Map<string, LateResult>;
 
-  constructor({ ended, results }: Inbox = { ended: [], results: [] }) {
+  constructor(
+    private readonly takesLateOutcomes: boolean,
+    { ended, results }: Inbox = { ended: [], results: [] },
+  ) {
     this.given = new Map(results);
     for (const [key, task] of ended) this.work.tasks.set(key, task);
   }
@@ -48,7 +51,7 @@ export class OpenCalls {
 
   /** Keeps the first result for each open call, and says whether there was such a call. */
   take(state: LoopState, begun: ReadonlySet<string>, results: Record<string, LateResult>): boolean {
-    const open = idsUnderWay(state);
+    const open = this.awaitedIds(state);
     const awaited = Object.entries(results).filter(([id]) => begun.has(id) || open.has(id));
     for (const [id, result] of awaited) if (!this.given.has(id)) this.given.set(id, result);
     return awaited.length > 0;
@@ -56,15 +59,16 @@ export class OpenCalls {
 
   /** Forgets what `state` no longer waits for. */
   settle(state: LoopState): void {
-    const open = idsUnderWay(state);
+    const open = this.awaitedIds(state);
     for (const id of this.given.keys()) if (!open.has(id)) this.given.delete(id);
     const running = allCalls(state).filter(({ stage }) => stage === 'running');
     for (const [key, { report }] of this.work.tasks) {
       if (report && !running.some((call) => call.key === key)) this.work.tasks.delete(key);
     }
   }
-}
 
-function idsUnderWay(state: LoopState): Set<string> {
-  return new Set(allCalls(state).filter(isUnderWay).map(idOf));
+  private awaitedIds(state: LoopState): Set<string> {
+    const givenUp = this.takesLateOutcomes ? awaitingOutcome(state) : [];
+    return new Set([...allCalls(state).filter(isUnderWay), ...givenUp].map(idOf));
+  }
 }

@@ -29,6 +29,7 @@ export class Withholding {
   constructor(
     private readonly policies: PolicyCache,
     private readonly toolName: string | undefined,
+    private readonly onWithheld?: (name: string, reason: string) => void,
   ) {
     policies.guesses.refresh();
   }
@@ -109,7 +110,8 @@ export class Withholding {
     const { toolName, policies } = this;
     const where = toolName === undefined ? 'A result' : `The result of the tool "${toolName}"`;
     const what = `${where} has "${name}" withheld from Claude, because ${reason}.`;
-    if (!policies.warned.has(what)) {
+    if (this.onWithheld) this.onWithheld(name, reason);
+    else if (!policies.warned.has(what)) {
       policies.warned.add(what);
       process.emitWarning(
         `${what} To send it, declare it in the tool's "returns" class, or return an instance of a class that gives it @Expose(). To leave it out with no marker, do not return it.`,
