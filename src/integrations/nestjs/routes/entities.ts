@@ -8,6 +8,11 @@ import { classView } from '../../../internal';
 /** The part of an Express response or a Fastify reply that takes an object to write as JSON. */
 export type AppResponse = Partial<Record<'json' | 'send', (...args: unknown[]) => unknown>>;
 
+type ClassView = ReturnType<typeof classView>;
+
+// Only for the groups of a class's last use, since groups may differ for every user.
+const lastViews = new WeakMap<Function, { groupsKey: string; view: ClassView }>();
+
 /** Reports each object that is sent through this one response, and changes nothing that is sent. */
 export function watchAnswer(response: AppResponse, onAnswer: (value: object) => void): void {
   // Express's `send` passes an object on to `json`. Fastify has only `send`.
@@ -26,20 +31,10 @@ export function watchAnswer(response: AppResponse, onAnswer: (value: object) => 
  * came from. A driver's error, whose fields hold its query, becomes what Claude may be told of it.
  */
 export function withoutHidden(body: unknown, answer: unknown, groups: readonly string[]): unknown {
-  const views = new Map<Function, ReturnType<typeof classView>>();
-
-  function viewOf(source: object): ReturnType<typeof classView> | undefined {
-    if (Array.isArray(source) || isPlain(source)) return undefined;
-    const owner = (Object.getPrototypeOf(source) as object).constructor;
-    if (!owner?.prototype) return undefined;
-    if (!views.has(owner)) views.set(owner, classView(owner, 'plain', groups));
-    return views.get(owner);
-  }
-
   function visit(json: unknown, source: unknown): unknown {
     if (!isObject(json) || !isObject(source)) return json;
     if (source instanceof Error && hasHiddenMessage(source)) return describeError(source);
-    const view = viewOf(source);
+    const view = viewOf(source, groups);
     for (const [key, member] of Object.entries(json)) {
       // Any other key is the work of a `toJSON` or of middleware.
       if (!(key in source)) continue;
@@ -49,6 +44,16 @@ export function withoutHidden(body: unknown, answer: unknown, groups: readonly s
     return json;
   }
   return visit(body, answer);
+}
+
+function viewOf(source: object, groups: readonly string[]): ClassView | undefined {
+  if (Array.isArray(source) || isPlain(source)) return undefined;
+  const owner = (Object.getPrototypeOf(source) as object).constructor;
+  if (!owner?.prototype) return undefined;
+  const groupsKey = JSON.stringify(groups);
+  if (lastViews.get(owner)?.groupsKey !== groupsKey)
+    lastViews.set(owner, { groupsKey, view: classView(owner, 'plain', groups) });
+  return lastViews.get(owner)!.view;
 }
 
 function isObject(value: unknown): value is JsonObject {
