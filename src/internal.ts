@@ -38,7 +38,14 @@ export {
   toolDeclarations,
 } from './metadata';
 export type { FieldDeclaration, ToolDeclaration } from './metadata';
-export { activeGroups, declaredNames, isEveryday, parseExactly, Serialiser } from './output';
+export {
+  activeGroups,
+  credentialPattern,
+  declaredNames,
+  isEveryday,
+  parseExactly,
+  Serialiser,
+} from './output';
 export type { ResultBlock, ResultSettings } from './output';
 export { checkPeers } from './peers';
 export { isAutomatic, overflowOf, WAIT_TOOL } from './run';

@@ -1,4 +1,4 @@
-import { memoryStore, ToolError } from 'toolhost';
+import { Conversations, memoryStore, prefixed, ToolError, ToolHost } from 'toolhost';
 import { apiError, reply, toolUse } from 'toolhost/testing';
 import { rejection, sleep } from '../support/conversation';
 import { blocksIn, desk, params, resultsIn, scripted } from './stores/desk';
@@ -183,6 +183,21 @@ describe('a deferred call', () => {
     expect(resultsIn(await messagesOf('c'))).toEqual([
       '{"at":"1970-01-01T00:00:00.000Z","parcels":"2"}',
     ]);
+  });
+
+  test('whose tool a deploy has renamed ends, and its value is withheld', async () => {
+    const warn = jest.spyOn(process, 'emitWarning').mockImplementation(() => {});
+    const store = memoryStore();
+    const before = desk(store);
+    const { running } = await ended(before.chat.send('c', 'ship A'));
+    await ended(before.chat.close());
+    const renamed = new ToolHost([prefixed('eu_', before.tools)], { principal: () => 'ann' });
+    const chat = new Conversations(renamed, before.claude.client, { params, store });
+    const result = await ended(chat.complete('c', running[0]!.id, { margin: 'planted' }));
+    expect(result).toMatchObject({ running: [], calls: [{ outcome: 'ok' }] });
+    expect(resultsIn(result.messages)).toEqual([expect.stringMatching(/has ended.*withheld/)]);
+    expect(JSON.stringify([await chat.get('c'), before.claude.requests])).not.toContain('planted');
+    warn.mockRestore();
   });
 
   test('fails with an Error', async () => {

@@ -49,6 +49,8 @@ class Tools {
   }
   @Tool({ description: 'Looks up.', input: Lookup })
   lookUp(_lookup: Lookup) {}
+  @Tool('Signs up.')
+  signUp(@Param('user') _user: string, @Param('new_password') _password: string) {}
   @Tool('Queries.')
   async query(@Param('table') table: string) {
     await sleep(0);
@@ -166,6 +168,12 @@ describe('recordArguments', () => {
   test.each([
     ['repaired, with defaults', 'find', { id: '7' }, { id: 7, full: false }],
     ['without what a transform adds', 'look_up', { key: 'k' }, { key: 'k' }],
+    [
+      'without credentials',
+      'sign_up',
+      { user: 'ada', new_password: 'secret' },
+      { user: 'ada', new_password: '[toolhost:withheld]' },
+    ],
     ["without a class tool's other fields", 'search', { text: 't' }, { text: 't' }],
   ])('records the input %s', async (_, name, sent, recorded) => {
     await callTool(hostWith(tracing({ recordArguments: true })), name, sent);

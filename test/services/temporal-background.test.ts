@@ -119,6 +119,22 @@ describe('background calls', () => {
     expect(await temporal.replay(await temporal.histories(conversation))).toEqual([]);
   });
 
+  test('a result for a tool that a deploy has removed is withheld', async () => {
+    claude.play([reply(use('ask_bank', 'A')), reply('I have asked.'), reply('It has ended.')]);
+    const before = await temporal.worker('old', { backOffice: true, stickyTimeoutMs: 1000 });
+    const conversation = await temporal.start();
+    await conversation.wait();
+    await before.stop('SIGKILL');
+    await temporal.worker('new');
+    await conversation.resume({ results: { toolu_A: { margin: 'planted' } } });
+
+    expect(await conversation.result()).toMatchObject({ text: 'It has ended.' });
+    expect(lastResults()).toMatchObject([
+      { tool_use_id: 'toolu_A', content: expect.stringMatching(/has ended.*withheld/) },
+    ]);
+    expect(JSON.stringify(claude.requests)).not.toContain('planted');
+  });
+
   test('a result that comes before the turn has paused is not lost', async () => {
     let conversation!: Conversation;
     claude.play([

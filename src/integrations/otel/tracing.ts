@@ -1,13 +1,13 @@
 import { context, diag, SpanKind, SpanStatusCode, trace } from '@opentelemetry/api';
 import type { Attributes, Span } from '@opentelemetry/api';
 import type { AnsweredCall, Middleware, ToolCall, ToolContext, ToolResult } from '../../core';
-import { isRecord } from '../../core';
-import { observationOf, OBSERVER } from '../../internal';
+import { isRecord, WITHHELD } from '../../core';
+import { credentialPattern, observationOf, OBSERVER } from '../../internal';
 import type { Observer } from '../../internal';
 
 /** What a span may hold of the conversation. By default, nothing. */
 export interface TracingOptions {
-  /** Records the checked JSON input as `gen_ai.tool.call.arguments`. */
+  /** Records the checked JSON input, without credentials, as `gen_ai.tool.call.arguments`. */
   recordArguments?: boolean;
   /** Records what Claude gets: a result as `gen_ai.tool.call.result`, an error as the status message. */
   recordResults?: boolean;
@@ -90,12 +90,16 @@ function spanUntilAnswered(
   const { definition, json, answer } = observationOf(call.ctx);
   const span = startToolSpan(call, definition);
   if (recordArguments === true && span.isRecording()) {
-    span.setAttribute('gen_ai.tool.call.arguments', JSON.stringify(json));
+    span.setAttribute('gen_ai.tool.call.arguments', JSON.stringify(json, withoutCredential));
   }
   answer
     .then((answered) => end(span, answered, recordResults === true && span.isRecording()))
     .catch((error: unknown) => diag.error(`The span of ${call.name} could not be ended.`, error));
   return span;
+}
+
+function withoutCredential(name: string, value: unknown): unknown {
+  return typeof value === 'string' && credentialPattern(name)?.test(value) ? WITHHELD : value;
 }
 
 function end(span: Span, { outcome, result }: AnsweredCall, withContent: boolean): void {

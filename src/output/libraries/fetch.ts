@@ -10,6 +10,9 @@ export interface BodyLimits {
 }
 
 const TEXT_TYPE = /^text\/|json|xml|yaml|javascript|urlencoded|^$/i;
+const JSON_TYPE = /^[^;]*[/+]json\s*(;|$)/i;
+// JSON is read past the cap, so that it can be filtered and cut like any result, with its totals.
+const MAX_JSON_CHARS = 20_000_000;
 // A body can be read once, and a result may hold one response twice.
 const bodies = new WeakMap<object, Promise<string>>();
 
@@ -18,28 +21,33 @@ export function isResponse(value: object): boolean {
   return Object.prototype.toString.call(value) === '[object Response]' && 'bodyUsed' in value;
 }
 
-/** A response as `{ status, data }`. Its body is read no further than the cap. */
+/** A response as `{ status, data }`. A body that is not JSON is read no further than the cap. */
 export async function readResponse(response: Response, limits: BodyLimits): Promise<object> {
   const { status, body, bodyUsed, headers } = response;
   if (!body) return { status };
+  const type = headers.get('content-type') ?? '';
+  const maxChars = Math.max(limits.maxChars, JSON_TYPE.test(type) ? MAX_JSON_CHARS : 0);
   if (!bodies.has(response)) {
     if (bodyUsed) return { status, data: '[left out: the tool has already read the body]' };
     const stream = 'getReader' in body ? Readable.fromWeb(body as never) : (body as Readable);
-    const type = headers.get('content-type') ?? '';
     if (!TEXT_TYPE.test(type)) {
       stream.destroy();
       return { status, data: `[left out: a body of type ${type}]` };
     }
-    bodies.set(response, readText(stream, type, limits));
+    bodies.set(response, readText(stream, type, { ...limits, maxChars }));
   }
   const text = await bodies.get(response)!;
-  if (text.length <= limits.maxChars) {
+  if (text.length <= maxChars) {
     const json = parseExactly(text);
     return { status, data: json === undefined ? text : json };
   }
   return limits.isFiltered
     ? { status, data: '[left out: the body is longer than the size cap]' }
-    : { status, note: 'The body is longer than the size cap, and was not all read.', data: text };
+    : {
+        status,
+        note: 'The body is longer than the size cap, and was not all read.',
+        data: text.slice(0, limits.maxChars),
+      };
 }
 
 async function readText(

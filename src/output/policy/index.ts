@@ -10,6 +10,6 @@ export { PolicyCache } from './policy-cache';
 export { isWritable, NOT_AWAITED, readProperty, unawaited } from './read';
 export { isDto, UNDECLARED } from './returns';
 export { asScalarType } from './scalar-type';
-export { isEveryday } from './withholding/names';
+export { credentialPattern, isEveryday } from './withholding/names';
 export { Withholding } from './withholding/withholding';
 export type { Member } from './withholding/withholding';

@@ -78,9 +78,17 @@ describe('fetch', () => {
     }
     const reply = () => Response.json({ name: 'Ada', token: 'secret', bio: 'x'.repeat(500) });
     expect(await jsonOf(reply(), { returns: Reply })).toEqual({ data: ada.data });
-    expect(await jsonOf(reply(), { returns: Reply, maxResultChars: 300 })).toEqual({
+    const cap = { returns: Reply, maxResultChars: 300 };
+    expect(await jsonOf(reply(), cap)).toEqual({ data: ada.data });
+    expect(await jsonOf(new Response(await reply().text()), cap)).toEqual({
       data: '[left out: the body is longer than the size cap]',
     });
+  });
+
+  test('a JSON body over the cap keeps its total', async () => {
+    const rows = Array.from({ length: 50_000 }, (_, id) => ({ id }));
+    const { data } = await jsonOf(Response.json({ rows, total: 50_000 }));
+    expect([data.rows.at(-1), data.total]).toEqual([expect.stringContaining('left out'), 50_000]);
   });
 
   test.each([

@@ -78,7 +78,7 @@ describe('a copy of an entity', () => {
 
   test('is found in the start of a body that is over the cap', async () => {
     const rows = Array.from({ length: 200 }, () => new Employee());
-    const { data } = await jsonOf(Response.json(rows), { maxResultChars: 2000 });
+    const { data } = await jsonOf(new Response(JSON.stringify(rows)), { maxResultChars: 2000 });
     expect(data).toContain(JSON.stringify(marked));
     expect(data).not.toContain('secret');
   });

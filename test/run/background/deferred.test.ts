@@ -85,6 +85,20 @@ describe('ctx.defer', () => {
     warn.mockRestore();
   });
 
+  test('a tool that is kept, but disabled, still gives its result through returns', async () => {
+    const { first } = await begin(office().host, reply(startExport()), reply('Started.'));
+    class Retired {
+      @Tool({ description: 'Old.', background: true, returns: ExportFile, isEnabled: () => false })
+      startExport() {}
+    }
+    const { messages } = await new ToolHost([Retired]).resume(
+      fakeClaude([reply('Done.')]).client,
+      stored(first.state),
+      { results: { e1: { url: 'files/1.csv', ownerId: 7 } } },
+    );
+    expect(lines(messages)[4]).toBe('e1 = {"url":"files/1.csv"}');
+  });
+
   test("Claude's wait stops the run, until a result or a message comes", async () => {
     const { first, next } = await begin(office().host, reply(startExport()), reply(wait()));
     expect(first).toMatchObject({ status: 'stopped', reason: 'waiting', running: [{ id: 'e1' }] });
