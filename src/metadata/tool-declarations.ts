@@ -1,5 +1,6 @@
 import { isRecord, withoutUndefined } from '../core';
 import type { Problems } from '../core';
+import { inputDeclarations } from './fields';
 import { lineage, ownRecord } from './records';
 import type { AnyToolOptions, ArgumentRecord, MethodRecord } from './records';
 
@@ -11,6 +12,8 @@ export interface ToolDeclaration {
   /** The method or class name from which the tool's default name is made. */
   identifier: string;
   options: AnyToolOptions;
+  /** Every level's `fields`. One that this input has no use for may hide a field of a subclass's. */
+  allFields: unknown;
   params: (ArgumentRecord & { reflected: unknown })[];
   ctxIndexes: number[];
   /** How many arguments the decorated method takes. */
@@ -82,10 +85,12 @@ function declare(
   parent: ToolDeclaration | undefined,
 ): ToolDeclaration {
   const own = method.tool ?? {};
-  const options = inheritOptions(parent?.options ?? {}, own);
+  const fields = parent && fieldsThatApply(parent, method);
+  const options = inheritOptions({ ...parent?.options, fields }, own);
+  const allFields = mergeFields(parent?.allFields, own.fields);
   if (parent && method.params.length === 0 && !own.input) {
     const ctxIndexes = [...new Set([...parent.ctxIndexes, ...method.ctxIndexes])];
-    return { ...parent, options, ctxIndexes };
+    return { ...parent, options, allFields, ctxIndexes };
   }
   if (!own.input) delete options.input;
 
@@ -96,6 +101,7 @@ function declare(
     isClassTool: parent?.isClassTool ?? false,
     identifier: parent?.identifier ?? key,
     options,
+    allFields,
     params: method.params
       .toSorted((a, b) => a.index - b.index)
       .map((param) => ({ ...param, reflected: types?.[param.index] })),
@@ -114,6 +120,38 @@ function inheritOptions(parent: AnyToolOptions, own: AnyToolOptions): AnyToolOpt
     isEnabled: bothEnable(parent.isEnabled, own.isEnabled),
     fields: mergeFields(parent.fields, own.fields) as AnyToolOptions['fields'],
   });
+}
+
+/**
+ * A parent's `fields`, without the entries for fields that an override's own input lacks. Such an entry
+ * would be taken for a misspelt one, or would offer its field again. A value that the app sets stays.
+ */
+function fieldsThatApply(
+  { options, allFields }: ToolDeclaration,
+  method: MethodRecord,
+): AnyToolOptions['fields'] {
+  const names = ownInputNames(method);
+  if (!names || !isRecord(allFields)) return options.fields;
+  // An entry may name a property with no decorator, which a subclass of the DTO has too.
+  const input = method.tool?.input;
+  if (
+    input &&
+    options.input &&
+    lineage((input as Function).prototype).includes((options.input as Function).prototype)
+  )
+    names.push(...Object.keys(options.fields ?? {}));
+  const entries = Object.entries(allFields).filter(
+    ([key, entry]) => names.includes(key) || (isRecord(entry) && entry.value !== undefined),
+  );
+  return Object.fromEntries(entries) as AnyToolOptions['fields'];
+}
+
+// Undefined if the override keeps its parent's input, or gives a schema, which is not read yet.
+function ownInputNames({ tool, params }: MethodRecord): string[] | undefined {
+  const input: unknown = tool?.input;
+  if (!input) return params.length > 0 ? params.map(({ name }) => name) : undefined;
+  if (typeof input !== 'function' || '~standard' in input) return undefined;
+  return inputDeclarations(input).map(({ property }) => property);
 }
 
 /** Options without `idempotent` and `readOnly`, which describe the code that an override replaces. */

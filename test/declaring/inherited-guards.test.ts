@@ -188,6 +188,47 @@ describe("an override's fields", () => {
     expect(JSON.parse(content as string)).toEqual({ name: 'Ada', ownerId: 'u1' });
   });
 
+  describe('with an input of its own', () => {
+    class Rename {
+      @Param() name!: string;
+    }
+    class Slim extends Users {
+      @Tool({ input: Rename }) override update(input: any) {
+        return input;
+      }
+    }
+    const offered = (source: object) =>
+      Object.keys(new ToolHost([source]).tools()[0]!.input_schema.properties as object);
+
+    test('neither refuse nor offer a field that it lacks, and still set values', async () => {
+      expect(offered(Slim)).toEqual(['name']);
+      const { content } = await callTool(new ToolHost([Slim]), 'update', { name: 'Ada' });
+      expect(JSON.parse(content as string)).toEqual({ name: 'Ada', ownerId: 'u1' });
+    });
+
+    test('hide the field again in a later input that has it', () => {
+      class Full extends Slim {
+        @Tool({ input: Update }) override update() {}
+      }
+      expect(offered(Full)).toEqual(['name', 'address']);
+    });
+
+    test('keep an entry for a property with no decorator if the DTO extends the first', () => {
+      class Noted extends Rename {
+        declare note: string;
+      }
+      class Longer extends Noted {}
+      class Parent {
+        @Tool({ description: 'Renames.', input: Noted, fields: { note: { type: String } } })
+        rename() {}
+      }
+      class Child extends Parent {
+        @Tool({ input: Longer }) override rename() {}
+      }
+      expect(offered(Child)).toEqual(['name', 'note']);
+    });
+  });
+
   test("drop a parent's entry only by naming it", () => {
     class Child extends Users {
       @Tool({ input: Update, fields: { role: undefined } }) override update(input: Update) {
