@@ -1,6 +1,6 @@
 import { pause } from '../call';
 import { ResumeError } from '../core';
-import type { AnsweredCall, RunResult } from '../core';
+import type { AnsweredCall, LoopState, RunResult } from '../core';
 import { DEFAULT_MAX_TURNS, isolated } from '../host';
 import { BackgroundWork, withLateResult } from '../run';
 import type { ConversationEvent, TurnOptions } from './options';
@@ -9,6 +9,7 @@ import type { OwnerGuard } from './owners';
 import type { Settings } from './settings';
 import type { HeldLease } from './storage/held-lease';
 import { Journal } from './storage/journal';
+import type { Saved } from './storage/records';
 import { keepTrying } from './storage/retrying-store';
 import { escaped } from './storage/store';
 import { CallLeases } from './turn/call-leases';
@@ -26,7 +27,7 @@ export class LiveConversation {
   readonly progress = new Map<string, string>();
   private readonly work = new BackgroundWork(
     () => this.wake(),
-    (key, answer) => this.current().storeLateResult(key, answer, this.context),
+    (key, answer) => this.current().takeLateResult(key, answer),
   );
   private readonly lock: TurnLock;
   private readonly callLeases: CallLeases;
@@ -69,18 +70,30 @@ export class LiveConversation {
     return this.underLease({ context }, this.guardFor(context), ({ journal }) => journal.delete());
   }
 
-  /** Stores the owner of a conversation that has none. It is no turn, so the context stays as it is. */
+  /** Stores the owner of a conversation that has none. */
   setOwner(principal: string): Promise<void> {
-    return this.keepAliveFor(async () => {
-      const { held, leave } = await this.lock.enter({});
-      try {
-        const journal = await Journal.open(this.settings.store, held.lease, this.id);
-        const saved = journal.confirmed;
-        if (lacksOwner(saved, this.id, principal))
-          await journal.save({ ...saved, state: { ...saved.state, principal } });
-      } finally {
-        await held.release().finally(leave);
-      }
+    return this.keepAliveFor(() =>
+      this.amend((saved) =>
+        lacksOwner(saved, this.id, principal) ? { ...saved.state, principal } : undefined,
+      ),
+    );
+  }
+
+  /** Takes the result of a method whose call was given up on. Claude gets it with the next request. */
+  takeLateResult(key: string, answer: AnsweredCall): void {
+    // The store must wait for a turn under way, which finds the result here.
+    this.work.late.set(key, answer);
+    // No owner is checked: the key opens with its state's id, so it fits no other conversation.
+    const store = (): Promise<void> =>
+      this.amend((saved) => saved && withLateResult(saved.state, key, answer)).catch(
+        (error: unknown) => {
+          reportFailure(error, this.usualListener);
+          throw error;
+        },
+      );
+    void this.keepAliveFor(async () => {
+      await keepTrying(store, false, this.settings.closing);
+      this.work.late.delete(key);
     });
   }
 
@@ -205,31 +218,29 @@ export class LiveConversation {
   }
 
   /** A turn that no caller awaits, if `isNeeded` still holds once it has the lease. It never rejects. */
-  private goOn(isNeeded: (turn: Turn) => boolean): Promise<void> {
-    return this.unattended(async (turn) => {
-      if (turn.journal.confirmed && isNeeded(turn)) await takeTurn(this.settings, turn, {});
-    });
-  }
-
-  /** Stores the result of a method whose call was given up on. Claude gets it with the next request. */
-  storeLateResult(key: string, answer: AnsweredCall, context: unknown): void {
-    // A later turn's context is newer than the one that the method began with.
-    this.context ??= context;
-    void this.unattended(async ({ journal }) => {
-      const saved = journal.confirmed;
-      const state = saved && withLateResult(saved.state, key, answer);
-      if (state && state !== saved.state) await journal.save({ ...saved, state });
-    });
-  }
-
-  private async unattended(action: (turn: Turn) => Promise<void>): Promise<void> {
+  private async goOn(isNeeded: (turn: Turn) => boolean): Promise<void> {
     const { context } = this;
     // A host with no principal must still deliver its results after `setOwner` has named an owner.
     const guard = this.settings.runtime.options.principal && this.guardFor(context);
     try {
-      await this.underLease({ context }, guard, action);
+      await this.underLease({ context }, guard, async (turn) => {
+        if (turn.journal.confirmed && isNeeded(turn)) await takeTurn(this.settings, turn, {});
+      });
     } catch (error) {
       reportFailure(error, this.usualListener);
+    }
+  }
+
+  /** Stores what `change` makes of the conversation's state. It is no turn, so the context stays as it is. */
+  private async amend(change: (saved: Saved | undefined) => LoopState | undefined): Promise<void> {
+    const { held, leave } = await this.lock.enter({});
+    try {
+      const journal = await Journal.open(this.settings.store, held.lease, this.id);
+      const saved = journal.confirmed;
+      const state = change(saved);
+      if (saved && state && state !== saved.state) await journal.save({ ...saved, state });
+    } finally {
+      await held.release().finally(leave);
     }
   }
 

@@ -28,7 +28,7 @@ export class ActiveRun {
     public state: LoopState,
     readonly ports: Ports,
   ) {
-    this.work = ports.work ?? new BackgroundWork();
+    this.work = ports.work ?? new BackgroundWork(undefined, undefined, ports.lateResults);
   }
 
   /** Sends one request, and counts its tokens. */
@@ -45,9 +45,16 @@ export class ActiveRun {
     const { name, input } = call.block;
     const id = idOf(call);
     const event = { type: 'answer', result } as const;
-    this.state = withInterrupted(withEvent(this.state, call, event), transition(call, event));
+    this.state = withEvent(this.state, call, event);
+    this.expectResult(transition(call, event));
     this.records.push({ id, name, input, repairs, outcome, durationMs });
     this.ports.emit?.({ type: 'tool_result', id, name, outcome, result });
+  }
+
+  /** Keeps a call that may take effect although it is answered, so that Claude can be told its real result. */
+  expectResult(call: Call): void {
+    if (!this.ports.traits(call.block.name).readOnly)
+      this.state = withInterrupted(this.state, call);
   }
 
   /** Gives an open call an answer that the audit hook has not heard of. */

@@ -77,6 +77,8 @@ export interface Ports extends CallPorts {
 
   /** Given by a caller that sees background calls to their end. Otherwise the loop waits for them. */
   work?: BackgroundWork;
+  /** Without `work`: where the results of interrupted calls wait, by key, for this run or a later one. */
+  lateResults?: Map<string, AnsweredCall>;
   /** Waits until `until` resolves, `timeoutMs` is up or the signal aborts. 0 means one event-loop turn. */
   pause?(until: Promise<void>, timeoutMs: number): Promise<void>;
   /** Whether a running call that `work` does not know is alive in another process. */

@@ -1,6 +1,9 @@
 import { unknownOutcome } from '../../core';
 import type { AnsweredCall, Call, CallReport, DeferredCall } from '../../core';
 
+// A result's conversation may never go on in this process.
+const MAX_LATE_RESULTS = 100;
+
 /** A background method of this process. It has a `report` once it has ended. */
 interface Task {
   report?: AnsweredCall | DeferredCall;
@@ -12,19 +15,20 @@ export class BackgroundWork {
   /** The latest progress of each that the loop has not taken yet. */
   readonly progress = new Map<string, string>();
   readonly tasks = new Map<string, Task>();
-  /** The results of methods that ended after their calls were given up on, until the loop takes them. */
-  readonly late = new Map<string, AnsweredCall>();
   private waiters: (() => void)[] = [];
 
   /** `onEnded` is called each time that a background method ends, and `onLate` for each of {@link late}. */
   constructor(
     private readonly onEnded?: () => void,
     private readonly onLate?: (key: string, answer: AnsweredCall) => void,
+    /** The results of methods that ended after their calls were given up on, until a loop takes them. */
+    readonly late = new Map<string, AnsweredCall>(),
   ) {}
 
   /** Takes the result of a method whose call was given up on. */
   addLate(key: string, answer: AnsweredCall): void {
     this.late.set(key, answer);
+    if (this.late.size > MAX_LATE_RESULTS) this.late.delete(this.late.keys().next().value!);
     this.onLate?.(key, answer);
   }
 

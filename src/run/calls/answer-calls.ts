@@ -1,7 +1,6 @@
 import { abortedBeforeStart, isUnderWay, unknownOutcome } from '../../core';
 import type { Call, LoopState } from '../../core';
 import type { ActiveRun, Ending } from '../active-run';
-import { withInterrupted } from '../background/interrupted';
 import { isWait } from '../background/open-calls';
 import { collectResults } from '../background/results';
 import { answerWait } from '../background/wait';
@@ -85,7 +84,8 @@ async function schedule(
     await scheduler.run();
   } finally {
     const { calls: ended, records } = scheduler.reply;
-    run.state = ended.filter((_, at) => records[at]).reduce(withInterrupted, put(run.state, ended));
+    run.state = put(run.state, ended);
+    for (const call of ended.filter((_, at) => records[at])) run.expectResult(call);
     run.records.push(...records.filter((record) => record !== undefined));
   }
   // A background method that ends at once saves a request if its result goes with the others.

@@ -17,7 +17,7 @@ const paying = () => reply(toolUse('pay', { cents: 5 }, 'p'));
 const lastTexts = ({ messages }: any, count: number) =>
   messages.slice(-count).map(({ content }: any) => content[0].text ?? content);
 
-function bank(options: object = {}) {
+function bank(options: object = {}, hostOptions: object = {}) {
   let onBegun = () => {};
   const payment = { begun: new Promise<void>((resolve) => (onBegun = resolve)), finish: () => {} };
   class Bank {
@@ -26,13 +26,17 @@ function bank(options: object = {}) {
       onBegun();
       return new Promise((resolve) => (payment.finish = () => resolve(new Receipt())));
     }
+    @Tool({ description: 'Searches.', readOnly: true, timeoutMs: 1 })
+    search() {
+      return new Promise(() => {});
+    }
     @Tool('Looks.')
     look() {
       payment.finish();
       return sleep(1);
     }
   }
-  return { payment, host: new ToolHost([Bank]) };
+  return { payment, host: new ToolHost([Bank], hostOptions) };
 }
 
 test.each([
@@ -53,6 +57,26 @@ test.each([
     expect(notices.slice(1)).toEqual(Array(times).fill(NOTICE));
   },
 );
+
+test('what a method returns after its run has ended goes with the next resume, once', async () => {
+  const { host, payment } = bank({ timeoutMs: 5 });
+  const claude = fakeClaude([paying(), reply('Unknown.'), reply('Paid.'), reply('Yes.')]);
+  const first = await host.run(claude.client, ask());
+  payment.finish();
+  await sleep(1);
+  const second = await host.resume(claude.client, stored(first.state), { message: 'And now?' });
+  expect(lastTexts(claude.requests[2], 2)).toEqual([NOTICE, 'And now?']);
+  await host.resume(claude.client, stored(second.state), { message: 'Sure?' });
+  expect(lastTexts(claude.requests[3], 2)).toEqual(['Paid.', 'Sure?']);
+});
+
+test('reads that time out do not push out a call that may take effect', async () => {
+  const { host } = bank({ timeoutMs: 5 });
+  const searches = Array.from({ length: 20 }, () => toolUse('search'));
+  const claude = fakeClaude([paying(), reply(...searches), reply(toolUse('look')), reply('Ok.')]);
+  await host.run(claude.client, ask());
+  expect(lastTexts(claude.requests[3], 1)).toEqual([NOTICE]);
+});
 
 test('a result that is given after "unknown" goes with the next message, once', async () => {
   const { host } = bank({ timeoutMs: 5 });
@@ -88,6 +112,57 @@ describe('in a conversation', () => {
     await other.send('c', 'Did it go through?');
     expect(lastTexts(claude.requests[1], 2)).toEqual([NOTICE, 'Did it go through?']);
     expect(JSON.stringify(toUIMessages(await other.get('c')))).not.toContain('Automatic');
+  });
+
+  test('a result that comes during a later turn goes with its next request, once', async () => {
+    const { host } = bank({ timeoutMs: 5 });
+    const script = [paying(), reply('Unknown.'), reply(toolUse('look')), reply('Paid.')];
+    const claude = fakeClaude([...script, reply('Yes.')]);
+    const chat = new Conversations(host, claude.client, { params, store: memoryStore() });
+    for (const message of ['Pay', 'Try again', 'Sure?']) await chat.send('c', message);
+    expect(lastTexts(claude.requests[3], 1)).toEqual([NOTICE]);
+    expect(lastTexts(claude.requests[4], 2)).toEqual(['Paid.', 'Sure?']);
+  });
+
+  test('a result that comes while the store is down is stored when it is back', async () => {
+    const { host, payment } = bank({ timeoutMs: 5 });
+    const store = memoryStore();
+    const acquire = jest.fn(store.acquire);
+    const claude = fakeClaude([paying(), reply('Unknown.'), reply('Paid.')]);
+    let onFailure = () => {};
+    const chat = new Conversations(host, claude.client, {
+      params,
+      store: { ...store, acquire },
+      onEvent: (_, { type }) => type === 'error' && onFailure(),
+    });
+    await chat.send('c', 'Pay');
+    acquire.mockRejectedValue(new Error('Down.'));
+    payment.finish();
+    await new Promise<void>((resolve) => (onFailure = resolve));
+    acquire.mockImplementation(store.acquire);
+    await chat.close();
+
+    await new Conversations(host, claude.client, { params, store }).send('c', 'And now?');
+    expect(lastTexts(claude.requests[2], 2)).toEqual([NOTICE, 'And now?']);
+  });
+
+  test("a deleted chat's result leaves no trace in another user's chat with its id", async () => {
+    const { host, payment } = bank({ timeoutMs: 5 }, { principal: (user: string) => user });
+    const claude = fakeClaude([paying(), reply('Unknown.'), reply('Hello.'), reply('No.')]);
+    const errors: unknown[] = [];
+    const chat = new Conversations(host, claude.client, {
+      params,
+      store: memoryStore(),
+      onEvent: (_, event) => event.type === 'error' && errors.push(event.error),
+    });
+    await chat.send('c', 'Pay', { context: 'ann' });
+    await chat.delete('c', { context: 'ann' });
+    await chat.send('c', 'Hello', { context: 'bob' });
+    payment.finish();
+    await sleep(1);
+    await chat.send('c', 'Any news?', { context: 'bob' });
+    expect(lastTexts(claude.requests[3], 2)).toEqual(['Hello.', 'Any news?']);
+    expect(errors).toEqual([]);
   });
 
   test.each([{}, { background: true }])(
