@@ -12,7 +12,7 @@ export const PRINCIPAL_EXAMPLE = 'principal: (context) => context.userId';
 export const ANOTHER_OWNER = 'This run state belongs to another principal.';
 
 const SET_OWNER =
-  'host.resume(client, { ...state, principal: state.principal ?? ownerId }, options)';
+  'host.resume(client, { ...state, principal: state.principal ?? String(ownerId) }, options)';
 
 /** Throws unless `context` owns `state`. `setOwner` is the line that gives such a state an owner. */
 export function guardOwner(

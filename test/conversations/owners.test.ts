@@ -1,3 +1,4 @@
+import { runInNewContext } from 'node:vm';
 import { Conversations, memoryStore, ToolHost, type ConversationStore } from 'toolhost';
 import { fakeClaude, reply, toolUse, type ScriptEntry } from 'toolhost/testing';
 import { rejection } from '../support/conversation';
@@ -63,6 +64,17 @@ describe.each(METHODS)('%s', (_, call) => {
     expect(error.code).toBe('NOT_OWNER');
     expect(error.message).toMatch(/has no owner.*await chat\.setOwner\("c", ownerId\)/);
   });
+});
+
+test('the line that gives a run state an owner works for a numeric id', async () => {
+  const { client } = fakeClaude([reply('Hello.'), reply('Again.')]);
+  const request = { ...params, messages: [{ role: 'user' as const, content: 'Hi.' }] };
+  const { state } = await new ToolHost([]).run(client, request);
+  const host = new ToolHost([], { principal: () => 7 });
+  const { message } = await rejection(host.resume(client, state));
+  const [, line] = /that owner: (.*)\.$/.exec(message)!;
+  const scope = { host, client, state, ownerId: 7, options: { message: 'Again?' } };
+  expect((await runInNewContext(line!, scope)).text).toBe('Again.');
 });
 
 test('a run state that has an owner is not resumed on a host with no principal', async () => {

@@ -63,7 +63,7 @@ describe('the run states of f438336', () => {
     const { state } = storedState(name);
     const options = { context: 'carol', decisions: { [idOf(call)]: true } };
     await expect(host.resume(client, state, options)).rejects.toThrow(
-      'host.resume(client, { ...state, principal: state.principal ?? ownerId }, options)',
+      'host.resume(client, { ...state, principal: state.principal ?? String(ownerId) }, options)',
     );
     const owned = { ...state, principal: state.principal ?? 'carol' };
     const result = await host.resume(client, owned, options);

@@ -57,6 +57,7 @@ test("the ledger's key is the call's id, and a retry has the key that its row's 
   const { host, keys } = bank({ ledger: ledger((decision) => decision) }, { needsApproval: true });
   await host.dispatch(pay(1), { approve: () => true });
   expect([claimed, keys]).toEqual([['same', 'same'], ['same']]);
-  for (const _ of [1, 2]) await host.dispatch(pay(2), { approve: () => true });
+  await host.dispatch(pay(2), { approve: () => true });
+  await host.dispatch(pay(2), { approve: () => true });
   expect(keys.slice(1)).toEqual([expect.stringMatching(/^same:/), keys[1]]);
 });
