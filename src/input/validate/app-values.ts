@@ -31,15 +31,14 @@ export function withAppValues(
 async function valueOf(field: Field, { ctx }: ParseContext): Promise<unknown> {
   const { name, node, supply } = field;
   if (!supply) return field.default;
-  if (!ctx) throw new TypeError(`The app sets ${name} from a tool's context, and there is none.`);
+  if (!ctx) throw new Error(`The app sets ${name} from a tool's context, and there is none.`);
   const value = await supply(ctx);
   // Leaving out an owner's id because the session lacks one could widen a query to every owner.
-  if (value === undefined) throw new TypeError(`The app's value for ${name} is undefined.`);
+  if (value === undefined) throw new Error(`The app's value for ${name} is undefined.`);
   if (value === null && !field.accepts(null)) return undefined;
   const check = new ParseContext('', false);
   const json = coerce(node, copyJson(value), check);
   // The value is not quoted, since Claude is not meant to see it.
-  if (check.problemCount > 0)
-    throw new TypeError(`The app's value for ${name} has the wrong type.`);
+  if (check.problemCount > 0) throw new Error(`The app's value for ${name} has the wrong type.`);
   return json;
 }
