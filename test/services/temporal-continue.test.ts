@@ -159,7 +159,7 @@ describe('on a server that terminates a run at 50 MiB, with no suggestion before
     );
     expect(messages).toHaveLength(2 * claude.requests.length + 1);
     claude.play([reply('Done.')]);
-    const next = await temporal.start({}, { messages });
+    const next = await temporal.start({ context: { userId: 'u1' } }, { messages });
     expect(await next.result()).toMatchObject({ text: 'Done.' });
   });
 });

@@ -37,10 +37,12 @@ import type {
 } from '../protocol';
 import { newMemory } from './activity-ports';
 import { refuseLossyContext } from './child';
-import { DurableRun, reasonOf } from './durable-run';
+import { DurableRun } from './durable-run';
 import { restore } from './handover';
-import type { Handover, Phase } from './handover';
+import type { Handover } from './handover';
 import { Limits } from './limits';
+import { reasonOf } from './phase';
+import type { Phase } from './phase';
 import { asReleased } from './released-params';
 import { ReplayGuard } from './replay-guard';
 import { pageIn, Transcript } from './transcript';

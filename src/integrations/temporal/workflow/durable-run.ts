@@ -1,11 +1,6 @@
-import {
-  ActivityFailure,
-  allHandlersFinished,
-  ApplicationFailure,
-  condition,
-} from '@temporalio/workflow';
-import { isRecord, messageOf, quote, ResumeError } from '../../../core';
-import type { JsonObject, LoopState, RunError, RunResult } from '../../../core';
+import { allHandlersFinished, ApplicationFailure, condition } from '@temporalio/workflow';
+import { isRecord, quote, ResumeError } from '../../../core';
+import type { JsonObject, LoopState, RunError } from '../../../core';
 import {
   continuedState,
   drive,
@@ -21,8 +16,10 @@ import type { RunParts } from './activities';
 import { ActivityPorts } from './activity-ports';
 import { finalMessages } from './final-messages';
 import { handOver } from './handover';
-import type { Phase, Snapshot } from './handover';
+import type { Snapshot } from './handover';
 import { OpenCalls } from './open-calls';
+import { phaseOf } from './phase';
+import type { Phase } from './phase';
 import { withoutRefused } from './released-params';
 
 const CONTINUATION_KEYS = ['message', 'decisions', 'results', 'pending', 'params'];
@@ -259,16 +256,4 @@ export class DurableRun {
     };
     await handOver(this.options, snapshot, this.parts);
   }
-}
-
-function phaseOf(outcome: RunResult | RunError): Phase {
-  if (outcome instanceof Error)
-    return { status: 'failed', text: '', error: reasonOf(outcome.cause) };
-  const { status, reason, text, output } = outcome;
-  return { status, reason, text, output };
-}
-
-/** What went wrong, without the "Activity task failed" that Temporal wraps it in. */
-export function reasonOf(error: unknown): string {
-  return messageOf(error instanceof ActivityFailure ? error.cause : error);
 }

@@ -4,24 +4,14 @@ import { continueAsNew, proxyActivities, workflowInfo } from '@temporalio/workfl
 import type { LoopState, RunState } from '../../../core';
 import { readOwnState, writeState } from '../../../run';
 import { parseLines, payloadBytes } from '../protocol';
-import type {
-  Activities,
-  ConversationOptions,
-  ConversationStatus,
-  Cursor,
-  Owner,
-  Page,
-  RunMark,
-} from '../protocol';
+import type { Activities, ConversationOptions, Cursor, Owner, Page, RunMark } from '../protocol';
 import type { RunParts } from './activities';
 import type { PortsMemory } from './activity-ports';
 import type { Inbox } from './open-calls';
+import type { Phase } from './phase';
 
 // Under the limit for one payload, with room for a codec.
 const MAX_INLINE_BYTES = 1_500_000;
-
-/** The part of the status that the state does not show. */
-export type Phase = Pick<ConversationStatus, 'status' | 'reason' | 'text' | 'output' | 'error'>;
 
 /** All that the next run needs to go on. */
 export interface Snapshot<State = LoopState> {
