@@ -7,7 +7,7 @@ const FOLDER = path.join(ROOT, 'build/docs');
 const manual = readdirSync(path.join(ROOT, 'docs'), { recursive: true, encoding: 'utf8' })
   .filter((name) => name.endsWith('.md'))
   .map((name) => `docs/${name}`);
-const pages = ['README.md', 'CONTRIBUTING.md', ...manual];
+const pages = ['README.md', 'CONTRIBUTING.md', 'CHANGELOG.md', ...manual];
 const nameOf = (page: string) => page.slice(0, -'.md'.length).replaceAll('/', '-');
 const read = (page: string) => readFileSync(path.join(ROOT, page), 'utf8');
 
