@@ -42,7 +42,7 @@ describe('ctx.defer', () => {
 
   test('JSON in a text result is filtered as the object would be', async () => {
     const { next } = await begin(office().host, reply(startExport()), reply('Started.'));
-    const results = { e1: JSON.stringify({ extra: 1, ...new ExportFile() }) };
+    const results = { e1: JSON.stringify(Object.assign({ extra: 1 }, new ExportFile())) };
     const { messages } = await next({ results }, reply('Ready.'));
     expect(lines(messages)[4]).toBe('e1 = {"url":"files/1.csv"}');
   });
