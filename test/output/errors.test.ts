@@ -216,6 +216,10 @@ describe('by default', () => {
       'Is it https://a.test:8080/@ada#top? Ask ada@a.test',
       'Is it https://a.test:8080/@ada#top? Ask ada@a.test',
     ],
+    ['postgres://app:/secret@db/shop', 'postgres://db/shop'],
+    ['nats://a:4222,nats://u:secret@b:4222', 'nats://a:4222,nats://b:4222'],
+    ['amqp://u:secret@a/v;amqp://u:secret@b/v?k=secret', 'amqp://a/v;amqp://b/v'],
+    ['https://a.test/?to=x,https://b.test/c&key=secret', 'https://a.test/'],
     ['http://[::1]:80/@ada', 'http://[::1]:80/@ada'],
   ])('a URL loses its credentials and its query: %s', async (message, text) => {
     for (const error of [new Error(message), new ToolError(message), message])

@@ -86,8 +86,16 @@ function censorFor(reasons: Reason[]): (reason: Reason) => string {
   return ({ error, text }) => {
     if (labels.has(error)) return labels.get(error)!;
     for (const [secret, label] of labelsByText) text = text.replaceAll(secret, () => label);
-    return withoutUrlSecrets(text);
+    return withoutUrlSecrets(withoutCopiedQuery(text));
   };
+}
+
+// Drizzle's message lists every parameter, and apps often copy it without the cause. Nothing marks
+// its end. In a route's body, its line break is escaped.
+function withoutCopiedQuery(text: string): string {
+  const start = text.indexOf('Failed query: ');
+  const isCopied = start >= 0 && /(\n|\\n)params: /.test(text.slice(start));
+  return isCopied ? `${text.slice(0, start)}[DrizzleQueryError: message withheld]` : text;
 }
 
 function sentenceOf(message: string, causes: string[]): string {
