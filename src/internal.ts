@@ -45,6 +45,7 @@ export {
   isEveryday,
   parseExactly,
   Serialiser,
+  setOrigin,
 } from './output';
 export type { ResultBlock, ResultSettings } from './output';
 export { checkPeers } from './peers';

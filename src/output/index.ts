@@ -3,7 +3,7 @@ export { blockOrData, Content } from './content';
 export type { ResultBlock } from './content';
 export { activeGroups } from './groups';
 export { isObservable, lastValueOf } from './libraries';
-export { credentialPattern, declaredNames, isDto, isEveryday } from './policy';
+export { credentialPattern, declaredNames, isDto, isEveryday, setOrigin } from './policy';
 export { Serialiser } from './serialiser';
 export type { ResultSettings } from './serialiser';
 export { parseExactly } from './text';

@@ -41,11 +41,12 @@ export class Serialiser {
     return items ? this.blocks(items, settings) : this.text(value, settings);
   }
 
-  /** `text` without what the JSON in it must not show. It is cut to the cap only if it is all JSON. */
+  /** `text` without what the JSON in it must not show. Unless it is all JSON, the caller must cut it to the cap. */
   filteredText(text: string, settings: ResultSettings): Awaitable<string> {
     let policies: PolicyCache | undefined;
     return filterJsonIn(text, {
       maxChars: settings.maxChars,
+      shownChars: settings.maxChars,
       hasReturns: settings.returns !== undefined,
       write: (value, maxChars) =>
         json(value, (policies ??= this.policiesFor(settings.groups())), { ...settings, maxChars }),

@@ -6,7 +6,7 @@ import { Content, ToolError, ToolHost } from 'toolhost';
 import { mcpSource } from 'toolhost/mcp/client';
 import { callTool } from 'toolhost/testing';
 import { z } from 'zod';
-import { hostDoing, jsonOf, resultOf, textOf } from './returning';
+import { countIn, hostDoing, jsonOf, resultOf, textOf } from './returning';
 
 const MARKER = '"[toolhost:withheld]"';
 const text = (text: string) => ({ type: 'text', text });
@@ -100,6 +100,20 @@ describe('no number is rounded', () => {
       `{"id":${long},"ref":"${long}"}`,
     );
   });
+
+  test('under @Type(() => Number) in an object, as in a row or the body of a route', async () => {
+    class Row {
+      @Expose() @Type(() => Number) id!: number;
+    }
+    const [long, decimal] = numbers as [string, string];
+    const ids = [long, BigInt(long), decimal, '19.90'];
+    expect(
+      await textOf(
+        ids.map((id) => ({ id })),
+        { returns: Row },
+      ),
+    ).toBe(`[{"id":${long}},{"id":${long}},{"id":${decimal}},{"id":19.9}]`);
+  });
 });
 
 describe('text from which nothing is withheld is sent byte for byte', () => {
@@ -153,6 +167,44 @@ describe('the default rules hold for JSON in text', () => {
     ['{"password":"secret","password":null}', `{"password":${MARKER},"password":null}`],
   ])('in JSON that parsing would not show: %s', async (given, expected) => {
     expect(await textOf(given)).toBe(expected);
+  });
+
+  test('in JSON that was encoded twice', async () => {
+    for (const encoded of [(json: string) => json, (json: string) => ['a', json]])
+      expect(await textOf(JSON.stringify(encoded(row)))).toBe(JSON.stringify(encoded(shown)));
+  });
+
+  test('after a line that was cut off, and inside it', async () => {
+    const log = (json: string, cookie: string) =>
+      [
+        `{"body":${JSON.stringify(json)},"msg":"cut of`,
+        `{"set-cookie":[${cookie}]}`,
+        '{"company":"Acme","ssn":"none","city":"Oslo"}',
+      ].join('\n');
+    expect(await textOf(log(row, '"sid=secret"'))).toBe(log(shown, MARKER));
+  });
+
+  test('in a long log, which is read only as far as it is sent', async () => {
+    const log = `${row}\n`.repeat(1000);
+    const options = { maxResultChars: 1000 };
+    const sent = [
+      await textOf(log, options),
+      (await jsonOf({ log }, options)).log,
+      ((await resultOf([Content.text(log)], options)).content as any)[0].text,
+    ];
+    for (const one of sent) {
+      const [start, note] = one.split('… ');
+      expect(start.length).toBeGreaterThan(800);
+      expect(`${shown}\n`.repeat(20).startsWith(start)).toBe(true);
+      expect(countIn(note, 'character')).toBeGreaterThan(log.length - 1000);
+    }
+
+    let reads = 0;
+    class Counted {
+      @Expose() @Transform(({ value }) => ((reads += 1), value)) id!: number;
+    }
+    await textOf('{"id":1}\n'.repeat(10_000), { ...options, returns: Counted });
+    expect(reads).toBeLessThan(200);
   });
 
   test('in a text column, in any row', async () => {

@@ -52,6 +52,7 @@ export function toJson(
 function filteredText(text: string, policies: PolicyCache, settings: JsonSettings): string {
   return filterJsonIn(text, {
     maxChars: Infinity,
+    shownChars: settings.maxChars,
     hasReturns: false,
     write: (value, maxChars) =>
       toJson(value, policies, { ...settings, returns: undefined, maxChars }) as string,

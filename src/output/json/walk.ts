@@ -13,6 +13,7 @@ import {
   isWritable,
   itemContexts,
   keysOf,
+  longDigitsOf,
   NestedRules,
   NOT_AWAITED,
   propertyOf,
@@ -58,6 +59,8 @@ export class Walk {
 
   /** The data for a value. */
   value(given: unknown, context: SerializeContext): unknown {
+    const digits = context.scalarType === Number ? longDigitsOf(given) : undefined;
+    if (digits !== undefined) return this.written(digits);
     const value = context.scalarType ? asScalarType(given, context.scalarType) : given;
     if (typeof value === 'string') {
       // `returns` names a class for this value, so text that is its JSON must not pass whole.

@@ -1,4 +1,5 @@
 import { ormOf } from '../libraries';
+import { wouldBeRounded } from '../text';
 import { classInfoOf } from './class-info';
 
 /** Whether a `@Type` names a conversion rather than a class. */
@@ -20,6 +21,16 @@ export function asScalarType(value: unknown, type: unknown): unknown {
       ? Number(value)
       : new Date(typeof value === 'bigint' ? Number(value) : (value as string));
   return Number.isNaN(Number(converted)) ? value : converted;
+}
+
+/** The digits of a text, a BigInt or a Decimal that `@Type(() => Number)` would round. */
+export function longDigitsOf(value: unknown): string | undefined {
+  const mayBeLong =
+    typeof value === 'object'
+      ? isValueObject(value)
+      : typeof value === 'string' || typeof value === 'bigint';
+  const text = mayBeLong ? (asScalarType(value, String) as string | object) : undefined;
+  return typeof text === 'string' && wouldBeRounded(text) ? text : undefined;
 }
 
 /** A Date, Decimal, ObjectId or the like. The text of a record or an error may hold what is hidden. */

@@ -4,6 +4,7 @@ import { isRecord, parseJson } from '../../core';
 import type { JsonObject } from '../../core';
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 const MAY_BE_ROUNDED = /\d[\d.]{15}|\d[eE][+-]?\d{3}/;
 
 /**
@@ -14,6 +15,11 @@ export function parseExactly(text: string): unknown {
   const value = parseJson(text);
   if (value === undefined || !MAY_BE_ROUNDED.test(text)) return value;
   return parseNumbersAs(text, (digits) => (isExact(digits) ? digits : `"${digits}"`));
+}
+
+/** Whether a text is a JSON number that JavaScript would round. */
+export function wouldBeRounded(text: string): boolean {
+  return MAY_BE_ROUNDED.test(text) && NUMBER.test(text) && !isExact(text);
 }
 
 /** Whether filtering left all of `source`, a value from {@link parseExactly}. */
@@ -69,7 +75,7 @@ function significantDigits(number: string): string {
 
 function isSameScalar(filtered: unknown, source: unknown): boolean {
   if (typeof source !== 'string') return filtered === source;
-  // `@Type(() => Number)` turns the digits of a long number back into a rounded one.
+  // `@Type(() => Number)` writes the digits as a number, which reading it back has rounded.
   if (typeof filtered === 'number') return filtered === Number(source) && !isExact(source);
   return filtered === source.toWellFormed();
 }

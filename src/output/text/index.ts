@@ -1,3 +1,3 @@
-export { parseExactly } from './exact-json';
+export { parseExactly, wouldBeRounded } from './exact-json';
 export { filterJsonIn, mayHoldJson, startsAsJson } from './json-in-text';
 export type { TextFilter } from './json-in-text';

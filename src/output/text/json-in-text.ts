@@ -8,13 +8,20 @@ import { isUnchanged, parseExactly, withDigitsOf } from './exact-json';
 export interface TextFilter {
   /** Converts a value as a result is converted. */
   write(value: unknown, maxChars: number): Awaitable<string>;
+  /** Text that is one JSON value is cut to this length. */
   maxChars: number;
+  /** The caller sends no more of the text than this. */
+  shownChars: number;
   /** A class says which properties may be sent, and it cannot be applied to broken JSON. */
   hasReturns: boolean;
 }
 
+type Span = [start: number, end: number];
+
 const NO_CAP = Number.MAX_SAFE_INTEGER;
 const STARTS_AS_JSON = /^\s*(?:\{\s*"|\[\s*[[{])/;
+// A string, alone or in a list, may hold JSON that was encoded twice.
+const MAY_BE_ONE_VALUE = /^\s*(?:\{\s*"|[["])/;
 const OBJECT_START = /\{\s*"[^"\\\n]*(?:\\.[^"\\\n]*)*"\s*:/g;
 // The closing quote is optional, so that a string that was cut off is still read only once.
 const STRING = String.raw`"[^"\\\n]*(?:\\.[^"\\\n]*)*"?`;
@@ -30,7 +37,7 @@ const STRING_OR_PROPERTY = new RegExp(
  */
 export function filterJsonIn(text: string, filter: TextFilter): Awaitable<string> {
   if (!mayHoldJson(text)) return text;
-  const whole = startsAsJson(text) ? parseExactly(text) : undefined;
+  const whole = MAY_BE_ONE_VALUE.test(text) ? parseExactly(text) : undefined;
   if (whole !== undefined) {
     const cut = (): Awaitable<string> => filter.write(whole, filter.maxChars);
     if (text.length > filter.maxChars) return cut();
@@ -39,21 +46,21 @@ export function filterJsonIn(text: string, filter: TextFilter): Awaitable<string
     );
   }
 
-  const spans = [...objectSpans(text)].map(([start, end]) => {
-    const json = text.slice(start, end);
-    return { start, end, json, value: parseExactly(json) };
-  });
-  if (filter.hasReturns && spans.some(({ value }) => value === undefined))
-    throw new ToolError('it holds JSON that is not valid, which returns cannot filter');
   const pieces: Awaitable<string>[] = [];
   let at = 0;
-  for (const { start, end, json, value } of spans) {
-    const kept =
-      value === undefined ? filterProperties(json, filter) : filterValue(json, value, filter);
-    pieces.push(text.slice(at, start), ignoreRejection(kept));
+  let chars = 0;
+  for (const [start, end] of objectSpans(text)) {
+    chars += start - at;
+    pieces.push(text.slice(at, start));
+    at = start;
+    if (chars > filter.shownChars) break;
+    const kept = ignoreRejection(filterSpan(text.slice(start, end), filter));
+    if (typeof kept === 'string') chars += kept.length;
+    pieces.push(kept);
     at = end;
   }
-  pieces.push(text.slice(at));
+  // The caller only counts what is past the cap, so blanks stand in for the text that was not read.
+  pieces.push(chars > filter.shownChars ? ' '.repeat(text.length - at) : text.slice(at));
   return pieces.some(isThenable)
     ? Promise.all(pieces.map(async (piece) => piece)).then((all) => all.join(''))
     : (pieces as string[]).join('');
@@ -69,25 +76,50 @@ export function mayHoldJson(text: string): boolean {
   return text.includes('{');
 }
 
-/** Where each outermost object starts and ends. One that is never closed takes the rest of the text. */
-function* objectSpans(text: string): Iterable<[start: number, end: number]> {
-  for (let end = 0; ;) {
-    OBJECT_START.lastIndex = end;
+/**
+ * Where each outermost object starts and ends. One that is never closed, such as a log line that was
+ * cut off, takes the rest of the text, and is given in parts so that each whole object there is one.
+ */
+function* objectSpans(text: string): Iterable<Span> {
+  for (let at = 0; ;) {
+    OBJECT_START.lastIndex = at;
     const start = OBJECT_START.exec(text)?.index;
     if (start === undefined) return;
-    end = endOfObject(text, start);
-    yield [start, end];
+    at = start;
+    const closed = closedObjects(text, start);
+    for (const span of closed) {
+      if (span[0] > at) yield [at, span[0]];
+      yield span;
+      at = span[1];
+    }
+    if (closed[0]?.[0] === start) continue;
+    yield [at, text.length];
+    return;
   }
 }
 
-function endOfObject(text: string, start: number): number {
+/** The object that begins at `start` or, if that is never closed, the outermost later ones that are. */
+function closedObjects(text: string, start: number): Span[] {
   STRING_OR_BRACE.lastIndex = start;
-  let depth = 0;
+  const open: number[] = [];
+  const closed: Span[] = [];
   for (let token; (token = STRING_OR_BRACE.exec(text));) {
-    if (token[0] === '{') depth += 1;
-    else if (token[0] === '}' && --depth === 0) return token.index + 1;
+    if (token[0] === '{') open.push(token.index);
+    if (token[0] !== '}') continue;
+    const from = open.pop()!;
+    while ((closed.at(-1)?.[0] ?? -1) > from) closed.pop();
+    closed.push([from, token.index + 1]);
+    if (open.length === 0) break;
   }
-  return text.length;
+  return closed;
+}
+
+function filterSpan(json: string, filter: TextFilter): Awaitable<string> {
+  const value = parseExactly(json);
+  if (value !== undefined) return filterValue(json, value, filter);
+  if (filter.hasReturns)
+    throw new ToolError('it holds JSON that is not valid, which returns cannot filter');
+  return filterProperties(json, filter);
 }
 
 function filterValue(json: string, value: unknown, filter: TextFilter): Awaitable<string> {
@@ -109,7 +141,10 @@ function filterProperties(json: string, filter: TextFilter): string {
     const value = parseJson(scalar!) ?? scalar;
     // Without `returns`, plain data runs none of the app's code, so there is nothing to wait for.
     const kept: unknown = JSON.parse(filter.write({ [key]: value }, NO_CAP) as string);
-    return isRecord(kept) && kept[key] === WITHHELD ? `${name}${colon}"${WITHHELD}"` : all;
+    const sent = isRecord(kept) ? kept[key] : value;
+    // The marker stands in its place, or it is text with JSON of its own, which lost something.
+    const isChanged = typeof sent === 'string' && sent !== value && sent.includes(WITHHELD);
+    return isChanged ? `${name}${colon}${JSON.stringify(sent)}` : all;
   });
 }
 

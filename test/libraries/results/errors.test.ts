@@ -108,3 +108,38 @@ test.each<[string, () => unknown, string]>([
   expect(held).toContain('Not saved: [');
   expect(`${content as string} ${held}`).not.toContain(CREDENTIAL);
 });
+
+const failedDrizzleQuery = () =>
+  drizzle((text, params) => postgres.query(text, params)).execute(sql`SELECT ${CREDENTIAL}::int`);
+
+test.each<[string, () => PromiseLike<unknown>]>([
+  ['Postgres', () => postgres.query('SELECT $1::int', [CREDENTIAL])],
+  ['Drizzle', failedDrizzleQuery],
+  ['TypeORM', () => typeorm.query('SELECT ? FROM missing', [CREDENTIAL])],
+])('a spread of a real error of %s, or its JSON, loses what it quotes', async (_, work) => {
+  const error: any = await work().then(undefined, (thrown) => thrown);
+  for (const copy of [{ ...error }, { ...error, message: error.message }, JSON.stringify(error)]) {
+    expect(inspect(copy)).toContain(CREDENTIAL);
+    const text = await textOf({ failed: [copy, copy] }, { onError: () => undefined });
+    expect(text).toContain('[toolhost:withheld]');
+    expect(text).not.toContain(CREDENTIAL);
+  }
+});
+
+test('data that only shares some names with an error is unchanged', async () => {
+  const data = [
+    { query: 'shoes', params: { size: 9 }, message: 'Found 3' },
+    { severity: 'high', code: 'A1', detail: 'Disk is full', cause: 'Logs' },
+  ];
+  expect(await textOf(data)).toBe(JSON.stringify(data));
+});
+
+test("Drizzle's message is withheld where the app copied it without the cause", async () => {
+  const { message } = await failedDrizzleQuery().catch((thrown) => thrown);
+  for (const copied of [message, JSON.stringify(message).slice(1, -1)]) {
+    const host = hostDoing(() => Promise.reject(new Error(`Not saved: ${copied}`)));
+    expect((await callTool(host, 'get')).content).toBe(
+      'Error: Not saved: [DrizzleQueryError: message withheld]',
+    );
+  }
+});

@@ -6,13 +6,14 @@ import type { BuildContext, RegisteredTool, ToolSource } from '../../../internal
 import { hasGlobalPipes, nestCore } from '../nest';
 import type { Wrapper } from '../nest';
 import type { RouteOptions } from '../options';
+import { watchCopies } from './entities';
 import { handlerGuard, markHandler } from './handler-guard';
 import type { RouteValues } from './request';
 import { handlerOf, routeOf } from './route';
 import type { Route } from './route';
 import { RouteClient } from './route-client';
 import { routeTool } from './route-tool';
-import { serialiseGroups } from './serialise-groups';
+import { serialiseGroups, serializerOf } from './serialise-groups';
 
 /** The tools on an app's controllers. */
 export class RouteTools {
@@ -69,12 +70,16 @@ export class RouteTools {
       const { method } = declaration;
       const route = this.routeOf(wrapper, method);
       if (route) {
-        const resultGroups = (): readonly string[] => serialiseGroups(route, wrapper, this.config);
-        const send = (values: RouteValues, ctx: ToolContext): Promise<unknown> =>
-          this.connected().call(route, values, options, ctx, {
-            groups: activeGroups(build.host, ctx.context, resultGroups()),
+        const resultGroups = (): readonly string[] =>
+          serialiseGroups(route, serializerOf(route, wrapper, this.config));
+        const send = (values: RouteValues, ctx: ToolContext): Promise<unknown> => {
+          const serializer = serializerOf(route, wrapper, this.config);
+          if (serializer) watchCopies(serializer);
+          return this.connected().call(route, values, options, ctx, {
+            groups: activeGroups(build.host, ctx.context, serialiseGroups(route, serializer)),
             hasReturns: declaration.options.returns !== undefined,
           });
+        };
         const tool = routeTool(route, declaration, build, send, hasGlobalPipes(this.config));
         return tool ? { ...tool, resultGroups, hasParsedResults: true } : [];
       }

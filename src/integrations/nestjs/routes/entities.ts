@@ -3,15 +3,34 @@
 // body can be held to the very objects that the app answered with.
 import { describeError, hasHiddenMessage, isPlain, setOwn } from '../../../core';
 import type { JsonObject } from '../../../core';
-import { classView } from '../../../internal';
+import { classOfType, classView, setOrigin } from '../../../internal';
 
 /** The part of an Express response or a Fastify reply that takes an object to write as JSON. */
 export type AppResponse = Partial<Record<'json' | 'send', (...args: unknown[]) => unknown>>;
+
+/** The part of a `ClassSerializerInterceptor` that turns one instance into a plain object. */
+export interface ClassSerializer {
+  transformToPlain(value: unknown, options: unknown): unknown;
+}
 
 type ClassView = ReturnType<typeof classView>;
 
 // Only for the groups of a class's last use, since groups may differ for every user.
 const lastViews = new WeakMap<Function, { groupsKey: string; view: ClassView }>();
+const watched = new WeakSet<ClassSerializer>();
+const instancesByCopy = new WeakMap<object, object>();
+
+/** Notes which instance each of an interceptor's copies is of, and changes nothing that it gives. */
+export function watchCopies(serializer: ClassSerializer): void {
+  if (watched.has(serializer)) return;
+  watched.add(serializer);
+  const toPlain = serializer.transformToPlain.bind(serializer);
+  serializer.transformToPlain = (value, options) => {
+    const copy = toPlain(value, options);
+    if (isObject(copy) && isObject(value)) instancesByCopy.set(copy, value);
+    return copy;
+  };
+}
 
 /** Reports each object that is sent through this one response, and changes nothing that is sent. */
 export function watchAnswer(response: AppResponse, onAnswer: (value: object) => void): void {
@@ -31,15 +50,24 @@ export function watchAnswer(response: AppResponse, onAnswer: (value: object) => 
  * came from. A driver's error, whose fields hold its query, becomes what Claude may be told of it.
  */
 export function withoutHidden(body: unknown, answer: unknown, groups: readonly string[]): unknown {
-  function visit(json: unknown, source: unknown): unknown {
+  // `copied` is what stands in the same place in the object that an interceptor copied, and
+  // `declared` is the class that `@Type` names for that place.
+  function visit(json: unknown, source: unknown, copied?: unknown, declared?: unknown): unknown {
     if (!isObject(json) || !isObject(source)) return json;
     if (source instanceof Error && hasHiddenMessage(source)) return describeError(source);
     const view = viewOf(source, groups);
+    const origin = view ? source : (instancesByCopy.get(source) ?? copied);
+    if (decidesAlone(origin, declared)) setOrigin(json, origin);
     for (const [key, member] of Object.entries(json)) {
       // Any other key is the work of a `toJSON` or of middleware.
       if (!(key in source)) continue;
-      if (view && (view.properties.get(key)?.hidden ?? !view.open)) delete json[key];
-      else if (isObject(member)) setOwn(json, key, visit(member, source[key]));
+      const property = view?.properties.get(key);
+      if (view && (property?.hidden ?? !view.open)) delete json[key];
+      else if (isObject(member)) {
+        const type = property?.type && classOfType(property.type, source);
+        const ofMember = Array.isArray(source) ? declared : type;
+        setOwn(json, key, visit(member, source[key], ownValue(origin, key), ofMember));
+      }
     }
     return json;
   }
@@ -54,6 +82,16 @@ function viewOf(source: object, groups: readonly string[]): ClassView | undefine
   if (lastViews.get(owner)?.groupsKey !== groupsKey)
     lastViews.set(owner, { groupsKey, view: classView(owner, 'plain', groups) });
   return lastViews.get(owner)!.view;
+}
+
+/** Whether a value is an instance, in a place for which `@Type` names no other class that may hide more. */
+function decidesAlone(value: unknown, declared: unknown): value is object {
+  if (!isObject(value) || Array.isArray(value) || isPlain(value)) return false;
+  return typeof declared !== 'function' || value instanceof declared;
+}
+
+function ownValue(holder: unknown, key: string): unknown {
+  return isObject(holder) ? Object.getOwnPropertyDescriptor(holder, key)?.value : undefined;
 }
 
 function isObject(value: unknown): value is JsonObject {

@@ -1,4 +1,5 @@
 import type { ClassShape, KeyScope } from './class-shape';
+import { isErrorCopy, isQuotingField } from './error-copies';
 import { classesHiding, indexNewClasses } from './hidden-names';
 import { credentialPattern } from './names';
 
@@ -11,19 +12,21 @@ export interface Hider {
 /** Why the value under a key is to be withheld. */
 export interface Guess {
   hiddenBy?: Hider;
+  /** The object is a copy of a library's error, and the key is one that quotes values. */
+  isOfError?: boolean;
   /** The key is the name of a credential, and text that matches is one. */
   credential?: { name: string; pattern: RegExp };
 }
 
 /** All that an object's keys say of one of them. The object itself may rule out some of the classes. */
-interface Candidates extends Pick<Guess, 'credential'> {
+interface Candidates extends Pick<Guess, 'credential' | 'isOfError'> {
   hiddenBy: Hider[];
 }
 
 /** The guesses for the keys of one object. */
 export type GuessesByKey = ReadonlyMap<string, Candidates>;
 
-/** A name that a class hides, the name of a credential (which a class may hide too), or neither. */
+/** A name that a class or an error hides, the name of a credential (which a class may hide too), or neither. */
 type Suspicion = 'hidden' | 'credential' | 'none';
 
 /** A step on the way through an object's keys to its guesses. */
@@ -66,7 +69,7 @@ export class Guesses {
       if (key.length > MAX_KEY_CHARS) return 'none';
       const names = readingsOf(key).map(({ name }) => name);
       if (names.some(credentialPattern)) suspicion = 'credential';
-      else suspicion = names.some(classesHiding) ? 'hidden' : 'none';
+      else suspicion = names.some(classesHiding) || isQuotingField(key) ? 'hidden' : 'none';
       if (this.suspects.size >= MAX_REMEMBERED) this.suspects.clear();
       this.suspects.set(key, suspicion);
     }
@@ -102,7 +105,10 @@ export class Guesses {
   }
 
   private guess(key: string, parts: Parts): Candidates {
-    const guess: Candidates = { hiddenBy: [] };
+    const guess: Candidates = {
+      hiddenBy: [],
+      isOfError: isQuotingField(key) && isErrorCopy(parts.under('')),
+    };
     for (const { prefix, name } of readingsOf(key)) {
       const pattern = credentialPattern(name);
       const shapes = classesHiding(name);

@@ -11,6 +11,7 @@ import type { SerializeContext } from '../context';
 import type { PolicyCache } from '../policy-cache';
 import { isWritable } from '../read';
 import type { Guess, GuessesByKey, Hider } from './guesses';
+import { verdictOfOrigin } from './origins';
 
 /** A value, and the context to write it in. */
 export interface Member {
@@ -44,7 +45,8 @@ export class Withholding {
     if (!candidates) return undefined;
     const { credential } = candidates;
     const hiddenBy = hasClass ? undefined : firstPossible(candidates.hiddenBy, context.original);
-    return hiddenBy || credential ? { hiddenBy, credential } : undefined;
+    const isOfError = !hasClass && candidates.isOfError;
+    return hiddenBy || credential || isOfError ? { hiddenBy, credential, isOfError } : undefined;
   }
 
   /** One property of an object, as it is to be sent. The app may have asked for it by name. */
@@ -68,13 +70,21 @@ export class Withholding {
     const guess = this.guessFor(holder, key, outer);
     const { value, context } = member;
     if (!guess || !isWritable(value)) return member;
-    if (guess.hiddenBy) {
+    // Not in `guessFor`, whose answer for a list's first row stands for the other rows too.
+    const verdict = verdictOfOrigin(holder, key, this.policies);
+    if (verdict === 'exposed') return member;
+    if (guess.isOfError && !verdict) {
+      const reason = "it is in an object that looks like a copy of a library's error";
+      return { value: this.withhold(value, key, reason), context: DEFAULT_CONTEXT };
+    }
+    if (guess.hiddenBy && !verdict) {
       const { target, property } = guess.hiddenBy;
       const reason = `it is in an object with no class that looks like a copy or a row of ${target.name || 'a class'}, which hides it`;
       return { value: this.withhold(value, property, reason), context: DEFAULT_CONTEXT };
     }
+    if (!guess.credential) return member;
     // The text may be in a list, or come from a promise or a `toJSON`, so the walk must find it.
-    const { name, pattern } = guess.credential!;
+    const { name, pattern } = guess.credential;
     const textRule = (text: string): string =>
       pattern.test(text)
         ? this.withhold(text, name, 'it is text under the name of a credential')

@@ -3,7 +3,7 @@ import { Body, ClassSerializerInterceptor, ConflictException, Controller } from 
 import { Get, Header, Injectable, Post, Query, Redirect, Res } from '@nestjs/common';
 import { SerializeOptions, StreamableFile, UseInterceptors, ValidationPipe } from '@nestjs/common';
 import { APP_INTERCEPTOR, Reflector } from '@nestjs/core';
-import { Exclude, Expose, Transform } from 'class-transformer';
+import { Exclude, Expose, Transform, Type } from 'class-transformer';
 import { IsEmail, IsInt, IsOptional, IsString, Min, ValidateIf } from 'class-validator';
 import { Tool } from 'toolhost';
 import { onEachPlatform, test } from './support.js';
@@ -75,6 +75,45 @@ onEachPlatform("a route's entities", (start) => {
     assert.equal(await call('a_row'), shown);
     assert.equal(await call('a_text'), shown);
     assert.equal(await call('a_taken'), `Error: HTTP 409: ${shown}`);
+  });
+
+  test('are judged by their own class, with or without a ClassSerializerInterceptor', async () => {
+    // It has the keys of an Employee, and hides none.
+    class Contractor {
+      id = 1;
+      name = 'Ada';
+      ssn = 'shown';
+      apiKey = 'secret';
+      @Expose() accessToken = 'shown';
+    }
+    class Team {
+      @Type(() => Contractor) helpers = [new Contractor()];
+      @Type(() => Employee) staff = [new Contractor()];
+    }
+    const copy = () => Object.assign({}, new Contractor());
+    @Controller()
+    class AController {
+      @Tool('C.') @Get('team') team() {
+        return new Team();
+      }
+      @Tool('A.') @Get('list') list() {
+        return [new Contractor(), copy()];
+      }
+      @Tool('B.') @Get('page') page() {
+        return { data: [new Contractor(), copy()] };
+      }
+    }
+    const own = { ...copy(), apiKey: WITHHELD };
+    const rows = [own, { ...own, ssn: WITHHELD, accessToken: WITHHELD }];
+    const serializer = { provide: APP_INTERCEPTOR, useClass: ClassSerializerInterceptor };
+    for (const providers of [[], [serializer]]) {
+      const { json } = await start({ controllers: [AController], providers });
+      assert.deepEqual(await json('a_list'), rows);
+      assert.deepEqual(await json('a_page'), { data: rows });
+      const { helpers, staff } = await json('a_team');
+      assert.deepEqual(helpers, [own]);
+      assert.equal(staff[0].ssn, providers.length > 0 ? undefined : WITHHELD);
+    }
   });
 
   test("do not bring a driver's error along, on a route or from a provider", async () => {
