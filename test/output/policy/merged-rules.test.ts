@@ -168,7 +168,8 @@ test('built-ins of another realm, and a DOMException, are known', async () => {
     { a: 1 },
     { name: 'Error', message: 'a' },
     '1970-01-01T00:00:00.000Z',
-    { name: 'AbortError', message: 'b' },
+    // A DOMException has a `code`.
+    { name: 'AbortError', message: '[AbortError 20: message withheld]' },
   ]);
 });
 
