@@ -90,7 +90,7 @@ onEachPlatform("a route's entities", (start) => {
       @Type(() => Contractor) helpers = [new Contractor()];
       @Type(() => Employee) staff = [new Contractor()];
     }
-    const copy = () => Object.assign({}, new Contractor());
+    const copy = (): object => Object.assign({}, new Contractor());
     @Controller()
     class AController {
       @Tool('C.') @Get('team') team() {
