@@ -12,6 +12,7 @@ import { atMostOnce, UNGUARDED } from './ledger/at-most-once';
 import { noteOverrun, overlap, wrongCaller } from './steps/admission';
 import type { Checked } from './steps/check-input';
 import { invoke } from './steps/invoke';
+import { filteredMessage } from './steps/result-settings';
 
 /**
  * The path of every call, on every route. A failure at any step is an answer too. It rejects only
@@ -141,7 +142,8 @@ async function execute(
   if (lifetime.deferral === undefined || !request.canStayOpen || answer.outcome !== 'ok') {
     return withNote(answer, edit);
   }
-  const note = capText(String(lifetime.deferral), attempt.maxResultChars);
+  const text = await filteredMessage(attempt, String(lifetime.deferral));
+  const note = capText(text, attempt.maxResultChars);
   return { status: 'deferred', note: edit ? (withEditNote(note, edit) as string) : note };
 }
 

@@ -4,7 +4,7 @@ import { capText } from '../../output';
 import type { Attempt } from '../attempt';
 import { Interruption } from '../lifetime';
 import { logHookFailure, logIfHidden } from './hidden-errors';
-import { filteredErrorText, resultSettings } from './result-settings';
+import { filteredMessage, resultSettings } from './result-settings';
 
 const NO_REASON = 'The tool failed, and gave no reason.';
 const ON_ERROR_TIMEOUT_MS = 5000;
@@ -50,7 +50,7 @@ export async function errorText(attempt: Attempt, error: unknown): Promise<strin
     shown = hookError;
   }
   const text = attempt.settings.serialiser.errorText(shown, resultSettings(attempt));
-  return filteredErrorText(attempt, text || NO_REASON);
+  return filteredMessage(attempt, text || NO_REASON);
 }
 
 function interrupted(

@@ -21,10 +21,10 @@ export function resultSettings(attempt: Attempt): ResultSettings {
 }
 
 /**
- * An error's text without what the JSON in it must not show, since it may quote a row or a response's
- * body. `returns` describes a success, so it does not apply.
+ * An error's text or a deferred call's note, without what the JSON in it must not show, since it may
+ * quote a row or a response's body. `returns` describes a finished call's value, so it does not apply.
  */
-export async function filteredErrorText(attempt: Attempt, text: string): Promise<string> {
+export async function filteredMessage(attempt: Attempt, text: string): Promise<string> {
   const settings = { ...resultSettings(attempt), returns: undefined, maxChars: Infinity };
   try {
     return await attempt.settings.serialiser.filteredText(text, settings);

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { Param, Tool, ToolHost } from 'toolhost';
+import { Ctx, Param, Tool, ToolHost, type ToolContext } from 'toolhost';
 import { fakeClaude, reply, toolUse } from 'toolhost/testing';
 import { ask, stored } from '../../support/conversation';
 import { refund, shop } from '../support';
@@ -45,6 +45,21 @@ describe('ctx.defer', () => {
     const results = { e1: JSON.stringify(Object.assign({ extra: 1 }, new ExportFile())) };
     const { messages } = await next({ results }, reply('Ready.'));
     expect(lines(messages)[4]).toBe('e1 = {"url":"files/1.csv"}');
+  });
+
+  test('JSON in the note is filtered too', async () => {
+    class Jobs {
+      @Tool({ description: 'Starts a job.', background: true })
+      start(@Ctx() ctx: ToolContext) {
+        return ctx.defer(`Started: ${JSON.stringify({ job: 7, accessToken: 'SECRET' })}`);
+      }
+    }
+    const host = new ToolHost([new Jobs()]);
+    const { first } = await begin(host, reply(toolUse('start', {}, 'j1')), reply('Started.'));
+    expect(lines(first.messages)[2]).toBe(
+      'j1 … Started: {"job":7,"accessToken":"[toolhost:withheld]"}',
+    );
+    expect(JSON.stringify(first)).not.toContain('SECRET');
   });
 
   test('an Error fails the call, and is masked like a thrown one', async () => {
