@@ -102,6 +102,12 @@ describe('a context', () => {
       });
     }
     const anonymous = await open(await temporal.start());
+    await expect(open(anonymous, 'u1')).rejects.toMatchObject({
+      code: 'NOT_OWNER',
+      message: expect.stringMatching(
+        /has no owner.*openConversation\(temporal, workflowId\) alone/,
+      ),
+    });
     expect(await anonymous.wait()).toMatchObject({ status: 'needs_approval' });
   });
 });

@@ -80,6 +80,12 @@ export async function openConversation(
       "This conversation has a context but no owner, so anyone who knew its id could read it and approve its calls. Give the worker's host principal: (context) => context.userId, and open new conversations with { principal }.",
     );
   }
+  if (owner.principal === undefined && options.principal !== undefined) {
+    throw new ResumeError(
+      'NOT_OWNER',
+      'This conversation has no owner, since it began without a principal on its host or never began. Open it with openConversation(temporal, workflowId) alone.',
+    );
+  }
   if (owner.principal !== options.principal?.toString()) {
     throw new ResumeError(
       'NOT_OWNER',
