@@ -139,10 +139,15 @@ export class HostRuntime {
 
   /** A deferred call's answer, from the value or the `Error` that the app gave. It never rejects. */
   async complete(request: CallRequest, value: unknown, hooks: CallHooks): Promise<AnsweredCall> {
+    const edit = await this.editNote(request, hooks);
+    return withNote(await answerWith(beginAttempt(this.settings, request, hooks), value), edit);
+  }
+
+  /** What Claude is told of an approver's edit to a call. Undefined if there is none. It never rejects. */
+  async editNote(request: CallRequest, hooks: CallHooks): Promise<string | undefined> {
     const attempt = beginAttempt(this.settings, request, hooks);
     const input = isEdited(attempt, request.call) ? request.call.decision?.input : undefined;
-    const edit = input && (await noteOfEdit(attempt, input));
-    return withNote(await answerWith(attempt, value), edit);
+    return input && noteOfEdit(attempt, input);
   }
 
   /** Tells `onCall` of a call that was answered outside the pipeline. It never rejects. */

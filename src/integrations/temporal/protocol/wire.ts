@@ -130,6 +130,8 @@ export interface ToolPlan extends Omit<ToolTraits, 'requiresApproval'> {
   /** The options that a host on another queue must have for the tool too. */
   safeguards?: Safeguard[];
   shown?: Omit<Shown, 'toolName'>;
+  /** The worker has `toolhostEditNote`. Histories of earlier releases replay without that activity. */
+  notesEdits?: true;
 }
 
 /** What a tool's result may show in spite of the default rules. The query gives null between two runs. */
@@ -174,6 +176,8 @@ export interface Activities {
   ) => Promise<Turn>;
   toolhostCall: (input: CallInput & Pick<ToolPlan, 'safeguards'>) => Promise<CallResponse>;
   toolhostReport: (input: CallInput & { answer: AnsweredCall }) => Promise<void>;
+  /** What Claude is told of an approver's edit, for the results that the workflow writes itself. */
+  toolhostEditNote: (input: CallInput) => Promise<{ note?: string }>;
   toolhostComplete: (input: CallInput & { result: LateResult }) => Promise<AnsweredCall>;
   /** Gives the tools only if their digest is not `known`, so that the history holds each list once. */
   toolhostRefresh: (input: { context: unknown; known?: string }) => Promise<{ changed?: ToolList }>;

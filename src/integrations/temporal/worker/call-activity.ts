@@ -66,12 +66,15 @@ async function refuse(
 /** The activities for calls that no method answers. */
 export function answerActivities(
   runtime: HostRuntime,
-): Pick<Activities, 'toolhostReport' | 'toolhostComplete'> {
+): Pick<Activities, 'toolhostReport' | 'toolhostEditNote' | 'toolhostComplete'> {
   return {
     toolhostReport: ({ request, answer, context }) =>
       outlastingShutdown((signal) =>
         runtime.report(requestOf(request), answer, { context, signal }),
       ),
+    toolhostEditNote: async ({ request, context }) => ({
+      note: await runtime.editNote(requestOf(request), { context }),
+    }),
     async toolhostComplete({ request, result, context }) {
       const answer = await withHeartbeat(() =>
         runtime.complete(requestOf(request), unwrapResult(result), { context }),

@@ -15,6 +15,7 @@ export function planOf(runtime: HostRuntime, name: string, context: unknown): To
     timeoutMs: runtime.timeoutOf(entry),
     safeguards: safeguardsOf(runtime, name),
     shown: shownBy(runtime, name, context),
+    notesEdits: true,
   };
 }
 

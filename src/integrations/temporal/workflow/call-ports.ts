@@ -1,6 +1,13 @@
 import { ActivityFailure, CancellationScope, log, sleep } from '@temporalio/workflow';
-import { abortedBeforeStart, failedCall, idOf, messageOf, unknownOutcome } from '../../../core';
-import type { AnsweredCall, CallReport, CallRequest, ToolTraits } from '../../../core';
+import {
+  abortedBeforeStart,
+  failedCall,
+  idOf,
+  messageOf,
+  unknownOutcome,
+  withEditNote,
+} from '../../../core';
+import type { AnsweredCall, Call, CallReport, CallRequest, ToolTraits } from '../../../core';
 import type { CallListeners } from '../../../run';
 import { oversize, toWire } from '../protocol';
 import type { CallInput, CallResponse, ConversationOptions } from '../protocol';
@@ -31,6 +38,8 @@ export class CallPorts {
   readonly begun = new Set<string>();
   /** By call key, the answers that have come in this turn, which the state may not show yet. */
   readonly answers = new Map<string, AnsweredCall>();
+  /** By call key, what Claude is told of each edited call that has begun in this run. */
+  private readonly editNotes = new Map<string, string | undefined>();
   private readonly execute: Execute;
   private readonly queues: Map<string, string>;
 
@@ -61,10 +70,20 @@ export class CallPorts {
       const probed = await this.run({ ...request, probe: true }, 'step');
       if (probed.status !== 'held') return probed;
     }
+    if (decision?.input && this.traits(block.name).notesEdits) await this.noteEdit(request);
     this.begun.add(idOf(request.call));
     if (!isBackground) return this.run(request, 'step');
-    onStart();
+    onStart(this.editNotes.get(request.call.key));
     return this.runInBackground(request);
+  }
+
+  /** The answer for a call that may have run. Claude is told to check, so it must know which input ran. */
+  unknown({ block, key }: Call): AnsweredCall {
+    const answer = unknownOutcome(block);
+    const note = this.editNotes.get(key);
+    if (note === undefined) return answer;
+    const content = withEditNote(answer.result.content, note);
+    return { ...answer, result: { ...answer.result, content } };
   }
 
   /** Tells the host's `onCall` and tracing of a call that no worker has answered. */
@@ -92,6 +111,15 @@ export class CallPorts {
     return this.execute('toolhostComplete', input, { ...BRIEF, summary: block.name });
   }
 
+  // Only a worker can keep an edit's secrets out of the note, and the call's own may never answer.
+  private async noteEdit(request: CallRequest): Promise<void> {
+    const input = { request: toWire(request), context: this.options.context };
+    if (oversize(input)) return;
+    const options = { ...BRIEF, summary: request.call.block.name };
+    const { note } = await this.execute('toolhostEditNote', input, options, 'aside');
+    this.editNotes.set(request.call.key, note);
+  }
+
   // Claude has been told that the call is running, so whatever happens must end in an answer.
   private async runInBackground(request: CallRequest): Promise<CallReport> {
     const { block } = request.call;
@@ -99,8 +127,10 @@ export class CallPorts {
       const report = await this.run(request, 'background');
       if (report.status === 'answered' || report.status === 'deferred') return report;
       if (report.status === 'held') {
-        const answer = report.claimedElsewhere ? unknownOutcome : abortedBeforeStart;
-        return await this.answer(request, answer(block));
+        const answer = report.claimedElsewhere
+          ? this.unknown(request.call)
+          : abortedBeforeStart(block);
+        return await this.answer(request, answer);
       }
       const advice = 'It turned out to need approval. Call it again to ask for that.';
       const answer = failedCall(block, 'rejected', `The call did not run. ${advice}`);
@@ -152,7 +182,7 @@ export class CallPorts {
       return response;
     } catch (error) {
       if (!(error instanceof ActivityFailure)) throw error;
-      return request.probe ? { status: 'held' } : this.answer(request, unknownOutcome(block));
+      return request.probe ? { status: 'held' } : this.answer(request, this.unknown(request.call));
     }
   }
 

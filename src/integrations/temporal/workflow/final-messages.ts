@@ -1,5 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { abortedBeforeStart, idOf, isUnderWay, unknownOutcome } from '../../../core';
+import { abortedBeforeStart, idOf, isUnderWay } from '../../../core';
 import type { LoopState } from '../../../core';
 import { abandonedMessages, allCalls } from '../../../run';
 import type { BackgroundWork } from '../../../run';
@@ -12,16 +12,16 @@ import type { CallPorts } from './call-ports';
 export function finalMessages(
   state: LoopState,
   atLastPause: LoopState,
-  { answers, begun }: CallPorts,
+  calls: CallPorts,
   { tasks }: BackgroundWork,
 ): Anthropic.MessageParam[] {
   // Within a turn, the loop marks calls as started that still wait for a slot.
   const startedEarlier = allCalls(atLastPause).filter(({ stage }) => stage === 'started');
-  const started = new Set([...begun, ...startedEarlier.map(idOf)]);
+  const started = new Set([...calls.begun, ...startedEarlier.map(idOf)]);
   return abandonedMessages(state, (call) => {
-    const report = answers.get(call.key) ?? tasks.get(call.key)?.report;
+    const report = calls.answers.get(call.key) ?? tasks.get(call.key)?.report;
     if (report?.status === 'answered') return report.result;
     const mayHaveRun = isUnderWay(call) || started.has(idOf(call));
-    return (mayHaveRun ? unknownOutcome : abortedBeforeStart)(call.block).result;
+    return (mayHaveRun ? calls.unknown(call) : abortedBeforeStart(call.block)).result;
   });
 }
