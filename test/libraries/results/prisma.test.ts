@@ -23,9 +23,12 @@ test("Prisma's values keep their meaning", async () => {
   });
 });
 
-test('an error gives its message, and not its meta', async () => {
+test('an error gives its class and code, and neither its message nor its meta', async () => {
   const details = { code: 'P2002', clientVersion: '7', meta: { value: 'secret' } };
   expect(await jsonOf([new PrismaClientKnownRequestError('Not unique', details)])).toEqual([
-    { name: 'PrismaClientKnownRequestError', message: 'Not unique' },
+    {
+      name: 'PrismaClientKnownRequestError',
+      message: '[PrismaClientKnownRequestError P2002: message withheld]',
+    },
   ]);
 });
