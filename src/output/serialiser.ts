@@ -29,6 +29,8 @@ export class Serialiser {
 
   constructor() {
     transformerBuild();
+    // Otherwise the first result would wait while all of the app's classes are indexed.
+    this.policiesFor([]).guesses.refresh();
   }
 
   /**

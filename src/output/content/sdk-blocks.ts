@@ -81,10 +81,10 @@ function isBlock(value: unknown): value is ResultBlock {
   return fits(value, BLOCKS);
 }
 
+// It is asked of every row of a list, so the quick test comes first.
 function holdsFile(value: unknown): boolean {
-  return (
-    isBlock(value) && 'source' in value && isRecord(value.source) && value.source.type === 'base64'
-  );
+  if (typeof value !== 'object' || value === null || !('source' in value)) return false;
+  return isBlock(value) && isRecord(value.source) && value.source.type === 'base64';
 }
 
 function describesTypedRows(returns: Function | undefined): boolean {

@@ -62,6 +62,7 @@ function countThatFit(holder: Holder, floors: number[], room: number): number {
 
 /** The highest whole number up to `limit` that passes, or zero. */
 function highest(limit: number, passes: (value: number) => boolean): number {
+  if (limit > 0 && passes(limit)) return limit;
   let [low, high] = [0, limit];
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);
