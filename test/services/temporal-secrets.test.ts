@@ -167,6 +167,14 @@ describe('results', () => {
     ]);
   });
 
+  test("lose the fields in which a copy of a driver's error quotes a row", async () => {
+    const error = { ...(await duplicateKey()) };
+    expect(error.detail).toContain('SECRET');
+    const { got, stored } = await complete('ask_bank', [{ error }]);
+    expect(JSON.parse(got[0]!).error).toMatchObject({ code: '23505', detail: WITHHELD });
+    expect(stored).not.toContain('SECRET');
+  });
+
   test("keep what the tool's returns declares, where it declares it", async () => {
     const grants = [{ accessToken: 'shown', refreshToken: 'SECRET-1' }];
     const { got, stored } = await complete('link', [
