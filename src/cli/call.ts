@@ -42,7 +42,8 @@ export async function call(
   if (outcome === 'unknown_tool' && runtime.registry.entries.has(name)) {
     terminal.note(`${name} exists, but its isEnabled refused. Pass a --context that it accepts.`);
   }
-  if (outcome === 'error' && context === undefined && /\bundefined\b/.test(text)) {
+  // Reading a property of a missing context throws a TypeError, whose message is withheld by default.
+  if (outcome === 'error' && context === undefined && /\b(undefined|TypeError)\b/.test(text)) {
     terminal.note('If the tool reads ctx.context, pass --context.');
   }
   return result.is_error ? 1 : 0;

@@ -1,4 +1,4 @@
-import { succeed } from '../../support/processes';
+import { succeed } from '../support/processes';
 
 // A provider builds the handler while Nest's host is not complete yet. Nest 12 does not load in Jest.
 const program = (options: string) => `
