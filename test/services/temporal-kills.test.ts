@@ -55,7 +55,7 @@ test('workers are killed at random in 40 conversations with approvals, and every
       try {
         return await temporal.client.withDeadline(Date.now() + patienceMs, action);
       } catch (error: any) {
-        if (!/ServiceError|RPCTimeout/.test(error.name)) throw error;
+        if (!error.name.includes('ServiceError') && error.code !== 'UNCONFIRMED') throw error;
         await sleep(200);
       }
     }
