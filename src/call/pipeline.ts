@@ -1,8 +1,8 @@
-import { copyJson, unknownOutcome, withEditNote } from '../core';
+import { copyJson, unknownOutcome, withEditNote, withNote } from '../core';
 import type { AnsweredCall, CallHooks, CallReport, CallRequest } from '../core';
 import type { DeferredCall, Review } from '../core';
 import { capText } from '../output';
-import { isEdited, noteOfEdit, withNote } from './approval/edited-input';
+import { isEdited, noteOfEdit } from './approval/edited-input';
 import { checkReviewed } from './approval/reviewed-input';
 import { needsApproval, seekApproval } from './approval/seek-approval';
 import { beginAttempt } from './attempt';

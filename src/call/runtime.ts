@@ -8,6 +8,7 @@ import {
   Problems,
   unknownOutcome,
   wholeNumber,
+  withNote,
 } from '../core';
 import type {
   AnsweredCall,
@@ -22,7 +23,7 @@ import { Serialiser } from '../output';
 import { runCall } from './pipeline';
 import { ToolRegistry } from '../tools';
 import type { RegisteredTool } from '../tools';
-import { isEdited, noteOfEdit, withNote } from './approval/edited-input';
+import { isEdited, noteOfEdit } from './approval/edited-input';
 import { beginAttempt, timeoutOf } from './attempt';
 import type { CallSettings } from './attempt';
 import { observersIn } from './audit/observation';

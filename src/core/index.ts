@@ -2,7 +2,7 @@ export { readDecision, readDecisions } from './calls/approval';
 export type { Approval, Decision, PendingCall } from './calls/approval';
 export { ignoreRejection, isThenable, MAX_TIMER_MS, onAbort, unlessAborted } from './async';
 export type { Awaitable } from './async';
-export { editNote, withEditNote, withoutEditNote } from './calls/edit-note';
+export { editNote, withEditNote, withNote, withoutEditNote } from './calls/edit-note';
 export { idOf, isUnderWay, transition } from './calls/life-cycle';
 export type { Call, CallEvent, Review } from './calls/life-cycle';
 export type { CallHooks, CallReport, CallRequest, DeferredCall, ToolTraits } from './calls/request';
@@ -85,7 +85,9 @@ export {
   describeError,
   describeRequestError,
   hasHiddenMessage,
+  isApiError,
   MASKED,
   stacksOf,
 } from './thrown/describe';
+export { isError } from './thrown/http-exception';
 export { nameOf } from './thrown/unexpected';

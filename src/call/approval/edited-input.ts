@@ -1,5 +1,5 @@
-import { canonicalJson, editNote, neverBegan, withEditNote } from '../../core';
-import type { AnsweredCall, JsonObject, Review } from '../../core';
+import { canonicalJson, editNote } from '../../core';
+import type { JsonObject, Review } from '../../core';
 import type { Attempt } from '../attempt';
 import { resultSettings } from '../steps/result-settings';
 
@@ -18,11 +18,4 @@ export async function noteOfEdit(attempt: Attempt, input: JsonObject): Promise<s
     // The app's `resultGroups` failed, which must not cost the call its result.
     return editNote('values that cannot be shown');
   }
-}
-
-/** An answer with a note from {@link noteOfEdit}, if there is one and the call may have run. */
-export function withNote(answer: AnsweredCall, note: string | undefined): AnsweredCall {
-  if (note === undefined || neverBegan(answer)) return answer;
-  const content = withEditNote(answer.result.content, note);
-  return { ...answer, result: { ...answer.result, content } };
 }

@@ -1,5 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import type { ToolResult } from './result';
+import { neverBegan } from './result';
+import type { AnsweredCall, ToolResult } from './result';
 
 const OPENING = '[An approver changed the input of this call to ';
 const SEPARATOR = '\n\n';
@@ -24,6 +25,13 @@ export function withEditNote(content: ToolResult['content'], note: string): Tool
     content: [text],
   };
   return [...content, notice];
+}
+
+/** An answer with an {@link editNote}, if there is one and the call may have run. */
+export function withNote(answer: AnsweredCall, note: string | undefined): AnsweredCall {
+  if (note === undefined || neverBegan(answer)) return answer;
+  const content = withEditNote(answer.result.content, note);
+  return { ...answer, result: { ...answer.result, content } };
 }
 
 /** A result's content as the tool gave it. */

@@ -68,9 +68,14 @@ export function stacksOf(thrown: unknown): string {
   }
 }
 
+/** Whether a thrown value is the SDK's error for a request, whose message is the API's own. */
+export function isApiError(thrown: unknown): boolean {
+  return isRecord(thrown) && 'requestID' in thrown;
+}
+
 /** What may be stored or sent on of a request to Claude that failed. The API's own words are kept. */
 export function describeRequestError(thrown: unknown): string {
-  return isRecord(thrown) && 'requestID' in thrown ? messageOf(thrown) : describeError(thrown);
+  return isApiError(thrown) ? messageOf(thrown) : describeError(thrown);
 }
 
 function censorFor(reasons: Reason[]): (reason: Reason) => string {

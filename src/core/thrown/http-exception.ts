@@ -21,7 +21,8 @@ export function httpExceptionReasons(error: object, filter?: PropertyFilter): un
   return isRecord(body) ? reasonsIn([body.message, body.errors], [], filter) : [];
 }
 
-function isError(value: unknown): boolean {
+/** Whether a value is an `Error`, from any realm. */
+export function isError(value: unknown): boolean {
   return value instanceof Error || Object.prototype.toString.call(value) === '[object Error]';
 }
 

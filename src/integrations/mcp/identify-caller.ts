@@ -1,6 +1,7 @@
 import { ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import type { Awaitable } from '../../core';
-import { isToolError, stacksOf } from '../../core';
+import { isToolError } from '../../core';
+import { logError } from '../../internal';
 
 /** Runs the app's `context` or `principal` function. If it throws, the request gets a protocol error. */
 export async function identifyCaller<T>(what: string, identify: () => Awaitable<T>): Promise<T> {
@@ -10,10 +11,7 @@ export async function identifyCaller<T>(what: string, identify: () => Awaitable<
     if (isToolError(error))
       throw new ProtocolError(ProtocolErrorCode.InvalidRequest, error.message);
     // The client is not authenticated yet, so it does not get the error's message.
-    process.emitWarning(`The ${what} of an MCP request could not be made.`, {
-      type: 'ToolhostWarning',
-      detail: stacksOf(error),
-    });
+    logError(`The ${what} of an MCP request could not be made.`, error);
     throw new ProtocolError(ProtocolErrorCode.InternalError, 'The request could not be served.');
   }
 }

@@ -2,6 +2,7 @@ import type { WorkflowHandle } from '@temporalio/client';
 import {
   copyJson,
   hasHiddenMessage,
+  isError,
   isPlain,
   isRecord,
   isToolError,
@@ -43,7 +44,7 @@ export async function storableResults(
 }
 
 function wrap(id: string, result: unknown): LateResult {
-  if (result instanceof Error || tagOf(result) === '[object Error]') {
+  if (isError(result)) {
     const error = errorWithoutSecrets(result);
     return { error, isToolError: isToolError(result), chain: chainOf(result as Error, error) };
   }

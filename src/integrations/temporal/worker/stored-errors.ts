@@ -1,4 +1,5 @@
-import { clip, hasHiddenMessage, isRecord, messageOf, stacksOf } from '../../../core';
+import { clip, hasHiddenMessage, isApiError, messageOf } from '../../../core';
+import { logError } from '../../../internal';
 import { errorWithoutSecrets } from '../client';
 
 const MAX_MESSAGE_CHARS = 2000;
@@ -9,16 +10,12 @@ const MAX_MESSAGE_CHARS = 2000;
  */
 export function storableMessage(error: unknown): string {
   if (hasHiddenMessage(error)) {
-    process.emitWarning("Not all of an error was stored in the workflow's history.", {
-      type: 'ToolhostWarning',
-      detail: stacksOf(error),
-    });
+    logError("Not all of an error was stored in the workflow's history.", error);
   }
   return clip(errorWithoutSecrets(error), MAX_MESSAGE_CHARS);
 }
 
 /** The same for a request that failed. The API's own words are kept, since the loop reads them. */
 export function storableRequestMessage(error: unknown): string {
-  const isFromApi = isRecord(error) && 'requestID' in error;
-  return isFromApi ? clip(messageOf(error), MAX_MESSAGE_CHARS) : storableMessage(error);
+  return isApiError(error) ? clip(messageOf(error), MAX_MESSAGE_CHARS) : storableMessage(error);
 }

@@ -5,7 +5,7 @@ import {
   idOf,
   messageOf,
   unknownOutcome,
-  withEditNote,
+  withNote,
 } from '../../../core';
 import type { AnsweredCall, Call, CallReport, CallRequest, ToolTraits } from '../../../core';
 import type { CallListeners } from '../../../run';
@@ -79,11 +79,7 @@ export class CallPorts {
 
   /** The answer for a call that may have run. Claude is told to check, so it must know which input ran. */
   unknown({ block, key }: Call): AnsweredCall {
-    const answer = unknownOutcome(block);
-    const note = this.editNotes.get(key);
-    if (note === undefined) return answer;
-    const content = withEditNote(answer.result.content, note);
-    return { ...answer, result: { ...answer.result, content } };
+    return withNote(unknownOutcome(block), this.editNotes.get(key));
   }
 
   /** Tells the host's `onCall` and tracing of a call that no worker has answered. */
