@@ -43,6 +43,12 @@ const sees = (where: Page | Locator, text: string | RegExp) =>
   where.getByText(text).last().waitFor();
 const call = (title: string) => customer.locator('.call', { hasText: title }).last();
 
+/** Waits until the page has had its scroll and resize events, which come with the next frame. */
+const painted = () =>
+  customer.evaluate(async () => {
+    for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);
+  });
+
 /** Types a message, with no click, and waits for the end of its answer. */
 async function say(text: string, answer: string | RegExp, page = customer) {
   await idle(page);
@@ -120,17 +126,34 @@ void test('the export ends by itself, and can be downloaded', async () => {
   );
 });
 
-void test('the newest message stays in view when a keyboard takes half of a phone', async () => {
+void test('the newest message stays in view when a keyboard takes half of a phone', async (t) => {
+  t.after(() => customer.setViewportSize(SIZES.wide));
   await idle();
   await log().evaluate((box) => box.scrollTo(0, box.scrollHeight));
+  await painted();
   await customer.setViewportSize({ ...SIZES.phone, height: 420 });
-  await customer.evaluate(async () => {
-    for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);
-  });
+  await customer.waitForFunction(() => innerHeight === 420);
+  await painted();
   const box = (await log().boundingBox())!;
   const newest = (await customer.getByRole('article').last().boundingBox())!;
   assert.ok(newest.y + newest.height <= box.y + box.height);
-  await customer.setViewportSize(SIZES.wide);
+});
+
+void test('it also stays in view when the log shrinks in the frame in which it scrolled', async () => {
+  const gap = await log().evaluate(async (box) => {
+    const frames = async () => {
+      for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);
+    };
+    box.scrollTo(0, box.scrollHeight - box.clientHeight - 20);
+    await frames();
+    box.scrollTo(0, box.scrollHeight);
+    box.style.maxHeight = '150px';
+    await frames();
+    const below = box.scrollHeight - box.scrollTop - box.clientHeight;
+    box.style.maxHeight = '';
+    return below;
+  });
+  assert.ok(gap < 2, `${gap} pixels are out of view.`);
 });
 
 void test('the waiting refund and the history survive a restart', async () => {

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef, useState, type ReactNode } from 'react';
+import { useLayoutEffect, useRef, useState, type ReactNode, type UIEvent } from 'react';
 import type { Order } from '../server/shop/order';
 import { dollars, useLoad } from './api';
 import { Messages } from './messages';
@@ -25,6 +25,13 @@ export function CustomerPage({ chatId, onNewChat }: Props): ReactNode {
   // Follows the newest message, unless the reader has scrolled up.
   const log = useRef<HTMLDivElement>(null);
   const isAtEnd = useRef(true);
+  const lastTop = useRef(0);
+  function onScroll({ currentTarget: box }: UIEvent<HTMLElement>): void {
+    // The event comes a frame late, when the log may have grown or shrunk under a reader who stayed put.
+    if (box.scrollHeight - box.scrollTop - box.clientHeight < 40) isAtEnd.current = true;
+    else if (box.scrollTop < lastTop.current) isAtEnd.current = false;
+    lastTop.current = box.scrollTop;
+  }
   function follow(): void {
     if (isAtEnd.current) log.current?.scrollTo(0, log.current.scrollHeight);
   }
@@ -66,9 +73,7 @@ export function CustomerPage({ chatId, onNewChat }: Props): ReactNode {
           aria-label="Messages"
           aria-busy={!canSend}
           tabIndex={0}
-          onScroll={({ currentTarget: box }) => {
-            isAtEnd.current = box.scrollHeight - box.scrollTop - box.clientHeight < 40;
-          }}
+          onScroll={onScroll}
         >
           {chat.isLoaded && messages.length === 0 && (
             <div className="empty">
