@@ -35,9 +35,8 @@ export interface OutputPort {
 
 /**
  * What a call tells the loop while it is under way. A port that runs calls elsewhere may ignore
- * these. Where `onCleared` is given, later calls start once it is called or the call ends. Where
- * `onStart` is given, the call goes on in the background once it is called, and must then be answered
- * or deferred.
+ * these. Where `onCleared` is given, later calls start once it is called or the call ends. For a
+ * `background` call, the loop goes on once `onStart` is called.
  */
 export type CallListeners = Pick<
   CallHooks,

@@ -130,7 +130,7 @@ function portsFor(
       ports.ask(turn.hasListener ? { stream: true, ...request } : request, purpose),
     async call(request, listeners) {
       // A background method outlives its turn, so it has a lease and a signal of its own.
-      const own = listeners.onStart ? await callLeases.take(request.call) : signal;
+      const own = request.background ? await callLeases.take(request.call) : signal;
       const report = await runtime.call(named(request), { context, signal: own, ...listeners });
       if (report.status === 'answered') answers?.set(request.call.key, report);
       return report;

@@ -16,6 +16,8 @@ export interface CallRequest {
   resumed?: boolean;
   /** Its result may come later, so `ctx.defer` leaves it open. */
   canStayOpen?: boolean;
+  /** The loop goes on once the method has begun, so the call may outlive its turn. It must end answered or deferred. */
+  background?: boolean;
   conversationId?: string;
 }
 

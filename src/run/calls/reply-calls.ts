@@ -90,7 +90,7 @@ export class ReplyCalls {
 
     const begun = ports.now();
     const elapsed = (): number => ports.now() - begun;
-    const work = request.canStayOpen && this.traits(at).background ? run?.work : undefined;
+    const work = request.background ? run?.work : undefined;
     let onStart: CallListeners['onStart'];
     const started = work && new Promise<string | undefined>((resolve) => (onStart = resolve));
     const attempt = ports.call(request, {
@@ -169,12 +169,14 @@ export class ReplyCalls {
     const call = this.startedHere.has(at) ? transition(marked, { type: 'cancel_start' }) : marked;
     const { block } = call;
     const { run } = this;
+    const mayStayOpen = run && canStayOpen(run.state, block);
     return {
       // Every call of a reply has a caller, though not every provider names it.
       call: block.caller ? call : { ...call, block: { ...block, caller: { type: 'direct' } } },
       canWait: run !== undefined,
       resumed: run?.isResumed,
-      canStayOpen: run && canStayOpen(run.state, block),
+      canStayOpen: mayStayOpen,
+      background: mayStayOpen && this.traits(at).background,
       conversationId: run?.state.id,
     };
   }

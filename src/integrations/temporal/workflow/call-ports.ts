@@ -64,7 +64,7 @@ export class CallPorts {
     if (request.probe) return limits.mayProbe() ? this.run(request, 'step') : { status: 'held' };
     limits.throwIfContinuing();
     const { block, decision, reviewedInput } = request.call;
-    const isBackground = onStart !== undefined && decision?.approved !== false;
+    const isBackground = request.background && decision?.approved !== false;
     // An activity cannot say that its method has begun, so approval is settled before it starts.
     if (isBackground && !decision && (reviewedInput || this.traits(block.name).gated)) {
       const probed = await this.run({ ...request, probe: true }, 'step');
@@ -73,7 +73,7 @@ export class CallPorts {
     if (decision?.input && this.traits(block.name).notesEdits) await this.noteEdit(request);
     this.begun.add(idOf(request.call));
     if (!isBackground) return this.run(request, 'step');
-    onStart(this.editNotes.get(request.call.key));
+    onStart?.(this.editNotes.get(request.call.key));
     return this.runInBackground(request);
   }
 
