@@ -1,5 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { messageOf, unlessAborted } from '../core';
+import { backoffMs, messageOf, unlessAborted } from '../core';
 import type { LoopEvent } from '../core';
 import type { Reply, Request } from '../run';
 import type { ClaudeClient, RequestOptions } from './client';
@@ -8,6 +8,8 @@ import { emitBlock, readStream } from './stream';
 // Above this the SDK refuses to wait for a whole reply. For a few models it refuses sooner.
 const MAX_UNSTREAMED_TOKENS = 21_333;
 const DEFAULT_RETRIES = 2;
+const FIRST_RETRY_MS = 500;
+const LONGEST_RETRY_MS = 8000;
 
 /** The settings of the SDK's client that a stream follows. */
 interface ClientSettings {
@@ -48,9 +50,7 @@ export function askClaude(
           throw error;
       }
       const { setTimeout: sleep } = process.getBuiltinModule('node:timers/promises');
-      await sleep(Math.min(500 * 2 ** retries, 8000) * (1 - Math.random() / 4), undefined, {
-        signal,
-      });
+      await sleep(backoffMs(retries, FIRST_RETRY_MS, LONGEST_RETRY_MS), undefined, { signal });
     }
   }
 

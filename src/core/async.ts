@@ -21,6 +21,14 @@ export function ignoreRejection<T>(value: T): T {
 /** The longest delay that a timer takes. A longer one fires at once. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
 
+/**
+ * How long to wait before trying again, after `retries` earlier waits. The wait doubles from `firstMs`
+ * up to `longestMs`. Up to a quarter is taken off at random, so that processes do not retry in step.
+ */
+export function backoffMs(retries: number, firstMs: number, longestMs: number): number {
+  return Math.min(firstMs * 2 ** retries, longestMs) * (1 - Math.random() / 4);
+}
+
 const listenersBySignal = new WeakMap<AbortSignal, Set<() => void>>();
 
 /**

@@ -1,6 +1,13 @@
 export { readDecision, readDecisions } from './calls/approval';
 export type { Approval, Decision, PendingCall } from './calls/approval';
-export { ignoreRejection, isThenable, MAX_TIMER_MS, onAbort, unlessAborted } from './async';
+export {
+  backoffMs,
+  ignoreRejection,
+  isThenable,
+  MAX_TIMER_MS,
+  onAbort,
+  unlessAborted,
+} from './async';
 export type { Awaitable } from './async';
 export { editNote, withEditNote, withNote, withoutEditNote } from './calls/edit-note';
 export { idOf, isUnderWay, transition } from './calls/life-cycle';

@@ -1,4 +1,4 @@
-import { abortedBeforeStart, canonicalJson, messageOf, neverBegan } from '../../core';
+import { abortedBeforeStart, backoffMs, canonicalJson, messageOf, neverBegan } from '../../core';
 import { toolResult, unknownOutcome } from '../../core';
 import type { AnsweredCall, Approval, CallReport, DeferredCall } from '../../core';
 import type { Ledger, LedgerClaim, LedgerResult } from '../../core';
@@ -146,7 +146,7 @@ async function claimWhenFree(
   const { signal } = attempt.hooks;
   const leaseMs = leaseFor(attempt.tool ? attempt.timeoutMs : 0);
   let held: CallReport & { status: 'held' } = { status: 'held' };
-  for (let ms = FIRST_PAUSE_MS; !signal?.aborted; ms = Math.min(ms * 2, LONGEST_PAUSE_MS)) {
+  for (let retries = 0; !signal?.aborted; retries++) {
     const claiming = Promise.resolve(ledger.claim(key, decision, leaseMs));
     try {
       const claim = await withinGrace(claiming, signal);
@@ -163,7 +163,7 @@ async function claimWhenFree(
       break;
     }
     held = HELD_ELSEWHERE;
-    await pause(undefined, ms, signal);
+    await pause(undefined, backoffMs(retries, FIRST_PAUSE_MS, LONGEST_PAUSE_MS), signal);
   }
   return held;
 }

@@ -1,9 +1,10 @@
 import { pause } from '../../call';
-import { describeError, ResumeError } from '../../core';
+import { backoffMs, describeError, ResumeError } from '../../core';
 import type { ConversationStore } from './store';
 
 // Enough to get past a dropped connection, and short enough to report an outage at once.
-const RETRY_PAUSES_MS = [50, 250];
+const QUICK_RETRIES = 2;
+const FIRST_QUICK_RETRY_MS = 100;
 const ANSWER_TIMEOUT_MS = 30_000;
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 5000;
@@ -34,29 +35,28 @@ export async function keepTrying(
   hasFailed: boolean,
   closing: AbortSignal,
 ): Promise<boolean> {
-  let ms = hasFailed ? FIRST_RETRY_MS : 0;
-  for (;;) {
-    if (ms > 0) await pause(undefined, ms, closing);
-    const isLastTry = ms > 0 && closing.aborted;
+  for (let failures = hasFailed ? 1 : 0; ; failures++) {
+    if (failures > 0)
+      await pause(undefined, backoffMs(failures - 1, FIRST_RETRY_MS, LONGEST_RETRY_MS), closing);
+    const isLastTry = failures > 0 && closing.aborted;
     try {
       await action();
       return true;
     } catch {
       if (isLastTry) return false;
     }
-    ms = Math.min(ms * 2 || FIRST_RETRY_MS, LONGEST_RETRY_MS);
   }
 }
 
 async function attempt<T>(operation: () => Promise<T>): Promise<T> {
-  for (let tries = 0; ; tries++) {
+  for (let retries = 0; ; retries++) {
     let outcome: PromiseSettledResult<T> | undefined;
     const settled = Promise.allSettled([operation()]).then(([first]) => (outcome = first));
     await pause(settled, ANSWER_TIMEOUT_MS);
     if (outcome?.status === 'fulfilled') return outcome.value;
-    const wait = outcome && RETRY_PAUSES_MS[tries];
-    if (!wait) throw storeDown(outcome ? outcome.reason : 'it did not answer in time.');
-    await pause(undefined, wait);
+    if (!outcome) throw storeDown('it did not answer in time.');
+    if (retries === QUICK_RETRIES) throw storeDown(outcome.reason);
+    await pause(undefined, backoffMs(retries, FIRST_QUICK_RETRY_MS, LONGEST_RETRY_MS));
   }
 }
 

@@ -1,5 +1,5 @@
 import { pause } from '../../call';
-import { ResumeError, unlessAborted } from '../../core';
+import { backoffMs, ResumeError, unlessAborted } from '../../core';
 import type { TurnOptions } from '../options';
 import type { OwnerGuard } from '../owners';
 import type { Settings } from '../settings';
@@ -51,11 +51,11 @@ export class TurnLock {
       await unlessAborted(ahead, signal ?? undefined);
       await this.beforeLease();
       const lease = { conversationId, name: TURN, holder: crypto.randomUUID() };
-      for (let ms = FIRST_POLL_MS; ; ms = Math.min(ms * 2, LONGEST_POLL_MS)) {
+      for (let retries = 0; ; retries++) {
         const held = await HeldLease.take(store, lease, leaseMs);
         if (held) return { held, leave };
-        if (ms === FIRST_POLL_MS) await mayWait();
-        await pause(undefined, ms * (0.5 + Math.random() / 2), signal);
+        if (retries === 0) await mayWait();
+        await pause(undefined, backoffMs(retries, FIRST_POLL_MS, LONGEST_POLL_MS), signal);
         signal?.throwIfAborted();
       }
     } catch (error) {

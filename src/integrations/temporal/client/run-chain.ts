@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client, WorkflowExecutionDescription, WorkflowHandle } from '@temporalio/client';
+import { backoffMs } from '../../../core';
 
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 1000;
@@ -66,9 +67,9 @@ export async function hasContinued(handle: WorkflowHandle): Promise<boolean> {
 
 /** Asks until there is an answer. Unlike an update that waits, it adds nothing to the history. */
 export async function poll<T>(ask: () => Promise<T | undefined>, signal?: AbortSignal): Promise<T> {
-  for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+  for (let retries = 0; ; retries++) {
     const answer = await ask();
     if (answer !== undefined) return answer;
-    await sleep(pause, undefined, { signal });
+    await sleep(backoffMs(retries, FIRST_PAUSE_MS, LONGEST_PAUSE_MS), undefined, { signal });
   }
 }
