@@ -49,7 +49,6 @@ export { Content } from './output';
 export { Conversations, memoryStore } from './conversations';
 export type {
   Conversation,
-  ConversationEvent,
   ConversationParams,
   ConversationRecord,
   ConversationsOptions,

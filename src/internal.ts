@@ -15,7 +15,6 @@ export { checkHostOf, isConversations, MAX_ID_CHARS, needsPrincipal } from './co
 export type { NotInferred } from './core';
 export {
   ANOTHER_OWNER,
-  DEFAULT_MAX_TURNS,
   isClient,
   isToolHost,
   outputPort,
@@ -49,7 +48,7 @@ export {
 } from './output';
 export type { ResultBlock, ResultSettings } from './output';
 export { checkPeers } from './peers';
-export { isAutomatic, overflowOf, WAIT_TOOL } from './run';
+export { isAutomatic, overflowOf, WAIT_TOOL, withDefaults } from './run';
 export {
   checkToolOptions,
   customSource,

@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { backoffMs, messageOf, unlessAborted } from '../core';
-import type { LoopEvent } from '../core';
+import type { RunEvent } from '../core';
 import type { Reply, Request } from '../run';
 import type { ClaudeClient, RequestOptions } from './client';
 import { emitBlock, readStream } from './stream';
@@ -23,7 +23,7 @@ export function askClaude(
   client: ClaudeClient,
   request: Request,
   signal: AbortSignal | undefined,
-  emit: ((event: LoopEvent) => void) | undefined,
+  emit: ((event: RunEvent) => void) | undefined,
   options?: RequestOptions,
 ): Promise<Reply> {
   // Only the beta resource turns `betas` into a header.

@@ -1,9 +1,9 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { clip, isRecord, messageOf } from '../core';
-import type { JsonObject, LoopEvent } from '../core';
+import type { JsonObject, RunEvent } from '../core';
 import type { Reply } from '../run';
 
-type Emit = (event: LoopEvent) => void;
+type Emit = (event: RunEvent) => void;
 type StreamEvent = Anthropic.Beta.BetaRawMessageStreamEvent;
 type Delta = Anthropic.Beta.BetaRawContentBlockDelta;
 

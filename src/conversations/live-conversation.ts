@@ -1,9 +1,9 @@
 import { pause } from '../call';
 import { ResumeError } from '../core';
-import type { AnsweredCall, LoopState, RunResult } from '../core';
-import { DEFAULT_MAX_TURNS, isolated } from '../host';
-import { BackgroundWork, withLateResult } from '../run';
-import type { ConversationEvent, TurnOptions } from './options';
+import type { AnsweredCall, LoopState, RunEvent, RunResult } from '../core';
+import { isolated } from '../host';
+import { BackgroundWork, withDefaults, withLateResult } from '../run';
+import type { TurnOptions } from './options';
 import { lacksOwner, ownerGuard } from './owners';
 import type { OwnerGuard } from './owners';
 import type { Settings } from './settings';
@@ -19,7 +19,7 @@ import { takeTurn } from './turn/take-turn';
 import type { Turn } from './turn/take-turn';
 import { TurnLock } from './turn/turn-lock';
 
-type Listener = (event: ConversationEvent) => void;
+type Listener = (event: RunEvent) => void;
 
 /** A conversation while this process has work for it: turns, background methods or a `wait` to end. */
 export class LiveConversation {
@@ -144,7 +144,7 @@ export class LiveConversation {
     });
   }
 
-  private emit(event: ConversationEvent, from: Journal | undefined): void {
+  private emit(event: RunEvent, from: Journal | undefined): void {
     // A method can outlive its conversation, whose id may be another user's by now.
     if (from?.confirmed?.state.id !== this.journal?.confirmed?.state.id) return;
     if (event.type === 'progress') this.progress.set(event.id, event.message);
@@ -204,7 +204,7 @@ export class LiveConversation {
     const { options, closing } = this.settings;
     this.waitTimer?.abort();
     // Claude could otherwise wait again and again, and pay for a request each time.
-    const mayWake = this.timeoutsInARow < (options.maxTurns ?? DEFAULT_MAX_TURNS);
+    const mayWake = this.timeoutsInARow < withDefaults(options).maxTurns;
     if (waitUntil === undefined || closing.aborted || !mayWake) return;
     const { signal } = (this.waitTimer = new AbortController());
     void this.keepAliveFor(async () => {

@@ -1,8 +1,8 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { assertOptions, blocksOf, EXPECT, isRecord, MAX_TIMER_MS, quote } from '../core';
 import { userMessage, wholeNumber } from '../core';
-import type { Awaitable, Expectations, LoopEvent, PendingCall, RunParams } from '../core';
-import type { MessageInput, RunningCall, RunResult, ToolResult } from '../core';
+import type { Awaitable, Expectations, PendingCall, RunEvent, RunParams } from '../core';
+import type { MessageInput, RunningCall, ToolResult } from '../core';
 import { LONG_RUN_OPTIONS, SIGNAL } from '../host';
 import type { ContextOption, LongRunOptions } from '../host';
 import { STORE_METHODS } from './storage/retrying-store';
@@ -17,14 +17,6 @@ type WithoutMessages<P> = P extends unknown ? Omit<P, 'messages'> : never;
 /** The SDK's request parameters, without `messages`. */
 export type ConversationParams = WithoutMessages<RunParams>;
 
-/** Every `RunEvent`, and more. Later releases may add types, so ignore those that you do not know. */
-export type ConversationEvent =
-  | LoopEvent
-  // `text` is empty if Claude did not reply in this turn.
-  | ({ type: 'turn_end' } & Pick<RunResult, 'status' | 'reason' | 'text' | 'output'>)
-  // A turn that no caller awaits has failed.
-  | { type: 'error'; error: unknown };
-
 /** The options of `new Conversations()`. */
 export interface ConversationsOptions<C = unknown, O = unknown> extends LongRunOptions<O> {
   /** The request's parameters, or a function that is asked for them once a turn. */
@@ -34,14 +26,14 @@ export interface ConversationsOptions<C = unknown, O = unknown> extends LongRunO
   /** How long a process that has died or stalled keeps a conversation from others. Default: 30,000. */
   leaseMs?: number;
   /** Gets the events of turns that have no listener of their own, such as one that a late result starts. */
-  onEvent?: (conversationId: string, event: ConversationEvent) => unknown;
+  onEvent?: (conversationId: string, event: RunEvent) => unknown;
 }
 
 /** The options of `decide` and `complete`. */
 export type TurnOptions<C = unknown> = ContextOption<C> & {
   signal?: AbortSignal;
   /** It is not awaited, and what it throws does not affect the turn. */
-  onEvent?: (event: ConversationEvent) => unknown;
+  onEvent?: (event: RunEvent) => unknown;
   /** While another turn is under way: wait for it (the default), or throw `BUSY`. */
   whenBusy?: 'wait' | 'reject';
 };

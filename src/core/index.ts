@@ -82,7 +82,7 @@ export type {
   ToolOptions,
 } from './options';
 export { Problems } from './problems';
-export type { LoopEvent, RunEvent } from './runs/events';
+export type { RunEvent } from './runs/events';
 export type { CallRecord, RunningCall, RunParams, RunReason, RunResult } from './runs/result';
 export { addToTotal, addUsage, noUsage, tokensIn } from './runs/usage';
 export type { CallHolder, LoopState, RunState, RunStatus } from './runs/state';

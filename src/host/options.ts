@@ -16,19 +16,16 @@ export type CallOptions<C = unknown> = ContextOption<C> & {
   approve?: (call: PendingCall) => Awaitable<Decision>;
 };
 
-/**
- * The options that `run`, `resume` and `Conversations` share. `cache`, `compact` and `refresh` are
- * off by default in the first two, and on in `Conversations`. `O` is the type of the final answer.
- */
+/** The options that `run`, `resume` and `Conversations` share. `O` is the type of the final answer. */
 export interface LongRunOptions<O = unknown> {
-  /** Marks the tools, the system prompt and the newest message for the prompt cache. */
+  /** Marks the tools, the system prompt and the newest message for the prompt cache. Default: true. */
   cache?: boolean | '1h';
   /**
    * Goes on from a summary once the history passes `atTokens` (default: 150,000), or no longer fits
-   * a request. `instructions` say what the summary must keep.
+   * a request. `instructions` say what the summary must keep. Default: true.
    */
   compact?: boolean | { atTokens?: number; instructions?: string };
-  /** Takes today's `system` and enabled tools before each request. */
+  /** Takes today's `system` and enabled tools before each request. Default: true. */
   refresh?: boolean;
   /** For the whole conversation. At this many tokens it stops, with the reason `token_limit`. */
   maxTotalTokens?: number;

@@ -2,15 +2,12 @@ import { pause } from '../call';
 import type { HostRuntime } from '../call';
 import { askClaude } from '../claude';
 import type { ClaudeClient } from '../claude';
-import type { JsonObject, LoopEvent } from '../core';
-import { WAIT_TOOL } from '../run';
+import type { JsonObject, RunEvent } from '../core';
+import { WAIT_TOOL, withDefaults } from '../run';
 import type { CallPorts, Ports, Request, Setup } from '../run';
-import { runListener } from './listeners';
+import { isolated } from './listeners';
 import type { CallOptions, RunOptions } from './options';
 import { outputPort } from './output';
-
-/** How many requests a run makes unless it is told otherwise. */
-export const DEFAULT_MAX_TURNS = 20;
 
 /** The host's tools as a run declares them. Only a run can answer `wait`. */
 export function runTools({ registry }: HostRuntime, context: unknown): object[] {
@@ -44,9 +41,10 @@ export function runPorts(
   client: ClaudeClient,
   options: RunOptions,
   params: object = {},
-  emit: ((event: LoopEvent) => void) | undefined = options.onEvent && runListener(options.onEvent),
+  emit: ((event: RunEvent) => void) | undefined = options.onEvent && isolated(options.onEvent),
 ): Ports {
-  const { context, signal, maxTurns = DEFAULT_MAX_TURNS, requestOptions } = options;
+  const { context, signal, requestOptions } = options;
+  const { cache, compact, refresh, maxTurns } = withDefaults(options);
   const withTokens = addingTokens(params as JsonObject);
   return {
     ...callPorts(runtime, options),
@@ -61,10 +59,10 @@ export function runPorts(
     },
     pause: (until, timeoutMs) => (timeoutMs > 0 ? pause(until, timeoutMs, signal) : nextTurn()),
     complete: (request, value) => runtime.complete(request, value, { context }),
-    cache: options.cache,
-    compact: options.compact,
+    cache,
+    compact,
     maxTotalTokens: options.maxTotalTokens,
-    refresh: options.refresh ? () => setupOf(runtime, context, params as JsonObject) : undefined,
+    refresh: refresh ? () => setupOf(runtime, context, params as JsonObject) : undefined,
     output: options.output === undefined ? undefined : outputPort(runtime, options.output),
   };
 }

@@ -113,9 +113,7 @@ export class ToolHost<C = unknown> {
     const { runtime } = this;
     let stored = readState(state);
     guardOwner(runtime.options, stored, options.context);
-    // A system prompt may hold new rules, so one that is given must not be ignored.
-    const refresh = options.refresh ?? options.params?.system !== undefined;
-    const ports = runPorts(runtime, client, { ...options, refresh }, options.params);
+    const ports = runPorts(runtime, client, options, options.params);
     // Whether calls can be kept open depends on today's tools.
     if (ports.refresh && options.pending === 'keep')
       stored = withSetup(stored, await ports.refresh());

@@ -35,7 +35,11 @@ export async function drive(
       if (!ports.work || !ending) collectResults(run);
     }
     await run.save();
-    return run.result(ending);
+    const result = run.result(ending);
+    // Without a new reply, the result repeats an earlier answer, which listeners have had already.
+    const { text, output } = run.reply ? result : { text: '', output: undefined };
+    ports.emit?.({ type: 'turn_end', status: result.status, reason: result.reason, text, output });
+    return result;
   } catch (cause) {
     throw run.error(cause);
   }

@@ -10,6 +10,7 @@ export { BackgroundWork } from './background/work';
 export { resultsFor } from './calls/respond';
 export { abandonedMessages } from './history/abandoned';
 export type { Respondable } from './calls/respond';
+export { withDefaults } from './defaults';
 export { drive } from './driver';
 export { isAutomatic } from './history/notices';
 export { callsIn } from './history/replies';

@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { AnsweredCall, Awaitable, Call, CallHooks, CallReport, CallRequest } from '../core';
-import type { JsonObject, LoopEvent, LoopState, ToolTraits } from '../core';
+import type { JsonObject, RunEvent, LoopState, ToolTraits } from '../core';
 import type { BackgroundWork } from './background/work';
 
 /** The body of one request to the Messages API. */
@@ -62,7 +62,7 @@ export interface CallPorts {
   /** Milliseconds since the epoch. */
   now(): number;
   /** Must not throw. */
-  emit?(event: LoopEvent): void;
+  emit?(event: RunEvent): void;
 }
 
 /** What the loop needs from the world. */

@@ -1,21 +1,21 @@
 import { memoryStore } from 'toolhost';
-import type { ConversationEvent } from 'toolhost';
+import type { RunEvent } from 'toolhost';
 import { desk } from './stores/desk';
 
-const typesOf = (events: ConversationEvent[]) =>
+const typesOf = (events: RunEvent[]) =>
   events.map(({ type }) => type).filter((type, at, all) => type !== all[at - 1]);
-const endsOf = (events: ConversationEvent[]) => events.filter((one) => one.type === 'turn_end');
+const endsOf = (events: RunEvent[]) => events.filter((one) => one.type === 'turn_end');
 
 function listening() {
-  const heard: ConversationEvent[] = [];
+  const heard: RunEvent[] = [];
   const ids = new Set<string>();
-  const onEvent = (id: string, event: ConversationEvent) => (ids.add(id), heard.push(event));
+  const onEvent = (id: string, event: RunEvent) => (ids.add(id), heard.push(event));
   return { heard, ids, ...desk(memoryStore(), { onEvent }) };
 }
 
 test("a turn's listener hears all of it, in order, and the constructor's none", async () => {
   const { chat, heard } = listening();
-  const events: ConversationEvent[] = [];
+  const events: RunEvent[] = [];
   await chat.send('c', 'pay A', { onEvent: (event) => events.push(event) });
   const block = (type: string) => ['block_start', type, 'block_stop'];
   const request = (type: string) => [
@@ -39,7 +39,7 @@ test("a turn's listener hears all of it, in order, and the constructor's none", 
 test("what comes after a turn goes to the constructor's listener", async () => {
   const { chat, tools, heard, ids } = listening();
   const finish = tools.hold();
-  const events: ConversationEvent[] = [];
+  const events: RunEvent[] = [];
   await chat.send('c', 'report A', { onEvent: (event) => events.push(event) });
   const count = events.length;
   tools.lastReport!.progress('40%');
@@ -63,7 +63,7 @@ test("a turn in which Claude says nothing does not repeat Claude's last answer",
 test('a summary is announced, and its text is not heard', async () => {
   const { chat } = desk(memoryStore(), { compact: { atTokens: 1 } });
   await chat.send('c', 'Hi.');
-  const events: ConversationEvent[] = [];
+  const events: RunEvent[] = [];
   await chat.send('c', 'Hi again.', { onEvent: (event) => events.push(event) });
   expect(events.slice(0, 2)).toEqual([
     { type: 'compaction', phase: 'started' },

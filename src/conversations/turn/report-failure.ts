@@ -1,11 +1,11 @@
 import { logError } from '../../call';
 import { describeError, hasHiddenMessage, ResumeError, RunError } from '../../core';
-import type { ConversationEvent } from '../options';
+import type { RunEvent } from '../../core';
 
 /** Tells the app that a turn which no caller awaits has failed: by an event, or else in the log. */
 export function reportFailure(
   error: unknown,
-  listener: ((event: ConversationEvent) => void) | undefined,
+  listener: ((event: RunEvent) => void) | undefined,
 ): void {
   if (listener) listener({ type: 'error', error: fitForEvent(error) });
   else logError('A turn that a late result began has failed.', error);

@@ -1,9 +1,8 @@
 import { isRecord, ResumeError, RunError } from '../../core';
-import type { AnsweredCall, CallRequest, JsonObject, RunResult } from '../../core';
+import type { AnsweredCall, CallRequest, JsonObject, RunEvent, RunResult } from '../../core';
 import { checkParams, runPorts } from '../../host';
 import { drive, readState } from '../../run';
 import type { BackgroundWork, Ports } from '../../run';
-import type { ConversationEvent } from '../options';
 import { notFound } from '../owners';
 import type { Settings } from '../settings';
 import type { Journal } from '../storage/journal';
@@ -23,7 +22,7 @@ export interface Turn {
   signal: AbortSignal;
   work: BackgroundWork;
   callLeases: CallLeases;
-  emit(event: ConversationEvent): void;
+  emit(event: RunEvent): void;
   /** Someone hears the events, so replies are worth streaming. */
   hasListener: boolean;
 }
@@ -38,7 +37,7 @@ export async function takeTurn(settings: Settings, turn: Turn, news: News): Prom
     throw error;
   });
   let hasReplied = false;
-  const emit = (event: ConversationEvent): void => {
+  const emit = (event: RunEvent): void => {
     hasReplied ||= event.type === 'message';
     turn.emit(event);
   };
@@ -52,12 +51,8 @@ export async function takeTurn(settings: Settings, turn: Turn, news: News): Prom
   try {
     const result = await runtime.observeRun(id, () => drive(saved.state, ports, news.results));
     // Without a new reply, `result.text` is from an earlier turn. A retry should get it back, but it
-    // must not pass for the answer to a new message, or reach a listener twice.
-    const { status, reason, text, output } = hasReplied
-      ? result
-      : { ...result, text: '', output: undefined };
-    turn.emit({ type: 'turn_end', status, reason, text, output });
-    return saved.state.queued ? { ...result, text } : result;
+    // must not pass for the answer to a new message.
+    return saved.state.queued && !hasReplied ? { ...result, text: '' } : result;
   } catch (error) {
     if (!(error instanceof RunError)) throw error;
     await saveFailure(journal, saved, news, error).catch((failure: unknown) => {
@@ -76,7 +71,9 @@ async function storeResults(settings: Settings, turn: Turn): Promise<void> {
   const saved = journal.confirmed;
   if (!saved || !work.hasResult) return;
   const save: Ports['save'] = (state) => journal.save({ ...saved, state });
-  await drive(saved.state, { ...portsFor(settings, turn, {}), maxTurns: 0, save });
+  // The turn is about to fail, so it has no `turn_end`.
+  const emit: Ports['emit'] = (event) => (event.type === 'turn_end' ? undefined : turn.emit(event));
+  await drive(saved.state, { ...portsFor(settings, turn, {}), maxTurns: 0, save, emit });
 }
 
 async function paramsFor({ options }: Settings, context: unknown): Promise<JsonObject> {
@@ -99,26 +96,7 @@ function portsFor(
   answers?: Map<string, AnsweredCall>,
 ): Ports {
   const { id, context, signal, journal, callLeases } = turn;
-  const {
-    cache = true,
-    compact = true,
-    refresh = true,
-    maxTurns,
-    maxTotalTokens,
-    output,
-    requestOptions,
-  } = options;
-  const runOptions = {
-    context,
-    signal,
-    cache,
-    compact,
-    refresh,
-    maxTurns,
-    maxTotalTokens,
-    output,
-    requestOptions,
-  };
+  const runOptions = { ...options, onEvent: undefined, context, signal };
   // A system prompt or a tool that today's params lack has been removed.
   const whole = { system: undefined, tools: [], ...params };
   const ports = runPorts(runtime, client, runOptions, whole, (event) => turn.emit(event));

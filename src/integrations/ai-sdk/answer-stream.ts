@@ -1,5 +1,5 @@
 import type { FinishReason, InferUIMessageChunk } from 'ai';
-import type { ConversationEvent, PendingCall, RunResult, RunStatus } from '../..';
+import type { PendingCall, RunEvent, RunResult, RunStatus } from '../..';
 import { endingOf, isCall, progressPart, shownInput } from './parts';
 import type { CallEnding, ChatMessage, Part } from './parts';
 
@@ -44,7 +44,7 @@ export class AnswerStream {
   }
 
   /** Passes on what the browser may know of an event. */
-  add(event: ConversationEvent): void {
+  add(event: RunEvent): void {
     switch (event.type) {
       case 'request_start':
         return this.startStep();

@@ -1,9 +1,9 @@
 import type {
   Approval,
   Conversation,
-  ConversationEvent,
   Conversations,
   PendingCall,
+  RunEvent,
   RunResult,
 } from '../..';
 import { AnswerStream } from './answer-stream';
@@ -43,7 +43,7 @@ export async function startTurn(
   const isLive =
     !repeated || (!conversation?.busy && repeated.id === history.findLast(isUsers)?.id);
   if (repeated && isLive) answer.replay(storedAnswer(conversation, post));
-  const onEvent = (event: ConversationEvent): void => (isLive ? answer.add(event) : undefined);
+  const onEvent = (event: RunEvent): void => (isLive ? answer.add(event) : undefined);
   const done = (async () => {
     const news = { ...post, message: repeated ? undefined : post.message };
     const result = await takeTurn(session, news, Object.fromEntries(decisions), onEvent);
@@ -62,7 +62,7 @@ async function takeTurn(
   { chat, context }: Session,
   { chatId, message }: Post,
   decisions: Record<string, Approval>,
-  onEvent: (event: ConversationEvent) => void,
+  onEvent: (event: RunEvent) => void,
 ): Promise<RunResult> {
   // No signal, so that the turn outlives the connection.
   const options = { context, onEvent };

@@ -1,5 +1,5 @@
 import { Conversations, memoryStore, RunError, Tool, ToolHost } from 'toolhost';
-import type { ConversationEvent, RunState } from 'toolhost';
+import type { RunEvent, RunState } from 'toolhost';
 import { fakeClaude, reply, thinking, toolUse, type ScriptEntry } from 'toolhost/testing';
 import { ask, rejection, sleep, stored } from '../../support/conversation';
 import { lastResults } from '../support';
@@ -461,8 +461,8 @@ describe('a summary that fails', () => {
       params: PARAMS,
       compact,
     });
-    const events: ConversationEvent[] = [];
-    const onEvent = (event: ConversationEvent) => event.type === 'compaction' && events.push(event);
+    const events: RunEvent[] = [];
+    const onEvent = (event: RunEvent) => event.type === 'compaction' && events.push(event);
     for (const message of ['A', 'B', 'C', 'D']) await chat.send('a', message, { onEvent });
     const started = { type: 'compaction', phase: 'started' };
     expect(events).toStrictEqual([

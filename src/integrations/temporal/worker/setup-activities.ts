@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { ApplicationFailure } from '@temporalio/common';
 import { messageOf, quote } from '../../../core';
-import { DEFAULT_MAX_TURNS, outputPort, principalOf, runTools } from '../../../internal';
+import { outputPort, principalOf, runTools, withDefaults } from '../../../internal';
 import type { HostRuntime } from '../../../internal';
 import type { OutputPort } from '../../../run';
 import { refuseSecretsIn } from '../client';
@@ -91,14 +91,14 @@ function ownerOf({ options }: HostRuntime, context: unknown): string | undefined
 // The default for `maxTurns` is recorded in the history, so that a release can change it and still replay.
 function openingOf(
   runtime: HostRuntime,
-  { context, maxTurns = DEFAULT_MAX_TURNS, ...rest }: ConversationOptions,
+  { context, ...rest }: ConversationOptions,
   output: OutputPort | undefined,
 ): Opening {
   const { cache, compact, refresh, maxTotalTokens, requestOptions } = rest;
   return {
     principal: ownerOf(runtime, context),
     tools: runTools(runtime, context),
-    maxTurns,
+    maxTurns: withDefaults(rest).maxTurns,
     settings: {
       cache,
       compact,
