@@ -31,6 +31,8 @@ export type {
   ToolContext,
   ToolOptions,
   ToolResult,
+  Warning,
+  WarningCode,
 } from './core';
 export {
   assistantMessage,

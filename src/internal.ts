@@ -1,23 +1,16 @@
 // The one module through which the integrations, the CLI and the test kit reach past the public API.
 // It is not an entry point, so it may change in any release.
-export {
-  observationOf,
-  OBSERVER,
-  HostRuntime,
-  logError,
-  principalOf,
-  unrecordedApproval,
-} from './call';
+export { observationOf, OBSERVER, HostRuntime, principalOf, unrecordedApproval } from './call';
 export type { Observation, Observer } from './call';
 export { askClaude } from './claude';
 export type { ClaudeClient } from './claude';
 export { checkHostOf, isConversations, MAX_ID_CHARS, needsPrincipal } from './conversations';
 export type { NotInferred } from './core';
 export {
-  ANOTHER_OWNER,
   isClient,
   isToolHost,
   outputPort,
+  OwnerMissingError,
   RUNTIME,
   runTools,
   runtimeOf,

@@ -4,4 +4,3 @@ export { memoryLedger } from './ledger/memory-ledger';
 export { principalOf } from './principal';
 export { HostRuntime, unrecordedApproval } from './runtime';
 export { pause, withinGrace } from './timers';
-export { logError } from './steps/hidden-errors';

@@ -4,9 +4,9 @@ import {
   EXPECT,
   failedCall,
   isRecord,
-  messageOf,
   Problems,
   unknownOutcome,
+  warn,
   wholeNumber,
   withNote,
 } from '../core';
@@ -40,6 +40,7 @@ const HOST_OPTIONS = {
   keepNull: EXPECT.flag,
   maskErrors: EXPECT.flag,
   onError: EXPECT.callback,
+  onWarning: EXPECT.callback,
   resultGroups: EXPECT.callback,
   middleware: {
     holds: (value: unknown) => Array.isArray(value) && value.every(EXPECT.callback.holds),
@@ -65,7 +66,7 @@ export class HostRuntime {
   readonly registry: ToolRegistry;
   readonly warnings: readonly string[];
   readonly hints: readonly string[];
-  readonly serialiser = new Serialiser();
+  readonly serialiser: Serialiser;
   readonly concurrency: number;
   readonly maxResultChars: number;
   private readonly settings: CallSettings;
@@ -81,7 +82,8 @@ export class HostRuntime {
     problems.throwIfAny();
     this.warnings = [...problems.warnings];
     this.hints = [...problems.hints];
-    for (const warning of this.warnings) process.emitWarning(warning, 'ToolhostWarning');
+    for (const warning of this.warnings) warn(options, 'DEFINITION', warning);
+    this.serialiser = new Serialiser(options);
     this.concurrency = options.concurrency ?? 10;
     this.maxResultChars = options.maxResultChars ?? 100_000;
     const { registry, serialiser, maxResultChars } = this;
@@ -134,7 +136,7 @@ export class HostRuntime {
         if (report.status === 'answered') return report;
         return giveUp(('claimedElsewhere' in report ? unknownOutcome : abortedBeforeStart)(block));
       },
-      (error: unknown) => giveUp(unrecordedApproval(block, error)),
+      (error: unknown) => giveUp(unrecordedApproval(this.options, block, error)),
     );
   }
 
@@ -167,8 +169,12 @@ export class HostRuntime {
 }
 
 /** Answers a call that {@link HostRuntime.call} rejected, where there is no state to resume it from. */
-export function unrecordedApproval(block: ToolUse, error: unknown): AnsweredCall {
-  process.emitWarning(`The call of ${block.name} could not be approved: ${messageOf(error)}`);
+export function unrecordedApproval(
+  host: HostOptions,
+  block: ToolUse,
+  error: unknown,
+): AnsweredCall {
+  warn(host, 'APPROVAL_FAILED', `The call of ${block.name} could not be approved.`, error);
   const message = 'The approval of this call could not be recorded, so it did not run.';
   return failedCall(block, 'error', message);
 }

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { count, ToolDefinitionError } from '../core';
 import { runtimeOf } from '../internal';
 import type { HostRuntime, RegisteredTool } from '../internal';
@@ -8,23 +7,17 @@ import { warningsAbout } from './warnings';
 
 /** `toolhost check`: prints a module's errors, warnings and hints. Returns the exit code. */
 export async function check(modulePath: string, terminal: Terminal): Promise<number> {
-  // The host also emits its warnings through Node, which would print them a second time.
-  const emitted: Error[] = [];
-  process.removeAllListeners('warning').on('warning', (warning) => emitted.push(warning));
-  let runtime: HostRuntime | undefined;
+  // The report lists the host's own warnings, which Node would print a second time.
+  process.removeAllListeners('warning').on('warning', (warning: NodeJS.ErrnoException) => {
+    if (warning.code !== 'DEFINITION') terminal.note(`${warning.name}: ${warning.message}`);
+  });
   try {
-    runtime = runtimeOf(await loadHost(modulePath));
-    return await report(runtime, terminal);
+    return await report(runtimeOf(await loadHost(modulePath)), terminal);
   } catch (error) {
     if (!(error instanceof ToolDefinitionError)) throw error;
     for (const problem of error.problems) terminal.print(`error  ${problem}`);
     terminal.print(count(error.problems.length, 'error'));
     return 1;
-  } finally {
-    await setImmediate();
-    for (const { name, message } of emitted) {
-      if (!runtime?.warnings.includes(message)) terminal.note(`${name}: ${message}`);
-    }
   }
 }
 

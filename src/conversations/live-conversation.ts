@@ -52,7 +52,8 @@ export class LiveConversation {
     private readonly current: () => LiveConversation,
   ) {
     const { onEvent } = settings.options;
-    this.usualListener = onEvent && isolated((event) => onEvent(id, event));
+    this.usualListener =
+      onEvent && isolated(settings.runtime.options, (event) => onEvent(id, event));
     this.lock = new TurnLock(settings, escaped(id), () => this.endLastTurn?.());
     this.callLeases = new CallLeases(settings, escaped(id), this.work);
   }
@@ -87,7 +88,7 @@ export class LiveConversation {
     const store = (): Promise<void> =>
       this.amend((saved) => saved && withLateResult(saved.state, key, answer)).catch(
         (error: unknown) => {
-          reportFailure(error, this.usualListener);
+          reportFailure(this.settings.runtime.options, error, this.usualListener);
           throw error;
         },
       );
@@ -123,7 +124,7 @@ export class LiveConversation {
         if (journal.confirmed) guard?.(journal.confirmed.state);
         isOwners = true;
         this.context = context;
-        this.turnListener = onEvent && isolated(onEvent);
+        this.turnListener = onEvent && isolated(settings.runtime.options, onEvent);
         return await action({
           id,
           context,
@@ -227,7 +228,7 @@ export class LiveConversation {
         if (turn.journal.confirmed && isNeeded(turn)) await takeTurn(this.settings, turn, {});
       });
     } catch (error) {
-      reportFailure(error, this.usualListener);
+      reportFailure(this.settings.runtime.options, error, this.usualListener);
     }
   }
 

@@ -4,6 +4,7 @@ import type { ToolContext } from './calls/context';
 import type { Ledger } from './calls/ledger';
 import type { CallOutcome } from './calls/result';
 import type { Class } from './options';
+import type { Warning } from './warnings';
 
 /** A checked and approved call, as middleware sees it. */
 export interface ToolCall<C = unknown> {
@@ -54,8 +55,10 @@ export interface HostOptions<C = unknown> {
    * any other. `true` hides every message but a `ToolError`'s, and `false` shows them all.
    */
   maskErrors?: boolean;
-  /** Gets each error but a `ToolError`. It may return a `ToolError` to show instead. Without it, hidden errors are logged. */
+  /** Gets each error but a `ToolError`. It may return a `ToolError` to show instead. Without it, a hidden error is a warning. */
   onError?: (error: unknown, ctx: ToolContext<C>) => unknown;
+  /** Gets each warning, in place of the process warning. It is not awaited. */
+  onWarning?: (warning: Warning) => unknown;
   /** class-transformer's groups, for results. */
   resultGroups?: (context: C) => readonly string[] | undefined;
   /** The first is the outermost. */

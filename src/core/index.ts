@@ -87,6 +87,8 @@ export type { CallRecord, RunningCall, RunParams, RunReason, RunResult } from '.
 export { addToTotal, addUsage, noUsage, tokensIn } from './runs/usage';
 export type { CallHolder, LoopState, RunState, RunStatus } from './runs/state';
 export { asEscapes, clip, count, head, looseName, messageOf, quote } from './text';
+export { warn } from './warnings';
+export type { Warning, WarningCode, WarningOptions } from './warnings';
 export { WITHHELD } from './withheld';
 export {
   describeError,
@@ -94,7 +96,6 @@ export {
   hasHiddenMessage,
   isApiError,
   MASKED,
-  stacksOf,
 } from './thrown/describe';
 export { isError } from './thrown/http-exception';
 export { nameOf } from './thrown/unexpected';

@@ -5,7 +5,7 @@ import { ToolDefinitionError } from './errors';
  * names a place (a class and member), what is wrong there, and the fix.
  */
 export class Problems {
-  /** Likely mistakes. The host still builds, and emits each as a process warning. */
+  /** Likely mistakes. The host still builds, and warns of each. */
   readonly warnings = new Set<string>();
   /** Possible improvements, which only `toolhost check` lists. */
   readonly hints = new Set<string>();

@@ -8,8 +8,8 @@ import type { ResumeOptions } from './options';
 /** The host's option, as errors show it. */
 export const PRINCIPAL_EXAMPLE = 'principal: (context) => context.userId';
 
-/** What a caller is told who is not the owner. Each other `NOT_OWNER` is for the developer to fix. */
-export const ANOTHER_OWNER = 'This run state belongs to another principal.';
+/** A `NOT_OWNER` that the developer must fix: the conversation has no owner, or the host no `principal`. */
+export class OwnerMissingError extends ResumeError {}
 
 const SET_OWNER =
   'host.resume(client, { ...state, principal: state.principal ?? String(ownerId) }, options)';
@@ -24,18 +24,18 @@ export function guardOwner(
   const caller = principalOf(host, context);
   if (state.principal === caller) return;
   if (caller === undefined) {
-    throw new ResumeError(
+    throw new OwnerMissingError(
       'NOT_OWNER',
       `This conversation has an owner, but the host has no principal to tell who is asking. Give the host ${PRINCIPAL_EXAMPLE}, as where the conversation began.`,
     );
   }
   if (state.principal === undefined) {
-    throw new ResumeError(
+    throw new OwnerMissingError(
       'NOT_OWNER',
       `This conversation has no owner, since it began on a host without a principal. Look up whose it is in your own records, and give it that owner: ${setOwner}.`,
     );
   }
-  throw new ResumeError('NOT_OWNER', ANOTHER_OWNER);
+  throw new ResumeError('NOT_OWNER', 'This run state belongs to another principal.');
 }
 
 /** Throws if going on from `state` could run an approved call with no ledger to stop a second resume. */

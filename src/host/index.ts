@@ -1,5 +1,5 @@
 export { checkParams, isClient, LONG_RUN_OPTIONS, SIGNAL } from './check-arguments';
-export { ANOTHER_OWNER, guardOwner, PRINCIPAL_EXAMPLE } from './guards';
+export { guardOwner, OwnerMissingError, PRINCIPAL_EXAMPLE } from './guards';
 export { isolated } from './listeners';
 export type { CallOptions, ContextOption, LongRunOptions, OptionalUnlessContext } from './options';
 export type { ResumeOptions, RunOptions } from './options';

@@ -41,7 +41,8 @@ export function runPorts(
   client: ClaudeClient,
   options: RunOptions,
   params: object = {},
-  emit: ((event: RunEvent) => void) | undefined = options.onEvent && isolated(options.onEvent),
+  emit: ((event: RunEvent) => void) | undefined = options.onEvent &&
+    isolated(runtime.options, options.onEvent),
 ): Ports {
   const { context, signal, requestOptions } = options;
   const { cache, compact, refresh, maxTurns } = withDefaults(options);

@@ -1,5 +1,5 @@
-import type { Awaitable, ToolResult } from '../core';
-import { describeError, isThenable, ToolError } from '../core';
+import type { Awaitable, ToolResult, WarningOptions } from '../core';
+import { describeError, isThenable, ToolError, warn } from '../core';
 import { transformerBuild } from '../metadata';
 import { capText } from './cap';
 import { blockOf, blocksIn, isContent, mapText, sendableBlocks } from './content';
@@ -27,7 +27,7 @@ export class Serialiser {
   private readonly policiesByGroups = new Map<string, PolicyCache>();
   private readonly warned = new Set<string>();
 
-  constructor() {
+  constructor(private readonly host: WarningOptions = {}) {
     transformerBuild();
     // Otherwise the first result would wait while all of the app's classes are indexed.
     this.policiesFor([]).guesses.refresh();
@@ -101,9 +101,16 @@ export class Serialiser {
     let policies = this.policiesByGroups.get(key);
     if (!policies) {
       if (this.policiesByGroups.size >= MAX_GROUP_SETS) this.policiesByGroups.clear();
-      this.policiesByGroups.set(key, (policies = new PolicyCache([...groups], this.warned)));
+      policies = new PolicyCache([...groups], (message) => this.warnOnce(message));
+      this.policiesByGroups.set(key, policies);
     }
     return policies;
+  }
+
+  private warnOnce(message: string): void {
+    if (this.warned.has(message)) return;
+    this.warned.add(message);
+    warn(this.host, 'VALUE_WITHHELD', message);
   }
 }
 

@@ -1,5 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { isThenable, messageOf, wellFormedCopy } from '../core';
+import { isThenable, warn, wellFormedCopy } from '../core';
 import type { HostOptions, Problems } from '../core';
 import type { RegisteredTool } from './registered-tool';
 import { toolsOf } from './sources/sources';
@@ -14,7 +14,11 @@ export class ToolRegistry {
   readonly hasAsyncTools: boolean;
   private readonly searchTool: Anthropic.Tool | undefined;
 
-  constructor(sources: unknown, host: HostOptions, problems: Problems) {
+  constructor(
+    sources: unknown,
+    private readonly host: HostOptions,
+    problems: Problems,
+  ) {
     const { toolSearch } = host;
     if (toolSearch) {
       const name = `tool_search_tool_${toolSearch}`;
@@ -30,7 +34,7 @@ export class ToolRegistry {
   /** The tool of this name, if the context may use it. */
   find(name: string, context: unknown): RegisteredTool | undefined {
     const tool = this.entries.get(name);
-    return tool && isEnabled(tool, context) ? tool : undefined;
+    return tool && isEnabled(tool, context, this.host) ? tool : undefined;
   }
 
   /** The name of each tool, enabled or not. */
@@ -40,7 +44,7 @@ export class ToolRegistry {
 
   /** The tools that the context may use, in the order of their sources. */
   enabled(context: unknown): RegisteredTool[] {
-    return [...this.entries.values()].filter((tool) => isEnabled(tool, context));
+    return [...this.entries.values()].filter((tool) => isEnabled(tool, context, this.host));
   }
 
   /** The request's `tools`. The list is new, and the definitions in it are frozen. */
@@ -75,16 +79,20 @@ export class ToolRegistry {
   }
 }
 
-function isEnabled({ options, where }: RegisteredTool, context: unknown): boolean {
+function isEnabled(
+  { options, where }: RegisteredTool,
+  context: unknown,
+  host: HostOptions,
+): boolean {
   if (!options.isEnabled) return true;
-  const warn = (cause: unknown): void =>
-    process.emitWarning(`${where} is off, since its isEnabled failed: ${messageOf(cause)}`);
+  const onFailure = (error: unknown): void =>
+    warn(host, 'HOOK_FAILED', `${where} is off, since its isEnabled failed.`, error);
   try {
     const answer: unknown = options.isEnabled(context);
-    if (isThenable(answer)) answer.then(() => warn('it must not be async'), warn);
+    if (isThenable(answer)) answer.then(() => onFailure('It must not be async.'), onFailure);
     return answer === true;
   } catch (error) {
-    warn(error);
+    onFailure(error);
     return false;
   }
 }

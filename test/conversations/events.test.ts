@@ -84,6 +84,10 @@ test('a listener that throws gets a warning, and the turn goes on', async () => 
   const onEvent = () => Promise.reject(new Error('The socket is closed.'));
   const { status } = await desk(memoryStore()).chat.send('c', 'pay A', { onEvent });
   expect(status).toBe('done');
-  expect(warn).toHaveBeenCalledWith('onEvent failed: The socket is closed.');
+  expect(warn).toHaveBeenCalledWith('onEvent failed.', {
+    type: 'ToolhostWarning',
+    code: 'HOOK_FAILED',
+    detail: expect.stringContaining('The socket is closed.'),
+  });
   warn.mockRestore();
 });

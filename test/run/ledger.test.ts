@@ -104,7 +104,11 @@ describe('a ledger that is down', () => {
     expect(
       (await shop({ ledger }).host.dispatch(refund(500), { approve: () => true })).content,
     ).toContain(content);
-    expect(warn).toHaveBeenCalledWith(expect.stringContaining('Down'));
+    expect(warn).toHaveBeenCalledWith(expect.stringContaining('could not store the result'), {
+      type: 'ToolhostWarning',
+      code: 'LEDGER_FAILED',
+      detail: expect.stringContaining('Down'),
+    });
     warn.mockRestore();
   });
 });

@@ -164,6 +164,10 @@ test('a listener that throws, rejects or changes its events does not touch the r
   };
   const result = await shop().host.run(fakeClaude(script).client, streamed, { onEvent });
   expect(result.messages).toEqual(quiet.result.messages);
-  expect(warn).toHaveBeenCalledWith('onEvent failed: Socket closed');
+  expect(warn).toHaveBeenCalledWith('onEvent failed.', {
+    type: 'ToolhostWarning',
+    code: 'HOOK_FAILED',
+    detail: expect.stringContaining('Socket closed'),
+  });
   warn.mockRestore();
 });

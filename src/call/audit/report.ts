@@ -1,4 +1,4 @@
-import { copyJson, idOf, messageOf } from '../../core';
+import { copyJson, idOf, warn } from '../../core';
 import type { AnsweredCall, CallHooks, CallRequest, FinishedCall, ToolContext } from '../../core';
 import type { CallSettings } from '../attempt';
 import { principalIfAny } from '../principal';
@@ -34,7 +34,7 @@ export async function reportCall(
     await withinGrace(options.onCall?.(finished), signal);
   } catch (error) {
     // The call has had its effect, and its result must not be lost.
-    process.emitWarning(`onCall failed for a call of ${name}: ${messageOf(error)}`);
+    warn(options, 'AUDIT_FAILED', `onCall failed for a call of ${name}.`, error);
   }
 }
 

@@ -1,4 +1,4 @@
-import { abortedBeforeStart, backoffMs, canonicalJson, messageOf, neverBegan } from '../../core';
+import { abortedBeforeStart, backoffMs, canonicalJson, warn, neverBegan } from '../../core';
 import { toolResult, unknownOutcome } from '../../core';
 import type { AnsweredCall, Approval, CallReport, DeferredCall } from '../../core';
 import type { Ledger, LedgerClaim, LedgerResult } from '../../core';
@@ -123,7 +123,7 @@ function replay(
 }
 
 async function finish(
-  { hooks }: Attempt,
+  { settings, hooks }: Attempt,
   ledger: Ledger,
   key: string,
   row: LedgerResult & Extras,
@@ -132,7 +132,12 @@ async function finish(
     await withinGrace(ledger.finish(key, row), hooks.signal);
   } catch (error) {
     // The result is in hand and must not be lost. Others will find a lapsed lease.
-    process.emitWarning(`The ledger could not store the result of ${key}: ${messageOf(error)}`);
+    warn(
+      settings.options,
+      'LEDGER_FAILED',
+      `The ledger could not store the result of ${key}.`,
+      error,
+    );
   }
 }
 

@@ -3,7 +3,7 @@ import type { AnsweredCall, CallOutcome } from '../../core';
 import { capText } from '../../output';
 import type { Attempt } from '../attempt';
 import { Interruption } from '../lifetime';
-import { logHookFailure, logIfHidden } from './hidden-errors';
+import { warnIfHidden, warnOfHookFailure } from './hidden-errors';
 import { filteredMessage, resultSettings } from './result-settings';
 
 const NO_REASON = 'The tool failed, and gave no reason.';
@@ -37,14 +37,14 @@ export async function errorText(attempt: Attempt, error: unknown): Promise<strin
   const { onError } = attempt.settings.options;
   let shown = error;
   try {
-    logIfHidden(attempt, error);
+    warnIfHidden(attempt, error);
     const answer = isToolError(error) ? undefined : onError?.(error, attempt.lifetime.ctx);
     const instead = isThenable(answer)
       ? await attempt.lifetime.wait(answer, ON_ERROR_TIMEOUT_MS)
       : answer;
     if (isToolError(instead)) shown = instead;
   } catch (hookError) {
-    if (!(hookError instanceof Interruption)) logHookFailure(attempt, hookError);
+    if (!(hookError instanceof Interruption)) warnOfHookFailure(attempt, hookError);
     // The hook that failed may be the one that keeps secrets out of messages.
     if (!isToolError(hookError)) return MASKED;
     shown = hookError;

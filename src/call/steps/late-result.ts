@@ -1,6 +1,6 @@
 import { types } from 'node:util';
-import { toolResult } from '../../core';
-import type { AnsweredCall, ToolUse } from '../../core';
+import { toolResult, warn } from '../../core';
+import type { AnsweredCall } from '../../core';
 import type { Attempt } from '../attempt';
 import { failedWhileRunning } from './failures';
 import { serialised } from './invoke';
@@ -18,17 +18,18 @@ export async function answerWith(begun: Attempt, value: unknown): Promise<Answer
     if (types.isNativeError(value) || value instanceof Error) {
       return await failedWhileRunning(attempt, value);
     }
-    return tool ? await serialised(attempt, value) : withoutResult(attempt.block);
+    return tool ? await serialised(attempt, value) : withoutResult(attempt);
   } finally {
     attempt.lifetime.close();
   }
 }
 
 // The tool may have had `returns`, which is gone with it. This is no error, since that would invite a retry.
-function withoutResult(block: ToolUse): AnsweredCall {
-  process.emitWarning(
+function withoutResult({ settings, block }: Attempt): AnsweredCall {
+  warn(
+    settings.options,
+    'RESULT_WITHHELD',
     `The late result of ${block.name} (${block.id}) is withheld, since the host has no tool of that name. Keep an old name, with isEnabled: () => false, until its open calls have ended.`,
-    'ToolhostWarning',
   );
   return {
     status: 'answered',

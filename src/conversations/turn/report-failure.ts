@@ -1,14 +1,14 @@
-import { logError } from '../../call';
-import { describeError, hasHiddenMessage, ResumeError, RunError } from '../../core';
-import type { RunEvent } from '../../core';
+import { describeError, hasHiddenMessage, ResumeError, RunError, warn } from '../../core';
+import type { HostOptions, RunEvent } from '../../core';
 
-/** Tells the app that a turn which no caller awaits has failed: by an event, or else in the log. */
+/** Tells the app that a turn which no caller awaits has failed: by an event, or else by a warning. */
 export function reportFailure(
+  host: HostOptions,
   error: unknown,
   listener: ((event: RunEvent) => void) | undefined,
 ): void {
   if (listener) listener({ type: 'error', error: fitForEvent(error) });
-  else logError('A turn that a late result began has failed.', error);
+  else warn(host, 'TURN_FAILED', 'A turn that a late result began has failed.', error);
 }
 
 // Apps pass events on to a page. A library's error, such as one from `params`, holds its request or its

@@ -1,11 +1,11 @@
 import { createUIMessageStreamResponse } from 'ai';
 import type { Conversations, PendingCall } from '../..';
-import { assertOptions, EXPECT, wholeNumber } from '../../core';
+import { assertOptions, EXPECT, warn, wholeNumber } from '../../core';
 import type { Awaitable, HostOptions, NotInferred } from '../../core';
-import { checkHostOf, isConversations, logError, needsPrincipal } from '../../internal';
+import { checkHostOf, isConversations, needsPrincipal, OwnerMissingError } from '../../internal';
 import type { OptionalUnlessContext } from '../../internal';
 import { toUIMessages } from './history';
-import { asHttpError, isOwnerMissing } from './http-error';
+import { asHttpError } from './http-error';
 import { isCall, shownInput } from './parts';
 import type { ChatMessage } from './parts';
 import { startTurn } from './post';
@@ -26,7 +26,7 @@ export type ChatHandlerOptions<C = unknown> = (undefined extends C
   canApprove?: (call: PendingCall, context: C) => Awaitable<boolean>;
   /** A larger POST gets a 413. Default: 4 MiB. */
   maxBodyBytes?: number;
-  /** Gets each failure that is not the browser's fault. Default: a process warning. */
+  /** Gets each failure that is not the browser's fault. Default: the host's warning. */
   onError?: (error: unknown) => unknown;
   /** Gets each turn, for a platform that stops a function when its response ends. */
   waitUntil?: (turn: Promise<void>) => unknown;
@@ -64,12 +64,22 @@ export function chatHandler<C>(
   if (!isConversations(chat)) throw new TypeError('The first argument must be a Conversations.');
   const options = (given ?? {}) as ChatHandlerOptions;
   assertOptions(options, EXPECTED);
-  checkHostOf(chat, (host) => checkOwners(host, options));
-  const { canApprove, maxBodyBytes = DEFAULT_MAX_BODY_BYTES, onError = warn, waitUntil } = options;
+  // In Nest, the host's options are known only once the app has started.
+  let host: HostOptions = {};
+  checkHostOf(chat, (known) => checkOwners((host = known), options));
+  const warnOf = (error: unknown): void =>
+    warn(host, 'REQUEST_FAILED', 'A chat request failed.', error);
+  const {
+    canApprove,
+    maxBodyBytes = DEFAULT_MAX_BODY_BYTES,
+    onError = warnOf,
+    waitUntil,
+  } = options;
 
   function report(error: unknown): { status: number; message: string } {
     const shown = asHttpError(error);
-    if (shown.status >= 500 || isOwnerMissing(error)) (async () => onError(error))().catch(warn);
+    if (shown.status >= 500 || error instanceof OwnerMissingError)
+      (async () => onError(error))().catch(warnOf);
     return shown;
   }
 
@@ -134,8 +144,4 @@ async function answerGet(session: Session, request: Request): Promise<Response> 
     part.input = reviewed.get(part.toolCallId) ?? part.input;
   const active = busy || pending.length > 0 || running.length > 0;
   return Response.json({ messages, active } satisfies ChatHistory, { headers: NO_STORE });
-}
-
-function warn(error: unknown): void {
-  logError('A chat request failed.', error);
 }

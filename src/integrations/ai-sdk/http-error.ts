@@ -1,6 +1,6 @@
 import { ResumeError, RunError } from '../..';
 import type { ResumeErrorCode } from '../..';
-import { ANOTHER_OWNER, overflowOf } from '../../internal';
+import { overflowOf } from '../../internal';
 
 /** A request that is refused. The browser gets the message. */
 export class HttpError extends Error {
@@ -31,13 +31,6 @@ const BY_CODE: Partial<Record<ResumeErrorCode, [status: number, message: string]
 /** The error for a decision about a call that the conversation does not hold. */
 export function notPending(): HttpError {
   return new HttpError(409, NOT_PENDING);
-}
-
-/** Whether a chat was refused because it has no owner, or the host no `principal`. The app must fix that. */
-export function isOwnerMissing(error: unknown): boolean {
-  return (
-    error instanceof ResumeError && error.code === 'NOT_OWNER' && error.message !== ANOTHER_OWNER
-  );
 }
 
 /** What the browser may know of a thrown value. */

@@ -41,7 +41,9 @@ export async function callTool(
   const subject = async (): Promise<unknown> => ({
     name,
     input,
-    principal: await identifyCaller('principal', () => principalOf(runtime.options, context)),
+    principal: await identifyCaller(runtime.options, 'principal', () =>
+      principalOf(runtime.options, context),
+    ),
     client: request.http?.authInfo?.clientId,
   });
   const state = request.mcpReq.requestState<string>();
@@ -86,5 +88,5 @@ function send(
   };
   return runtime
     .call(callRequest, { context, signal, onProgress })
-    .catch((error: unknown) => unrecordedApproval(callRequest.call.block, error));
+    .catch((error: unknown) => unrecordedApproval(runtime.options, callRequest.call.block, error));
 }

@@ -40,17 +40,19 @@ export function createMcpServer<C>(
   checkServerOptions(options, runtime.options.ledger !== undefined);
   const { name = 'toolhost', version = '0.0.0', instructions, approvalSecret } = options;
   const tickets = new ApprovalTickets(runtime, approvalSecret);
+  const contextOf = (request: ServerContext): Promise<unknown> =>
+    identifyCaller(runtime.options, 'context', () => options.context?.(request));
 
   // McpServer would not do: its tool list is fixed, and it validates input before it is repaired.
   const server = new Server({ name, version }, { capabilities: { tools: {} }, instructions });
   server.setRequestHandler('tools/list', async (_, request) => ({
-    tools: listTools(runtime, await contextOf(request, options)),
+    tools: listTools(runtime, await contextOf(request)),
   }));
   server.setRequestHandler('tools/call', async ({ params }, request) => {
     const result = await callTool(runtime, tickets, {
       name: params.name,
       input: params.arguments ?? {},
-      context: await contextOf(request, options),
+      context: await contextOf(request),
       canAsk: canAsk(server, request),
       request,
     });
@@ -88,8 +90,4 @@ function checkServerOptions(options: McpOptions, hasLedger: boolean): void {
 function isLongEnough(secret: unknown): boolean {
   const hasBytes = typeof secret === 'string' || isUint8Array(secret);
   return hasBytes && Buffer.byteLength(secret) >= MIN_SECRET_BYTES;
-}
-
-function contextOf(request: ServerContext, { context }: McpOptions): Promise<unknown> {
-  return identifyCaller('context', () => context?.(request));
 }

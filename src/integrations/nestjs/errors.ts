@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { HttpException } from '@nestjs/common';
 import type { HostOptions, ToolContext } from '../../core';
-import { describeError, isRecord, isToolError, messageOf, ToolError } from '../../core';
+import { describeError, isRecord, isToolError, messageOf, ToolError, warn } from '../../core';
 import { activeGroups, Serialiser } from '../../internal';
 import { nestCommon } from './nest';
 
@@ -11,7 +11,7 @@ const MAX_BODY_CHARS = 1_000_000;
 /** Adds Nest's error handling: Claude sees a 4xx `HttpException`, and any other error is masked and logged. */
 export function withNestErrors(options: HostOptions): HostOptions {
   const logger = new (nestCommon().Logger)('ToolHost');
-  const serialiser = new Serialiser();
+  const serialiser = new Serialiser(options);
   const { maskErrors = true } = options;
 
   // A body may hold an entity, so it is converted as a result is.
@@ -31,8 +31,10 @@ export function withNestErrors(options: HostOptions): HostOptions {
   }
 
   function log(error: unknown, { toolName, toolUseId }: ToolContext): void {
-    const what = `${toolName} (${toolUseId}) failed: ${messageOf(error)}`;
-    logger.error(what, (error as Error | null | undefined)?.stack);
+    const what = `${toolName} (${toolUseId}) failed`;
+    const toNestLogger = (): void =>
+      logger.error(`${what}: ${messageOf(error)}`, (error as Error | null | undefined)?.stack);
+    warn({ onWarning: options.onWarning ?? toNestLogger }, 'ERROR_HIDDEN', `${what}.`, error);
   }
 
   return {

@@ -18,10 +18,10 @@ export class PolicyCache {
 
   readonly guesses: Guesses;
 
-  /** `warned` holds what the developer has been told, whatever the groups were. */
+  /** `warnOnce` tells the developer of a withheld value, once for all sets of groups. */
   constructor(
     private readonly groups: readonly string[],
-    readonly warned: Set<string>,
+    readonly warnOnce: (message: string) => void,
   ) {
     this.guesses = new Guesses(groups);
   }

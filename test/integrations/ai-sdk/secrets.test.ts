@@ -60,7 +60,11 @@ test.each([
     expect(warn.mock.calls).toEqual([
       [
         expect.not.stringContaining(SECRET),
-        { type: 'ToolhostWarning', detail: expect.stringContaining('Failed query') },
+        {
+          type: 'ToolhostWarning',
+          code: 'REQUEST_FAILED',
+          detail: expect.stringContaining('Failed query'),
+        },
       ],
     ]);
   },

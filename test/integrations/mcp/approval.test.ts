@@ -177,6 +177,7 @@ test('when principal throws, nothing runs and its error stays on the server', as
   await expect(round(client)).rejects.toThrow(/^The request could not be served\.$/);
   expect(warn).toHaveBeenCalledWith(expect.stringContaining('MCP request'), {
     type: 'ToolhostWarning',
+    code: 'REQUEST_FAILED',
     detail: expect.stringContaining('no row in tenants'),
   });
   expect(shop.refunds).toEqual([]);
@@ -189,7 +190,11 @@ test('when the ledger is down, nothing runs and its error stays on the server', 
   expect(await textOf(client, 'refund', { cents: 500 })).toBe(
     'Error: The approval of this call could not be recorded, so it did not run.',
   );
-  expect(warn).toHaveBeenCalledWith(expect.stringContaining('no connection'));
+  expect(warn).toHaveBeenCalledWith(expect.stringContaining('could not be approved'), {
+    type: 'ToolhostWarning',
+    code: 'APPROVAL_FAILED',
+    detail: expect.stringContaining('no connection'),
+  });
   expect(shop.refunds).toEqual([]);
 });
 

@@ -73,6 +73,7 @@ test('a failing context refuses the request, and only a ToolError is shown', asy
   await expect(textOf(broken, 'who_am_i')).rejects.toThrow(/The request could not be served\.$/);
   expect(warn).toHaveBeenCalledWith(expect.stringContaining('MCP request'), {
     type: 'ToolhostWarning',
+    code: 'REQUEST_FAILED',
     detail: expect.stringContaining('the session store is down'),
   });
 });

@@ -107,7 +107,11 @@ test('a hook that fails, or changes what it gets, loses no result', async () => 
   });
   const result = await host.run(fakeClaude([reply(note('a')), reply('Ok.')]).client, ask());
   expect([lastResults(result), result.calls[0]!.input]).toEqual([['noted a'], { text: 'a' }]);
-  expect(warn).toHaveBeenCalledWith('onCall failed for a call of note: Log is full');
+  expect(warn).toHaveBeenCalledWith('onCall failed for a call of note.', {
+    type: 'ToolhostWarning',
+    code: 'AUDIT_FAILED',
+    detail: expect.stringContaining('Log is full'),
+  });
   warn.mockRestore();
 });
 

@@ -41,9 +41,9 @@ export function withoutSecrets(data: unknown, shown: Shown = {}): unknown {
   return filter(data, 0);
 }
 
-/** What Claude would be told of a thrown value by default. */
-export function errorWithoutSecrets(error: unknown): string {
-  return withoutSecrets(serialiser().errorText(error, SETTINGS)) as string;
+/** What Claude would be told of a thrown value by default. On a worker, `filter` is the host's. */
+export function errorWithoutSecrets(error: unknown, filter = serialiser()): string {
+  return byDefaultRules(filter.errorText(error, SETTINGS), [], {}, filter) as string;
 }
 
 /**
@@ -61,9 +61,14 @@ export function refuseSecretsIn(context: unknown): void {
   byDefaultRules(context, [], { onWithheld });
 }
 
-function byDefaultRules(data: unknown, groups: readonly string[], reporting: Reporting): unknown {
+function byDefaultRules(
+  data: unknown,
+  groups: readonly string[],
+  reporting: Reporting,
+  filter = serialiser(),
+): unknown {
   // In a list, text stays JSON too. Plain data runs none of the app's code, so nothing is awaited.
-  const text = serialiser().content([data], { ...SETTINGS, ...reporting, groups: () => groups });
+  const text = filter.content([data], { ...SETTINGS, ...reporting, groups: () => groups });
   return (JSON.parse(text as string) as unknown[])[0];
 }
 

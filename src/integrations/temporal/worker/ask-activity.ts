@@ -37,7 +37,7 @@ export function askActivity(
       return askClaude(client, withCacheMarks(request, cache), signal, undefined, requestOptions);
     }).catch((error: unknown) => {
       // The error itself is never thrown on, since Temporal would store it with all its causes.
-      throw isCancelledByWorkflow() ? new CancelledFailure('CANCELLED') : failureOf(error);
+      throw isCancelledByWorkflow() ? new CancelledFailure('CANCELLED') : failureOf(runtime, error);
     });
     const names = new Set(callsIn(reply.message.content).map(({ name }) => name));
     const plans = [...names].map((name) => planOf(runtime, name, context));

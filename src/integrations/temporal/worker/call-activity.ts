@@ -1,6 +1,6 @@
 import { activityInfo } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
-import { failedCall } from '../../../core';
+import { failedCall, warn } from '../../../core';
 import type { AnsweredCall, CallOutcome, CallReport, CallRequest, ToolUse } from '../../../core';
 import type { HostRuntime } from '../../../internal';
 import { fromWire, oversize, unwrapResult } from '../protocol';
@@ -13,7 +13,7 @@ import { storableMessage } from './stored-errors';
 export function callActivity(runtime: HostRuntime): Activities['toolhostCall'] {
   return async ({ safeguards, ...input }) => {
     const problem = missingSafeguard(runtime, input.request, safeguards);
-    if (problem) process.emitWarning(problem, 'ToolhostWarning');
+    if (problem) warn(runtime.options, 'SAFEGUARD_MISSING', problem);
     const response = await (problem
       ? refuse(runtime, input, 'error', 'its worker is not set up for it')
       : runCall(runtime, input));
@@ -38,7 +38,7 @@ async function runCall(
       runtime.call(requestOf({ ...request, ...again }), { context, signal, willRunAgain }),
     );
   } catch (error) {
-    return { status: 'not_run', reason: storableMessage(error) };
+    return { status: 'not_run', reason: storableMessage(runtime, error) };
   }
 
   if (!request.probe && !isCancelledByWorkflow()) {

@@ -1,5 +1,6 @@
 import { activityInfo } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
+import type { HostRuntime } from '../../../internal';
 import { storableRequestMessage } from './stored-errors';
 
 const RETRYABLE_CLIENT_ERRORS = [408, 409, 429];
@@ -7,7 +8,7 @@ const LONGEST_BACKOFF_MS = 60_000;
 const LONGEST_REQUESTED_DELAY_MS = 86_400_000;
 
 /** A failed request as Temporal's failure, which says whether and when to try again. */
-export function failureOf(error: unknown): ApplicationFailure {
+export function failureOf(runtime: HostRuntime, error: unknown): ApplicationFailure {
   const { status, headers } = (error ?? {}) as { status?: unknown; headers?: Partial<Headers> };
   const header = (name: string): string => headers?.get?.(name) ?? '';
   const isFinal =
@@ -17,7 +18,7 @@ export function failureOf(error: unknown): ApplicationFailure {
   // A shorter delay than the usual backoff would use up the attempts early in an outage.
   const backoffMs = Math.min(500 * 2 ** activityInfo().attempt, LONGEST_BACKOFF_MS);
   return ApplicationFailure.create({
-    message: storableRequestMessage(error),
+    message: storableRequestMessage(runtime, error),
     nonRetryable: shouldRetry === 'false' || (isFinal && shouldRetry !== 'true'),
     nextRetryDelay:
       delayMs > backoffMs ? Math.min(Math.ceil(delayMs), LONGEST_REQUESTED_DELAY_MS) : undefined,

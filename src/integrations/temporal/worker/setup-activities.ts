@@ -29,32 +29,32 @@ export function setupActivities(
   return {
     async toolhostOpen(input, origin) {
       if (origin) await refuseRepeat(origin);
-      return once('The list of tools', () => {
+      return once(runtime, 'The list of tools', () => {
         explained(() => checkStart(runtime, input));
         const output = input.output === undefined ? undefined : outputOf(input.output);
         return openingOf(runtime, input, output);
       });
     },
     toolhostRefresh: ({ context, known }) =>
-      once('The list of tools', () => {
+      once(runtime, 'The list of tools', () => {
         const tools = runTools(runtime, context);
         const digest = createHash('sha256').update(JSON.stringify(tools)).digest('base64');
         return digest === known ? {} : { changed: { tools, digest } };
       }),
     toolhostOutput: ({ name, text }) =>
-      once('The final answer', () => withHeartbeat(() => outputOf(name).check(text))),
+      once(runtime, 'The final answer', () => withHeartbeat(() => outputOf(name).check(text))),
   };
 }
 
 /** Runs the app's code with no retry, since its mistakes would only come again. */
-async function once<T>(what: string, work: () => T | Promise<T>): Promise<T> {
+async function once<T>(runtime: HostRuntime, what: string, work: () => T | Promise<T>): Promise<T> {
   try {
     const result = await work();
     const excess = oversize(result);
     if (excess) throw new Error(`${what} ${excess}.`);
     return result;
   } catch (error) {
-    throw ApplicationFailure.nonRetryable(storableMessage(error));
+    throw ApplicationFailure.nonRetryable(storableMessage(runtime, error));
   }
 }
 

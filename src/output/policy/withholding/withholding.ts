@@ -119,15 +119,9 @@ export class Withholding {
     if (value === WITHHELD) return WITHHELD;
     const { toolName, policies } = this;
     const where = toolName === undefined ? 'A result' : `The result of the tool "${toolName}"`;
-    const what = `${where} has "${name}" withheld from Claude, because ${reason}.`;
+    const message = `${where} has "${name}" withheld from Claude, because ${reason}. To send it, declare it in the tool's "returns" class, or return an instance of a class that gives it @Expose(). To leave it out with no marker, do not return it.`;
     if (this.onWithheld) this.onWithheld(name, reason);
-    else if (!policies.warned.has(what)) {
-      policies.warned.add(what);
-      process.emitWarning(
-        `${what} To send it, declare it in the tool's "returns" class, or return an instance of a class that gives it @Expose(). To leave it out with no marker, do not return it.`,
-        'ToolhostWarning',
-      );
-    }
+    else policies.warnOnce(message);
     return WITHHELD;
   }
 }
