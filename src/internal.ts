@@ -1,7 +1,6 @@
 // The one module through which the integrations, the CLI and the test kit reach past the public API.
 // It is not an entry point, so it may change in any release.
-export { observationOf, OBSERVER, HostRuntime, principalOf, unrecordedApproval } from './call';
-export type { Observation, Observer } from './call';
+export { HostRuntime, isAudited, principalOf, unrecordedApproval } from './call';
 export { askClaude } from './claude';
 export type { ClaudeClient } from './claude';
 export { checkHostOf, isConversations, MAX_ID_CHARS, needsPrincipal } from './conversations';
@@ -32,7 +31,6 @@ export {
 export type { FieldDeclaration, ToolDeclaration } from './metadata';
 export {
   activeGroups,
-  credentialPattern,
   declaredNames,
   isEveryday,
   parseExactly,

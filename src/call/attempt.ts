@@ -2,7 +2,6 @@ import { MAX_TIMER_MS } from '../core';
 import type { Approval, CallHooks, CallRequest, HostOptions, ToolUse } from '../core';
 import type { Serialiser } from '../output';
 import type { RegisteredTool, ToolRegistry } from '../tools';
-import type { Observer } from './audit/observation';
 import { CallLifetime } from './lifetime';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
@@ -13,7 +12,8 @@ export interface CallSettings {
   registry: ToolRegistry;
   serialiser: Serialiser;
   options: HostOptions;
-  observers: readonly Observer[];
+  /** The host or one of its middleware has an `onCall`. */
+  isAudited: boolean;
   /** Tells this host's ledger from one that would not know of its claims. */
   ledgerId: string | undefined;
   /** By scope, the name of the sequential tool whose method runs on past its timeout. */

@@ -1,5 +1,4 @@
-export { observationOf, OBSERVER } from './audit/observation';
-export type { Observation, Observer } from './audit/observation';
+export { isAudited } from './audit/report';
 export { memoryLedger } from './ledger/memory-ledger';
 export { principalOf } from './principal';
 export { HostRuntime, unrecordedApproval } from './runtime';

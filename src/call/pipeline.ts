@@ -23,8 +23,7 @@ export async function runCall(
   request: CallRequest,
   hooks: CallHooks,
 ): Promise<CallReport> {
-  const isWatched = settings.options.onCall || settings.observers.length > 0;
-  const begun = isWatched ? performance.now() : 0;
+  const begun = settings.isAudited ? performance.now() : 0;
   // 1. Find the tool.
   const attempt = beginAttempt(settings, request, hooks);
   let report: CallReport;
@@ -48,7 +47,7 @@ export async function runCall(
   }
 
   // 5. Report it, unless another attempt did or will.
-  if (isWatched && report.status === 'answered' && !attempt.isReplay) {
+  if (settings.isAudited && report.status === 'answered' && !attempt.isReplay) {
     const { decision, lifetime } = attempt;
     const ending = { answer: report, decision, durationMs: performance.now() - begun };
     if (!hooks.willRunAgain?.(report.outcome)) {

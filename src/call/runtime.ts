@@ -26,8 +26,7 @@ import type { RegisteredTool } from '../tools';
 import { isEdited, noteOfEdit } from './approval/edited-input';
 import { beginAttempt, timeoutOf } from './attempt';
 import type { CallSettings } from './attempt';
-import { observersIn } from './audit/observation';
-import { reportCall } from './audit/report';
+import { isAudited, reportCall } from './audit/report';
 import { ledgerIdOf } from './ledger/memory-ledger';
 import { answerWith } from './steps/late-result';
 
@@ -91,7 +90,7 @@ export class HostRuntime {
       registry,
       serialiser,
       options,
-      observers: observersIn(options.middleware),
+      isAudited: isAudited(options),
       ledgerId: options.ledger && ledgerIdOf(options.ledger),
       overrunning: new Map(),
       maxResultChars,
@@ -159,11 +158,13 @@ export class HostRuntime {
     return reportCall(this.settings, request, hooks, ending);
   }
 
-  /** Does a run inside the spans that tracing gives it. */
-  observeRun<T>(conversationId: string, run: () => Promise<T>): Promise<T> {
-    return this.settings.observers.reduceRight(
-      (inner, observer) => () => observer.aroundRun(conversationId, inner),
-      run,
+  /** Does a run inside the `aroundRun` of each middleware. */
+  aroundRun<T>(conversationId: string, run: () => Promise<T>): Promise<T> {
+    // However often a hook calls `run`, the run happens once.
+    let started: Promise<T> | undefined;
+    return (this.options.middleware ?? []).reduceRight(
+      (inner, layer) => () => layer.aroundRun?.(conversationId, inner) ?? inner(),
+      () => (started ??= run()),
     )();
   }
 }

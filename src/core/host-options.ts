@@ -1,8 +1,9 @@
+import type Anthropic from '@anthropic-ai/sdk';
 import type { Awaitable } from './async';
 import type { Approval } from './calls/approval';
 import type { ToolContext } from './calls/context';
 import type { Ledger } from './calls/ledger';
-import type { CallOutcome } from './calls/result';
+import type { CallOutcome, ToolResult } from './calls/result';
 import type { Class } from './options';
 import type { Warning } from './warnings';
 
@@ -12,14 +13,27 @@ export interface ToolCall<C = unknown> {
   readonly name: string;
   /** What the method will get: the DTO or, for `@Param` arguments, an object keyed by wire name. */
   readonly input: unknown;
+  /** The checked input as JSON, before any class or transform has touched it, and without credentials. */
+  readonly loggableInput: unknown;
+  readonly definition: Anthropic.Tool;
   readonly ctx: ToolContext<C>;
+  /** What Claude gets, at a timeout too. It waits for the middleware, which must not await it. */
+  readonly answer: Promise<{ outcome: CallOutcome; result: ToolResult }>;
 }
 
 /**
  * Wraps the method. `next` gives what the method returned, not yet serialised, and what the
  * middleware returns takes its place. A second `next` throws unless the tool is `idempotent`.
  */
-export type Middleware<C = unknown> = (call: ToolCall<C>, next: () => Promise<unknown>) => unknown;
+export interface Middleware<C = unknown> {
+  (call: ToolCall<C>, next: () => Promise<unknown>): unknown;
+  /** Like the host's `onCall`, so it also gets the calls that never reach the middleware. */
+  onCall?: (
+    call: FinishedCall & { result: ToolResult; definition?: Anthropic.Tool; ctx?: ToolContext<C> },
+  ) => unknown;
+  /** Wraps each `run`, `resume` and turn of `Conversations`. It must return what `run` gives. */
+  aroundRun?: <T>(conversationId: string, run: () => Promise<T>) => Promise<T>;
+}
 
 /** A call that has ended, as `onCall` sees it. */
 export interface FinishedCall {

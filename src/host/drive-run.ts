@@ -26,7 +26,7 @@ export async function driveRun(
   lateResultsOf.set(runtime, lateResults);
   const own = { ...ports, save: onState && save, keepsReplaced: true, lateResults };
   try {
-    return await runtime.observeRun(state.id, () => drive(state, own, results));
+    return await runtime.aroundRun(state.id, () => drive(state, own, results));
   } finally {
     live?.release();
   }

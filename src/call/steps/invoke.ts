@@ -1,9 +1,8 @@
-import { isThenable, toolResult } from '../../core';
-import type { AnsweredCall } from '../../core';
+import { copyJson, isThenable, toolResult } from '../../core';
+import type { AnsweredCall, ToolCall } from '../../core';
 import { isObservable, lastValueOf } from '../../output';
 import type { Attempt } from '../attempt';
 import { Interruption } from '../lifetime';
-import { observed } from '../audit/observation';
 import type { ValidInput } from './check-input';
 import { errorText, failedBeforeStart, failedWhileRunning, failure } from './failures';
 import { throughMiddleware } from './middleware';
@@ -11,18 +10,25 @@ import { resultSettings } from './result-settings';
 
 /** Runs the middleware and the method, and serialises the result. It never rejects. */
 export function invoke(attempt: Attempt, input: ValidInput): Promise<AnsweredCall> {
-  if (!attempt.settings.options.middleware?.length) return run(attempt, input);
-  const known = { definition: input.tool.definition, json: input.parsed.json };
-  return observed(attempt.lifetime.ctx, known, () => run(attempt, input));
+  const { settings, lifetime, block } = attempt;
+  if (!settings.options.middleware?.length) {
+    return run(attempt, () => input.tool.invoke(input.parsed.value, lifetime.ctx, block));
+  }
+  let settle!: (answer: Awaited<ToolCall['answer']>) => void;
+  const answer: ToolCall['answer'] = new Promise((resolve) => (settle = resolve));
+  return run(attempt, () => throughMiddleware(attempt, input, answer)).then((answered) => {
+    settle({ outcome: answered.outcome, result: copyJson(answered.result) });
+    return answered;
+  });
 }
 
-async function run(attempt: Attempt, input: ValidInput): Promise<AnsweredCall> {
+async function run(attempt: Attempt, begin: () => unknown): Promise<AnsweredCall> {
   const { lifetime, timeoutMs } = attempt;
   if (lifetime.isOver) return failedBeforeStart(attempt, new Interruption('aborted'));
   let returned: unknown;
   let value: unknown;
   try {
-    returned = callMethod(attempt, input);
+    returned = begin();
     // A query builder runs each time that its `then` is called.
     if (isThenable(returned)) returned = Promise.resolve(returned);
     value = isThenable(returned) ? await lifetime.wait(returned, timeoutMs) : returned;
@@ -64,17 +70,4 @@ export async function serialised(attempt: Attempt, value: unknown): Promise<Answ
       `The tool did run, but its result could not be sent: ${cause}`,
     );
   }
-}
-
-function callMethod({ settings, lifetime, block }: Attempt, { tool, parsed }: ValidInput): unknown {
-  const { middleware } = settings.options;
-  const { ctx } = lifetime;
-  if (!middleware?.length) return tool.invoke(parsed.value, ctx, block);
-  // An Observable's work starts with the subscription, so that must be inside the middleware too.
-  const method = async (): Promise<unknown> => {
-    const value: unknown = await tool.invoke(parsed.value, ctx, block);
-    return isObservable(value) ? lastValueOf(value, lifetime.signal()) : value;
-  };
-  const call = { id: ctx.toolUseId, name: block.name, input: parsed.value, ctx };
-  return throughMiddleware(middleware, call, method, tool.options.idempotent === true, lifetime);
 }

@@ -49,7 +49,7 @@ export async function takeTurn(settings: Settings, turn: Turn, news: News): Prom
   ports.save = (state) => journal.save({ ...saved, state });
 
   try {
-    const result = await runtime.observeRun(id, () => drive(saved.state, ports, news.results));
+    const result = await runtime.aroundRun(id, () => drive(saved.state, ports, news.results));
     // Without a new reply, `result.text` is from an earlier turn. A retry should get it back, but it
     // must not pass for the answer to a new message.
     return saved.state.queued && !hasReplied ? { ...result, text: '' } : result;

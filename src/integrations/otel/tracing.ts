@@ -1,9 +1,7 @@
 import { context, diag, SpanKind, SpanStatusCode, trace } from '@opentelemetry/api';
 import type { Attributes, Span } from '@opentelemetry/api';
-import type { AnsweredCall, Middleware, ToolCall, ToolContext, ToolResult } from '../../core';
-import { isRecord, WITHHELD } from '../../core';
-import { credentialPattern, observationOf, OBSERVER } from '../../internal';
-import type { Observer } from '../../internal';
+import type { Middleware, ToolCall, ToolContext, ToolResult } from '../..';
+import { isRecord } from '../../core';
 
 /** What a span may hold of the conversation. By default, nothing. */
 export interface TracingOptions {
@@ -30,16 +28,13 @@ export function tracing(options: TracingOptions = {}): Middleware {
     spans.set(call.ctx, span);
     return context.with(trace.setSpan(context.active(), span), next);
   };
-  const observer: Observer = {
-    aroundRun: inAgentSpan,
-    onCall(call, { answer, definition, ctx }) {
-      if (ctx && spans.has(ctx)) return;
-      // This call never reached its method, so its span is made afterwards.
-      const span = startToolSpan(call, definition, Date.now() - call.durationMs);
-      end(span, answer, options.recordResults === true && span.isRecording());
-    },
+  middleware.aroundRun = inAgentSpan;
+  middleware.onCall = (call) => {
+    if (call.ctx && spans.has(call.ctx)) return;
+    // This call never reached its method, so its span is made afterwards.
+    end(startToolSpan(call, Date.now() - call.durationMs), call, options);
   };
-  return Object.assign(middleware, { [OBSERVER]: observer });
+  return middleware;
 }
 
 function inAgentSpan<T>(conversationId: string, run: () => Promise<T>): Promise<T> {
@@ -65,8 +60,7 @@ function inAgentSpan<T>(conversationId: string, run: () => Promise<T>): Promise<
 }
 
 function startToolSpan(
-  { id, name }: Pick<ToolCall, 'id' | 'name'>,
-  definition: { description?: string } | undefined,
+  { id, name, definition }: Partial<Pick<ToolCall, 'id' | 'name' | 'definition'>>,
   startTime?: number,
 ): Span {
   const attributes: Attributes = {
@@ -83,27 +77,23 @@ function startToolSpan(
     .startSpan(spanName, { kind: SpanKind.INTERNAL, attributes, startTime });
 }
 
-function spanUntilAnswered(
-  call: ToolCall,
-  { recordArguments, recordResults }: TracingOptions,
-): Span {
-  const { definition, json, answer } = observationOf(call.ctx);
-  const span = startToolSpan(call, definition);
-  if (recordArguments === true && span.isRecording()) {
-    span.setAttribute('gen_ai.tool.call.arguments', JSON.stringify(json, withoutCredential));
+function spanUntilAnswered(call: ToolCall, options: TracingOptions): Span {
+  const span = startToolSpan(call);
+  if (options.recordArguments === true && span.isRecording()) {
+    span.setAttribute('gen_ai.tool.call.arguments', JSON.stringify(call.loggableInput));
   }
-  answer
-    .then((answered) => end(span, answered, recordResults === true && span.isRecording()))
+  call.answer
+    .then((answer) => end(span, answer, options))
     .catch((error: unknown) => diag.error(`The span of ${call.name} could not be ended.`, error));
   return span;
 }
 
-function withoutCredential(name: string, value: unknown): unknown {
-  return typeof value === 'string' && credentialPattern(name)?.test(value) ? WITHHELD : value;
-}
-
-function end(span: Span, { outcome, result }: AnsweredCall, withContent: boolean): void {
-  const text = withContent ? textOf(result.content) : undefined;
+function end(
+  span: Span,
+  { outcome, result }: Awaited<ToolCall['answer']>,
+  { recordResults }: TracingOptions,
+): void {
+  const text = recordResults === true && span.isRecording() ? textOf(result.content) : undefined;
   if (outcome !== 'ok') {
     span.setAttribute('error.type', outcome);
     span.setStatus({ code: SpanStatusCode.ERROR, message: text });

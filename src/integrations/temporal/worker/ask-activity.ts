@@ -1,5 +1,5 @@
 import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
-import { askClaude, OBSERVER } from '../../../internal';
+import { askClaude, isAudited } from '../../../internal';
 import type { ClaudeClient, HostRuntime } from '../../../internal';
 import type { Awaitable, JsonObject } from '../../../core';
 import type { Request } from '../../../run';
@@ -27,8 +27,6 @@ export function askActivity(
   transcripts: TranscriptCache,
   mcpToken: McpToken | undefined,
 ): Activities['toolhostAsk'] {
-  const { onCall, middleware = [] } = runtime.options;
-  const isAudited = onCall !== undefined || middleware.some((layer) => OBSERVER in layer);
   return async ({ mark, context, cache, requestOptions }) => {
     const reply = await withHeartbeat(async (signal) => {
       const [params, ...messages] = (await transcripts.read(mark)).map((line) => JSON.parse(line));
@@ -47,8 +45,8 @@ export function askActivity(
       reply: { ...truncateDepth(reply), isLegacy: false },
       plans,
       concurrency,
-      isAudited,
-      hasOnCall: onCall !== undefined,
+      isAudited: isAudited(runtime.options),
+      hasOnCall: runtime.options.onCall !== undefined,
     };
     const excess = oversize(turn);
     if (excess) throw ApplicationFailure.nonRetryable(`Claude's reply ${excess}.`);
