@@ -32,6 +32,7 @@ export type { FieldDeclaration, ToolDeclaration } from './metadata';
 export {
   activeGroups,
   declaredNames,
+  decoderFor,
   isEveryday,
   parseExactly,
   Serialiser,

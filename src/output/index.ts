@@ -6,4 +6,4 @@ export { isObservable, lastValueOf } from './libraries';
 export { credentialPattern, declaredNames, isDto, isEveryday, setOrigin } from './policy';
 export { Serialiser } from './serialiser';
 export type { ResultSettings } from './serialiser';
-export { parseExactly } from './text';
+export { decoderFor, parseExactly } from './text';

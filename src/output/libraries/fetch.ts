@@ -1,5 +1,6 @@
 import { addAbortSignal, Readable } from 'node:stream';
-import { parseExactly } from '../text';
+import type { TextDecoder } from 'node:util';
+import { decoderFor, parseExactly } from '../text';
 
 /** How much of a body to read, and what may be done with a part of one. */
 export interface BodyLimits {
@@ -34,7 +35,15 @@ export async function readResponse(response: Response, limits: BodyLimits): Prom
       stream.destroy();
       return { status, data: `[left out: a body of type ${type}]` };
     }
-    bodies.set(response, readText(stream, type, { ...limits, maxChars }));
+    const decoder = decoderFor(type);
+    if (!decoder) {
+      stream.destroy();
+      return {
+        status,
+        data: `[left out: the tool did run, but the charset of ${type} is not known]`,
+      };
+    }
+    bodies.set(response, readText(stream, decoder, { ...limits, maxChars }));
   }
   const text = await bodies.get(response)!;
   if (text.length <= maxChars) {
@@ -52,24 +61,14 @@ export async function readResponse(response: Response, limits: BodyLimits): Prom
 
 async function readText(
   stream: Readable,
-  type: string,
+  decoder: TextDecoder,
   { maxChars, signal }: BodyLimits,
 ): Promise<string> {
   if (signal) addAbortSignal(signal, stream);
-  const decoder = decoderFor(type);
   let text = '';
   for await (const chunk of stream) {
     text += decoder.decode(chunk as Uint8Array, { stream: true });
     if (text.length > maxChars) break;
   }
   return text + decoder.decode();
-}
-
-function decoderFor(type: string): InstanceType<typeof TextDecoder> {
-  try {
-    return new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1]);
-  } catch {
-    // Servers misspell their charsets.
-    return new TextDecoder();
-  }
 }

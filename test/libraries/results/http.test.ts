@@ -56,7 +56,13 @@ describe('fetch', () => {
     ['null', () => Response.json(null), null],
     ['broken JSON', () => typed('{"a":', 'application/json'), '{"a":'],
     ['Latin-1', () => typed(Uint8Array.of(0xe9), 'text/plain; charset=iso-8859-1'), 'é'],
-    ['an unknown charset', () => typed('é', 'text/plain; charset=utf-9'), 'é'],
+    [
+      'an unknown charset',
+      () => typed('é', 'text/plain; charset=utf-9'),
+      '[left out: the tool did run, but the charset of text/plain; charset=utf-9 is not known]',
+    ],
+    ['a quoted charset', () => typed(Uint8Array.of(0xe9), 'text/plain; Charset="latin1"'), 'é'],
+    ['no type', () => new Response(Buffer.from('é')), 'é'],
     ['no body', () => new Response(null), undefined],
     ['an image', () => typed('x', 'image/png'), '[left out: a body of type image/png]'],
   ])('%s', async (_, response, data) => {

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
 import { count, inspectImage, ToolError } from '../../../core';
 import { Content } from '../../../index';
-import { parseExactly } from '../../../internal';
+import { decoderFor, parseExactly } from '../../../internal';
 import { withoutHidden } from './entities';
 
 /** A route's whole response. */
@@ -24,8 +24,6 @@ const MAX_BODY_BYTES = 32_000_000;
 const JSON_TYPE = /^[^;]*[/+]json\s*(;|$)/i;
 // Formats that hold records, which `returns` would have to filter and cannot.
 const RECORDS_TYPE = /^[^;]*(csv|tab-separated-values|xml|yaml)\s*(;|$)/i;
-const UTF8 = new TextDecoder();
-const CHARSET = /;\s*charset="?([\w-]+)/i;
 
 /**
  * Reads a response to its end. Call it as soon as the head arrives, or a failure may go unheard.
@@ -52,18 +50,22 @@ export function readResponse(response: IncomingMessage): Promise<HttpResponse> {
  * `answer` is the object that the app wrote as the body, if it wrote one.
  */
 export function resultOf(
-  response: HttpResponse,
+  { status, headers, body }: HttpResponse,
   answer: object | undefined,
   { groups, hasReturns }: ResponseRules,
 ): unknown {
-  const { status, headers, body } = response;
   const type = headers['content-type'] ?? 'application/octet-stream';
   const { 'content-encoding': encoding = 'identity' } = headers;
-  const readJson = (): unknown => withoutHidden(parseExactly(textOf(response)), answer, groups);
+  const decoder = decoderFor(type);
+  const readText = (): string => {
+    if (!decoder) throw unsendable(`the charset of ${type} is not known`);
+    return decoder.decode(body);
+  };
+  const readJson = (): unknown => withoutHidden(parseExactly(readText()), answer, groups);
   if (status >= 400) {
-    const text = (answer ? JSON.stringify(readJson()) : undefined) ?? textOf(response);
-    const isReadable = body.length > 0 && encoding === 'identity';
-    const message = isReadable ? `HTTP ${status}: ${text}` : `HTTP ${status}`;
+    let message = `HTTP ${status}`;
+    if (body.length > 0 && encoding === 'identity' && decoder)
+      message += `: ${(answer ? JSON.stringify(readJson()) : undefined) ?? readText()}`;
     throw status >= 500 ? new Error(message) : new ToolError(message);
   }
   if (status >= 300) {
@@ -81,22 +83,12 @@ export function resultOf(
   if (isLabelledJson) throw unsendable('it is labelled as JSON, and is not valid JSON');
   if (hasReturns && RECORDS_TYPE.test(type))
     throw unsendable(`it is of type ${type}, and returns can filter only JSON`);
-  if (/^text\//i.test(type)) return textOf(response);
+  if (/^text\//i.test(type)) return readText();
   // The bytes decide, because a StreamableFile is application/octet-stream unless it says otherwise.
   if (body.toString('latin1', 0, 5) === '%PDF-') return Content.pdf(body);
   if (inspectImage(body)) return Content.image(body);
-  if (isUtf8(body)) return textOf(response);
+  if (isUtf8(body)) return readText();
   throw unsendable(`it is a file of type ${type}, and not text, an image or a PDF`);
-}
-
-function textOf({ headers, body }: HttpResponse): string {
-  const charset = CHARSET.exec(headers['content-type'] ?? '')?.[1] ?? 'utf-8';
-  try {
-    return (charset === 'utf-8' ? UTF8 : new TextDecoder(charset)).decode(body);
-  } catch {
-    // The charset is not a known one. The route has run, so approximate text is better than an error.
-    return UTF8.decode(body);
-  }
 }
 
 // A signed link and a sign-in's redirect carry their secret in the query or the fragment.

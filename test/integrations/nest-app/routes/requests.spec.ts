@@ -225,7 +225,10 @@ onEachPlatform('the response', (start) => {
     assert.match(await call('a_long'), /^x{50,99}… \[[\d,]+ more characters left out]$/);
     assert.equal(await call('a_empty'), '(no output)');
     assert.equal(await call('a_csv'), 'café');
-    assert.equal(await call('a_odd'), 'a,b');
+    assert.equal(
+      await call('a_odd'),
+      'Error: The route did run, but its response could not be sent: the charset of text/csv; charset=binary is not known.',
+    );
     assert.equal(
       await call('a_big'),
       '{"id":"12345678901234567891","n":[-7,0.12345678901234568],"s":"\\" 12345678901234567891"}',
