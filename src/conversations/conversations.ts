@@ -1,10 +1,10 @@
-import { idOf, noUsage, quote, ResumeError } from '../core';
+import { checkOptions, idOf, noUsage, quote, ResumeError } from '../core';
 import type { Decision, MessageInput, RunResult } from '../core';
 import { isClient, isToolHost, runtimeOf } from '../host';
 import type { ClaudeClient, ContextOption, OptionalUnlessContext, ToolHost } from '../host';
 import { allCalls, pendingCalls, runningCalls } from '../run';
 import { LiveConversation } from './live-conversation';
-import { checkId, checkMessage, checkOptionsOf, checkOwner } from './options';
+import { checkId, checkMessage, checkOwner, EXPECTED } from './options';
 import type { Conversation, ConversationsOptions, PendingApproval } from './options';
 import type { PendingOptions, SendOptions, TurnOptions } from './options';
 import { HOST, lacksOwner, needsPrincipal, ownerGuard } from './owners';
@@ -36,7 +36,7 @@ export class Conversations<C = unknown, O = unknown> {
     if (!isToolHost(host)) throw new TypeError('The first argument must be a ToolHost.');
     if (!isClient(client))
       throw new TypeError("The second argument must be the SDK's client, or client.beta.");
-    checkOptionsOf('create', options);
+    checkOptions(options ?? {}, EXPECTED.create, 'Conversations');
     if (!options?.params)
       throw new TypeError('Conversations needs params, such as { model, max_tokens }.');
     if (!options.store) {
@@ -67,7 +67,7 @@ export class Conversations<C = unknown, O = unknown> {
     message: MessageInput,
     ...[options]: OptionalUnlessContext<C, SendOptions<C>>
   ): Promise<RunResult<O>> {
-    checkOptionsOf('send', options);
+    checkOptions(options ?? {}, EXPECTED.send, 'send');
     checkMessage(message);
     return this.turn(
       id,
@@ -82,7 +82,7 @@ export class Conversations<C = unknown, O = unknown> {
     decisions: Record<string, Decision>,
     ...[options]: OptionalUnlessContext<C, TurnOptions<C>>
   ): Promise<RunResult<O>> {
-    checkOptionsOf('turn', options);
+    checkOptions(options ?? {}, EXPECTED.turn, 'decide');
     return this.turn(id, { decisions: decisions ?? null }, options);
   }
 
@@ -93,7 +93,7 @@ export class Conversations<C = unknown, O = unknown> {
     value: unknown,
     ...[options]: OptionalUnlessContext<C, TurnOptions<C>>
   ): Promise<RunResult<O>> {
-    checkOptionsOf('turn', options);
+    checkOptions(options ?? {}, EXPECTED.turn, 'complete');
     if (typeof callId !== 'string')
       throw new TypeError(`A call's id is text, but got ${quote(callId)}.`);
     return this.turn(id, { results: { [callId]: value } }, options);
@@ -105,7 +105,7 @@ export class Conversations<C = unknown, O = unknown> {
     ...[options]: OptionalUnlessContext<C, ContextOption<C>>
   ): Promise<Conversation | undefined> {
     checkId(id);
-    checkOptionsOf('context', options);
+    checkOptions(options ?? {}, EXPECTED.context, 'get');
     this.checkContext(options?.context);
     const { records, leases } = await this.settings.store.read(escaped(id), 'start');
     const saved = readRecords(records);
@@ -130,7 +130,7 @@ export class Conversations<C = unknown, O = unknown> {
 
   /** The calls that wait for a decision, oldest first. They are every user's, so guard who may ask. */
   async pending(options: PendingOptions = {}): Promise<PendingApproval[]> {
-    checkOptionsOf('pending', options);
+    checkOptions(options, EXPECTED.pending, 'pending');
     const { limit = DEFAULT_PAGE_SIZE, after: last } = options;
     const after = last && { conversationId: escaped(last.conversationId), id: escaped(last.id) };
     const texts = await this.settings.store.pending({ limit, after });
@@ -142,7 +142,7 @@ export class Conversations<C = unknown, O = unknown> {
     id: string,
     ...[options]: OptionalUnlessContext<C, ContextOption<C>>
   ): Promise<void> {
-    checkOptionsOf('context', options);
+    checkOptions(options ?? {}, EXPECTED.context, 'delete');
     this.checkContext(options?.context);
     return this.open(id).delete(options?.context);
   }

@@ -1,5 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { assertOptions, blocksOf, EXPECT, isRecord, MAX_TIMER_MS, quote } from '../core';
+import { blocksOf, EXPECT, isRecord, MAX_TIMER_MS, quote } from '../core';
 import { userMessage, wholeNumber } from '../core';
 import type { Awaitable, Expectations, PendingCall, RunEvent, RunParams } from '../core';
 import type { MessageInput, RunningCall, ToolResult } from '../core';
@@ -91,7 +91,8 @@ const TURN = {
   whenBusy: { holds: (value) => value === 'wait' || value === 'reject', as: "'wait' or 'reject'" },
 } satisfies Expectations;
 
-const EXPECTED = {
+/** What the options of the constructor and of each kind of method must be. */
+export const EXPECTED = {
   create: {
     params: {
       holds: (value) => isRecord(value) || EXPECT.callback.holds(value),
@@ -131,13 +132,6 @@ const EXPECTED = {
     },
   },
 } satisfies Record<string, Expectations>;
-
-/** Throws a `TypeError` for an option that is unknown or of the wrong kind. */
-export function checkOptionsOf(kind: keyof typeof EXPECTED, options: unknown = {}): void {
-  if (!isRecord(options))
-    throw new TypeError(`Expected an object of options, but got ${quote(options)}.`);
-  assertOptions(options, EXPECTED[kind]);
-}
 
 /** Throws a `TypeError` unless a value can be a conversation's id. */
 export function checkId(id: unknown): void {

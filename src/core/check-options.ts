@@ -1,4 +1,5 @@
-import { isRecord, withoutUndefined } from './json';
+import { isRecord } from './json';
+import { describeProblem } from './problems';
 import type { Problems } from './problems';
 import { looseName, quote } from './text';
 
@@ -37,42 +38,30 @@ export const EXPECT = {
 /** The options that a function takes, and what each must be. */
 export type Expectations = Readonly<Record<string, Expectation>>;
 
-/** Records each option that is unknown, or whose value is of the wrong kind. */
+/**
+ * Finds each option that is unknown, or whose value is of the wrong kind. `where` names what takes
+ * the options. With `problems` every mistake is recorded there; without, the first is a `TypeError`.
+ */
 export function checkOptions(
-  options: object,
+  options: unknown,
   expected: Expectations,
   where: string,
-  problems: Problems,
+  problems?: Problems,
 ): void {
-  for (const { name, mustBe } of mistakesIn(options, expected)) {
-    if (mustBe) problems.add(where, `the option ${name} is not valid`, `Make it ${mustBe}`);
-    else problems.add(where, `there is no option "${name}"`, suggestion(name, expected));
+  const report = (what: string, fix?: string): void => {
+    if (!problems) throw new TypeError(describeProblem(where, what, fix));
+    problems.add(where, what, fix);
+  };
+  if (!isRecord(options)) return report('the options must be an object');
+  // An unknown key is a mistake, because a misspelt guard would silently not guard.
+  for (const name of Object.keys(options)) {
+    if (options[name] !== undefined && !Object.hasOwn(expected, name))
+      report(`there is no option ${quote(name)}`, suggestion(name, expected));
   }
-}
-
-/** Throws a `TypeError` for the first such mistake. An unknown option may be undefined. */
-export function assertOptions(options: object, expected: Expectations): void {
-  const [mistake] = mistakesIn(withoutUndefined(options), expected);
-  if (!mistake) return;
-  const { name, mustBe } = mistake;
-  throw new TypeError(
-    mustBe
-      ? `The option ${name} must be ${mustBe}.`
-      : `There is no option ${quote(name)}. ${suggestion(name, expected)}.`,
-  );
-}
-
-// An unknown key is a mistake, because a misspelt guard would silently not guard.
-function mistakesIn(options: object, expected: Expectations): { name: string; mustBe?: string }[] {
-  const unknown = Object.keys(options).filter((name) => !Object.hasOwn(expected, name));
-  const invalid = Object.entries(expected).filter(([name, expectation]) => {
-    const value = (options as Record<string, unknown>)[name];
-    return value !== undefined && !expectation.holds(value);
-  });
-  return [
-    ...unknown.map((name) => ({ name })),
-    ...invalid.map(([name, { as }]) => ({ name, mustBe: as })),
-  ];
+  for (const [name, expectation] of Object.entries(expected)) {
+    if (options[name] !== undefined && !expectation.holds(options[name]))
+      report(`the option ${name} must be ${expectation.as}`);
+  }
 }
 
 function suggestion(name: string, expected: Expectations): string {

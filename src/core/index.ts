@@ -26,7 +26,7 @@ export {
   wouldOverlap,
 } from './calls/result';
 export type { AnsweredCall, CallOutcome, Repair, ToolResult, ToolUse } from './calls/result';
-export { assertOptions, checkOptions, EXPECT, wholeNumber } from './check-options';
+export { checkOptions, EXPECT, wholeNumber } from './check-options';
 export type { Expectation, Expectations } from './check-options';
 export type { ToolContext } from './calls/context';
 export {

@@ -17,18 +17,18 @@ export class Problems {
   }
 
   /** Records a mistake that stops the host from building. */
-  add(where: string, what: string, fix: string): void {
-    this.errors.add(describe(where, what, fix));
+  add(where: string, what: string, fix?: string): void {
+    this.errors.add(describeProblem(where, what, fix));
   }
 
   /** Records one of the {@link warnings}. */
   warn(where: string, what: string, fix: string): void {
-    this.warnings.add(describe(where, what, fix));
+    this.warnings.add(describeProblem(where, what, fix));
   }
 
   /** Records one of the {@link hints}. */
   hint(where: string, what: string, fix: string): void {
-    this.hints.add(describe(where, what, fix));
+    this.hints.add(describeProblem(where, what, fix));
   }
 
   /** Throws a `ToolDefinitionError` if there is any error. */
@@ -37,6 +37,7 @@ export class Problems {
   }
 }
 
-function describe(where: string, what: string, fix: string): string {
-  return `${where}: ${what}. ${fix}.`;
+/** One finding as a message. The fix may be left out if `what` already says it. */
+export function describeProblem(where: string, what: string, fix?: string): string {
+  return fix ? `${where}: ${what}. ${fix}.` : `${where}: ${what}.`;
 }

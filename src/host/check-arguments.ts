@@ -1,7 +1,7 @@
 import type { ClaudeClient } from '../claude';
-import { assertOptions, EXPECT, isRecord, wholeNumber } from '../core';
+import { checkOptions, EXPECT, isRecord, wholeNumber } from '../core';
 import type { Expectation } from '../core';
-import type { LongRunOptions, ResumeOptions, RunOptions } from './options';
+import type { CallOptions, LongRunOptions, ResumeOptions, RunOptions } from './options';
 
 /** What each of the {@link LongRunOptions} must be. */
 export const LONG_RUN_OPTIONS = {
@@ -12,7 +12,7 @@ export const LONG_RUN_OPTIONS = {
   compact: {
     holds(value) {
       if (isRecord(value))
-        assertOptions(value, { atTokens: wholeNumber(1), instructions: EXPECT.text });
+        checkOptions(value, { atTokens: wholeNumber(1), instructions: EXPECT.text }, 'compact');
       return isRecord(value) || EXPECT.flag.holds(value);
     },
     as: 'true, false or { atTokens, instructions }',
@@ -36,17 +36,21 @@ export const SIGNAL: Expectation = {
   as: 'an AbortSignal, such as controller.signal',
 };
 
-const RUN_OPTIONS = {
+/** What each of the {@link CallOptions} must be. */
+export const CALL_OPTIONS = {
   context: EXPECT.anything,
   signal: SIGNAL,
   approve: EXPECT.callback,
+} satisfies Record<keyof CallOptions, Expectation>;
+
+const RUN_OPTIONS = {
+  ...CALL_OPTIONS,
   ...LONG_RUN_OPTIONS,
   onEvent: EXPECT.callback,
   onState: EXPECT.callback,
 } satisfies Record<keyof RunOptions, Expectation>;
 
-// `run` lets the keys of `resume` pass, as the types do, so that one object can serve both.
-const OPTIONS: Record<string, Expectation> = {
+const RESUME_OPTIONS = {
   ...RUN_OPTIONS,
   message: EXPECT.anything,
   decisions: EXPECT.anything,
@@ -56,12 +60,16 @@ const OPTIONS: Record<string, Expectation> = {
 } satisfies Record<keyof ResumeOptions, Expectation>;
 
 /** Throws for a mistake in the arguments of `run` or `resume`, before anything is sent or run. */
-export function checkArguments(client: ClaudeClient, params: unknown, options: unknown): void {
+export function checkArguments(
+  method: 'run' | 'resume',
+  client: ClaudeClient,
+  params: unknown,
+  options: unknown,
+): void {
   if (!isClient(client)) {
     throw new TypeError("The first argument must be the SDK's client, or client.beta.");
   }
-  if (!isRecord(options)) throw new TypeError('The third argument must be an object of options.');
-  assertOptions(options, OPTIONS);
+  checkOptions(options, method === 'run' ? RUN_OPTIONS : RESUME_OPTIONS, method);
   checkParams(params);
 }
 
@@ -86,9 +94,4 @@ export function checkContext(context: unknown): void {
       'host.tools() takes the context itself: write tools(context), not tools({ context }).',
     );
   }
-}
-
-/** Throws for the opposite mistake, `runnableTools(context)`, and for any other unknown option. */
-export function checkCallOptions(options: object): void {
-  assertOptions(options, OPTIONS);
 }

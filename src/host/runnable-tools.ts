@@ -1,8 +1,8 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { ERROR_PREFIX } from '../core';
+import { checkOptions, ERROR_PREFIX } from '../core';
 import type { AnsweredCall, CallHooks, ToolResult, ToolUse } from '../core';
 import type { HostRuntime } from '../call';
-import { checkCallOptions } from './check-arguments';
+import { CALL_OPTIONS } from './check-arguments';
 import type { CallOptions } from './options';
 
 /** A tool as the SDK's `toolRunner` takes it. */
@@ -16,7 +16,7 @@ export type RunnableTool = Anthropic.Tool & {
 
 /** The enabled tools in the SDK's form. Each call still takes the host's one path. */
 export function runnableTools(runtime: HostRuntime, options: CallOptions): RunnableTool[] {
-  checkCallOptions(options);
+  checkOptions(options, CALL_OPTIONS, 'runnableTools');
   const { context, signal, approve } = options;
   const answerInTurn = takingTurns(runtime);
   const scope = crypto.randomUUID();

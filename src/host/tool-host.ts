@@ -77,7 +77,7 @@ export class ToolHost<C = unknown> {
     params: RunParams,
     ...[options]: OptionalUnlessContext<C, RunOptions<C>>
   ): Promise<RunResult> {
-    checkArguments(client, params, options ?? {});
+    checkArguments('run', client, params, options ?? {});
     const { runtime } = this;
     const principal = principalOf(runtime.options, options?.context);
     // The global `crypto` loads at its first use. Importing the module would slow every start.
@@ -109,7 +109,7 @@ export class ToolHost<C = unknown> {
     ...[given]: OptionalUnlessContext<C, ResumeOptions<C>>
   ): Promise<RunResult> {
     const options: ResumeOptions = given ?? {};
-    checkArguments(client, options.params, options);
+    checkArguments('resume', client, options.params, options);
     const { runtime } = this;
     let stored = readState(state);
     guardOwner(runtime.options, stored, options.context);

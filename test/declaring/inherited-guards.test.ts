@@ -139,7 +139,7 @@ describe("an override's isEnabled", () => {
     class Child extends parentWith(parent) {
       @Tool({ isEnabled: true as never }) override act() {}
     }
-    expect(() => new ToolHost([Child])).toThrow('the option isEnabled is not valid');
+    expect(() => new ToolHost([Child])).toThrow('the option isEnabled must be a function');
   });
 });
 

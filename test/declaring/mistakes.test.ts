@@ -143,7 +143,7 @@ test.each<[string, () => unknown]>([
     },
   ],
   [
-    'option timeoutMs is not valid',
+    'option timeoutMs must be',
     () => {
       class Tools {
         @Tool({ description: 'A.', timeoutMs: 0 }) a() {}
@@ -152,7 +152,7 @@ test.each<[string, () => unknown]>([
     },
   ],
   [
-    'option needsApproval is not valid',
+    'option needsApproval must be',
     () => {
       class Tools {
         @AnyTool({ description: 'A.', needsApproval: 0 }) a() {}
@@ -161,7 +161,7 @@ test.each<[string, () => unknown]>([
     },
   ],
   [
-    'option returns is not valid',
+    'option returns must be',
     () => {
       class Tools {
         @Tool({ description: 'A.', returns: class {} }) a() {}
@@ -212,8 +212,8 @@ test('a subclass that inherits a constructor with arguments is not made without 
 test('host options are checked too', () => {
   expect(problemsOf([], { concurrency: 0, timeout: 5, ledger: {} })).toEqual([
     expect.stringContaining('there is no option "timeout"'),
-    'ToolHost: the option concurrency is not valid. Make it a whole number from 1 up.',
-    'ToolHost: the option ledger is not valid. Make it memoryLedger() or postgresLedger(pool).',
+    'ToolHost: the option concurrency must be a whole number from 1 up.',
+    'ToolHost: the option ledger must be memoryLedger() or postgresLedger(pool).',
   ]);
 });
 

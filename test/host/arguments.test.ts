@@ -17,7 +17,7 @@ async function expectRefused(attempt: (client: any) => Promise<unknown>, message
 }
 
 test.each<[any, string]>([
-  ['Next', 'must be an object of options'],
+  ['Next', 'the options must be an object'],
   [{ userId: 'u1' }, 'no option "userId". Use one of context,'],
   [{ messages: [userMessage('Next')] }, 'no option "messages"'],
   [{ decision: { r1: true } }, 'no option "decision"'],
@@ -31,6 +31,26 @@ test.each<[any, string]>([
   const state = await started();
   await expectRefused((client) => host.run(client, ask(), options), message);
   await expectRefused((client) => host.resume(client, state, options), message);
+});
+
+test.each(['message', 'decisions', 'results', 'pending', 'params'])(
+  "run refuses resume's option %s, which it would ignore",
+  (name) =>
+    expectRefused(
+      (client) => host.run(client, ask(), { [name]: {} }),
+      `run: there is no option "${name}"`,
+    ),
+);
+
+test('runnableTools refuses an option that only a run has', () => {
+  expect(() => host.runnableTools({ maxTurns: 3 } as object)).toThrow(
+    'runnableTools: there is no option "maxTurns". Use one of context, signal, approve.',
+  );
+});
+
+test('an unknown option that is undefined is no mistake', () => {
+  expect(new ToolHost([], { other: undefined } as object).tools()).toEqual([]);
+  expect(host.runnableTools({ other: undefined } as object)).not.toEqual([]);
 });
 
 test('a context among the params is neither stored nor sent', async () => {

@@ -230,7 +230,7 @@ test.each<[string, object, string]>([
   [
     'a guard of the wrong kind',
     configured(sdkPay, { isEnabled: false } as never),
-    'Make it a function',
+    'must be a function',
   ],
   [
     'an async function',

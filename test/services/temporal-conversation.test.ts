@@ -280,7 +280,7 @@ test("a developer's mistake is named, at the start if it can be", async () => {
   await expect(temporal.start({ maxTurns: 0 })).rejects.toThrow('maxTurns must be');
   await expect(temporal.start({ keepOpenMs: Infinity })).rejects.toThrow('keepOpenMs must be');
   await expect(temporal.start({ keepopenMs: 1 } as never)).rejects.toThrow(
-    'There is no option "keepopenMs". Use keepOpenMs.',
+    'there is no option "keepopenMs". Use keepOpenMs.',
   );
   await expect(temporal.start({}, { messages: undefined })).rejects.toThrow("the SDK's params");
 

@@ -124,14 +124,14 @@ describe('long runs', () => {
 
   test('what cannot work in a workflow is refused by name', async () => {
     const refused = (options: any, params = {}) => expect(temporal.start(options, params)).rejects;
-    await refused({ output: class {} }).toThrow('The option output must be a name');
+    await refused({ output: class {} }).toThrow('the option output must be a name');
     await refused({ requestOptions: { path: '/v2' } }).toThrow('requestOptions.path cannot be');
     await refused({ requestOptions: { headers: new Headers() } }).toThrow(
       'headers must be a plain',
     );
     await refused({ requestOptions: { headers: { 'X-Api-Key': 'k' } } }).toThrow('X-Api-Key');
     await refused({ compact: { atTokens: Infinity } }).toThrow('atTokens must be');
-    await refused({ onEvent() {} }).toThrow('There is no option "onEvent"');
+    await refused({ onEvent() {} }).toThrow('there is no option "onEvent"');
 
     claude.play([apiError(400)]);
     await temporal.worker('main');

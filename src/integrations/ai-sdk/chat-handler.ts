@@ -1,6 +1,6 @@
 import { createUIMessageStreamResponse } from 'ai';
 import type { Conversations, PendingCall } from '../..';
-import { assertOptions, EXPECT, warn, wholeNumber } from '../../core';
+import { checkOptions, EXPECT, warn, wholeNumber } from '../../core';
 import type { Awaitable, HostOptions, NotInferred } from '../../core';
 import { checkHostOf, isConversations, needsPrincipal, OwnerMissingError } from '../../internal';
 import type { OptionalUnlessContext } from '../../internal';
@@ -63,7 +63,7 @@ export function chatHandler<C>(
 ): (request: Request) => Promise<Response> {
   if (!isConversations(chat)) throw new TypeError('The first argument must be a Conversations.');
   const options = (given ?? {}) as ChatHandlerOptions;
-  assertOptions(options, EXPECTED);
+  checkOptions(options, EXPECTED, 'chatHandler');
   // In Nest, the host's options are known only once the app has started.
   let host: HostOptions = {};
   checkHostOf(chat, (known) => checkOwners((host = known), options));

@@ -2,7 +2,7 @@ import { isUint8Array } from 'node:util/types';
 import { isInputRequiredResult, Server } from '@modelcontextprotocol/server';
 import type { ServerContext } from '@modelcontextprotocol/server';
 import { checkOptions, EXPECT, Problems } from '../../core';
-import type { NotInferred } from '../../core';
+import type { Expectation, NotInferred } from '../../core';
 import type { OptionalUnlessContext, ToolHost } from '../../internal';
 import { runtimeOf } from '../../internal';
 import { ApprovalTickets } from './approval-tickets';
@@ -18,9 +18,14 @@ const OPTIONS = {
   name: EXPECT.anything,
   version: EXPECT.anything,
   instructions: EXPECT.anything,
-  context: EXPECT.anything,
-  approvalSecret: EXPECT.anything,
-} satisfies Record<keyof McpOptions, unknown>;
+  context: { ...EXPECT.callback, as: 'a function, such as (request) => value' },
+  approvalSecret: {
+    holds: (value) =>
+      (typeof value === 'string' || isUint8Array(value)) &&
+      Buffer.byteLength(value) >= MIN_SECRET_BYTES,
+    as: `a string or a Uint8Array of at least ${MIN_SECRET_BYTES} bytes. Make one with: openssl rand -base64 ${MIN_SECRET_BYTES}`,
+  },
+} satisfies Record<keyof McpOptions, Expectation>;
 
 /**
  * Creates an MCP server with a host's tools. Call it in the factory of `serveStdio` or
@@ -67,16 +72,6 @@ function checkServerOptions(options: McpOptions, hasLedger: boolean): void {
   const where = 'createMcpServer';
   const problems = new Problems();
   checkOptions(options, OPTIONS, where, problems);
-  if (options.context !== undefined && typeof options.context !== 'function') {
-    problems.add(where, 'context is not a function', 'Write context: (request) => value');
-  }
-  if (options.approvalSecret !== undefined && !isLongEnough(options.approvalSecret)) {
-    problems.add(
-      where,
-      `approvalSecret is not a string or a Uint8Array of at least ${MIN_SECRET_BYTES} bytes`,
-      `Make one with: openssl rand -base64 ${MIN_SECRET_BYTES}`,
-    );
-  }
   if (options.approvalSecret !== undefined && !hasLedger) {
     problems.add(
       where,
@@ -85,9 +80,4 @@ function checkServerOptions(options: McpOptions, hasLedger: boolean): void {
     );
   }
   problems.throwIfAny();
-}
-
-function isLongEnough(secret: unknown): boolean {
-  const hasBytes = typeof secret === 'string' || isUint8Array(secret);
-  return hasBytes && Buffer.byteLength(secret) >= MIN_SECRET_BYTES;
 }

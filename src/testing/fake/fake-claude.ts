@@ -1,6 +1,6 @@
 import { Anthropic } from '@anthropic-ai/sdk';
 import {
-  assertOptions,
+  checkOptions,
   isRecord,
   messageOf,
   parseJson,
@@ -66,7 +66,7 @@ export function fakeClaude(script: Script, options: FakeClaudeOptions = {}): Fak
   if (!Array.isArray(script) && typeof script !== 'function') {
     throw new TypeError('fakeClaude takes a list, [reply(…), …], or a function of the request.');
   }
-  assertOptions(options, { contextWindow: wholeNumber(1) });
+  checkOptions(options, { contextWindow: wholeNumber(1) }, 'fakeClaude');
   const meter = options.contextWindow ? new UsageMeter(options.contextWindow) : undefined;
   const requests: Anthropic.MessageCreateParams[] = [];
   const signatures = new ThinkingSignatures();

@@ -64,7 +64,7 @@ describe('a context in the wrong place', () => {
 
   test('makes runnableTools throw', () => {
     expect(() => host.runnableTools(context as any)).toThrow(
-      'There is no option "isSuspended". Use one of context,',
+      'there is no option "isSuspended". Use one of context,',
     );
     expect(host.runnableTools({ context })).toEqual([]);
   });

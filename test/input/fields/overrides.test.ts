@@ -87,10 +87,7 @@ describe('fields', () => {
     ],
     [{ role: true }, '(fields.role): it is not valid. Make it false or an object of options.'],
     [{ role: { Nullable: true } }, '(fields.role): there is no option "Nullable". Use nullable.'],
-    [
-      { role: { value: 'admin' } },
-      '(fields.role): the option value is not valid. Make it a function.',
-    ],
+    [{ role: { value: 'admin' } }, '(fields.role): the option value must be a function.'],
     [
       { role: { fields: { a: false } } },
       '(fields.role.a): the input has no such field. Remove the entry.',

@@ -163,7 +163,7 @@ test('a secret with no ledger is a definition error', () => {
 test.each(['', 'short', new Uint8Array(31), 5])('the secret %p is a definition error', (secret) => {
   const host = new ToolHost([new Shop()], { ledger: memoryLedger() });
   expect(() => createMcpServer(host, { approvalSecret: secret as string })).toThrow(
-    /approvalSecret is not .* at least 32 bytes\. Make one with/,
+    /approvalSecret must be .* at least 32 bytes\. Make one with/,
   );
 });
 

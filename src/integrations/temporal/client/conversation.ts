@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { WorkflowHandle } from '@temporalio/client';
-import { assertOptions, EXPECT } from '../../../core';
+import { checkOptions, EXPECT } from '../../../core';
 import type { Continuation } from '../../../run';
 import { QUERY } from '../protocol';
 import type { ConversationStatus, RunMark } from '../protocol';
@@ -41,7 +41,7 @@ export function conversationOf(chain: RunChain): Conversation {
     workflowId: chain.workflowId,
     status: () => poll(() => readStatus(chain)),
     async wait(options = {}) {
-      assertOptions(options, { signal: EXPECT.anything });
+      checkOptions(options, { signal: EXPECT.anything }, 'wait');
       return waitForStatus(chain, options.signal);
     },
     resume: (continuation = {}) => sendResume(chain, continuation),

@@ -8,7 +8,7 @@ import {
 import type { WorkflowHandle } from '@temporalio/client';
 import type { ApplicationFailure } from '@temporalio/common';
 import {
-  assertOptions,
+  checkOptions,
   isResumeErrorCode,
   messageOf,
   readDecisions,
@@ -44,7 +44,7 @@ export async function sendResume(
   chain: RunChain,
   { messageId: givenId, ...continuation }: Continuation & { messageId?: string },
 ): Promise<void> {
-  assertOptions({ messageId: givenId }, { messageId: MESSAGE_ID });
+  checkOptions({ messageId: givenId }, { messageId: MESSAGE_ID }, 'resume');
   const messageId = givenId ?? randomUUID();
   const wrapped =
     continuation.results === undefined ? undefined : wrapResults(continuation.results);

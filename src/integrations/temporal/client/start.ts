@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { ServiceError, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import type { Client } from '@temporalio/client';
-import { assertOptions, EXPECT, ResumeError } from '../../../core';
+import { checkOptions, EXPECT, ResumeError } from '../../../core';
 import type { RunParams } from '../../../core';
 import { startState } from '../../../run';
 import {
-  checkOptions,
+  checkConversationOptions,
   checkSendable,
   contextProblem,
   QUERY,
@@ -37,7 +37,7 @@ export async function startConversation<C>(
   const { taskQueue, workflowId = randomUUID(), ...settings } = options;
   const input: ConversationInput = { ...settings, params };
   // The workflow makes these checks too, but there a mistake shows only as a failed run.
-  checkOptions(settings);
+  checkConversationOptions(settings);
   const problem = contextProblem(settings.context);
   if (problem) throw new TypeError(problem);
   checkSendable(input);
@@ -66,7 +66,7 @@ export async function openConversation(
   workflowId: string,
   options: { principal?: string | number } = {},
 ): Promise<Conversation> {
-  assertOptions(options, { principal: EXPECT.anything });
+  checkOptions(options, { principal: EXPECT.anything }, 'openConversation');
   const latest = await temporal.workflow.getHandle(workflowId).describe();
   let chain = new RunChain(temporal, workflowId, firstRunIdOf(latest), latest.runId);
   let owner = await ownerOf(chain);

@@ -3,7 +3,7 @@ export { fromWire, toWire } from './call-wire';
 export { contextProblem } from './context';
 export { areWrapped, unwrapResult } from './late-results';
 export type { ErrorFacts, LateResult } from './late-results';
-export { checkKnownOptions, checkOptions } from './options';
+export { checkKnownOptions, checkConversationOptions } from './options';
 export type { ConversationInput, ConversationOptions, StoredRequestOptions } from './options';
 export { abbreviate, isDigest, PAGE_CHARS, pageOf, parseLines } from './pages';
 export type { Cursor, Mark, Page } from './pages';

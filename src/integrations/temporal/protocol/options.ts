@@ -1,4 +1,4 @@
-import { assertOptions, EXPECT, isRecord, wholeNumber } from '../../../core';
+import { checkOptions, EXPECT, isRecord, wholeNumber } from '../../../core';
 import type { Expectation, RunParams } from '../../../core';
 
 /** The SDK's request options that are plain JSON. They are stored in the history, so they must hold no secrets. */
@@ -83,7 +83,7 @@ const OPTIONS = {
   compact: {
     holds(value) {
       if (!isRecord(value)) return EXPECT.flag.holds(value);
-      assertOptions(value, { atTokens: finiteNumber(1), instructions: EXPECT.text });
+      checkOptions(value, { atTokens: finiteNumber(1), instructions: EXPECT.text }, 'compact');
       return true;
     },
     as: 'true, false or { atTokens, instructions }',
@@ -98,8 +98,8 @@ const OPTIONS = {
 } satisfies Record<keyof ConversationOptions, Expectation>;
 
 /** Throws for an unknown option or an invalid value. */
-export function checkOptions(options: ConversationOptions): void {
-  assertOptions(options, OPTIONS);
+export function checkConversationOptions(options: ConversationOptions): void {
+  checkOptions(options, OPTIONS, 'startConversation');
   const { requestOptions = {} } = options;
   const refused = Object.entries(requestOptions).find(
     ([name, value]) => value !== undefined && !Object.hasOwn(REQUEST_OPTIONS, name),
@@ -109,7 +109,7 @@ export function checkOptions(options: ConversationOptions): void {
       `requestOptions.${refused[0]} cannot be used on Temporal, which takes only ${Object.keys(REQUEST_OPTIONS).join(', ')}. Set it on the worker's client.`,
     );
   }
-  assertOptions(requestOptions, REQUEST_OPTIONS);
+  checkOptions(requestOptions, REQUEST_OPTIONS, 'requestOptions');
   const parts = { header: requestOptions.headers, 'query parameter': requestOptions.query };
   for (const [kind, values = {}] of Object.entries(parts)) {
     const secret = Object.entries(values).find(([name, value]) => value && SECRET_NAME.test(name));
@@ -122,9 +122,13 @@ export function checkOptions(options: ConversationOptions): void {
 
 /**
  * The only check that workflow code makes. Stored histories replay against it, so it cannot become
- * stricter: new checks go in {@link checkOptions}, which the first activity calls.
+ * stricter: new checks go in {@link checkConversationOptions}, which the first activity calls.
  */
 export function checkKnownOptions(options: ConversationOptions): void {
   const { maxTurns, keepOpenMs, heartbeatTimeoutMs, toolQueues } = options;
-  assertOptions({ maxTurns, keepOpenMs, heartbeatTimeoutMs, toolQueues }, OPTIONS);
+  checkOptions(
+    { maxTurns, keepOpenMs, heartbeatTimeoutMs, toolQueues },
+    OPTIONS,
+    'startConversation',
+  );
 }

@@ -1,7 +1,7 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { ApplicationFailure } from '@temporalio/common';
 import type { ClaudeClient, ToolHost } from '../../../internal';
-import { assertOptions, EXPECT, wholeNumber } from '../../../core';
+import { checkOptions, EXPECT, wholeNumber } from '../../../core';
 import type { Class, StandardSchema } from '../../../core';
 import { isClient, runtimeOf } from '../../../internal';
 import { pageOf } from '../protocol';
@@ -42,11 +42,15 @@ export function toolhostActivities<C>(
   } = {},
 ): Record<string, (input: never) => Promise<unknown>> {
   const runtime = runtimeOf(host);
-  assertOptions(options, {
-    mcpToken: EXPECT.callback,
-    cacheChars: wholeNumber(0),
-    outputs: EXPECT.object,
-  });
+  checkOptions(
+    options,
+    {
+      mcpToken: EXPECT.callback,
+      cacheChars: wholeNumber(0),
+      outputs: EXPECT.object,
+    },
+    'toolhostActivities',
+  );
   const toolhostCall = callActivity(runtime);
   if (client === undefined) return { toolhostCall };
   if (!isClient(client)) {

@@ -5,7 +5,7 @@ import { outputPort, principalOf, runTools, withDefaults } from '../../../intern
 import type { HostRuntime } from '../../../internal';
 import type { OutputPort } from '../../../run';
 import { refuseSecretsIn } from '../client';
-import { checkOptions, oversize } from '../protocol';
+import { checkConversationOptions, oversize } from '../protocol';
 import type { Activities, ConversationOptions, Opening } from '../protocol';
 import { refuseRepeat } from './earlier-run';
 import { withHeartbeat } from './heartbeat';
@@ -69,7 +69,7 @@ function explained<T>(check: () => T): T {
 
 // A conversation that `startConversation` did not start meets these checks here for the first time.
 function checkStart({ registry }: HostRuntime, options: ConversationOptions): void {
-  checkOptions(options);
+  checkConversationOptions(options);
   refuseSecretsIn(options.context);
   const unknownName = Object.keys(options.toolQueues ?? {}).find(
     (name) => !registry.entries.has(name),
