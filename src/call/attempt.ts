@@ -1,5 +1,7 @@
 import { MAX_TIMER_MS } from '../core';
-import type { Approval, CallHooks, CallRequest, HostOptions, ToolUse } from '../core';
+import type { AnsweredCall, Approval, CallHooks, CallReport, CallRequest } from '../core';
+import type { HostOptions, Review, ToolUse } from '../core';
+import type { ParseResult } from '../input';
 import type { Serialiser } from '../output';
 import type { RegisteredTool, ToolRegistry } from '../tools';
 import { CallLifetime } from './lifetime';
@@ -14,8 +16,7 @@ export interface CallSettings {
   options: HostOptions;
   /** The host or one of its middleware has an `onCall`. */
   isAudited: boolean;
-  /** Tells this host's ledger from one that would not know of its claims. */
-  ledgerId: string | undefined;
+  execute: Execute;
   /** By scope, the name of the sequential tool whose method runs on past its timeout. */
   overrunning: Map<string, string>;
   repair: boolean;
@@ -33,11 +34,33 @@ export interface Attempt {
   lifetime: CallLifetime;
   /** The decision that settled the call, once there is one. */
   decision?: Approval;
-  /** The answer is an earlier attempt's, from the ledger. */
-  isReplay?: true;
+  /** The answer is that of an earlier attempt, which has told `onCall` of it. */
+  wasReported?: true;
   timeoutMs: number;
   maxResultChars: number;
 }
+
+/** An input that passed its checks, with the tool that it is for. */
+export interface ValidInput {
+  status: 'valid';
+  tool: RegisteredTool;
+  parsed: ParseResult;
+}
+
+/** A valid input, or the answer to a call that cannot run. */
+export type Checked = ValidInput | AnsweredCall;
+
+/** A call that needs no further decision. */
+export interface ClearedCall {
+  /** The input that would run, or the answer to a call that cannot. */
+  checked: Checked;
+  review: Review;
+  /** An earlier attempt was interrupted, and its method may have run. */
+  isRetry: boolean;
+}
+
+/** Runs a cleared call. */
+export type Execute = (attempt: Attempt, call: ClearedCall) => Promise<CallReport>;
 
 /** Finds the tool that a request names, and the limits that apply to it. */
 export function beginAttempt(

@@ -27,7 +27,8 @@ import { isEdited, noteOfEdit } from './approval/edited-input';
 import { beginAttempt, timeoutOf } from './attempt';
 import type { CallSettings } from './attempt';
 import { isAudited, reportCall } from './audit/report';
-import { ledgerIdOf } from './ledger/memory-ledger';
+import { atMostOnce } from './ledger';
+import { execute } from './steps/execute';
 import { answerWith } from './steps/late-result';
 
 const HOST_OPTIONS = {
@@ -91,16 +92,11 @@ export class HostRuntime {
       serialiser,
       options,
       isAudited: isAudited(options),
-      ledgerId: options.ledger && ledgerIdOf(options.ledger),
+      execute: options.ledger ? atMostOnce(options.ledger, execute) : execute,
       overrunning: new Map(),
       maxResultChars,
       repair: options.repair ?? true,
     };
-  }
-
-  /** Tells the host's ledger from one that would not know of its claims. Undefined if it has none. */
-  get ledgerId(): string | undefined {
-    return this.settings.ledgerId;
   }
 
   /** How long each step of a tool may take. With no tool, the host's own setting. */

@@ -26,6 +26,6 @@ export function subjectOf(call: Call, options: HostOptions, context: unknown): s
 
 /** The value of `ctx.idempotencyKey`: the same for each attempt of a call, and different for any other call. */
 export function idempotencyKeyOf(call: Call, options: HostOptions, context: unknown): string {
-  if (call.hasPlainKey) return call.key;
+  if (call.idempotencyKey) return call.idempotencyKey;
   return `${call.key}:${subjectOf(call, options, context).slice(0, KEY_DIGEST_CHARS)}`;
 }

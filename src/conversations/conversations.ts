@@ -1,4 +1,4 @@
-import { checkOptions, idOf, noUsage, quote, ResumeError } from '../core';
+import { checkOptions, idOf, quote, ResumeError } from '../core';
 import type { Decision, MessageInput, RunResult } from '../core';
 import { isClient, isToolHost, runtimeOf } from '../host';
 import type { ClaudeClient, ContextOption, OptionalUnlessContext, ToolHost } from '../host';
@@ -124,7 +124,7 @@ export class Conversations<C = unknown, O = unknown> {
       finished: allCalls(state).flatMap((call) =>
         call.stage === 'answered' ? [{ id: idOf(call), result: call.result }] : [],
       ),
-      usage: state.usage ?? noUsage(),
+      usage: state.usage,
     };
   }
 

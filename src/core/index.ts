@@ -60,7 +60,14 @@ export {
   withoutUndefined,
 } from './json';
 export type { JsonObject } from './json';
-export type { Ledger, LedgerClaim, LedgerResult } from './calls/ledger';
+export type {
+  ClaimRow,
+  Ledger,
+  LedgerClaim,
+  LedgerResult,
+  LedgerRow,
+  ResultRow,
+} from './calls/ledger';
 export {
   assistantMessage,
   blocksOf,
@@ -85,6 +92,7 @@ export { Problems } from './problems';
 export type { RunEvent } from './runs/events';
 export type { CallRecord, RunningCall, RunParams, RunReason, RunResult } from './runs/result';
 export { addToTotal, addUsage, noUsage, tokensIn } from './runs/usage';
+export { STATE_VERSION } from './runs/state';
 export type { CallHolder, LoopState, RunState, RunStatus } from './runs/state';
 export { asEscapes, clip, count, head, looseName, messageOf, quote } from './text';
 export { warn } from './warnings';

@@ -1,5 +1,6 @@
 import { idOf, ResumeError } from '../core';
 import type { Call, CallHolder, LoopState } from '../core';
+import { isClaimedIn } from '../call';
 import type { HostRuntime } from '../call';
 import { allCalls } from '../run';
 import { hasExited, thisProcess } from './process-identity';
@@ -49,10 +50,8 @@ export function guardLiveCalls(
   const isOurs = holder.process === thisProcess().process;
   if (isOurs ? !liveRuns.has(holder.run) : hasExited(holder)) return;
   // The resume waits for the result of a call that is claimed in its own ledger.
-  const isClaimed = (call: Call): boolean =>
-    call.stage === 'started' && call.ledgerId !== undefined && call.ledgerId === runtime.ledgerId;
   const ids = allCalls(state)
-    .filter((call) => isRunning(call) && !isClaimed(call))
+    .filter((call) => isRunning(call) && !isClaimedIn(runtime.options.ledger, call))
     .map(idOf)
     .filter((id) => !Object.hasOwn(results, id));
   if (ids.length === 0) return;

@@ -1,4 +1,4 @@
-import { pause } from '../call';
+import { ledgerFields, pause } from '../call';
 import type { HostRuntime } from '../call';
 import { askClaude } from '../claude';
 import type { ClaudeClient } from '../claude';
@@ -21,7 +21,7 @@ export function callPorts(runtime: HostRuntime, options: CallOptions): CallPorts
   return {
     concurrency: runtime.concurrency,
     hasApprover: approve !== undefined,
-    ledgerId: runtime.ledgerId,
+    startFields: (request) => ledgerFields(runtime.options.ledger, request),
     signal,
     traits: (name) => runtime.traits(name),
     call: (request, listeners) => {

@@ -67,10 +67,9 @@ export function parseInput(
 export function matchesReviewed(
   result: ParseResult,
   reviewedInput: JsonObject,
-  isWhole: boolean,
+  omitsDefaults = false,
 ): boolean {
-  // The first release stored no initialisers' values, and the calls that it stored must still run.
-  const withoutInitialisers = isWhole ? undefined : result.initialisers?.inputIfNoneWasShown;
+  const withoutInitialisers = omitsDefaults ? result.initialisers?.inputIfNoneWasShown : undefined;
   return [result.json, withoutInitialisers].some((json) => isSameJson(json, reviewedInput));
 }
 

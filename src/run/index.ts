@@ -22,6 +22,4 @@ export { withSetup } from './requests/refresh';
 export { continuedState } from './state/resume';
 export type { Continuation } from './state/resume';
 export { startState } from './state/start';
-export { readCall, writeCall } from './state/stored-call';
-export type { StoredCall } from './state/stored-call';
-export { holderIn, readOwnState, readState, storedForm, writeState } from './state/stored-state';
+export { holderIn, readOwnState, readState, writeState } from './state/stored-state';

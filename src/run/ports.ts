@@ -48,8 +48,8 @@ export interface CallPorts {
   concurrency: number;
   /** Someone answers approvals inline, so no call is left pending. */
   hasApprover: boolean;
-  /** Names the ledger in which `call` claims a decided or resumed call, if there is one. */
-  ledgerId?: string;
+  /** What else to store with a call that starts, for the `call` that takes it up after a crash. */
+  startFields?(request: CallRequest): object;
   /** Not every runtime has an `AbortSignal`, and this much of one is enough. */
   signal?: { readonly aborted: boolean; readonly reason: unknown };
   traits(name: string): ToolTraits;

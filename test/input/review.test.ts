@@ -95,15 +95,17 @@ describe("an initialiser's value", () => {
     });
   });
 
-  test('may be missing from a call that the first release stored, which still runs', async () => {
+  test.each([
+    ['may be missing from a call that the first release stored', {}, { to: 'a', cents: 50 }],
+    ['may not be missing from one of the second release', { shownWhole: true }, undefined],
+  ])('%s', async (_, fields, ran) => {
     const store = (json: string) => {
-      expect(json).toContain(',"cents":50');
-      return json.replaceAll(',"cents":50', '').replace(',"shownWhole":true', '');
+      const state = JSON.parse(json);
+      const { block, key } = state.calls[0];
+      const calls = [{ block, key, shown: { to: 'a' }, ...fields }];
+      return JSON.stringify({ ...state, version: 1, calls });
     };
-    expect((await across(payout(50), payout(50), { to: 'a' }, { store })).ran).toEqual({
-      to: 'a',
-      cents: 50,
-    });
+    expect((await across(payout(50), payout(50), { to: 'a' }, { store })).ran).toEqual(ran);
   });
 });
 

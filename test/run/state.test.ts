@@ -223,7 +223,7 @@ describe('format version 1', () => {
   test.each<[unknown, RegExp]>([
     [undefined, /not a run state/],
     [JSON.stringify(fixtures.pending), /parse it first/],
-    [{ ...fixtures.pending, version: 3 }, /version 3, from a newer toolhost/],
+    [{ ...fixtures.pending, version: 4 }, /version 4, from a newer toolhost/],
     [{ state: fixtures.pending }, /pass its `state`/],
     [{ ...fixtures.pending, version: undefined }, /damaged: its "version"/],
     [{ ...fixtures.pending, messages: [null] }, /damaged: its "messages"/],

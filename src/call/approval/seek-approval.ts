@@ -1,15 +1,13 @@
 import { copyJson, idOf, isProgrammatic, isThenable, readDecision } from '../../core';
 import type { Approval, CallReport, JsonObject } from '../../core';
 import { withDeclaredKeysOnly } from '../../input';
-import type { Attempt } from '../attempt';
-import type { ValidInput } from '../steps/check-input';
+import type { Attempt, ValidInput } from '../attempt';
 import { failedBeforeStart, failure } from '../steps/failures';
 
 /** An inline approver's answer. */
 export interface InlineDecision {
   status: 'decided';
   reviewedInput: JsonObject;
-  isWhole: true;
   decision: Approval;
 }
 
@@ -38,7 +36,7 @@ export async function seekApproval(
         'This call needs approval, which code cannot wait for. Call the tool directly.';
       return failure(attempt, 'rejected', `${advice} It did not run.`);
     }
-    if (request.canWait) return { status: 'pending', input: reviewedInput, isWhole: true };
+    if (request.canWait) return { status: 'pending', input: reviewedInput };
     const message = 'This call needs approval, and nobody can give it here. It did not run.';
     return failure(attempt, 'rejected', message);
   }
@@ -51,7 +49,7 @@ export async function seekApproval(
   } catch (error) {
     return failedBeforeStart(attempt, error);
   }
-  return { status: 'decided', reviewedInput, isWhole: true, decision: readDecision(answer) };
+  return { status: 'decided', reviewedInput, decision: readDecision(answer) };
 }
 
 /** Whether this input of a guarded call needs approval. Rejects if the tool's own function fails. */

@@ -9,7 +9,10 @@ interface Row {
 
 const memoryIds = new WeakMap<Ledger, string>();
 
-/** Names a ledger's memory. Every ledger but {@link memoryLedger} is shared, and outlives a process. */
+/**
+ * Identifies this ledger, so that a resume can tell whether it holds the earlier claim. Every ledger
+ * but {@link memoryLedger} is taken to be shared, and to outlive a process.
+ */
 export function ledgerIdOf(ledger: Ledger): string {
   return memoryIds.get(ledger) ?? 'shared';
 }

@@ -3,21 +3,10 @@ import type { AnsweredCall, Awaitable } from '../../core';
 import { parseInput } from '../../input';
 import type { InputReview, ParseResult } from '../../input';
 import { unknownToolMessage } from '../../tools';
-import type { RegisteredTool } from '../../tools';
-import type { Attempt } from '../attempt';
+import type { Attempt, Checked } from '../attempt';
 import { errorText, failedBeforeStart } from './failures';
 
 const MAX_CAUSE_CHARS = 300;
-
-/** An input that passed its checks, with the tool that it is for. */
-export interface ValidInput {
-  status: 'valid';
-  tool: RegisteredTool;
-  parsed: ParseResult;
-}
-
-/** A valid input, or the answer to a call that cannot run. */
-export type Checked = ValidInput | AnsweredCall;
 
 /** Repairs and validates an input. It never rejects: each failure becomes an answer. */
 export async function checkInput(attempt: Attempt, review?: InputReview): Promise<Checked> {

@@ -1,9 +1,8 @@
 import { copyJson, isThenable, toolResult } from '../../core';
 import type { AnsweredCall, ToolCall } from '../../core';
 import { isObservable, lastValueOf } from '../../output';
-import type { Attempt } from '../attempt';
+import type { Attempt, ValidInput } from '../attempt';
 import { Interruption } from '../lifetime';
-import type { ValidInput } from './check-input';
 import { errorText, failedBeforeStart, failedWhileRunning, failure } from './failures';
 import { throughMiddleware } from './middleware';
 import { resultSettings } from './result-settings';

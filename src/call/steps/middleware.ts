@@ -1,8 +1,7 @@
 import { WITHHELD } from '../../core';
 import type { ToolCall } from '../../core';
 import { credentialPattern, isObservable, lastValueOf } from '../../output';
-import type { Attempt } from '../attempt';
-import type { ValidInput } from './check-input';
+import type { Attempt, ValidInput } from '../attempt';
 
 /** Runs the method inside the host's middleware, where only an idempotent tool can be retried. */
 export function throughMiddleware(

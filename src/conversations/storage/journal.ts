@@ -1,8 +1,8 @@
 import { isSameJsonText } from '../../core';
 import { pendingCalls } from '../../run';
 import { leaseLost } from './held-lease';
-import { readRecords, recordOf } from './records';
-import type { Saved } from './records';
+import { documentOf, readRecords, recordOf } from './records';
+import type { Document, Saved } from './records';
 import { escaped } from './store';
 import type { ConversationRecord, ConversationStore, Lease } from './store';
 
@@ -13,7 +13,9 @@ export class Journal {
   /** Whether a write of this turn has got through. */
   hasWritten = false;
   // A write that failed may have got through all the same, so it is sent again before any later one.
-  private unconfirmed: { record: ConversationRecord; saved: Saved }[] = [];
+  private unconfirmed: { record: ConversationRecord; saved: Saved; document: Document }[] = [];
+  /** {@link confirmed}, in the form in which the store holds it. */
+  private document: Document | undefined;
 
   private constructor(
     private readonly store: ConversationStore,
@@ -28,20 +30,23 @@ export class Journal {
   static async open(store: ConversationStore, lease: Lease, id: string): Promise<Journal> {
     const { records, leases } = await store.read(lease.conversationId, 'snapshot');
     const journal = new Journal(store, lease, id, (records.at(-1)?.position ?? -1) + 1, leases);
-    journal.confirmed = readRecords(records);
+    const stored = readRecords(records);
+    journal.confirmed = stored;
+    journal.document = stored?.document;
     return journal;
   }
 
   /** Stores what has changed. If that fails, {@link flush} can try again. */
   save(saved: Saved): Promise<void> {
     const before = this.unconfirmed.at(-1)?.saved ?? this.confirmed;
+    const document = documentOf(saved);
     const pending = this.pendingOf(saved);
     const record: ConversationRecord = {
       position: this.nextPosition++,
-      ...recordOf(before, saved),
+      ...recordOf(this.unconfirmed.at(-1)?.document ?? this.document, document),
       ...(!isSameJsonText(pending, this.pendingOf(before)) && { pending }),
     };
-    this.unconfirmed.push({ record, saved });
+    this.unconfirmed.push({ record, saved, document });
     return this.flush();
   }
 
@@ -53,6 +58,7 @@ export class Journal {
         throw leaseLost();
       }
       this.confirmed = next.saved;
+      this.document = next.document;
       this.hasWritten = true;
     }
   }
@@ -66,7 +72,7 @@ export class Journal {
   async delete(): Promise<void> {
     this.discard();
     if (!(await this.store.delete(this.lease))) throw leaseLost();
-    this.confirmed = undefined;
+    this.confirmed = this.document = undefined;
   }
 
   private pendingOf(saved: Saved | undefined): NonNullable<ConversationRecord['pending']> {

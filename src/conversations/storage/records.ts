@@ -1,7 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { isSameJsonText } from '../../core';
+import { isSameJsonText, STATE_VERSION } from '../../core';
 import type { Approval, JsonObject, LoopState } from '../../core';
-import { dropOpenServerCalls, readState, storedForm } from '../../run';
+import { dropOpenServerCalls, readState } from '../../run';
 import { applyPatch, diff } from './patch';
 import type { Patch } from './patch';
 
@@ -17,22 +17,25 @@ export interface Saved {
 }
 
 /** A conversation as records hold it. The last reply's content is the index of its message. */
-type Document = Omit<Saved, 'state'> & {
+export type Document = Omit<Saved, 'state'> & {
   state: JsonObject & Pick<LoopState, 'messages' | 'serverCalls' | 'summarised'>;
 };
 
 type RecordJson = { v: number } & ({ snapshot: Document } | { patch: Patch });
 
-/** The record that takes a conversation from `before` to `after`. */
+/**
+ * The record that takes a conversation from `before` to `after`. Give `before` as the store holds it,
+ * so that the patch also brings an older state up to date.
+ */
 export function recordOf(
-  before: Saved | undefined,
-  after: Saved,
+  before: Document | undefined,
+  after: Document,
 ): { text: string; isSnapshot: boolean } {
   // A summary starts a new history, so a turn need not read anything older.
   const isSnapshot = !before || before.state.summarised?.count !== after.state.summarised?.count;
   const record: RecordJson = isSnapshot
-    ? { v: FORMAT, snapshot: documentOf(after) }
-    : { v: FORMAT, patch: diff(documentOf(before), documentOf(after)) };
+    ? { v: FORMAT, snapshot: after }
+    : { v: FORMAT, patch: diff(before, after) };
   return { text: JSON.stringify(record), isSnapshot };
 }
 
@@ -42,7 +45,7 @@ export function recordOf(
  */
 export function readRecords(
   records: readonly { text: string }[],
-): (Saved & { transcript: Anthropic.MessageParam[] }) | undefined {
+): (Saved & { transcript: Anthropic.MessageParam[]; document: Document }) | undefined {
   const histories: { state: Document['state']; carried: number }[] = [];
   let document: Document | undefined;
   for (const { text } of records) {
@@ -60,9 +63,10 @@ export function readRecords(
   if (!document) return undefined;
 
   const { messages, lastReply } = document.state as Document['state'] & { lastReply?: JsonObject };
-  if (typeof lastReply?.content === 'number')
-    lastReply.content = messages[lastReply.content]?.content;
-  const state = readState(document.state);
+  const at = lastReply?.content;
+  const reply =
+    typeof at === 'number' ? { ...lastReply, content: messages[at]?.content } : lastReply;
+  const state = readState({ ...document.state, lastReply: reply });
   let sent: Anthropic.MessageParam[] = [];
   for (const { state: history, carried } of histories) {
     const kept = history.summarised?.carried ?? 0;
@@ -72,13 +76,14 @@ export function readRecords(
     const settled = history === document.state ? history : dropOpenServerCalls(history);
     sent = sent.concat(settled.messages.slice(kept));
   }
-  return { ...document, state, transcript: [...sent, ...(state.queued ?? [])] };
+  return { ...document, document, state, transcript: [...sent, ...(state.queued ?? [])] };
 }
 
-function documentOf({ state, messageIds, decisions }: Saved): Document {
+/** A conversation in the form that records hold. */
+export function documentOf({ state, messageIds, decisions }: Saved): Document {
   const { lastReply, messages } = state;
   const at = messages.findLastIndex(({ role }) => role === 'assistant');
   const isInHistory = lastReply && isSameJsonText(lastReply.content, messages[at]?.content);
   const reply = isInHistory ? { ...lastReply, content: at } : lastReply;
-  return { state: { ...storedForm(state), lastReply: reply }, messageIds, decisions };
+  return { state: { version: STATE_VERSION, ...state, lastReply: reply }, messageIds, decisions };
 }

@@ -24,3 +24,23 @@ export interface Ledger {
   /** Stores the result of a claimed key. The first result stays. */
   finish(key: string, result: LedgerResult): Promise<void>;
 }
+
+/** The decision that toolhost claims a call with. A ledger stores it whole. */
+export interface ClaimRow extends Approval {
+  /** A digest that tells the call from another with the same key. */
+  subject: string;
+  idempotencyKey: string;
+  /** The call needed no approval, so nobody gave one. */
+  unguarded?: true;
+}
+
+/** The result that toolhost finishes a call with. A ledger stores it whole. */
+export interface ResultRow extends LedgerResult {
+  subject: string;
+  /** The result is the note of a deferred call. */
+  deferred?: true;
+}
+
+/** What an earlier attempt left in the ledger. */
+export type LedgerRow =
+  { status: 'lapsed'; decision: ClaimRow } | { status: 'finished'; result: ResultRow };

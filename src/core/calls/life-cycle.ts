@@ -5,22 +5,22 @@ import type { ToolResult, ToolUse } from './result';
 /** What a person saw and decided. It is empty for a call that needed no approval. */
 export interface Review {
   reviewedInput?: JsonObject;
-  /** `reviewedInput` has the initialisers' values. Release 0.1 left them out. */
-  isWhole?: true;
   decision?: Approval;
 }
 
 interface CallBase extends Review {
   block: ToolUse;
-  /** Names the call in the ledger, and opens its idempotency key. */
+  /** Identifies the call across attempts and processes. */
   key: string;
-  /** It was stored with `key` as its whole idempotency key, which a service may have seen. */
-  hasPlainKey?: true;
+  /** Replaces the idempotency key that is otherwise made from `key`. */
+  idempotencyKey?: string;
+  /** `reviewedInput` lacks the values that fields take from their initialisers. */
+  omitsDefaults?: true;
   /** The id that the app knows it by, if an earlier call of the conversation had Claude's id too. */
   alias?: string;
 }
 
-/** A call, at one stage of its life. Only {@link transition} moves it to another. */
+/** A call, at one stage of its life. Only {@link transition} moves it to another. States store it as it is. */
 export type Call = CallBase &
   (
     | { stage: 'new' }
@@ -37,7 +37,7 @@ export type Call = CallBase &
 
 /** What can happen to a call. */
 export type CallEvent =
-  | { type: 'ask'; reviewedInput: JsonObject; isWhole?: true }
+  | { type: 'ask'; reviewedInput: JsonObject }
   | { type: 'decide'; decision: Approval }
   | ({ type: 'start'; ledgerId?: string } & Review)
   // The process that marked the call as started knows that its method never began.
@@ -50,28 +50,23 @@ export type CallEvent =
 /** The call after an event. An event that does not apply to its stage leaves it unchanged. */
 export function transition(call: Call, event: CallEvent): Call {
   if (call.stage === 'answered') return call;
-  const { block, key, hasPlainKey, alias, reviewedInput, isWhole, decision } = call;
-  const base = { block, key, hasPlainKey, alias, reviewedInput, isWhole, decision };
+  const { block, key, idempotencyKey, omitsDefaults, alias, reviewedInput, decision } = call;
+  const base = { block, key, idempotencyKey, omitsDefaults, alias, reviewedInput, decision };
   switch (event.type) {
     case 'ask':
       if (decision) return call;
-      return {
-        ...base,
-        stage: 'awaiting_approval',
-        reviewedInput: event.reviewedInput,
-        isWhole: event.isWhole,
-      };
+      return { ...base, stage: 'awaiting_approval', reviewedInput: event.reviewedInput };
     case 'decide':
       if (!takesDecision(call, event.decision)) return call;
       return { ...base, stage: 'decided', decision: event.decision };
     case 'start':
+      if (call.stage === 'awaiting_approval' && !event.decision) return call;
       return {
         ...base,
         stage: 'started',
         // A later attempt cannot vouch for how the first one began.
         ledgerId: call.stage === 'started' ? call.ledgerId : event.ledgerId,
         reviewedInput: event.reviewedInput ?? reviewedInput,
-        isWhole: event.isWhole ?? isWhole,
         decision: event.decision ?? decision,
       };
     case 'cancel_start':

@@ -28,7 +28,7 @@ export interface CallHooks {
   approve?: (call: PendingCall) => Awaitable<Decision>;
   /** Called just before `approve`. */
   onAsk?: (call: PendingCall) => void;
-  /** Awaited once a call is sure to go ahead, before it is claimed or run. */
+  /** Awaited once a call is sure to go ahead, before it runs. */
   onCleared?: (review: Review) => Awaitable<void>;
   /** Called as the method begins, with what Claude must be told if the call stays open. */
   onStart?: (note?: string) => void;
@@ -37,7 +37,7 @@ export interface CallHooks {
   /** A sequential call does not start while one with the same scope runs on past its timeout. */
   scope?: string;
   onProgress?: (message: string) => void;
-  /** Whether the caller retries a call with this outcome. The ledger must not store such a one. */
+  /** Whether the caller retries a call with this outcome, which is then not final. */
   willRunAgain?: (outcome: CallOutcome) => boolean;
 }
 
@@ -51,7 +51,7 @@ export interface DeferredCall {
 export type CallReport =
   | AnsweredCall
   | DeferredCall
-  | { status: 'pending'; input: JsonObject; isWhole?: true }
+  | { status: 'pending'; input: JsonObject }
   // It did not run here, because it was only probed or an abort came first.
   | { status: 'held'; claimedElsewhere?: true };
 

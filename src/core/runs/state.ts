@@ -1,6 +1,9 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { Call } from '../calls/life-cycle';
 
+/** The format of the states that are written. */
+export const STATE_VERSION = 3;
+
 /** How a run ended. */
 export type RunStatus =
   'done' | 'needs_approval' | 'max_turns' | 'max_tokens' | 'refused' | 'stopped';
@@ -10,8 +13,8 @@ export type RunStatus =
  * tools run. Store it whole, since it holds more than the fields that are typed here.
  */
 export interface RunState {
-  /** The format. It is 2 only while the state holds something that format 1 cannot express. */
-  readonly version: 1 | 2;
+  /** The format. `resume` reads every earlier one too. */
+  readonly version: number;
   /** The conversation's id. */
   readonly id: string;
   /** The conversation's owner. Undefined if it began on a host without a `principal`. */
@@ -21,7 +24,7 @@ export interface RunState {
   readonly messages: readonly Anthropic.MessageParam[];
   /** The conversation up to its last summary, oldest first. It is kept for you, and never sent. */
   readonly replaced?: readonly Anthropic.MessageParam[];
-  /** Summed over the conversation, summaries included. A state from an older release has none. */
+  /** Summed over the conversation, summaries included. */
   readonly usage?: Anthropic.Usage;
 }
 
@@ -37,8 +40,9 @@ export interface CallHolder {
   until: number;
 }
 
-/** A conversation as the loop holds it. `readState` and `writeState` map it to the stored format. */
+/** A conversation as the loop holds it. `writeState` adds only what storage needs. */
 export interface LoopState extends Omit<RunState, 'version'> {
+  usage: Anthropic.Usage;
   /** The request, less its messages and secrets. */
   params: Record<string, unknown>;
   container?: string;

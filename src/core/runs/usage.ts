@@ -30,16 +30,13 @@ export function addUsage<T>(total: T, more: T): T {
 }
 
 /** A conversation's running total after one more reply. Its size does not grow. */
-export function addToTotal(
-  total: Anthropic.Usage | undefined,
-  more: Anthropic.Usage,
-): Anthropic.Usage {
+export function addToTotal(total: Anthropic.Usage, more: Anthropic.Usage): Anthropic.Usage {
   const { iterations, ...own } = (more ?? {}) as Anthropic.Usage & { iterations?: Iteration[] };
   // The API reports the tokens of its own compaction nowhere else.
   const compactions = (iterations ?? []).filter(({ type }) => type === 'compaction');
   return compactions.reduce(
     (sum, { type: _, ...counts }) => addUsage(sum, counts),
-    addUsage(total ?? noUsage(), own),
+    addUsage(total, own),
   );
 }
 

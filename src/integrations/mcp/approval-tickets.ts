@@ -15,14 +15,13 @@ const REMEMBER_MS = 2 * LIFETIME_SECONDS * 1000;
 /** A question that was put to a user: the call's id, and the input that they saw. */
 export interface Ticket {
   id: string;
-  review: { reviewedInput: JsonObject; isWhole?: true };
+  reviewedInput: JsonObject;
 }
 
-/** What is signed. Processes on different releases read each other's tickets, so the keys are fixed. */
+/** What is signed. Another process may read it during a deploy, so the keys are fixed. */
 interface Payload {
   id: string;
   shown: JsonObject;
-  shownWhole?: true;
   subject: string;
 }
 
@@ -57,9 +56,8 @@ export class ApprovalTickets {
   }
 
   /** Signs a ticket, to be sent as the `requestState`. */
-  issue({ id, review }: Ticket, subject: unknown): Promise<string> {
-    const { reviewedInput: shown, isWhole: shownWhole } = review;
-    return this.codec.mint({ id, shown, shownWhole, subject: digest(subject) });
+  issue({ id, reviewedInput }: Ticket, subject: unknown): Promise<string> {
+    return this.codec.mint({ id, shown: reviewedInput, subject: digest(subject) });
   }
 
   /** Reads a `requestState`. Throws if it is forged, expired, already used or for another subject. */
@@ -71,7 +69,7 @@ export class ApprovalTickets {
     }
     // With a ledger, a repeat is allowed: it gets the first result, in any process.
     if (!this.runtime.options.ledger) this.markRedeemed(ticket.id);
-    return { id: ticket.id, review: { reviewedInput: ticket.shown, isWhole: ticket.shownWhole } };
+    return { id: ticket.id, reviewedInput: ticket.shown };
   }
 
   private markRedeemed(id: string): void {

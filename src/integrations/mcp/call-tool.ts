@@ -56,17 +56,14 @@ export async function callTool(
   const block = { id, name, input };
   const toolCall: Call =
     ticket && decision
-      ? { stage: 'decided', block, key: id, ...ticket.review, decision }
+      ? { stage: 'decided', block, key: id, reviewedInput: ticket.reviewedInput, decision }
       : { stage: 'new', block, key: id };
 
   const report = await send(runtime, { call: toolCall, canWait: call.canAsk }, call);
   if (report.status === 'pending') {
     return inputRequired({
       inputRequests: approvalQuestion(name, report.input),
-      requestState: await tickets.issue(
-        { id, review: { reviewedInput: report.input, isWhole: report.isWhole } },
-        await subject(),
-      ),
+      requestState: await tickets.issue({ id, reviewedInput: report.input }, await subject()),
     });
   }
   return mcpResult((report.status === 'answered' ? report : abortedBeforeStart(block)).result);

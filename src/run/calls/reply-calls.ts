@@ -54,9 +54,8 @@ export class ReplyCalls {
 
   markStarted(at: number, review: Review): void {
     if (this.get(at).stage !== 'started') this.startedHere.add(at);
-    const willClaim = review.decision ?? this.run?.isResumed;
-    const ledgerId = willClaim ? this.ports.ledgerId : undefined;
-    this.apply(at, { type: 'start', ...review, ledgerId });
+    const request = { call: { ...this.get(at), ...review }, resumed: this.run?.isResumed };
+    this.apply(at, { type: 'start', ...review, ...this.ports.startFields?.(request) });
   }
 
   /** Call it once no attempt is under way: a call that is still marked as started then never began. */
@@ -137,12 +136,12 @@ export class ReplyCalls {
         if (call.stage === 'started') return this.refuse(at, unknownOutcome(call.block));
         const repeat = this.asRepeat(call, report.input);
         if (repeat) return this.refuse(at, repeat);
-        this.apply(at, { type: 'ask', reviewedInput: report.input, isWhole: report.isWhole });
+        this.apply(at, { type: 'ask', reviewedInput: report.input });
         return this.ports.emit?.({ type: 'approval', ...named, input: report.input });
       }
       case 'held':
         if (!report.claimedElsewhere) return;
-        this.markStarted(at, call);
+        this.markStarted(at, {});
         this.startedHere.delete(at);
     }
   }

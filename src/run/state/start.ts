@@ -1,5 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { isBlankText, isRecord, wellFormedCopy } from '../../core';
+import { isBlankText, isRecord, noUsage, wellFormedCopy } from '../../core';
 import type { JsonObject, RunParams, LoopState } from '../../core';
 import { WAIT_TOOL } from '../background/open-calls';
 
@@ -31,6 +31,7 @@ export function startState(
     principal,
     params: storable({ ...rest, ...(allTools.length > 0 ? { tools: allTools } : {}) }),
     messages: messages as Anthropic.MessageParam[],
+    usage: noUsage(),
     callIds: [],
     calls: [],
   };

@@ -1,28 +1,17 @@
-import {
-  canonicalJson,
-  copyJson,
-  isRecord,
-  isUnderWay,
-  noUsage,
-  parseJson,
-  readDecision,
-} from '../../core';
-import type { Block, CallHolder, JsonObject, LoopState, RunResult, RunState } from '../../core';
-import { isWait } from '../background/open-calls';
-import { callsIn } from '../history/replies';
-import { readCall, writeCall } from './stored-call';
-import type { StoredCall } from './stored-call';
+import { blocksOf, canonicalJson, copyJson, isRecord, parseJson, readDecision } from '../../core';
+import { STATE_VERSION } from '../../core';
+import type { Call, CallHolder, JsonObject, LoopState, RunResult, RunState } from '../../core';
+import type { ToolUse } from '../../core';
+import { upgradeState } from '../../upgrade';
+import { mapCalls } from '../background/open-calls';
 
 /** A state as users store it. */
-type StoredState = RunResult['state'] &
-  Omit<LoopState, 'calls' | 'background' | 'interrupted'> & {
-    calls: StoredCall[];
-    background?: StoredCall[][];
-    interrupted?: StoredCall[];
-    /** The tools as text. A database may reorder their keys, and other bytes would miss the cache. */
-    toolsText?: string;
-    holder?: CallHolder;
-  };
+interface StoredState extends LoopState {
+  version: number;
+  /** The tools as text. A database may reorder their keys, and other bytes would miss the cache. */
+  toolsText?: string;
+  holder?: CallHolder;
+}
 
 type Test = (value: unknown) => boolean;
 
@@ -49,24 +38,31 @@ const isMessages = listOf(
 );
 
 const isTrue: Test = (value) => value === true;
-const isCalls = listOf(
-  having({
-    block: having({ id: isText, name: isText }),
-    key: isText,
-    bound: optional(isTrue),
-    alias: optional(isText),
-    shown: optional(isRecord),
-    shownWhole: optional(isTrue),
-    decision: optional(isStoredDecision),
-    started: optional(isTrue),
-    ledgerId: optional(isText),
-    underWay: optional((stage) => stage === 'running' || stage === 'deferred'),
-    note: optional(isText),
-    result: optional(having({ tool_use_id: isText })),
-  }),
-);
+const isCall = having({
+  block: having({ id: isText, name: isText }),
+  key: isText,
+  idempotencyKey: optional(isText),
+  omitsDefaults: optional(isTrue),
+  alias: optional(isText),
+  reviewedInput: optional(isRecord),
+  decision: optional(isStoredDecision),
+});
+const BY_STAGE: Record<Call['stage'], Test> = {
+  new: having({}),
+  awaiting_approval: having({ reviewedInput: isRecord }),
+  decided: having({ decision: isRecord }),
+  started: having({ ledgerId: optional(isText) }),
+  running: having({ note: optional(isText) }),
+  deferred: having({ note: optional(isText) }),
+  answered: having({ result: having({ tool_use_id: isText }) }),
+};
+const isCalls = listOf((call) => {
+  const stage = isCall(call) && (call as Call).stage;
+  return stage && Object.hasOwn(BY_STAGE, stage) ? BY_STAGE[stage](call) : false;
+});
 
-const FIELDS: Record<Exclude<keyof StoredState, 'version'>, Test> = {
+const FIELDS: Record<keyof StoredState, Test> = {
+  version: (version) => version === STATE_VERSION,
   id: isText,
   revision: isCount,
   principal: optional(isText),
@@ -88,7 +84,7 @@ const FIELDS: Record<Exclude<keyof StoredState, 'version'>, Test> = {
   corrections: optional(isCount),
   thinkingFrom: optional(isCount),
   summarised: optional(having({ count: isCount, carried: isCount })),
-  usage: optional(isRecord),
+  usage: isRecord,
   toolsText: optional(isText),
   holder: optional(having({ run: isText, process: isText, pid: isCount, until: isCount })),
   setbacks: optional(having({ reason: isText, count: isCount })),
@@ -104,39 +100,27 @@ export function readState(state: unknown): LoopState {
   if (state.version === undefined && isRecord(state.state)) {
     throw new TypeError('This is not a run state, but holds one: pass its `state`.');
   }
-  if (typeof state.version === 'number' && state.version > 2) {
+  if (typeof state.version === 'number' && state.version > STATE_VERSION) {
     throw new TypeError(
-      `This run state has version ${state.version}, from a newer toolhost. This one reads versions 1 and 2, so upgrade it.`,
+      `This run state has version ${state.version}, from a newer toolhost. This one reads versions 1 to ${STATE_VERSION}, so upgrade it.`,
     );
   }
-  const damaged =
-    state.version === 1 || state.version === 2 ? firstFailing(state, FIELDS) : 'version';
+  const current = upgradeState(state);
+  const damaged = firstFailing(current, FIELDS);
   if (damaged)
     throw new TypeError(`This run state is damaged: its "${damaged}" is missing or not valid.`);
-  const stored = state as unknown as StoredState;
+  const stored = current as unknown as StoredState;
   if (!callsMatchHistory(stored))
     throw new TypeError('This run state is damaged: its "calls" do not match its "messages".');
   return readOwnState(stored);
 }
 
-/** Reads what {@link writeState} has just given. It checks nothing, so the app's malformed messages pass. */
+/** Reads a state that the app has not had in its hands. It checks nothing, so the app's malformed messages pass. */
 export function readOwnState(state: RunState): LoopState {
-  const {
-    version: _,
-    holder: __,
-    toolsText,
-    params,
-    calls,
-    background,
-    ...rest
-  } = state as StoredState;
-  return {
-    ...rest,
-    params: withToolsInOrder(params, toolsText),
-    calls: calls.map(readCall),
-    background: background?.map((batch) => batch.map(readCall)),
-    interrupted: rest.interrupted?.map(readCall),
-  };
+  const stored = upgradeState({ ...state }) as unknown as StoredState;
+  const { version: _, holder: __, toolsText, params, ...rest } = stored;
+  // A result hands a call's input to the app, which must not be able to change the stored one.
+  return mapCalls({ ...rest, params: withToolsInOrder(params, toolsText) }, copyJson);
 }
 
 /** The run that had the calls of a checked state under way, if any did. */
@@ -144,31 +128,12 @@ export function holderIn(state: RunState): CallHolder | undefined {
   return (state as StoredState).holder;
 }
 
-/** A state in the stored format. It shares its parts with `state`. */
-export function storedForm(state: LoopState): StoredState {
-  const { calls, background, keep, thinkingFrom, usage = noUsage() } = state;
-  // Release 0.1 would take any of these for something else, so it must refuse the state.
-  const needsVersion2 =
-    background ||
-    keep ||
-    thinkingFrom ||
-    calls.some((call) => isUnderWay(call) || isWait(state, call.block));
-  return {
-    version: needsVersion2 ? 2 : 1,
-    ...state,
-    usage,
-    calls: calls.map(writeCall),
-    background: background?.map((batch) => batch.map(writeCall)),
-    interrupted: state.interrupted?.map(writeCall),
-  };
-}
-
 /** A state for the app to store. It is a copy, so that the app cannot change the conversation. */
 export function writeState(state: LoopState, holder?: CallHolder): RunResult['state'] {
-  const stored = copyJson(storedForm(state));
-  if (holder) stored.holder = holder;
-  if (state.params.tools) stored.toolsText = JSON.stringify(state.params.tools);
-  return stored;
+  const { tools } = state.params;
+  const toolsText = tools ? JSON.stringify(tools) : undefined;
+  const stored: StoredState = { version: STATE_VERSION, ...state, holder, toolsText };
+  return copyJson(stored);
 }
 
 function withToolsInOrder(params: JsonObject, text: string | undefined): JsonObject {
@@ -192,13 +157,10 @@ function isStoredDecision(decision: unknown): boolean {
 function callsMatchHistory({ messages, calls, lastReply }: StoredState): boolean {
   // Before the first reply, the history is the app's own.
   if (!lastReply) return calls.length === 0;
-  const content = messages.at(-1)?.content;
-  // Release 0.1 kept the calls of a model that refused, so these are not left out here.
-  const blocks = Array.isArray(content) ? (content as Block[]) : [];
-  const asked = callsIn(blocks.filter(({ type }) => type !== 'fallback'));
+  const last = messages.at(-1);
+  const asked = last && blocksOf(last).filter(({ type }) => type === 'tool_use');
   return (
-    messages.length > 0 &&
-    asked.length === calls.length &&
-    asked.every(({ id }, at) => id === calls[at]?.block.id)
+    asked?.length === calls.length &&
+    asked.every((block, at) => (block as ToolUse).id === calls[at]?.block.id)
   );
 }

@@ -136,7 +136,7 @@ describe('ctx.defer', () => {
     expect(first).toMatchObject({
       status: 'needs_approval',
       running: [{ id: 'e1' }],
-      state: { version: 2 },
+      state: { version: 3 },
     });
     await next({ results: { e1: 'done' } });
     const { messages } = await next({ decisions: { p1: true } }, reply('Ok.'));

@@ -30,7 +30,7 @@ test('Claude goes on, and run returns only after the result has followed under t
     status: 'done',
     running: [],
     calls: [{ id: 'b1', outcome: 'ok' }],
-    state: { version: 1 },
+    state: { version: 3 },
   });
   expect(events).toEqual([
     'message',
@@ -222,8 +222,7 @@ test('a method whose process died is reported as unknown, and not run again', as
   const onCall = jest.fn();
   const { host, ran } = office({ onCall });
   const result = await host.resume(fakeClaude([reply('It failed.')]).client, last);
-  expect([last.version, lines(result.messages)[4], ran]).toEqual([
-    2,
+  expect([lines(result.messages)[4], ran]).toEqual([
     expect.stringMatching(/^b1 = .*outcome unknown/),
     [],
   ]);

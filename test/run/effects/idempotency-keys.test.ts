@@ -49,7 +49,7 @@ test("the ledger's key is the call's id, and a retry has the key that its row's 
     finish: async () => undefined,
   });
   // The rows of the second release had no such field.
-  const older = ledger(({ bound: _, ...decision }) => decision);
+  const older = ledger(({ idempotencyKey: _, ...decision }) => decision);
   await bank({ ledger: older }, { needsApproval: true }).host.dispatch(pay(1), {
     approve: () => true,
   });

@@ -119,10 +119,11 @@ describe('a claim', () => {
     const { state } = await host.run(fakeClaude([reply(...calls)]).client, ask());
     await host.resume(done(), state, { decisions: { r1: { approved: true, by: 'manager' } } });
     const subject = expect.stringMatching(/^[\w-]{43}$/);
+    const idempotencyKey = expect.stringMatching(/^[\w-]+:\w+:[\w-]{16}$/);
     expect(claim.mock.calls.map(([, decision]) => decision)).toEqual([
-      { approved: true, by: 'manager', subject, bound: true },
-      { approved: true, unguarded: true, subject, bound: true },
-      { approved: false, subject, bound: true },
+      { approved: true, by: 'manager', subject, idempotencyKey },
+      { approved: true, unguarded: true, subject, idempotencyKey },
+      { approved: false, subject, idempotencyKey },
     ]);
   });
 
@@ -150,7 +151,7 @@ describe('a claim', () => {
     const states: any[] = [];
     const { client } = fakeClaude([reply(note('a'), refund(500))]);
     await host.run(client, ask(), { onState: (state) => states.push(state) });
-    const state = states.find(({ calls }) => calls[0]?.started);
+    const state = states.find(({ calls }) => calls[0]?.stage === 'started');
     await host.resume(done(), state, { message: 'Forget it' });
 
     const paused = await host.resume(done(), state);
@@ -176,7 +177,7 @@ describe('a claim', () => {
     const states: any[] = [];
     const onState = (state: unknown) => states.push(state);
     await host.run(fakeClaude([reply(call), reply('Ok.')]).client, ask(), { approve, onState });
-    const started = JSON.stringify(states.find(({ calls }) => calls[0]?.started));
+    const started = JSON.stringify(states.find(({ calls }) => calls[0]?.stage === 'started'));
     const asUtf8 = (_: string, value: unknown) =>
       typeof value === 'string' ? Buffer.from(value).toString() : value;
     await host.resume(done(), JSON.parse(started, asUtf8));

@@ -87,7 +87,7 @@ describe('a decision that is not the last word', () => {
       approve: () => true,
       onState: (state) => states.push(state),
     });
-    const begun = states.find((state) => state.calls[0]?.started);
+    const begun = states.find((state) => state.calls[0]?.stage === 'started');
     const { calls } = await host().resume(done(), begun, { decisions: { p: false } });
     expect([calls[0]!.outcome, approvals]).toEqual([
       'ok',

@@ -59,7 +59,9 @@ describe('behind a call that awaits approval', () => {
     const states: any[] = [];
     const { client } = fakeClaude([calling('pay1', 'look2', 'mail3', 'scan4')]);
     await host.run(client, ask(), { onState: (state) => states.push(state) });
-    const started = states.flatMap(({ calls }) => calls.filter((call: any) => call.started));
+    const started = states.flatMap(({ calls }) =>
+      calls.filter((call: any) => call.stage === 'started'),
+    );
     expect([ran, started.map(({ block }) => block.id)]).toEqual([['look2'], ['look2']]);
   });
 
@@ -179,7 +181,7 @@ describe('while calls are kept open', () => {
     const asked: any = stored(first.state);
     // As if a later reply had made the same call, and that had been put up for approval first.
     const block = toolUse('send', {}, 'send3');
-    asked.background.push([{ block, key: 'send3', shown: {} }]);
+    asked.background.push([{ stage: 'awaiting_approval', block, key: 'send3', reviewedInput: {} }]);
     asked.messages.splice(
       -1,
       0,
@@ -259,10 +261,11 @@ describe('resume', () => {
     ]);
   });
 
-  test('asks again about a stored call that is marked as started but has no decision', async () => {
+  test('asks again about a call that version 2 marked as started but gave no decision', async () => {
     const { host, ran, start } = bank();
     const state: any = stored((await start('pay1')).state);
-    state.calls[0].started = true;
+    const { block, key } = state.calls[0];
+    Object.assign(state, { version: 2, calls: [{ block, key, shown: {}, started: true }] });
     expect([idsOf((await host.resume(done(), state)).pending), ran]).toEqual([['pay1'], []]);
   });
 
@@ -289,7 +292,7 @@ describe('resume', () => {
   test('leaves a call that may have run alone while an earlier one awaits approval', async () => {
     const { host, rules, start } = bank();
     const state: any = stored((await start('pay1', 'send2')).state);
-    state.calls[1].started = true;
+    state.calls[1].stage = 'started';
     rules.isSendGuarded = true;
     const { pending, calls } = await host.resume(done(), state);
     expect([idsOf(pending), calls]).toEqual([['pay1'], []]);

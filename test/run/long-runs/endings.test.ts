@@ -85,7 +85,7 @@ describe('usage', () => {
 
   test('a state from before the total was kept starts at zero', async () => {
     const { client } = fakeClaude([using(50), using(7)]);
-    const { usage: _, ...old } = (await library().run(client, ask())).state;
+    const { usage: _, ...old } = { ...(await library().run(client, ask())).state, version: 1 };
     const result = await library().resume(client, old, { message: 'Next', maxTotalTokens: 1 });
     expect([result.status, result.state.usage.input_tokens]).toEqual(['done', 7]);
   });

@@ -62,7 +62,6 @@ describe('a tool that signs the user in', () => {
     ];
     expect(outline(claude.requests[2]!)).toEqual(sent);
     expect(outline(result)).toEqual([...sent, 'assistant: Two.']);
-    expect(result.state.version).toBe(2);
   });
 
   test('does so in Conversations by default, whose transcript keeps the thinking', async () => {
@@ -149,10 +148,6 @@ describe('the system prompt', () => {
     expect(outline((await resumed({ system: 'New.' }, reply(thinking('Hm.')))).request)[1]).toBe(
       'assistant: (no reply)',
     );
-  });
-
-  test('a history without thinking keeps the first format', async () => {
-    expect((await resumed({ system: 'New.' }, reply('Hi.'))).result.state.version).toBe(1);
   });
 
   test('Conversations asks for it each turn, and thinking after a summary is sent again', async () => {

@@ -160,8 +160,8 @@ export class Conversation {
     }
     for (const { input } of ending.running) facts.callWith(input)!.wasOpen = true;
     // `running` also has the calls that wait for a decision, and only a second process may have begun those.
-    for (const { block, underWay } of storedCalls(ending.state)) {
-      const job = underWay && facts.callWith(block.input)!.job;
+    for (const { block, stage } of storedCalls(ending.state)) {
+      const job = /running|deferred/.test(stage) && facts.callWith(block.input)!.job;
       if (job) job.isKnown = true;
     }
   }

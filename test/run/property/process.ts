@@ -163,7 +163,9 @@ export class Process implements Ledger {
   }
 
   private started(): string[] {
-    return storedCalls(this.lastStored ?? {}).flatMap(({ started, key }) => (started ? [key] : []));
+    return storedCalls(this.lastStored ?? {}).flatMap(({ stage, key }) =>
+      stage === 'started' ? [key] : [],
+    );
   }
 
   private reach(place: Place) {

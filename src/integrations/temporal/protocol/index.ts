@@ -1,5 +1,4 @@
 // What clients, workers and the workflow agree on. It must load inside a workflow.
-export { fromWire, toWire } from './call-wire';
 export { contextProblem } from './context';
 export { areWrapped, unwrapResult } from './late-results';
 export type { ErrorFacts, LateResult } from './late-results';

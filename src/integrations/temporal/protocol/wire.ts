@@ -1,9 +1,8 @@
 // Stored histories hold these names and shapes, so they may be added to but never changed.
 import type Anthropic from '@anthropic-ai/sdk';
-import type { AnsweredCall, CallReport, JsonObject, PendingCall } from '../../../core';
+import type { AnsweredCall, CallReport, CallRequest, JsonObject, PendingCall } from '../../../core';
 import type { RunningCall, RunReason, RunStatus, ToolTraits } from '../../../core';
 import type { OutputPort, Reply } from '../../../run';
-import type { WireRequest } from './call-wire';
 import type { LateResult } from './late-results';
 import type { ConversationOptions } from './options';
 import type { Cursor, Mark, Page } from './pages';
@@ -158,7 +157,7 @@ export interface Turn {
 
 /** What each activity that concerns a call is given. */
 export interface CallInput {
-  request: WireRequest;
+  request: CallRequest;
   context: unknown;
 }
 

@@ -1,18 +1,20 @@
 import { activityInfo } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
-import { failedCall, warn } from '../../../core';
+import { failedCall, transition, warn } from '../../../core';
 import type { AnsweredCall, CallOutcome, CallReport, CallRequest, ToolUse } from '../../../core';
 import type { HostRuntime } from '../../../internal';
-import { fromWire, oversize, unwrapResult } from '../protocol';
+import { oversize, unwrapResult } from '../protocol';
 import type { Activities, CallInput, CallResponse } from '../protocol';
+import { upgradeRequest } from '../replay/call-request';
 import { isCancelledByWorkflow, outlastingShutdown, withHeartbeat } from './heartbeat';
 import { missingSafeguard } from './safeguards';
 import { storableMessage } from './stored-errors';
 
 /** The activity that runs one call through the host's pipeline. */
 export function callActivity(runtime: HostRuntime): Activities['toolhostCall'] {
-  return async ({ safeguards, ...input }) => {
-    const problem = missingSafeguard(runtime, input.request, safeguards);
+  return async ({ safeguards, request, context }) => {
+    const input = { request: requestOf(request), context };
+    const problem = missingSafeguard(runtime, input.request.call, safeguards);
     if (problem) warn(runtime.options, 'SAFEGUARD_MISSING', problem);
     const response = await (problem
       ? refuse(runtime, input, 'error', 'its worker is not set up for it')
@@ -26,8 +28,12 @@ async function runCall(
   { request, context }: CallInput,
 ): Promise<CallResponse> {
   // The host then checks that the tool is idempotent in the code that this worker runs.
-  const again = activityInfo().attempt > 1 ? { resumed: true, interrupted: true as const } : {};
-  const isIdempotent = runtime.registry.entries.get(request.block.name)?.options.idempotent;
+  const { call } = request;
+  const again = activityInfo().attempt > 1 && {
+    resumed: true,
+    call: transition(call, { type: 'start' }),
+  };
+  const isIdempotent = runtime.registry.entries.get(call.block.name)?.options.idempotent;
   const willRunAgain = (outcome: CallOutcome): boolean =>
     outcome === 'aborted' && isIdempotent === true && !isCancelledByWorkflow();
   // At a shutdown, an idempotent call moves to another worker. Any other would be left half done.
@@ -35,7 +41,7 @@ async function runCall(
   let report: CallReport;
   try {
     report = await whileAlive((signal) =>
-      runtime.call(requestOf({ ...request, ...again }), { context, signal, willRunAgain }),
+      runtime.call({ ...request, ...again }, { context, signal, willRunAgain }),
     );
   } catch (error) {
     return { status: 'not_run', reason: storableMessage(runtime, error) };
@@ -47,7 +53,7 @@ async function runCall(
       throw ApplicationFailure.retryable('The worker stopped during the call.');
     }
   }
-  if (report.status === 'answered') return withinPayload(report, request.block);
+  if (report.status === 'answered') return withinPayload(report, call.block);
   const excess = oversize(report);
   return excess ? refuse(runtime, { request, context }, 'invalid', `its input ${excess}`) : report;
 }
@@ -58,8 +64,8 @@ async function refuse(
   outcome: 'error' | 'invalid',
   why: string,
 ): Promise<AnsweredCall> {
-  const answer = failedCall(request.block, outcome, `The call did not run: ${why}.`);
-  await runtime.report(requestOf(request), answer, { context });
+  const answer = failedCall(request.call.block, outcome, `The call did not run: ${why}.`);
+  await runtime.report(request, answer, { context });
   return answer;
 }
 
@@ -75,18 +81,22 @@ export function answerActivities(
     toolhostEditNote: async ({ request, context }) => ({
       note: await runtime.editNote(requestOf(request), { context }),
     }),
-    async toolhostComplete({ request, result, context }) {
+    async toolhostComplete({ result, context, ...input }) {
+      const request = requestOf(input.request);
       const answer = await withHeartbeat(() =>
-        runtime.complete(requestOf(request), unwrapResult(result), { context }),
+        runtime.complete(request, unwrapResult(result), { context }),
       );
-      return withinPayload(answer, request.block);
+      return withinPayload(answer, request.call.block);
     },
   };
 }
 
 // The app knows a conversation by its workflow's id, and never sees the state's.
-function requestOf(wire: CallInput['request']): CallRequest {
-  return { ...fromWire(wire), conversationId: activityInfo().workflowExecution?.workflowId };
+function requestOf(request: CallRequest): CallRequest {
+  return {
+    ...upgradeRequest(request),
+    conversationId: activityInfo().workflowExecution?.workflowId,
+  };
 }
 
 function withinPayload(answer: AnsweredCall, block: ToolUse): AnsweredCall {

@@ -1,6 +1,7 @@
 // A call that `toolQueues` sends elsewhere goes through that worker's host, which may be set up differently.
+import type { Call } from '../../../core';
 import type { HostRuntime } from '../../../internal';
-import type { CallInput, Safeguard } from '../protocol';
+import type { Safeguard } from '../protocol';
 
 const SAFEGUARDS: readonly Safeguard[] = ['needsApproval', 'isEnabled', 'returns'];
 
@@ -13,7 +14,7 @@ export function safeguardsOf(runtime: HostRuntime, name: string): Safeguard[] {
 /** Why this host must not run a tool for which the workflow's host has `expected`; undefined if it may. */
 export function missingSafeguard(
   runtime: HostRuntime,
-  { block: { name }, decision }: CallInput['request'],
+  { block: { name }, decision }: Call,
   expected: readonly Safeguard[] = [],
 ): string | undefined {
   const own = [...safeguardsOf(runtime, name), ...(decision ? ['needsApproval'] : [])];

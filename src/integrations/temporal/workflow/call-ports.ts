@@ -9,7 +9,7 @@ import {
 } from '../../../core';
 import type { AnsweredCall, Call, CallReport, CallRequest, ToolTraits } from '../../../core';
 import type { CallListeners } from '../../../run';
-import { oversize, toWire } from '../protocol';
+import { oversize } from '../protocol';
 import type { CallInput, CallResponse, ConversationOptions } from '../protocol';
 import type { LateResult, ToolPlan } from '../protocol';
 import { BRIEF, executor, LONGEST_PAUSE_MS, OUTAGE_ATTEMPTS } from './activities';
@@ -85,7 +85,7 @@ export class CallPorts {
   /** Tells the host's `onCall` and tracing of a call that no worker has answered. */
   async report(request: CallRequest, answer: AnsweredCall): Promise<void> {
     if (!this.host.isAudited) return;
-    const whole = { request: toWire(request), answer, context: this.options.context };
+    const whole = { request, answer, context: this.options.context };
     const input = oversize(whole) ? withoutData(whole) : whole;
     const { name } = request.call.block;
     const warn = (why: string): void => log.warn(`A call of ${name} was not reported: ${why}`);
@@ -100,7 +100,7 @@ export class CallPorts {
 
   /** Has a worker serialise a deferred call's result, as it would a method's. */
   async complete(request: CallRequest, result: LateResult): Promise<AnsweredCall> {
-    const input = { request: toWire(request), result, context: this.options.context };
+    const input = { request, result, context: this.options.context };
     const { block } = request.call;
     const excess = oversize(input);
     if (excess) return failedCall(block, 'error', `The tool did run, but its result ${excess}.`);
@@ -109,7 +109,7 @@ export class CallPorts {
 
   // Only a worker can keep an edit's secrets out of the note, and the call's own may never answer.
   private async noteEdit(request: CallRequest): Promise<void> {
-    const input = { request: toWire(request), context: this.options.context };
+    const input = { request, context: this.options.context };
     if (oversize(input)) return;
     const options = { ...BRIEF, summary: request.call.block.name };
     const { note } = await this.execute('toolhostEditNote', input, options, 'aside');
@@ -151,7 +151,7 @@ export class CallPorts {
     const { idempotent, timeoutMs, safeguards } = this.traits(block.name);
     const taskQueue = this.queues.get(block.name);
     const input = {
-      request: toWire(request),
+      request,
       context: this.options.context,
       ...(taskQueue && { safeguards }),
     };
@@ -191,15 +191,16 @@ export class CallPorts {
 
 /** A report without the call's input and result, either of which may fill a payload. */
 function withoutData({ request, answer, context }: Report): Report {
-  const { block, decision } = request;
+  const { block, key, alias, decision } = request.call;
+  const call: Call = {
+    stage: 'new',
+    block: { ...block, input: {} },
+    key,
+    alias,
+    decision: decision && { ...decision, input: undefined },
+  };
   return {
-    request: {
-      ...request,
-      block: { ...block, input: {} },
-      shown: undefined,
-      result: undefined,
-      decision: decision && { ...decision, input: undefined },
-    },
+    request: { ...request, call },
     answer: { ...answer, result: { ...answer.result, content: '' } },
     context,
   };

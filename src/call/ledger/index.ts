@@ -1,0 +1,2 @@
+export { atMostOnce, isClaimedIn, ledgerFields } from './at-most-once';
+export { memoryLedger } from './memory-ledger';

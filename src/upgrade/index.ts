@@ -1,0 +1,3 @@
+// The only code that knows the formats of earlier releases. Each function gives today's format.
+export { upgradeClaim } from './ledger-rows';
+export { upgradeCall, upgradeState } from './states';
