@@ -3,16 +3,18 @@ import type { Decision, MessageInput, RunResult } from '../core';
 import { isClient, isToolHost, runtimeOf } from '../host';
 import type { ClaudeClient, ContextOption, OptionalUnlessContext, ToolHost } from '../host';
 import { allCalls, pendingCalls, runningCalls } from '../run';
+import { deleteConversation, storeOwner } from './edits';
 import { LiveConversation } from './live-conversation';
+import type { Shared } from './live-conversation';
 import { checkId, checkMessage, checkOwner, EXPECTED } from './options';
 import type { Conversation, ConversationsOptions, PendingApproval } from './options';
 import type { PendingOptions, SendOptions, TurnOptions } from './options';
 import { HOST, lacksOwner, needsPrincipal, ownerGuard } from './owners';
-import type { Settings } from './settings';
 import { readRecords } from './storage/records';
 import { retrying } from './storage/retrying-store';
 import { escaped, TURN } from './storage/store';
-import type { News } from './turn/next-state';
+import type { TurnInput } from './turn/apply-input';
+import { takeTurn } from './turn/take-turn';
 
 const DEFAULT_LEASE_MS = 30_000;
 const DEFAULT_PAGE_SIZE = 100;
@@ -28,8 +30,7 @@ const DEFAULT_PAGE_SIZE = 100;
  * ```
  */
 export class Conversations<C = unknown, O = unknown> {
-  private readonly settings: Settings;
-  private readonly live = new Map<string, LiveConversation>();
+  private readonly shared: Shared;
   private readonly closing = new AbortController();
 
   constructor(host: ToolHost<C>, client: ClaudeClient, options: ConversationsOptions<C, O>) {
@@ -45,7 +46,7 @@ export class Conversations<C = unknown, O = unknown> {
       );
     }
     Object.defineProperty(this, HOST, { value: host });
-    this.settings = {
+    this.shared = {
       // Read at first use, since in a Nest app the host is complete only once every provider is.
       get runtime() {
         return runtimeOf(host);
@@ -55,6 +56,7 @@ export class Conversations<C = unknown, O = unknown> {
       leaseMs: options.leaseMs ?? DEFAULT_LEASE_MS,
       options: options as ConversationsOptions,
       closing: this.closing.signal,
+      live: new Map(),
     };
   }
 
@@ -107,18 +109,18 @@ export class Conversations<C = unknown, O = unknown> {
     checkId(id);
     checkOptions(options ?? {}, EXPECTED.context, 'get');
     this.checkContext(options?.context);
-    const { records, leases } = await this.settings.store.read(escaped(id), 'start');
+    const { records, leases } = await this.shared.store.read(escaped(id), 'start');
     const saved = readRecords(records);
     if (!saved) return undefined;
     const { state, transcript } = saved;
-    ownerGuard(this.settings.runtime.options, id, options?.context)(state);
+    ownerGuard(this.shared.runtime.options, id, options?.context)(state);
     return {
       busy: leases.includes(TURN),
       messages: transcript,
       messageIds: [...saved.messageIds],
       pending: pendingCalls(state),
       running: runningCalls(state).map((call) => {
-        const progress = this.live.get(id)?.progress.get(call.id);
+        const progress = this.shared.live.get(id)?.progress.get(call.id);
         return progress === undefined ? call : { ...call, progress };
       }),
       finished: allCalls(state).flatMap((call) =>
@@ -133,7 +135,7 @@ export class Conversations<C = unknown, O = unknown> {
     checkOptions(options, EXPECTED.pending, 'pending');
     const { limit = DEFAULT_PAGE_SIZE, after: last } = options;
     const after = last && { conversationId: escaped(last.conversationId), id: escaped(last.id) };
-    const texts = await this.settings.store.pending({ limit, after });
+    const texts = await this.shared.store.pending({ limit, after });
     return texts.map((text) => JSON.parse(text) as PendingApproval);
   }
 
@@ -144,7 +146,7 @@ export class Conversations<C = unknown, O = unknown> {
   ): Promise<void> {
     checkOptions(options ?? {}, EXPECTED.context, 'delete');
     this.checkContext(options?.context);
-    return this.open(id).delete(options?.context);
+    return this.withLive(id, (live) => deleteConversation(live, options?.context));
   }
 
   /**
@@ -157,43 +159,32 @@ export class Conversations<C = unknown, O = unknown> {
     checkOwner(principal);
     const owner = String(principal);
     // Read first, so that a conversation that has an owner is not locked for nothing.
-    const { records } = await this.settings.store.read(escaped(id), 'snapshot');
-    if (lacksOwner(readRecords(records), id, owner)) await this.open(id).setOwner(owner);
+    const { records } = await this.shared.store.read(escaped(id), 'snapshot');
+    if (lacksOwner(readRecords(records), id, owner))
+      await this.withLive(id, (live) => storeOwner(live, owner));
   }
 
   /** Takes no more turns, and waits for those under way, for background methods and for their results. */
   async close(): Promise<void> {
     this.closing.abort();
-    await Promise.all([...this.live.values()].map((conversation) => conversation.close()));
+    await Promise.all([...this.shared.live.values()].map((conversation) => conversation.close()));
   }
 
-  private turn(id: string, news: News, options: TurnOptions = {}): Promise<RunResult<O>> {
+  private turn(id: string, input: TurnInput, options: TurnOptions = {}): Promise<RunResult<O>> {
     this.checkContext(options.context);
-    return this.open(id).turn(news, options) as Promise<RunResult<O>>;
+    return this.withLive(id, (live) => takeTurn(live, input, options)) as Promise<RunResult<O>>;
   }
 
   private checkContext(context: unknown): void {
-    if (context !== undefined && !this.settings.runtime.options.principal)
+    if (context !== undefined && !this.shared.runtime.options.principal)
       throw needsPrincipal('Conversations');
   }
 
-  private open(id: string): LiveConversation {
+  private withLive<T>(id: string, work: (live: LiveConversation) => Promise<T>): Promise<T> {
     checkId(id);
     if (this.closing.signal.aborted)
       throw new ResumeError('CLOSED', 'close() was called, so no turn can begin.');
-    return this.liveOf(id);
-  }
-
-  private liveOf(id: string): LiveConversation {
-    const conversation =
-      this.live.get(id) ??
-      new LiveConversation(
-        this.settings,
-        id,
-        () => this.live.delete(id),
-        () => this.liveOf(id),
-      );
-    this.live.set(id, conversation);
-    return conversation;
+    const live = LiveConversation.of(this.shared, id);
+    return live.keepAliveFor(work(live));
   }
 }

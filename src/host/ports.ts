@@ -2,12 +2,31 @@ import { ledgerFields, pause } from '../call';
 import type { HostRuntime } from '../call';
 import { askClaude } from '../claude';
 import type { ClaudeClient } from '../claude';
-import type { JsonObject, RunEvent } from '../core';
-import { WAIT_TOOL, withDefaults } from '../run';
+import type { AnsweredCall, Call, CallRequest, JsonObject, LoopState } from '../core';
+import { WAIT_TOOL, withDefaults, withSetup } from '../run';
 import type { CallPorts, Ports, Request, Setup } from '../run';
-import { isolated } from './listeners';
-import type { CallOptions, RunOptions } from './options';
+import type { CallOptions, LongRunOptions } from './options';
 import { outputPort } from './output';
+
+/** What {@link runPorts} builds on. The ports that are picked here reach the loop as they are. */
+export interface PortParts extends Pick<
+  Ports,
+  'save' | 'emit' | 'keepsReplaced' | 'work' | 'isAlive' | 'lateResults'
+> {
+  /** The id that the host's hooks are given. */
+  conversationId: string;
+  options: CallOptions & LongRunOptions;
+  /** The caller's own parameters, with the tokens that a state lacks. */
+  params: object;
+  /** Replies are streamed unless the parameters say otherwise. */
+  streamsByDefault?: boolean;
+  /** Gives a background call a signal of its own, in place of the run's. */
+  backgroundSignal?(call: Call): Promise<AbortSignal>;
+  /** Gets the answer of each call that runs, before the loop does. */
+  onAnswer?(key: string, answer: AnsweredCall): void;
+  /** Gets the result of a method that ended after its call was given up on, to put in `lateResults`. */
+  onLateResult(key: string, answer: AnsweredCall): void;
+}
 
 /** The host's tools as a run declares them. Only a run can answer `wait`. */
 export function runTools({ registry }: HostRuntime, context: unknown): object[] {
@@ -15,56 +34,92 @@ export function runTools({ registry }: HostRuntime, context: unknown): object[] 
   return registry.hasAsyncTools ? [...tools, WAIT_TOOL] : tools;
 }
 
-/** The ports for calls in this process. Outside a run there is no state to keep, so a call never rejects. */
-export function callPorts(runtime: HostRuntime, options: CallOptions): CallPorts {
+/** The ports of `respond`. It has no state to keep a call open in, so every call is answered. */
+export function respondPorts(runtime: HostRuntime, options: CallOptions): CallPorts {
   const { context, signal, approve } = options;
+  return {
+    ...commonPorts(runtime, options),
+    call: ({ call }, listeners) =>
+      runtime.answer(call.block, { context, signal, approve, ...listeners }),
+    report: (request, answer) => runtime.report(request, answer, { context, signal }),
+  };
+}
+
+/** The ports of the loop in this process: for `run`, `resume` and a turn of `Conversations`. */
+export function runPorts(runtime: HostRuntime, client: ClaudeClient, parts: PortParts): Ports {
+  const { conversationId, options, emit, save, keepsReplaced, work, isAlive, lateResults } = parts;
+  const { context, signal, approve, requestOptions, maxTotalTokens, output } = options;
+  const { cache, compact, refresh, maxTurns } = withDefaults(options);
+  const params = parts.params as JsonObject;
+  const withTokens = addingTokens(params);
+  const withId = (request: CallRequest): CallRequest => ({ ...request, conversationId });
+  const complete = (request: CallRequest, value: unknown): Promise<AnsweredCall> =>
+    runtime.complete(request, value, { context });
+  return {
+    ...commonPorts(runtime, options),
+    ask(request, purpose) {
+      const isReply = purpose === 'reply';
+      const body = withTokens(
+        parts.streamsByDefault ? { stream: true, ...request } : request,
+        isReply,
+      );
+      if (isReply) emit?.({ type: 'request_start' });
+      return askClaude(client, body, signal, isReply ? emit : undefined, requestOptions);
+    },
+    async call(request, listeners) {
+      const { call, background } = request;
+      const report = await runtime.call(withId(request), {
+        context,
+        signal: background && parts.backgroundSignal ? await parts.backgroundSignal(call) : signal,
+        approve,
+        onLateValue: (value) =>
+          void complete(request, value).then((answer) => parts.onLateResult(call.key, answer)),
+        ...listeners,
+      });
+      if (report.status === 'answered') parts.onAnswer?.(call.key, report);
+      return report;
+    },
+    report: (request, answer) => runtime.report(withId(request), answer, { context, signal }),
+    complete,
+    pause: (until, timeoutMs) =>
+      timeoutMs > 0 ? pause(until, timeoutMs, signal) : yieldToEventLoop(),
+    refresh: refresh ? () => setupOf(runtime, context, params) : undefined,
+    output: output === undefined ? undefined : outputPort(runtime, output),
+    emit,
+    save,
+    keepsReplaced,
+    work,
+    isAlive,
+    lateResults,
+    cache,
+    compact,
+    maxTurns,
+    maxTotalTokens,
+  };
+}
+
+/** The state with today's system prompt and tools, unless `refresh` is off. */
+export function refreshed(
+  runtime: HostRuntime,
+  state: LoopState,
+  params: object,
+  options: CallOptions & LongRunOptions,
+): LoopState {
+  if (!withDefaults(options).refresh) return state;
+  return withSetup(state, setupOf(runtime, options.context, params as JsonObject));
+}
+
+function commonPorts(
+  runtime: HostRuntime,
+  { signal, approve }: CallOptions,
+): Omit<CallPorts, 'call'> {
   return {
     concurrency: runtime.concurrency,
     hasApprover: approve !== undefined,
     startFields: (request) => ledgerFields(runtime.options.ledger, request),
     signal,
     traits: (name) => runtime.traits(name),
-    call: (request, listeners) => {
-      const hooks = { context, signal, approve, ...listeners };
-      return request.canWait
-        ? runtime.call(request, hooks)
-        : runtime.answer(request.call.block, hooks);
-    },
-    report: (request, answer) => runtime.report(request, answer, { context, signal }),
     now: () => performance.timeOrigin + performance.now(),
-  };
-}
-
-/** The ports for a run in this process. `params` are the caller's own, with the tokens that a state lacks. */
-export function runPorts(
-  runtime: HostRuntime,
-  client: ClaudeClient,
-  options: RunOptions,
-  params: object = {},
-  emit: ((event: RunEvent) => void) | undefined = options.onEvent &&
-    isolated(runtime.options, options.onEvent),
-): Ports {
-  const { context, signal, requestOptions } = options;
-  const { cache, compact, refresh, maxTurns } = withDefaults(options);
-  const withTokens = addingTokens(params as JsonObject);
-  return {
-    ...callPorts(runtime, options),
-    maxTurns,
-    emit,
-    ask(request, purpose) {
-      if (purpose === 'summary') {
-        return askClaude(client, withTokens(request, false), signal, undefined, requestOptions);
-      }
-      emit?.({ type: 'request_start' });
-      return askClaude(client, withTokens(request, true), signal, emit, requestOptions);
-    },
-    pause: (until, timeoutMs) => (timeoutMs > 0 ? pause(until, timeoutMs, signal) : nextTurn()),
-    complete: (request, value) => runtime.complete(request, value, { context }),
-    cache,
-    compact,
-    maxTotalTokens: options.maxTotalTokens,
-    refresh: refresh ? () => setupOf(runtime, context, params as JsonObject) : undefined,
-    output: options.output === undefined ? undefined : outputPort(runtime, options.output),
   };
 }
 
@@ -91,6 +146,6 @@ function addingTokens(params: JsonObject): (request: Request, isReply: boolean) 
 }
 
 // Not the global timer, which a test's fake clock would hold back.
-function nextTurn(): Promise<void> {
+function yieldToEventLoop(): Promise<void> {
   return process.getBuiltinModule('node:timers/promises').setImmediate();
 }

@@ -4,14 +4,14 @@ import type { HostOptions, RunParams, RunResult, RunState, ToolResult, ToolUse }
 import { copyJson } from '../core';
 import type { ToolSource } from '../tools';
 import { HostRuntime, principalOf } from '../call';
-import { continuedState, holderIn, readState, resultsFor, startState, withSetup } from '../run';
+import { continuedState, holderIn, readState, resultsFor, startState } from '../run';
 import type { Respondable } from '../run';
 import { checkArguments, checkContext } from './check-arguments';
 import { driveRun } from './drive-run';
 import { guardDecisions, guardOwner } from './guards';
 import { guardLiveCalls } from './live-calls';
 import type { CallOptions, OptionalUnlessContext, ResumeOptions, RunOptions } from './options';
-import { callPorts, runPorts, runTools } from './ports';
+import { refreshed, respondPorts, runTools } from './ports';
 import { runnableTools } from './runnable-tools';
 import type { RunnableTool } from './runnable-tools';
 import { RUNTIME, runtimeOf } from './runtime-of';
@@ -56,7 +56,7 @@ export class ToolHost<C = unknown> {
     message: Respondable,
     ...[options]: OptionalUnlessContext<C, CallOptions<C>>
   ): Promise<{ role: 'user'; content: ToolResult[] } | null> {
-    const content = await resultsFor(message, callPorts(this.runtime, options ?? {}));
+    const content = await resultsFor(message, respondPorts(this.runtime, options ?? {}));
     return content.length > 0 ? { role: 'user', content } : null;
   }
 
@@ -87,8 +87,7 @@ export class ToolHost<C = unknown> {
       params,
       runTools(runtime, options?.context),
     );
-    const ports = runPorts(runtime, client, options ?? {}, params);
-    return driveRun(runtime, state, ports, { onState: options?.onState, signal: options?.signal });
+    return driveRun(runtime, client, state, params, options ?? {});
   }
 
   /** Goes on from a stored state, in any process: with the next message, with decisions or results, or as a retry. */
@@ -113,14 +112,13 @@ export class ToolHost<C = unknown> {
     const { runtime } = this;
     let stored = readState(state);
     guardOwner(runtime.options, stored, options.context);
-    const ports = runPorts(runtime, client, options, options.params);
+    const params = options.params ?? {};
     // Whether calls can be kept open depends on today's tools.
-    if (ports.refresh && options.pending === 'keep')
-      stored = withSetup(stored, await ports.refresh());
-    const continued = continuedState(stored, options, ports.hasApprover);
+    if (options.pending === 'keep') stored = refreshed(runtime, stored, params, options);
+    const continued = continuedState(stored, options, options.approve !== undefined);
     guardLiveCalls(runtime, stored, holderIn(state), options.results);
     guardDecisions(runtime, continued, options);
-    return driveRun(runtime, continued, ports, options);
+    return driveRun(runtime, client, continued, params, options);
   }
 
   /** The same tools for the SDK's `toolRunner`, with the same checks, results and approval guard. */

@@ -21,6 +21,8 @@ export class ActiveRun {
   recoveries = 0;
   /** This run's last reply, as it came. */
   reply: Anthropic.Message | undefined;
+  /** The run began with a message that Claude had not seen. */
+  private readonly hasNewMessage: boolean;
   private usage = noUsage();
   private saved: LoopState | undefined;
 
@@ -28,7 +30,8 @@ export class ActiveRun {
     public state: LoopState,
     readonly ports: Ports,
   ) {
-    this.work = ports.work ?? new BackgroundWork(undefined, undefined, ports.lateResults);
+    this.work = ports.work ?? new BackgroundWork();
+    this.hasNewMessage = state.queued !== undefined;
   }
 
   /** Sends one request, and counts its tokens. */
@@ -80,8 +83,8 @@ export class ActiveRun {
   result(ending: Ending): RunResult {
     const { state } = this;
     const message = (this.reply ?? state.lastReply) as Anthropic.Message;
-    // An earlier answer must not pass for one to the message that the limit held back.
-    const isUnanswered = ending.reason === 'token_limit' && !this.reply;
+    // An earlier answer must not pass for one to a message that Claude has not been asked about.
+    const isUnanswered = !this.reply && (this.hasNewMessage || ending.reason === 'token_limit');
     // From the reply itself, since a blank block that the history drops may part two words.
     const said = state.lastReply?.content.length && !isUnanswered ? message.content : [];
     return {

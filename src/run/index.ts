@@ -11,7 +11,7 @@ export { resultsFor } from './calls/respond';
 export { abandonedMessages } from './history/abandoned';
 export type { Respondable } from './calls/respond';
 export { withDefaults } from './defaults';
-export { drive } from './driver';
+export { drive, saveEndedCalls } from './driver';
 export { isAutomatic } from './history/notices';
 export { callsIn } from './history/replies';
 export { dropOpenServerCalls } from './history/server-calls';

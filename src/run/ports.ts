@@ -38,10 +38,7 @@ export interface OutputPort {
  * these. Where `onCleared` is given, later calls start once it is called or the call ends. For a
  * `background` call, the loop goes on once `onStart` is called.
  */
-export type CallListeners = Pick<
-  CallHooks,
-  'onAsk' | 'onCleared' | 'onStart' | 'onProgress' | 'onLateValue'
->;
+export type CallListeners = Pick<CallHooks, 'onAsk' | 'onCleared' | 'onStart' | 'onProgress'>;
 
 /** What running a reply's calls needs from the world. */
 export interface CallPorts {
@@ -76,7 +73,7 @@ export interface Ports extends CallPorts {
 
   /** Given by a caller that sees background calls to their end. Otherwise the loop waits for them. */
   work?: BackgroundWork;
-  /** Without `work`: where the results of interrupted calls wait, by key, for this run or a later one. */
+  /** The results of methods that ended after their calls were given up on, by key. The loop takes its own. */
   lateResults?: Map<string, AnsweredCall>;
   /** Waits until `until` resolves, `timeoutMs` is up or the signal aborts. 0 means one event-loop turn. */
   pause?(until: Promise<void>, timeoutMs: number): Promise<void>;

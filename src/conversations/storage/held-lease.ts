@@ -1,12 +1,25 @@
 import { ResumeError } from '../../core';
 import type { ConversationStore, Lease } from './store';
 
+/** What taking and keeping a lease needs. */
+export interface LeaseSettings {
+  store: ConversationStore;
+  leaseMs: number;
+  /** Aborts when `close` is called. */
+  closing: AbortSignal;
+}
+
 /** The error of a process that has lost its lease. */
 export function leaseLost(): ResumeError {
   return new ResumeError(
     'LEASE_LOST',
     'This process lost its lease on the conversation, which another process took over or deleted.',
   );
+}
+
+/** Whether an error is that of {@link leaseLost}. */
+export function isLeaseLost(error: unknown): boolean {
+  return error instanceof ResumeError && error.code === 'LEASE_LOST';
 }
 
 /** A lease that this process holds, and renews until it lets go. */
@@ -26,11 +39,12 @@ export class HeldLease {
 
   /** Takes a lease. Undefined if someone else holds it. */
   static async take(
-    store: ConversationStore,
-    lease: Lease,
-    ms: number,
+    { store, leaseMs }: LeaseSettings,
+    conversationId: string,
+    name: string,
   ): Promise<HeldLease | undefined> {
-    return (await store.acquire(lease, ms)) ? new HeldLease(store, lease, ms) : undefined;
+    const lease = { conversationId, name, holder: crypto.randomUUID() };
+    return (await store.acquire(lease, leaseMs)) ? new HeldLease(store, lease, leaseMs) : undefined;
   }
 
   /** Aborts once the lease is known to be lost. */

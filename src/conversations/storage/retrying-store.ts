@@ -32,19 +32,17 @@ export function retrying(store: ConversationStore): ConversationStore {
 /** Tries until `action` succeeds, to outlast an outage. Gives false if it still fails after `closing`. */
 export async function keepTrying(
   action: () => Promise<void>,
-  hasFailed: boolean,
   closing: AbortSignal,
 ): Promise<boolean> {
-  for (let failures = hasFailed ? 1 : 0; ; failures++) {
-    if (failures > 0)
-      await pause(undefined, backoffMs(failures - 1, FIRST_RETRY_MS, LONGEST_RETRY_MS), closing);
-    const isLastTry = failures > 0 && closing.aborted;
+  for (let retries = 0; ; retries++) {
+    const isLastTry = retries > 0 && closing.aborted;
     try {
       await action();
       return true;
     } catch {
       if (isLastTry) return false;
     }
+    await pause(undefined, backoffMs(retries, FIRST_RETRY_MS, LONGEST_RETRY_MS), closing);
   }
 }
 

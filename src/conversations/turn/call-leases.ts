@@ -1,8 +1,8 @@
 import type { Call, LoopState } from '../../core';
 import { allCalls } from '../../run';
 import type { BackgroundWork } from '../../run';
-import type { Settings } from '../settings';
 import { HeldLease, leaseLost } from '../storage/held-lease';
+import type { LeaseSettings } from '../storage/held-lease';
 import { escaped } from '../storage/store';
 
 /** Whether one of the live leases, given by name, shows that a process is running a background call. */
@@ -19,18 +19,17 @@ export class CallLeases {
   private readonly held = new Map<string, HeldLease>();
 
   constructor(
-    private readonly settings: Settings,
+    private readonly settings: LeaseSettings,
     private readonly conversationId: string,
     private readonly work: BackgroundWork,
   ) {}
 
   /** Takes a call's lease, and gives the signal that aborts if it is lost. */
   async take(call: Call): Promise<AbortSignal> {
-    const { store, leaseMs } = this.settings;
     // A name of its own, so that a lease that an earlier attempt left behind cannot keep this one out.
     const name = crypto.randomUUID() + suffixOf(call);
-    const lease = { conversationId: this.conversationId, name, holder: crypto.randomUUID() };
-    const held = this.held.get(call.key) ?? (await HeldLease.take(store, lease, leaseMs));
+    const held =
+      this.held.get(call.key) ?? (await HeldLease.take(this.settings, this.conversationId, name));
     if (!held) throw leaseLost();
     this.held.set(call.key, held);
     return held.signal;

@@ -3,7 +3,7 @@ import { blocksOf, isSameJsonText, messageOf, userMessage } from '../../core';
 import type { LoopState } from '../../core';
 import { overflowOf } from '../../run';
 import type { Saved } from '../storage/records';
-import type { News } from './next-state';
+import type { TurnInput } from './apply-input';
 
 const LEFT_OUT = '[The API refused this message, so it is left out.]';
 
@@ -11,15 +11,15 @@ const LEFT_OUT = '[The API refused this message, so it is left out.]';
  * The conversation without the user's message that the API refused, as it does a damaged image. Left
  * in the history, it would fail every later request too. Unchanged if no message is to blame.
  */
-export function withoutRefusedMessage(saved: Saved, news: News, cause: unknown): Saved {
+export function withoutRefusedMessage(saved: Saved, input: TurnInput, cause: unknown): Saved {
   const { state } = saved;
   const at = refusedIn(state, cause);
   if (at === undefined) return saved;
   const isThisTurns =
     at === state.messages.length - 1 &&
-    news.message !== undefined &&
-    isSameJsonText(state.messages[at], userMessage(news.message));
-  // Its own turn failed before the API had judged it, so its sender cannot be told.
+    input.message !== undefined &&
+    isSameJsonText(state.messages[at], userMessage(input.message));
+  // The sender's request has already returned, so the error goes to this turn, and a note replaces the message.
   if (!isThisTurns)
     return {
       ...saved,
@@ -29,7 +29,7 @@ export function withoutRefusedMessage(saved: Saved, news: News, cause: unknown):
   const { thinkingFrom, summarised } = state;
   return {
     ...saved,
-    messageIds: saved.messageIds.filter((id) => id !== news.messageId),
+    messageIds: saved.messageIds.filter((id) => id !== input.messageId),
     state: {
       ...state,
       messages: state.messages.slice(0, at),

@@ -1,82 +1,111 @@
+import { pause } from '../../call';
 import { isRecord, ResumeError, RunError } from '../../core';
-import type { AnsweredCall, CallRequest, JsonObject, RunEvent, RunResult } from '../../core';
-import { checkParams, runPorts } from '../../host';
-import { drive, readState } from '../../run';
-import type { BackgroundWork, Ports } from '../../run';
-import { notFound } from '../owners';
-import type { Settings } from '../settings';
-import type { Journal } from '../storage/journal';
+import type { AnsweredCall, JsonObject, LoopState, RunResult } from '../../core';
+import { checkParams, isolated, runPorts } from '../../host';
+import { drive, readState, saveEndedCalls, withDefaults } from '../../run';
+import type { Ports } from '../../run';
+import { storeLateResult } from '../edits';
+import type { LiveConversation } from '../live-conversation';
+import type { ConversationsOptions, TurnOptions } from '../options';
+import { notFound, ownerGuard } from '../owners';
+import { isLeaseLost } from '../storage/held-lease';
+import { Journal } from '../storage/journal';
 import type { Saved } from '../storage/records';
+import { keepTrying } from '../storage/retrying-store';
+import { newConversation, withInput } from './apply-input';
+import type { TurnInput } from './apply-input';
 import { isLeased } from './call-leases';
-import type { CallLeases } from './call-leases';
-import { continued, opened } from './next-state';
-import type { News } from './next-state';
 import { withoutRefusedMessage } from './refused-message';
 
-/** A turn that holds its conversation's lease. */
-export interface Turn {
-  id: string;
-  context: unknown;
+/** A turn that holds its conversation's lease, and has read the conversation. */
+interface Turn {
+  live: LiveConversation;
   journal: Journal;
+  context: unknown;
   /** Aborts if the caller does, or if the lease is lost. */
   signal: AbortSignal;
-  work: BackgroundWork;
-  callLeases: CallLeases;
-  emit(event: RunEvent): void;
-  /** Someone hears the events, so replies are worth streaming. */
-  hasListener: boolean;
+  /** The answer of each call that this turn has run, by key, in case the turn cannot store it. */
+  answers: Map<string, AnsweredCall>;
 }
 
-/** Applies a turn's news to the stored conversation, and runs the loop until it is someone else's turn. */
-export async function takeTurn(settings: Settings, turn: Turn, news: News): Promise<RunResult> {
-  const { runtime } = settings;
-  const { id, journal, context } = turn;
-  if (!journal.confirmed && news.message === undefined) throw notFound(id);
-  const params = await paramsFor(settings, context).catch(async (error: unknown) => {
-    await storeResults(settings, turn);
-    throw error;
-  });
-  let hasReplied = false;
-  const emit = (event: RunEvent): void => {
-    hasReplied ||= event.type === 'message';
-    turn.emit(event);
-  };
-  const answers = new Map<string, AnsweredCall>();
-  const ports = portsFor(settings, { ...turn, emit }, params, answers);
-  const saved = journal.confirmed
-    ? continued(journal.confirmed, params, news, await ports.refresh?.())
-    : opened(runtime, params, news, context);
-  ports.save = (state) => journal.save({ ...saved, state });
+/**
+ * One turn of a stored conversation, from taking its lease to releasing it. Gives undefined only for an
+ * {@link automaticTurn} that is no longer needed.
+ */
+export async function takeTurn(
+  live: LiveConversation,
+  input: TurnInput,
+  options: TurnOptions,
+): Promise<RunResult | undefined> {
+  const { id, shared } = live;
+  const { runtime } = shared;
+  const { context, onEvent } = options;
+  // A host with no principal must still deliver its results after `setOwner` has named an owner.
+  const isExempt = input.isNeeded && !runtime.options.principal;
+  const checkOwner = isExempt ? undefined : ownerGuard(runtime.options, id, context);
 
+  // 1. Take the lease, once the turns ahead of this one have ended.
+  const held = await live.lock.acquire(options, checkOwner);
+  let journal: Journal | undefined;
+  let isOwner = false;
   try {
-    const result = await runtime.aroundRun(id, () => drive(saved.state, ports, news.results));
-    // Without a new reply, `result.text` is from an earlier turn. A retry should get it back, but it
-    // must not pass for the answer to a new message.
-    return saved.state.queued && !hasReplied ? { ...result, text: '' } : result;
-  } catch (error) {
-    if (!(error instanceof RunError)) throw error;
-    await saveFailure(journal, saved, news, error).catch((failure: unknown) => {
-      // The process that took over cannot know how this turn's calls ended.
-      if (failure instanceof ResumeError && failure.code === 'LEASE_LOST')
-        for (const [key, answer] of answers) turn.work.addLate(key, answer);
-      throw failure;
+    // 2. Read the conversation.
+    journal = await Journal.open(shared.store, held.lease, id);
+    const stored = journal.confirmed;
+    live.stateId = stored?.state.id;
+
+    // 3. Check the owner. Only the owner's context and listener are kept.
+    if (stored) checkOwner?.(stored.state);
+    isOwner = true;
+    live.context = context;
+    live.turnListener = onEvent && isolated(runtime.options, onEvent);
+    if (!input.isNeeded) live.timeoutsInARow = 0;
+    else if (!stored || !input.isNeeded(stored.state)) return undefined;
+    if (!stored && input.message === undefined) throw notFound(id);
+
+    // 4. Apply the input. If it does not fit, this throws, and none of it is stored.
+    const signal = options.signal ? AbortSignal.any([options.signal, held.signal]) : held.signal;
+    const turn: Turn = { live, journal, context, signal, answers: new Map() };
+    const params = await paramsFor(shared.options, context).catch(async (error: unknown) => {
+      // Claude cannot be asked, but the results of background methods must not die with this process.
+      if (stored && live.work.hasResult)
+        await saveEndedCalls(stored.state, portsOf(turn, stored, {}));
+      throw error;
     });
-    throw error;
+    const next = stored
+      ? withInput(shared, stored, input, params, context)
+      : newConversation(shared, input, params, context);
+    live.stateId = next.state.id;
+
+    // 5. Run the loop. It saves before every request and call, so the user's message is stored first.
+    const ports = portsOf(turn, next, params);
+    try {
+      return await runtime.aroundRun(id, () => drive(next.state, ports, input.results));
+    } catch (error) {
+      // 6. Store what a failed turn has done, so that a retry goes on from there.
+      if (error instanceof RunError) await storeFailure(turn, next, input, error);
+      throw error;
+    }
+  } finally {
+    live.turnListener = undefined;
+    // If the store is down, the lock keeps the lease, and repeats these steps until the store is back.
+    await live.lock.release(held, async () => {
+      // 7. The last write: whatever the store has not confirmed yet.
+      await journal?.flush().catch((error: unknown) => {
+        if (!isLeaseLost(error)) throw error;
+      });
+      // 8. Release the leases of the background calls that have ended, and then the turn's own.
+      const state = journal?.confirmed?.state;
+      if (journal) await live.callLeases.settle(state);
+      await held.release();
+      // After another user's attempt, this process may have no context for the owner's turn.
+      if (isOwner) turnAfterTimeout(live, state?.waitUntil);
+    });
+    turnsAfterResults(live);
   }
 }
 
-/** Stores the results of this process's background methods, which would be lost with it, and asks nothing. */
-async function storeResults(settings: Settings, turn: Turn): Promise<void> {
-  const { journal, work } = turn;
-  const saved = journal.confirmed;
-  if (!saved || !work.hasResult) return;
-  const save: Ports['save'] = (state) => journal.save({ ...saved, state });
-  // The turn is about to fail, so it has no `turn_end`.
-  const emit: Ports['emit'] = (event) => (event.type === 'turn_end' ? undefined : turn.emit(event));
-  await drive(saved.state, { ...portsFor(settings, turn, {}), maxTurns: 0, save, emit });
-}
-
-async function paramsFor({ options }: Settings, context: unknown): Promise<JsonObject> {
+async function paramsFor(options: ConversationsOptions, context: unknown): Promise<JsonObject> {
   const params: unknown =
     typeof options.params === 'function' ? await options.params(context) : options.params;
   if (!isRecord(params) || 'messages' in params) {
@@ -85,54 +114,100 @@ async function paramsFor({ options }: Settings, context: unknown): Promise<JsonO
     );
   }
   checkParams(params);
-  return params;
-}
-
-/** `answers` gets the answer of each call that the turn runs, by key. */
-function portsFor(
-  { runtime, client, options }: Settings,
-  turn: Turn,
-  params: JsonObject,
-  answers?: Map<string, AnsweredCall>,
-): Ports {
-  const { id, context, signal, journal, callLeases } = turn;
-  const runOptions = { ...options, onEvent: undefined, context, signal };
   // A system prompt or a tool that today's params lack has been removed.
-  const whole = { system: undefined, tools: [], ...params };
-  const ports = runPorts(runtime, client, runOptions, whole, (event) => turn.emit(event));
-  const named = (request: CallRequest): CallRequest => ({ ...request, conversationId: id });
-  return {
-    ...ports,
-    work: turn.work,
-    ask: (request, purpose) =>
-      ports.ask(turn.hasListener ? { stream: true, ...request } : request, purpose),
-    async call(request, listeners) {
-      // A background method outlives its turn, so it has a lease and a signal of its own.
-      const own = request.background ? await callLeases.take(request.call) : signal;
-      const report = await runtime.call(named(request), { context, signal: own, ...listeners });
-      if (report.status === 'answered') answers?.set(request.call.key, report);
-      return report;
-    },
-    report: (request, answer) => runtime.report(named(request), answer, { context, signal }),
-    isAlive: (call) => isLeased(call, journal.leases),
-  };
+  return { ...params, system: params.system, tools: params.tools ?? [] };
 }
 
-/** Stores what a failed turn has done. Throws the store's own error if the failure was the store's. */
-async function saveFailure(
-  journal: Journal,
-  saved: Saved,
-  news: News,
+/** The ports with which the loop goes on from `start`, and stores each step in the turn's journal. */
+function portsOf(turn: Turn, start: Saved, params: JsonObject): Ports {
+  const { live, journal, context, signal, answers } = turn;
+  const { id, shared } = live;
+  return runPorts(shared.runtime, shared.client, {
+    conversationId: id,
+    options: { ...shared.options, context, signal },
+    params,
+    save: (state) => journal.save({ ...start, state }),
+    emit: (event) => live.emit(event, start.state.id),
+    streamsByDefault: Boolean(live.turnListener ?? live.listener),
+    work: live.work,
+    // A background method outlives its turn, so it has a lease and a signal of its own.
+    backgroundSignal: (call) => live.callLeases.take(call),
+    isAlive: (call) => isLeased(call, journal.leases),
+    lateResults: live.lateResults,
+    onLateResult: (key, answer) => storeLateResult(shared, id, key, answer),
+    onAnswer: (key, answer) => answers.set(key, answer),
+  });
+}
+
+/** Stores the state that a turn failed in. Throws the store's own error if the failure was the store's. */
+async function storeFailure(
+  { live, journal, answers }: Turn,
+  start: Saved,
+  input: TurnInput,
   { state, cause }: RunError,
 ): Promise<void> {
-  const storeError = cause instanceof ResumeError ? cause : undefined;
-  if (storeError?.code === 'LEASE_LOST') throw storeError;
-  // The caller is told that the message was not taken, so it must not turn up later.
-  if (storeError && news.message !== undefined && !journal.hasWritten) {
-    journal.discard();
-    throw storeError;
+  try {
+    if (isLeaseLost(cause)) throw cause;
+    // The caller is told that the message was not taken, so it must not turn up later.
+    if (cause instanceof ResumeError && input.message !== undefined && !journal.hasWritten) {
+      journal.discard();
+      throw cause;
+    }
+    const kept = withoutRefusedMessage({ ...start, state: readState(state) }, input, cause);
+    await (kept.state.messages.length > 0 ? journal.save(kept) : journal.delete());
+    if (cause instanceof ResumeError) throw cause;
+  } catch (error) {
+    // The process that took over cannot know how this turn's calls ended.
+    if (isLeaseLost(error))
+      for (const [key, answer] of answers) storeLateResult(live.shared, live.id, key, answer);
+    throw error;
   }
-  const kept = withoutRefusedMessage({ ...saved, state: readState(state) }, news, cause);
-  await (kept.state.messages.length > 0 ? journal.save(kept) : journal.delete());
-  if (storeError) throw storeError;
+}
+
+/** Takes a turn whenever a background method has ended, until none is left. */
+function turnsAfterResults(live: LiveConversation): void {
+  const { work, shared } = live;
+  if (live.isAwaitingResults) return;
+  const deliver = async (): Promise<void> => {
+    await automaticTurn(live, () => work.hasResult);
+    if (work.hasResult) throw new Error('A result is not stored yet.');
+  };
+  const deliverAll = async (): Promise<void> => {
+    live.isAwaitingResults = true;
+    while (work.isBusy || work.hasResult) {
+      if (!work.hasResult) await work.nextEnd();
+      // If it still fails after `close`, the results are given up and the other methods are aborted.
+      if (!(await keepTrying(deliver, shared.closing))) await live.callLeases.settle(undefined);
+    }
+    live.isAwaitingResults = false;
+  };
+  void live.keepAliveFor(deliverAll());
+}
+
+/** Takes a turn when Claude's `wait` times out. It replaces the timer of any earlier wait. */
+function turnAfterTimeout(live: LiveConversation, waitUntil: number | undefined): void {
+  const { options, closing } = live.shared;
+  live.waitTimer?.abort();
+  // Claude could otherwise wait again and again, and pay for a request each time.
+  const hasWaitedEnough = live.timeoutsInARow >= withDefaults(options).maxTurns;
+  if (waitUntil === undefined || closing.aborted || hasWaitedEnough) return;
+  const { signal } = (live.waitTimer = new AbortController());
+  // `waitUntil` is on the loop's clock, which differs from Date.now() once the system time is changed.
+  const now = performance.timeOrigin + performance.now();
+  const timeOut = async (): Promise<void> => {
+    await pause(undefined, Math.ceil(waitUntil - now) + 1, signal);
+    if (signal.aborted) return;
+    live.timeoutsInARow += 1;
+    await automaticTurn(live, (state) => state.waitUntil === waitUntil);
+  };
+  void live.keepAliveFor(timeOut());
+}
+
+/** A turn that no caller awaits, so its failure is reported and never thrown. */
+function automaticTurn(
+  live: LiveConversation,
+  isNeeded: (state: LoopState) => boolean,
+): Promise<unknown> {
+  const turn = takeTurn(live, { isNeeded }, { context: live.context });
+  return turn.catch((error: unknown) => live.reportFailure(error));
 }

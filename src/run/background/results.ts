@@ -29,8 +29,9 @@ export async function settleOpenCalls(
 
 /** Takes the results and the progress of this process's background methods into the state. */
 export function collectResults(run: ActiveRun): void {
-  const { tasks, progress, late } = run.work;
-  if (tasks.size + late.size === 0) return;
+  const { tasks, progress } = run.work;
+  const { lateResults } = run.ports;
+  if (tasks.size === 0 && !lateResults?.size) return;
   for (const call of allCalls(run.state).filter(({ stage }) => stage === 'running')) {
     const { report, durationMs } = tasks.get(call.key) ?? {};
     // Progress must not replace the note of an approver's edit before Claude has had that.
@@ -43,8 +44,8 @@ export function collectResults(run: ActiveRun): void {
   }
   for (const { key } of awaitingOutcome(run.state)) {
     // Another process may have taken this one for dead while its method ran.
-    const report = late.get(key) ?? tasks.get(key)?.report;
-    late.delete(key);
+    const report = lateResults?.get(key) ?? tasks.get(key)?.report;
+    lateResults?.delete(key);
     if (report?.status === 'answered') run.state = withLateResult(run.state, key, report);
   }
 }

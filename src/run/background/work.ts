@@ -1,9 +1,6 @@
 import { unknownOutcome } from '../../core';
 import type { AnsweredCall, Call, CallReport, DeferredCall } from '../../core';
 
-// A result's conversation may never go on in this process.
-const MAX_LATE_RESULTS = 100;
-
 /** A background method of this process. It has a `report` once it has ended. */
 interface Task {
   report?: AnsweredCall | DeferredCall;
@@ -17,21 +14,6 @@ export class BackgroundWork {
   readonly tasks = new Map<string, Task>();
   private waiters: (() => void)[] = [];
 
-  /** `onEnded` is called each time that a background method ends, and `onLate` for each of {@link late}. */
-  constructor(
-    private readonly onEnded?: () => void,
-    private readonly onLate?: (key: string, answer: AnsweredCall) => void,
-    /** The results of methods that ended after their calls were given up on, until a loop takes them. */
-    readonly late = new Map<string, AnsweredCall>(),
-  ) {}
-
-  /** Takes the result of a method whose call was given up on. */
-  addLate(key: string, answer: AnsweredCall): void {
-    this.late.set(key, answer);
-    if (this.late.size > MAX_LATE_RESULTS) this.late.delete(this.late.keys().next().value!);
-    this.onLate?.(key, answer);
-  }
-
   /** Follows a call whose method has begun. */
   track(call: Call, attempt: Promise<CallReport>, elapsed: () => number): void {
     const task: Task = {};
@@ -41,7 +23,6 @@ export class BackgroundWork {
       task.report = isFinal ? report : unknownOutcome(call.block);
       task.durationMs = elapsed();
       for (const wake of this.waiters.splice(0)) wake();
-      this.onEnded?.();
     };
     attempt.then(end, () => end());
   }

@@ -95,10 +95,6 @@ export class ReplyCalls {
     const attempt = ports.call(request, {
       onCleared,
       onStart,
-      onLateValue:
-        run &&
-        ((value) =>
-          void ports.complete?.(request, value).then((late) => run.work.addLate(call.key, late))),
       onAsk: (question) => ports.emit?.({ type: 'approval', ...question }),
       onProgress: (message) => {
         work?.progress.set(call.key, String(message));

@@ -1,22 +1,27 @@
 import { canonicalJson, idOf, quote, readDecisions, ResumeError, userMessage } from '../../core';
 import type { Approval, JsonObject, LoopState, MessageInput, RunParams } from '../../core';
 import { principalOf } from '../../call';
-import type { HostRuntime } from '../../call';
-import { runTools } from '../../host';
-import { allCalls, continuedState, startState, withSetup } from '../../run';
-import type { Continuation, Setup } from '../../run';
+import { refreshed, runTools } from '../../host';
+import { allCalls, continuedState, startState } from '../../run';
+import type { Continuation } from '../../run';
+import type { Shared } from '../live-conversation';
 import type { Saved } from '../storage/records';
 
-/** What a turn brings to a conversation. A turn that a late result starts brings nothing. */
-export interface News extends Pick<Continuation, 'message' | 'decisions' | 'results' | 'pending'> {
+/** What a turn brings to a conversation. An automatic turn brings nothing. */
+export interface TurnInput extends Pick<
+  Continuation,
+  'message' | 'decisions' | 'results' | 'pending'
+> {
   messageId?: string;
+  /** Only an automatic turn has this. It is asked once the turn has the lease, and false skips the turn. */
+  isNeeded?: (stored: LoopState) => boolean;
 }
 
 /** A new conversation, with the user's first message. */
-export function opened(
-  runtime: HostRuntime,
+export function newConversation(
+  { runtime }: Shared,
+  { message, messageId }: TurnInput,
   params: JsonObject,
-  { message, messageId }: News,
   context: unknown,
 ): Saved {
   const request = { ...params, messages: [userMessage(message as MessageInput)] } as RunParams;
@@ -26,26 +31,29 @@ export function opened(
   return { state, messageIds: messageId === undefined ? [] : [messageId], decisions: [] };
 }
 
-/** A stored conversation after a turn's news. Throws, and changes nothing, if they do not fit it. */
-export function continued(
+/** A stored conversation after a turn's input. Throws, and changes nothing, if that does not fit it. */
+export function withInput(
+  { runtime, options }: Shared,
   saved: Saved,
+  input: TurnInput,
   params: JsonObject,
-  news: News,
-  setup: Setup | undefined,
+  context: unknown,
 ): Saved {
-  const { messageId, results } = news;
+  const { messageId, results } = input;
   const isRepeat = messageId !== undefined && saved.messageIds.includes(messageId);
-  const message = isRepeat ? undefined : news.message;
+  const message = isRepeat ? undefined : input.message;
   const isSending = message !== undefined;
   // Whether calls can be kept open depends on today's tools.
-  const stored = setup && isSending ? withSetup(saved.state, setup) : saved.state;
+  const stored = isSending
+    ? refreshed(runtime, saved.state, params, { ...options, context })
+    : saved.state;
   const state = continuedState(
     stored,
     {
       message,
       results,
-      decisions: newDecisions(saved, news),
-      pending: isSending ? (news.pending ?? 'keep') : undefined,
+      decisions: newDecisions(saved, input),
+      pending: isSending ? (input.pending ?? 'keep') : undefined,
       params: todaysParams(stored, params, isSending),
     },
     false,
@@ -53,7 +61,7 @@ export function continued(
 
   const known = new Set(saved.decisions.map(([id]) => id));
   const taken = allCalls(state).flatMap((call): Saved['decisions'] =>
-    call.decision && !known.has(idOf(call)) ? [[idOf(call), essenceOf(call.decision)]] : [],
+    call.decision && !known.has(idOf(call)) ? [[idOf(call), verdictAndInput(call.decision)]] : [],
   );
   return {
     // Only a message asks again after a refusal.
@@ -63,11 +71,11 @@ export function continued(
   };
 }
 
-function newDecisions({ decisions, state }: Saved, news: News): Record<string, Approval> {
+function newDecisions({ decisions, state }: Saved, input: TurnInput): Record<string, Approval> {
   const earlier = new Map(decisions);
-  const entries = [...readDecisions(news.decisions)].filter(([id, decision]) => {
+  const entries = [...readDecisions(input.decisions)].filter(([id, decision]) => {
     const first = earlier.get(id);
-    if (first && canonicalJson(first) !== canonicalJson(essenceOf(decision))) {
+    if (first && canonicalJson(first) !== canonicalJson(verdictAndInput(decision))) {
       const verdict = first.approved ? 'approved' : 'declined';
       throw new ResumeError('ALREADY_DECIDED', `The call ${quote(id)} was already ${verdict}.`);
     }
@@ -86,7 +94,7 @@ function newDecisions({ decisions, state }: Saved, news: News): Record<string, A
 }
 
 // Two managers who both approve have made the same decision.
-function essenceOf({ approved, input }: Approval): Pick<Approval, 'approved' | 'input'> {
+function verdictAndInput({ approved, input }: Approval): Pick<Approval, 'approved' | 'input'> {
   return approved && input ? { approved, input } : { approved };
 }
 
