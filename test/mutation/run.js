@@ -11,6 +11,10 @@ const AREAS = {
     'test/{input/review,output/async,output/errors,integrations/otel}.test.ts',
   ],
   run: ['test/run/**/!(property).test.ts', 'test/{conversations/*,host/respond}.test.ts'],
+  upgrade: [
+    'test/{releases,run,run/effects,run/guarantees}/*.test.ts',
+    'test/input/review.test.ts',
+  ],
   'output/policy': [
     'test/output/**/!(properties).test.ts',
     'test/libraries/results/!(secrets).test.ts',

@@ -17,7 +17,7 @@ export async function ask(run: ActiveRun): Promise<void> {
   const { ports } = run;
   run.throwIfAborted();
   if (ports.refresh) run.state = withSetup(run.state, await ports.refresh());
-  // An older release may have stored results that no request can carry.
+  // A history that the app brought or stored may hold results that no request can carry.
   const messages = fitMedia(run.state.messages);
   if (messages !== run.state.messages) run.state = { ...run.state, messages };
 
