@@ -50,7 +50,7 @@ export { ToolHost } from './host';
 export { Content } from './output';
 export { Conversations, memoryStore } from './conversations';
 export type {
-  Conversation,
+  StoredConversation,
   ConversationParams,
   ConversationRecord,
   ConversationsOptions,

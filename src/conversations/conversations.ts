@@ -7,7 +7,7 @@ import { deleteConversation, storeOwner } from './edits';
 import { LiveConversation } from './live-conversation';
 import type { Shared } from './live-conversation';
 import { checkId, checkMessage, checkOwner, EXPECTED } from './options';
-import type { Conversation, ConversationsOptions, PendingApproval } from './options';
+import type { StoredConversation, ConversationsOptions, PendingApproval } from './options';
 import type { PendingOptions, SendOptions, TurnOptions } from './options';
 import { HOST, lacksOwner, needsPrincipal, ownerGuard } from './owners';
 import { readRecords } from './storage/records';
@@ -105,7 +105,7 @@ export class Conversations<C = unknown, O = unknown> {
   async get(
     id: string,
     ...[options]: OptionalUnlessContext<C, ContextOption<C>>
-  ): Promise<Conversation | undefined> {
+  ): Promise<StoredConversation | undefined> {
     checkId(id);
     checkOptions(options ?? {}, EXPECTED.context, 'get');
     this.checkContext(options?.context);

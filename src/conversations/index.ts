@@ -1,6 +1,6 @@
 export { Conversations } from './conversations';
 export { MAX_ID_CHARS } from './options';
-export type { Conversation, ConversationParams, ConversationsOptions } from './options';
+export type { StoredConversation, ConversationParams, ConversationsOptions } from './options';
 export type { PendingApproval, PendingOptions, SendOptions, TurnOptions } from './options';
 export { checkHostOf, isConversations, needsPrincipal } from './owners';
 export { memoryStore } from './storage/memory-store';

@@ -47,7 +47,7 @@ export type SendOptions<C = unknown> = TurnOptions<C> & {
 };
 
 /** A stored conversation, as `get` gives it. */
-export interface Conversation {
+export interface StoredConversation {
   /** A turn is under way, in any process. */
   busy: boolean;
   /** The whole transcript. Summaries are not part of it, and what they replaced is. */

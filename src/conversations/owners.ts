@@ -1,7 +1,7 @@
 import { quote, ResumeError } from '../core';
 import type { HostOptions, LoopState } from '../core';
 import { guardOwner, PRINCIPAL_EXAMPLE, whenComplete } from '../host';
-import type { Saved } from './storage/records';
+import type { ConversationData } from './storage/records';
 
 /** The key under which a `Conversations` keeps its host. */
 export const HOST = Symbol.for('toolhost.host');
@@ -23,7 +23,11 @@ export function ownerGuard(host: HostOptions, id: string, context: unknown): Own
 }
 
 /** Whether a conversation has yet to be given `owner`. Throws if there is none, or it is another's. */
-export function lacksOwner(saved: Saved | undefined, id: string, owner: string): saved is Saved {
+export function lacksOwner(
+  saved: ConversationData | undefined,
+  id: string,
+  owner: string,
+): saved is ConversationData {
   if (!saved) throw notFound(id);
   const { principal } = saved.state;
   if (principal === undefined) return true;

@@ -106,11 +106,13 @@ const RESUME_ERROR_CODES = [
   'UNCONFIRMED',
 ] as const;
 
-/** Why a conversation could not go on. */
+/** Why a request about a conversation could not be carried out. */
 export type ResumeErrorCode = (typeof RESUME_ERROR_CODES)[number];
 
 /**
- * A conversation cannot go on as asked. Map its `code` to an HTTP status.
+ * A request about a conversation was refused, or its store failed. Despite the name, it comes not only
+ * from `resume`, but also from any method of `Conversations`, a first `send` included. Map its `code`
+ * to an HTTP status.
  *
  * @example
  * ```ts

@@ -35,7 +35,7 @@ export function guardOwner(
       `This conversation has no owner, since it began on a host without a principal. Look up whose it is in your own records, and give it that owner: ${setOwner}.`,
     );
   }
-  throw new ResumeError('NOT_OWNER', 'This run state belongs to another principal.');
+  throw new ResumeError('NOT_OWNER', 'This conversation belongs to another principal.');
 }
 
 /** Throws if going on from `state` could run an approved call with no ledger to stop a second resume. */

@@ -1,4 +1,4 @@
-import { Conversations, memoryStore, Tool, ToolHost } from 'toolhost';
+import { Conversations, memoryLedger, memoryStore, Tool, ToolHost } from 'toolhost';
 import { apiError, fakeClaude, reply, toolUse } from 'toolhost/testing';
 import { rejection } from '../support/conversation';
 import { desk, params, resultsIn, saidIn, scripted } from './stores/desk';
@@ -139,6 +139,25 @@ describe('a message while a call waits for approval', () => {
     const { messages, pending } = await after!.send('c', 'Any news?', options);
     expect([saidIn(messages), pending.length]).toEqual([['Close it.', 'Any news?'], 1]);
   });
+});
+
+test('a message that an approval holds back does not get an earlier answer as its own', async () => {
+  let isGuarded = false;
+  class Desk {
+    @Tool({ description: 'Refunds.', needsApproval: true, sequential: true })
+    refund() {
+      isGuarded = true;
+    }
+    @Tool({ description: 'Closes the case.', needsApproval: () => isGuarded, sequential: true })
+    closeCase() {}
+  }
+  const host = new ToolHost([Desk], { ledger: memoryLedger() });
+  const calls = [toolUse('refund', {}, 'r'), toolUse('close_case')];
+  const { client } = fakeClaude([reply('One moment.', ...calls)]);
+  const first = await host.run(client, { ...params, messages: [{ role: 'user', content: 'Hi.' }] });
+  expect(first.text).toBe('One moment.');
+  const next = await host.resume(client, first.state, { decisions: { r: true }, message: 'Well?' });
+  expect(next).toMatchObject({ status: 'needs_approval', text: '' });
 });
 
 test('pending lists all users, oldest first, in pages that decisions do not shift', async () => {

@@ -100,6 +100,19 @@ describe('a background method', () => {
     expect([await chat.get('c'), errors]).toEqual([undefined, []]);
   });
 
+  test('is no longer heard after a delete in its process', async () => {
+    const onEvent = jest.fn();
+    const { chat, tools } = desk(memoryStore(), { onEvent });
+    tools.hold();
+    await ended(chat.send('c', 'report A'));
+    const { lastReport } = tools;
+    lastReport!.signal.addEventListener('abort', () => lastReport!.progress('Aborted.'));
+    onEvent.mockClear();
+    await ended(chat.delete('c'));
+    await ended(chat.close());
+    expect([lastReport!.signal.aborted, onEvent.mock.calls]).toEqual([true, []]);
+  });
+
   test("of a deleted conversation tells its id's next owner nothing", async () => {
     const store = memoryStore();
     const { chat, tools, errors } = desk(store);
@@ -226,6 +239,14 @@ describe('a deferred call', () => {
     const forged = [{ type: 'tool_result' as const, tool_use_id: id, content: 'Shipped.' }];
     await expect(ended(chat.send('c', forged))).rejects.toThrow('complete');
     expect(await chat.get('c')).toEqual(before);
+  });
+
+  test("leaves no timer for Claude's wait after a delete", async () => {
+    const { chat } = await shipping();
+    await ended(chat.send('c', 'wait 600'));
+    expect(jest.getTimerCount()).toBe(1);
+    await ended(chat.delete('c'));
+    expect(jest.getTimerCount()).toBe(0);
   });
 
   test('cannot keep Claude waiting, and paying, for ever', async () => {

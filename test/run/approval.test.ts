@@ -211,7 +211,7 @@ describe('deferred', () => {
     const { resume, ran } = await paused(undefined, { principal: (user) => user });
     const error = await rejection(resume({ context: 'other', decisions: { r1: true } }));
     expect([error.message, error.state, error.messages, ran]).toEqual([
-      'This run state belongs to another principal.',
+      'This conversation belongs to another principal.',
       undefined,
       undefined,
       [],

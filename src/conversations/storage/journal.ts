@@ -2,18 +2,22 @@ import { isSameJsonText } from '../../core';
 import { pendingCalls } from '../../run';
 import { leaseLost } from './held-lease';
 import { documentOf, readRecords, recordOf } from './records';
-import type { Document, Saved } from './records';
+import type { Document, ConversationData } from './records';
 import { escaped } from './store';
 import type { ConversationRecord, ConversationStore, Lease } from './store';
 
 /** One turn's view of a conversation's log: what it has read, and what it adds. */
 export class Journal {
   /** The conversation as the store is known to hold it. Undefined if it does not exist. */
-  confirmed: Saved | undefined;
+  confirmed: ConversationData | undefined;
   /** Whether a write of this turn has got through. */
   hasWritten = false;
   // A write that failed may have got through all the same, so it is sent again before any later one.
-  private unconfirmed: { record: ConversationRecord; saved: Saved; document: Document }[] = [];
+  private unconfirmed: {
+    record: ConversationRecord;
+    saved: ConversationData;
+    document: Document;
+  }[] = [];
   /** {@link confirmed}, in the form in which the store holds it. */
   private document: Document | undefined;
 
@@ -37,7 +41,7 @@ export class Journal {
   }
 
   /** Stores what has changed. If that fails, {@link flush} can try again. */
-  save(saved: Saved): Promise<void> {
+  save(saved: ConversationData): Promise<void> {
     const before = this.unconfirmed.at(-1)?.saved ?? this.confirmed;
     const document = documentOf(saved);
     const pending = this.pendingOf(saved);
@@ -75,7 +79,9 @@ export class Journal {
     this.confirmed = this.document = undefined;
   }
 
-  private pendingOf(saved: Saved | undefined): NonNullable<ConversationRecord['pending']> {
+  private pendingOf(
+    saved: ConversationData | undefined,
+  ): NonNullable<ConversationRecord['pending']> {
     return (saved ? pendingCalls(saved.state) : []).map((call) => ({
       id: escaped(call.id),
       text: JSON.stringify({ conversationId: this.id, principal: saved?.state.principal, ...call }),

@@ -8,7 +8,7 @@ import type { Patch } from './patch';
 const FORMAT = 1;
 
 /** All that is stored of a conversation. */
-export interface Saved {
+export interface ConversationData {
   state: LoopState;
   /** The id of each message that was taken. */
   messageIds: readonly string[];
@@ -17,7 +17,7 @@ export interface Saved {
 }
 
 /** A conversation as records hold it. The last reply's content is the index of its message. */
-export type Document = Omit<Saved, 'state'> & {
+export type Document = Omit<ConversationData, 'state'> & {
   state: JsonObject & Pick<LoopState, 'messages' | 'serverCalls' | 'summarised'>;
 };
 
@@ -45,7 +45,7 @@ export function recordOf(
  */
 export function readRecords(
   records: readonly { text: string }[],
-): (Saved & { transcript: Anthropic.MessageParam[]; document: Document }) | undefined {
+): (ConversationData & { transcript: Anthropic.MessageParam[]; document: Document }) | undefined {
   const histories: { state: Document['state']; carried: number }[] = [];
   let document: Document | undefined;
   for (const { text } of records) {
@@ -80,7 +80,7 @@ export function readRecords(
 }
 
 /** A conversation in the form that records hold. */
-export function documentOf({ state, messageIds, decisions }: Saved): Document {
+export function documentOf({ state, messageIds, decisions }: ConversationData): Document {
   const { lastReply, messages } = state;
   const at = messages.findLastIndex(({ role }) => role === 'assistant');
   const isInHistory = lastReply && isSameJsonText(lastReply.content, messages[at]?.content);

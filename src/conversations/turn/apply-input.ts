@@ -5,7 +5,7 @@ import { refreshed, runTools } from '../../host';
 import { allCalls, continuedState, startState } from '../../run';
 import type { Continuation } from '../../run';
 import type { Shared } from '../live-conversation';
-import type { Saved } from '../storage/records';
+import type { ConversationData } from '../storage/records';
 
 /** What a turn brings to a conversation. An automatic turn brings nothing. */
 export interface TurnInput extends Pick<
@@ -23,7 +23,7 @@ export function newConversation(
   { message, messageId }: TurnInput,
   params: JsonObject,
   context: unknown,
-): Saved {
+): ConversationData {
   const request = { ...params, messages: [userMessage(message as MessageInput)] } as RunParams;
   const owner = principalOf(runtime.options, context);
   // Not the app's id, which may be used again after a delete. Idempotency keys begin with this one.
@@ -34,11 +34,11 @@ export function newConversation(
 /** A stored conversation after a turn's input. Throws, and changes nothing, if that does not fit it. */
 export function withInput(
   { runtime, options }: Shared,
-  saved: Saved,
+  saved: ConversationData,
   input: TurnInput,
   params: JsonObject,
   context: unknown,
-): Saved {
+): ConversationData {
   const { messageId, results } = input;
   const isRepeat = messageId !== undefined && saved.messageIds.includes(messageId);
   const message = isRepeat ? undefined : input.message;
@@ -60,7 +60,7 @@ export function withInput(
   );
 
   const known = new Set(saved.decisions.map(([id]) => id));
-  const taken = allCalls(state).flatMap((call): Saved['decisions'] =>
+  const taken = allCalls(state).flatMap((call): ConversationData['decisions'] =>
     call.decision && !known.has(idOf(call)) ? [[idOf(call), verdictAndInput(call.decision)]] : [],
   );
   return {
@@ -71,7 +71,10 @@ export function withInput(
   };
 }
 
-function newDecisions({ decisions, state }: Saved, input: TurnInput): Record<string, Approval> {
+function newDecisions(
+  { decisions, state }: ConversationData,
+  input: TurnInput,
+): Record<string, Approval> {
   const earlier = new Map(decisions);
   const entries = [...readDecisions(input.decisions)].filter(([id, decision]) => {
     const first = earlier.get(id);

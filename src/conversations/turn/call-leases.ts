@@ -35,7 +35,7 @@ export class CallLeases {
     return held.signal;
   }
 
-  /** Forgets each call whose result `stored` no longer waits for. Without a state, all are stopped. */
+  /** Releases and forgets each call that `stored` no longer waits for. Without a state, all are aborted. */
   async settle(stored: LoopState | undefined): Promise<void> {
     const { tasks, progress } = this.work;
     const awaited = (stored ? allCalls(stored) : []).filter(
@@ -43,15 +43,15 @@ export class CallLeases {
     );
     const isAwaited = (key: string): boolean =>
       tasks.has(key) && awaited.some((call) => call.key === key);
-    const spent = [...this.held].filter(([key]) => !isAwaited(key));
+    const unneeded = [...this.held].filter(([key]) => !isAwaited(key));
     for (const [key, { report }] of tasks) {
       if (report && !isAwaited(key)) tasks.delete(key);
     }
     for (const key of progress.keys()) if (!tasks.has(key)) progress.delete(key);
-    for (const [key, held] of spent) {
+    for (const [key, held] of unneeded) {
       this.held.delete(key);
       if (!stored) held.lose();
     }
-    await Promise.allSettled(spent.map(([, held]) => held.release()));
+    await Promise.allSettled(unneeded.map(([, held]) => held.release()));
   }
 }

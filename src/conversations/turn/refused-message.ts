@@ -2,7 +2,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { blocksOf, isSameJsonText, messageOf, userMessage } from '../../core';
 import type { LoopState } from '../../core';
 import { overflowOf } from '../../run';
-import type { Saved } from '../storage/records';
+import type { ConversationData } from '../storage/records';
 import type { TurnInput } from './apply-input';
 
 const LEFT_OUT = '[The API refused this message, so it is left out.]';
@@ -11,7 +11,11 @@ const LEFT_OUT = '[The API refused this message, so it is left out.]';
  * The conversation without the user's message that the API refused, as it does a damaged image. Left
  * in the history, it would fail every later request too. Unchanged if no message is to blame.
  */
-export function withoutRefusedMessage(saved: Saved, input: TurnInput, cause: unknown): Saved {
+export function withoutRefusedMessage(
+  saved: ConversationData,
+  input: TurnInput,
+  cause: unknown,
+): ConversationData {
   const { state } = saved;
   const at = refusedIn(state, cause);
   if (at === undefined) return saved;

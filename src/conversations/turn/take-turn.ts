@@ -10,7 +10,7 @@ import type { ConversationsOptions, TurnOptions } from '../options';
 import { notFound, ownerGuard } from '../owners';
 import { isLeaseLost } from '../storage/held-lease';
 import { Journal } from '../storage/journal';
-import type { Saved } from '../storage/records';
+import type { ConversationData } from '../storage/records';
 import { keepTrying } from '../storage/retrying-store';
 import { newConversation, withInput } from './apply-input';
 import type { TurnInput } from './apply-input';
@@ -119,7 +119,7 @@ async function paramsFor(options: ConversationsOptions, context: unknown): Promi
 }
 
 /** The ports with which the loop goes on from `start`, and stores each step in the turn's journal. */
-function portsOf(turn: Turn, start: Saved, params: JsonObject): Ports {
+function portsOf(turn: Turn, start: ConversationData, params: JsonObject): Ports {
   const { live, journal, context, signal, answers } = turn;
   const { id, shared } = live;
   return runPorts(shared.runtime, shared.client, {
@@ -142,7 +142,7 @@ function portsOf(turn: Turn, start: Saved, params: JsonObject): Ports {
 /** Stores the state that a turn failed in. Throws the store's own error if the failure was the store's. */
 async function storeFailure(
   { live, journal, answers }: Turn,
-  start: Saved,
+  start: ConversationData,
   input: TurnInput,
   { state, cause }: RunError,
 ): Promise<void> {

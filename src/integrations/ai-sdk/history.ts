@@ -1,5 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import type { Conversation } from '../..';
+import type { StoredConversation } from '../..';
 import { blocksOf, NO_REPLY } from '../../core';
 import { isAutomatic, WAIT_TOOL } from '../../internal';
 import { endingOf, progressPart, shownInput } from './parts';
@@ -18,7 +18,7 @@ const STORED_ID_PREFIX = 'stored-';
  * const messages = toUIMessages(await chat.get(id, { context }));
  * ```
  */
-export function toUIMessages(conversation: Conversation | undefined): ChatMessage[] {
+export function toUIMessages(conversation: StoredConversation | undefined): ChatMessage[] {
   if (conversation === undefined) return [];
   if (!Array.isArray(conversation?.messages) || !Array.isArray(conversation.finished))
     throw new TypeError('toUIMessages takes what chat.get() resolves to. Await it first.');
@@ -54,7 +54,7 @@ class StoredCalls {
   private readonly ids = new Map<Block, string>();
   private readonly results = new Map<string, Anthropic.ToolResultBlockParam>();
 
-  constructor(private readonly conversation: Conversation) {
+  constructor(private readonly conversation: StoredConversation) {
     const uses = new Map<string, number>();
     const appId = (id: string): string => (uses.get(id) === 1 ? id : `${id}:${uses.get(id)}`);
     for (const block of conversation.messages.flatMap(blocksOf) as Block[]) {

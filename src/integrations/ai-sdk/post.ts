@@ -1,6 +1,6 @@
 import type {
   Approval,
-  Conversation,
+  StoredConversation,
   Conversations,
   PendingCall,
   RunEvent,
@@ -74,7 +74,7 @@ async function takeTurn(
 
 /** The stored message that a POST sends again, if its id was seen before. Throws if it was edited. */
 function repeatedMessage(
-  conversation: Conversation | undefined,
+  conversation: StoredConversation | undefined,
   history: readonly ChatMessage[],
   { message }: Post,
 ): ChatMessage | undefined {
@@ -96,7 +96,7 @@ function repeatedMessage(
 }
 
 /** The answer that a POST has had so far. What is already stored gives no events. */
-function storedAnswer(conversation: Conversation | undefined, post: Post): Part[] {
+function storedAnswer(conversation: StoredConversation | undefined, post: Post): Part[] {
   const history = toUIMessages(conversation);
   const anchor = post.message
     ? repeatedMessage(conversation, history, post)

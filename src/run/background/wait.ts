@@ -16,7 +16,7 @@ export async function answerWait(run: ActiveRun): Promise<boolean> {
   for (;;) {
     collectResults(run);
     const remainingMs = waitUntil - run.ports.now();
-    const reason = reasonToGoOn(run.state, remainingMs);
+    const reason = reasonToEndWait(run.state, remainingMs);
     if (reason) {
       for (const call of waits) {
         const result = toolResult(call.block, reason, false);
@@ -28,7 +28,7 @@ export async function answerWait(run: ActiveRun): Promise<boolean> {
   }
 }
 
-function reasonToGoOn(state: LoopState, remainingMs: number): string | undefined {
+function reasonToEndWait(state: LoopState, remainingMs: number): string | undefined {
   const others = allCalls(state).filter(({ block }) => !isWait(state, block));
   if (others.some(({ stage }) => stage === 'answered')) return 'A result is ready.';
   if (others.length === 0) return 'No call is running, so there is nothing to wait for.';
