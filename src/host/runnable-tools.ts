@@ -1,9 +1,12 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { checkOptions, ERROR_PREFIX } from '../core';
-import type { AnsweredCall, CallHooks, ToolResult, ToolUse } from '../core';
+import type { AnsweredCall, Call, ToolResult, ToolUse } from '../core';
 import type { HostRuntime } from '../call';
+import { Scheduler } from '../run';
+import type { CallPorts } from '../run';
 import { CALL_OPTIONS } from './check-arguments';
 import type { CallOptions } from './options';
+import { respondPorts } from './ports';
 
 /** A tool as the SDK's `toolRunner` takes it. */
 export type RunnableTool = Anthropic.Tool & {
@@ -18,8 +21,28 @@ export type RunnableTool = Anthropic.Tool & {
 export function runnableTools(runtime: HostRuntime, options: CallOptions): RunnableTool[] {
   checkOptions(options, CALL_OPTIONS, 'runnableTools');
   const { context, signal, approve } = options;
-  const answerInTurn = takingTurns(runtime);
   const scope = crypto.randomUUID();
+  const inFlight = new Set<Promise<void>>();
+  let queue = Promise.resolve();
+
+  // The runner hands over calls one by one, and never says where a reply ends. So each call has a
+  // scheduler of its own, which takes its turn after the one before.
+  const answerInTurn = (block: ToolUse, callSignal?: AbortSignal): Promise<AnsweredCall> =>
+    new Promise((resolve) => {
+      const ports: CallPorts = {
+        // The scheduler gets no signal, so that an aborted call is still answered.
+        ...respondPorts(runtime, { approve }),
+        call(_request, { onCleared }) {
+          const hooks = { context, approve, scope, signal: callSignal, onCleared };
+          const answer = runtime.answer(block, hooks);
+          resolve(answer);
+          return answer;
+        },
+      };
+      const call: Call = { stage: 'new', block, key: block.id };
+      queue = queue.then(() => new Scheduler([call], ports, undefined, inFlight).schedule(0));
+    });
+
   return runtime.registry.definitions(context).map((definition) => ({
     ...definition,
     // The runner does not await parse, so the checks are made in run.
@@ -32,43 +55,12 @@ export function runnableTools(runtime: HostRuntime, options: CallOptions): Runna
         input,
       };
       const signals = [signal, from?.signal].filter((one) => one !== undefined && one !== null);
-      const hooks = {
-        context,
-        approve,
-        scope,
-        signal: signals.length > 1 ? AbortSignal.any(signals) : signals[0],
-      };
-      const { result } = await answerInTurn(block, hooks);
+      const eitherSignal = signals.length > 1 ? AbortSignal.any(signals) : signals[0];
+      const { result } = await answerInTurn(block, eitherSignal);
       // The runner adds the error prefix itself. The SDK's ToolError is no use here, because the runner
       // does not recognise the class from its other build (CommonJS or ES module).
       if (result.is_error) throw new Error((result.content as string).slice(ERROR_PREFIX.length));
       return result.content;
     },
   }));
-}
-
-// The runner starts a reply's calls all at once, in order. So `sequential`, `concurrency` and
-// asking for one approval at a time are kept here.
-function takingTurns(
-  runtime: HostRuntime,
-): (block: ToolUse, hooks: CallHooks) => Promise<AnsweredCall> {
-  const running = new Set<Promise<unknown>>();
-  let queue = Promise.resolve();
-  return async (block, hooks) => {
-    const { sequential, requiresApproval } = runtime.traits(block.name);
-    const turn = queue;
-    let admitNext!: () => void;
-    queue = new Promise((resolve) => (admitNext = resolve));
-
-    await turn;
-    while (running.size >= (sequential ? 1 : runtime.concurrency)) await Promise.race(running);
-    const onCleared = sequential ? undefined : admitNext;
-    const call = runtime.answer(block, { ...hooks, onCleared }).finally(() => {
-      running.delete(call);
-      admitNext();
-    });
-    running.add(call);
-    if (!sequential && !requiresApproval) admitNext();
-    return call;
-  };
 }

@@ -9,6 +9,7 @@ export { awaitingOutcome, withLateResult } from './background/interrupted';
 export { BackgroundWork } from './background/work';
 export { resultsFor } from './calls/respond';
 export { abandonedMessages } from './history/abandoned';
+export { Scheduler } from './calls/scheduler';
 export type { Respondable } from './calls/respond';
 export { withDefaults } from './defaults';
 export { drive, saveEndedCalls } from './driver';

@@ -162,6 +162,32 @@ test("calls run side by side, up to the host's concurrency", async () => {
   expect(tools.log).toHaveLength(6);
 });
 
+test('a call that comes later is answered while an earlier one still runs', async () => {
+  let release!: (value: string) => void;
+  class Slow {
+    @Tool('Waits.') slow() {
+      return new Promise((resolve) => (release = resolve));
+    }
+    @Tool('Answers.') quick() {
+      return 'quick';
+    }
+  }
+  const [slow, quick] = new ToolHost([Slow]).runnableTools();
+  const first = slow!.run({});
+  await sleep(0);
+  expect(await quick!.run({})).toBe('quick');
+  release('slow');
+  expect(await first).toBe('slow');
+});
+
+test('a call whose signal has aborted is answered without running, and the next one runs', async () => {
+  const tools = new Tools();
+  const write = new ToolHost([tools]).runnableTools().find(({ name }) => name === 'write')!;
+  await expect(write.run({ id: 'a' }, { signal: AbortSignal.abort() })).rejects.toThrow('abort');
+  await write.run({ id: 'b' });
+  expect(tools.log).toEqual(['+b', '-b']);
+});
+
 test('a disabled tool is not listed, and isEnabled is asked again at the call', async () => {
   let isOn = true;
   class Switched {

@@ -8,16 +8,17 @@ import type { AttemptOptions, RunContext } from './reply-calls';
 /** Runs the calls of one reply: side by side where it may, and in reply order where it must. */
 export class Scheduler {
   readonly reply: ReplyCalls;
-  private readonly inFlight = new Set<Promise<void>>();
   private failure: { cause: unknown } | undefined;
   /** The kind of earlier call that is waiting for approval, if any is. */
   private blockedBy: 'parallel' | 'sequential' | undefined;
   private checkpointedUpTo = -1;
 
+  /** Schedulers that are given the same `inFlight` wait for each other's calls. */
   constructor(
     calls: readonly Call[],
     private readonly ports: CallPorts,
     private readonly context?: RunContext,
+    private readonly inFlight = new Set<Promise<void>>(),
   ) {
     this.reply = new ReplyCalls(calls, ports, context);
   }
@@ -54,7 +55,8 @@ export class Scheduler {
     return !this.context || !isWait(this.context.state, call.block);
   }
 
-  private async schedule(at: number): Promise<void> {
+  /** Starts a call once it may start. Resolves when the next call may be scheduled. */
+  async schedule(at: number): Promise<void> {
     const call = this.reply.get(at);
     const traits = this.reply.traits(at);
     const isUndecided = call.stage === 'awaiting_approval' && !this.ports.hasApprover;
