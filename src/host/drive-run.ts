@@ -14,13 +14,13 @@ const lateResultsOf = new WeakMap<HostRuntime, Map<string, AnsweredCall>>();
 const MAX_LATE_RESULTS = 100;
 
 /** Runs the loop for `run` or `resume`. They have no store, so the state that the app keeps must hold everything. */
-export async function driveRun(
+export async function driveRun<O>(
   runtime: HostRuntime,
   client: ClaudeClient,
   state: LoopState,
   params: object,
   options: ResumeOptions,
-): Promise<RunResult> {
+): Promise<RunResult<O>> {
   const { onEvent, onState, signal, results } = options;
   const live = onState && new LiveCalls(runtime);
   const save = async (next: LoopState): Promise<void> => {
@@ -44,7 +44,7 @@ export async function driveRun(
     },
   });
   try {
-    return await runtime.aroundRun(state.id, () => drive(state, ports, results));
+    return (await runtime.aroundRun(state.id, () => drive(state, ports, results))) as RunResult<O>;
   } finally {
     live?.release();
   }

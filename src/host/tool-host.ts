@@ -61,22 +61,11 @@ export class ToolHost<C = unknown> {
   }
 
   /** Asks Claude and answers its calls until it is done. An API failure or an abort rejects with `RunError`. */
-  run<O = unknown>(
+  async run<O = unknown>(
     client: ClaudeClient,
     params: RunParams,
-    ...options: OptionalUnlessContext<C, RunOptions<C, O>>
-  ): Promise<RunResult<O>>;
-  /** The same without a type for `output`, so that a subclass or a test double need not be generic. */
-  run(
-    client: ClaudeClient,
-    params: RunParams,
-    ...options: OptionalUnlessContext<C, RunOptions<C>>
-  ): Promise<RunResult>;
-  async run(
-    client: ClaudeClient,
-    params: RunParams,
-    ...[options]: OptionalUnlessContext<C, RunOptions<C>>
-  ): Promise<RunResult> {
+    ...[options]: OptionalUnlessContext<C, RunOptions<C, O>>
+  ): Promise<RunResult<O>> {
     checkArguments('run', client, params, options ?? {});
     const { runtime } = this;
     const principal = principalOf(runtime.options, options?.context);
@@ -91,22 +80,11 @@ export class ToolHost<C = unknown> {
   }
 
   /** Goes on from a stored state, in any process: with the next message, with decisions or results, or as a retry. */
-  resume<O = unknown>(
+  async resume<O = unknown>(
     client: ClaudeClient,
     state: RunState,
-    ...options: OptionalUnlessContext<C, ResumeOptions<C, O>>
-  ): Promise<RunResult<O>>;
-  /** The same without a type for `output`, so that a subclass or a test double need not be generic. */
-  resume(
-    client: ClaudeClient,
-    state: RunState,
-    ...options: OptionalUnlessContext<C, ResumeOptions<C>>
-  ): Promise<RunResult>;
-  async resume(
-    client: ClaudeClient,
-    state: RunState,
-    ...[given]: OptionalUnlessContext<C, ResumeOptions<C>>
-  ): Promise<RunResult> {
+    ...[given]: OptionalUnlessContext<C, ResumeOptions<C, O>>
+  ): Promise<RunResult<O>> {
     const options: ResumeOptions = given ?? {};
     checkArguments('resume', client, options.params, options);
     const { runtime } = this;

@@ -8,6 +8,9 @@ import {
   Tool,
   ToolHost,
   userMessage,
+  type ClaudeClient,
+  type RunOptions,
+  type RunParams,
   type RunResult,
   type ToolContext,
 } from 'toolhost';
@@ -181,13 +184,13 @@ export async function calls(
   await callTool(closed, 'refund', {}, { context: 5 });
 }
 
-// A subclass or a test double need not be generic in the type of `output`.
+// A subclass and a test double, as the changelog writes them.
 export class LoggingHost extends ToolHost {
-  override run(...args: Parameters<ToolHost['run']>): Promise<RunResult> {
-    return super.run(...args);
+  override run<O>(client: ClaudeClient, params: RunParams, options?: RunOptions<unknown, O>) {
+    return super.run(client, params, options);
   }
 }
-declare const result: RunResult;
+declare const result: RunResult<never>;
 export const double: Pick<ToolHost, 'run' | 'resume'> = {
   run: async () => result,
   resume: async () => result,
