@@ -8,6 +8,7 @@ process.env.RECORDINGS = path.resolve(process.env.INIT_CWD ?? '.', folder);
 if (existsSync(path.join(process.env.RECORDINGS, 'conversations.jsonl'))) {
   void require('jest').run(['--selectProjects', 'recordings']);
 } else {
+  console.error(`There is no conversations.jsonl in ${process.env.RECORDINGS}.`);
   console.error('Usage: npm run test:recordings -- <folder that holds conversations.jsonl>');
   process.exitCode = 1;
 }
