@@ -1,7 +1,7 @@
 import type { Approval, Ledger, LedgerClaim, LedgerResult } from '../../core';
 import { quote } from '../../core';
 import { CLAIM, FINISH, PRUNE, SETUP, VERSION } from './ledger-statements';
-import { refuseConnection, rowsOf } from './pool';
+import { queryOn } from './pool';
 import type { Pool } from './pool';
 
 const NOT_SET_UP =
@@ -35,19 +35,13 @@ export interface PostgresLedger extends Ledger {
  * ```
  */
 export function postgresLedger(pool: Pool): PostgresLedger {
-  if (typeof pool?.query !== 'function') {
-    throw new TypeError('postgresLedger needs a pg pool: postgresLedger(new Pool(…)).');
-  }
-  refuseConnection(pool, 'postgresLedger');
-  const query = <Row>(text: string, values: unknown[]): Promise<Row[]> =>
-    rowsOf(pool, text, values, NOT_SET_UP);
+  const query = queryOn(pool, 'postgresLedger', NOT_SET_UP);
   return {
     async setup() {
       await pool.query(SETUP);
     },
     async claim(key, decision, leaseMs) {
-      const [row] = await query<ClaimRow>(CLAIM, [key, JSON.stringify(decision), leaseMs]);
-      return claimOf(row);
+      return claimOf(await query<ClaimRow>(CLAIM, [key, JSON.stringify(decision), leaseMs]));
     },
     async finish(key, result) {
       await query(FINISH, [key, JSON.stringify(result)]);
@@ -57,7 +51,7 @@ export function postgresLedger(pool: Pool): PostgresLedger {
       if (!(Number.isFinite(olderThanMs) && olderThanMs >= 0)) {
         throw new TypeError(`prune needs { olderThanMs } of 0 or more, but got ${quote(options)}.`);
       }
-      const [row] = await query<{ count: string }>(PRUNE, [olderThanMs]);
+      const row = await query<{ count: string }>(PRUNE, [olderThanMs]);
       return Number(row?.count);
     },
   };

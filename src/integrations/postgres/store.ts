@@ -1,5 +1,5 @@
 import type { ConversationStore, Lease } from '../../index';
-import { refuseConnection, rowsOf } from './pool';
+import { queryOn } from './pool';
 import type { Pool } from './pool';
 import * as sql from './store-statements';
 
@@ -29,13 +29,10 @@ export interface PostgresStore extends ConversationStore {
  * ```
  */
 export function postgresStore(pool: Pool): PostgresStore {
-  if (typeof pool?.query !== 'function') {
-    throw new TypeError('postgresStore needs a pg pool or a PGlite: postgresStore(new Pool(…)).');
-  }
-  refuseConnection(pool, 'postgresStore');
+  const query = queryOn(pool, 'postgresStore', NOT_SET_UP);
 
   async function ask<T>(statement: string, ...values: unknown[]): Promise<T> {
-    const [row] = await rowsOf<AnswerRow>(pool, statement, values, NOT_SET_UP);
+    const row = await query<AnswerRow>(statement, values);
     if (!row) throw new Error(NOT_SET_UP);
     if (Number(row.version) !== sql.VERSION) {
       throw new Error(
