@@ -2,9 +2,7 @@
 // It is not an entry point, so it may change in any release.
 export { HostRuntime, isAudited, principalOf, unrecordedApproval } from './call';
 export { askClaude } from './claude';
-export type { ClaudeClient } from './claude';
 export { checkHostOf, isConversations, MAX_ID_CHARS, needsPrincipal } from './conversations';
-export type { NotInferred } from './core';
 export {
   isClient,
   isToolHost,
@@ -13,12 +11,11 @@ export {
   RUNTIME,
   runTools,
   runtimeOf,
-  ToolHost,
   WHEN_COMPLETE,
 } from './host';
-export type { CallOptions, OptionalUnlessContext } from './host';
+export type { OptionalUnlessContext } from './host';
 export { buildRouteInput, isStandardSchema, mapSubschemas, parsedInput, resolveRef } from './input';
-export type { RouteInput, RoutePart } from './input';
+export type { RoutePart } from './input';
 export {
   classOfType,
   classView,
@@ -49,4 +46,4 @@ export {
   toolsOf,
   unknownToolMessage,
 } from './tools';
-export type { BuildContext, RegisteredTool, ToolAnnotations, ToolSource } from './tools';
+export type { BuildContext, RegisteredTool, ToolSource } from './tools';

@@ -22,7 +22,7 @@ const COMMANDS = {
 };
 
 /** A parsed command line. */
-export interface Arguments {
+interface Arguments {
   command: keyof typeof COMMANDS;
   modulePath: string;
   /** What follows the module. */

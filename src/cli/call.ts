@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { count } from '../core';
-import type { ResultBlock, ToolHost } from '../internal';
+import type { ToolHost } from '../index';
+import type { ResultBlock } from '../internal';
 import { runtimeOf } from '../internal';
 import type { Terminal } from './terminal';
 

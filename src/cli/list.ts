@@ -1,6 +1,7 @@
 import { clip, count, isRecord } from '../core';
 import type { JsonObject } from '../core';
-import type { RegisteredTool, ToolHost } from '../internal';
+import type { ToolHost } from '../index';
+import type { RegisteredTool } from '../internal';
 import { runtimeOf } from '../internal';
 import { printable } from './terminal';
 import type { Terminal } from './terminal';

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { isRecord } from '../core';
-import type { ToolHost } from '../internal';
+import type { ToolHost } from '../index';
 import { isToolHost } from '../internal';
 import { UsageError } from './usage-error';
 

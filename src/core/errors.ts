@@ -1,7 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { CallRecord, RunResult } from './runs/result';
 import type { RunState } from './runs/state';
-import { noUsage } from './runs/usage';
 import { messageOf } from './text';
 
 // Keeps `instanceof` working across a second copy of the package, and across jest's sandbox.
@@ -77,7 +76,7 @@ export class RunError extends Error {
     cause: unknown,
     messages: Anthropic.MessageParam[],
     state: RunState,
-    { usage, calls }: Pick<RunResult, 'usage' | 'calls'> = { usage: noUsage(), calls: [] },
+    { usage, calls }: Pick<RunResult, 'usage' | 'calls'>,
   ) {
     super(`The run did not finish: ${messageOf(cause) || 'no reason was given'}`, { cause });
     // Not enumerable, so that logging the error does not print the user's conversation.
@@ -107,7 +106,7 @@ const RESUME_ERROR_CODES = [
 ] as const;
 
 /** Why a request about a conversation could not be carried out. */
-export type ResumeErrorCode = (typeof RESUME_ERROR_CODES)[number];
+type ResumeErrorCode = (typeof RESUME_ERROR_CODES)[number];
 
 /**
  * A request about a conversation was refused, or its store failed. Despite the name, it comes not only

@@ -4,7 +4,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 export type ImageMediaType = 'image/jpeg' | 'image/png' | 'image/gif' | 'image/webp';
 
 /** What an image's own header says. The size is missing if the header is damaged. */
-export interface ImageFacts {
+interface ImageFacts {
   mediaType: ImageMediaType;
   width?: number;
   height?: number;
@@ -67,7 +67,8 @@ export function imageBlockSize({
   }
 }
 
-// `Buffer` does not exist in a Temporal workflow.
+// `Buffer` does not exist in a Temporal workflow. Text that is not base64 has no bytes: the API
+// will refuse it, and measuring it must not fail the run first.
 function decodeBase64(text: string): Uint8Array {
   try {
     return Uint8Array.from(atob(text), (char) => char.charCodeAt(0));

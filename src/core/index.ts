@@ -45,7 +45,6 @@ export {
   MAX_IMAGES,
   maxPixelsAmong,
 } from './image';
-export type { ResumeErrorCode } from './errors';
 export type { FinishedCall, HostOptions, Middleware, NotInferred, ToolCall } from './host-options';
 export type { ImageMediaType } from './image';
 export {

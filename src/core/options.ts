@@ -16,7 +16,7 @@ export interface StandardSchema<Output = unknown> {
 }
 
 /** A parameter's type. `Object` is a free-form object, and `'json'` any value. */
-export type ParamType =
+type ParamType =
   | StringConstructor
   | NumberConstructor
   | BooleanConstructor
@@ -70,11 +70,11 @@ export interface FieldOverride<V = unknown, C = unknown> extends FieldOptions {
  *
  * @example
  * ```ts
- * const fields: FieldOverrides<UpdateUserDto, Session> = {
+ * fields: {
  *   tags: { type: [String], description: 'Labels' },
  *   role: false,
  *   ownerId: { value: (ctx) => ctx.context.userId },
- * };
+ * }
  * ```
  */
 export type FieldOverrides<I = Record<string, unknown>, C = unknown> = {

@@ -1,6 +1,7 @@
 import type { NotInferred, ToolResult } from '../core';
 import { copyJson } from '../core';
-import type { CallOptions, OptionalUnlessContext, ToolHost } from '../internal';
+import type { CallOptions, ToolHost } from '../index';
+import type { OptionalUnlessContext } from '../internal';
 import { toolUse } from './fake/reply';
 
 /**

@@ -2,7 +2,8 @@
 // needs a client of its own build, to pass as an `Anthropic` and to throw the errors that it catches.
 import { Anthropic } from '@anthropic-ai/sdk';
 import { fakeClaude as scripted } from './index.js';
-import type { FakeClaude as Scripted, FakeClaudeOptions, Script } from './index.js';
+import type { FakeClaude as Scripted } from './index.js';
+import type { FakeClaudeOptions, Script } from './fake/fake-claude.js';
 import { OFFLINE } from './fake/offline.js';
 
 export {
@@ -16,13 +17,7 @@ export {
   thinking,
   toolUse,
 } from './index.js';
-export type {
-  CassetteOptions,
-  FakeClaudeOptions,
-  Script,
-  ScriptEntry,
-  StoreCheck,
-} from './index.js';
+export type { ScriptEntry, StoreCheck } from './index.js';
 
 /** A scripted Claude. */
 export interface FakeClaude extends Omit<Scripted, 'client'> {

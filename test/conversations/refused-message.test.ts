@@ -1,11 +1,10 @@
 import { memoryStore } from 'toolhost';
-import type { MessageInput } from 'toolhost';
 import { apiError, reply } from 'toolhost/testing';
 import { rejection } from '../support/conversation';
 import { desk, resultsIn, saidIn, scripted } from './stores/desk';
 
 const CONTEXT_WINDOW = 2000;
-const DAMAGED: MessageInput = [
+const DAMAGED = [
   { type: 'text', text: 'Look.' },
   { type: 'image', source: { type: 'base64', media_type: 'image/png', data: 'AAAA' } },
 ];

@@ -1,12 +1,12 @@
 import { betaMemoryTool } from '@anthropic-ai/sdk/helpers/beta/memory';
 import { betaZodTool } from '@anthropic-ai/sdk/helpers/beta/zod';
 import { configured, Param, prefixed, Tool, ToolHost } from 'toolhost';
-import type { ConfiguredOptions, ToolInfo, ToolOptions } from 'toolhost';
+import type { ToolInfo, ToolOptions } from 'toolhost';
 import { callTool, fakeClaude, reply, toolUse } from 'toolhost/testing';
 import { z } from 'zod';
 import { question } from '../testing/requests';
 
-type Options = ConfiguredOptions<any, any>;
+type Options = Exclude<Parameters<typeof configured<any, any>>[1], false | Function>;
 
 const paid = jest.fn((cents: number): unknown => `paid ${cents}`);
 const sdkPay = betaZodTool({

@@ -76,6 +76,17 @@ describe.each([
     });
   }, 180_000);
 
+  test('can emit declarations for whatever toolhost hands it', async () => {
+    app.write({
+      'declarations.ts': readFileSync(path.join(__dirname, 'peers-app/declarations.ts'), 'utf8'),
+      'declarations.json': JSON.stringify({
+        compilerOptions: { ...compilerOptions, declaration: true },
+        files: ['declarations.ts'],
+      }),
+    });
+    expect(await tsc('-p', 'declarations.json')).toEqual({ code: 0, stdout: '', stderr: '' });
+  }, 180_000);
+
   // skipLibCheck hides a type that does not exist, and makes it `any`. The peers' own files need it.
   test("finds no error in toolhost's declarations", async () => {
     const entries = ['', '/nestjs', '/testing', '/otel', '/postgres', '/mcp/client'];

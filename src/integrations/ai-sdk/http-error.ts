@@ -1,5 +1,4 @@
 import { ResumeError, RunError } from '../..';
-import type { ResumeErrorCode } from '../..';
 import { overflowOf } from '../../internal';
 
 /** A request that is refused. The browser gets the message. */
@@ -17,7 +16,7 @@ const TOO_LONG = 'That is too long for Claude. Send a shorter message, or start 
 const NOT_PENDING = 'That call does not wait for a decision.';
 
 // The errors' own messages are written for developers, and some hold a database's words.
-const BY_CODE: Partial<Record<ResumeErrorCode, [status: number, message: string]>> = {
+const BY_CODE: Partial<Record<ResumeError['code'], [status: number, message: string]>> = {
   NOT_OWNER: [403, 'This chat belongs to another user.'],
   NOT_FOUND: [404, 'There is no chat with this id.'],
   CALLS_PENDING: [409, 'A call waits for approval. The chat goes on once that is decided.'],

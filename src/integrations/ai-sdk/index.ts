@@ -2,7 +2,7 @@ import { checkPeers } from '../../internal';
 
 export { aiTools } from './ai-tools';
 export { chatHandler } from './chat-handler';
-export type { ChatHandlerOptions, ChatHistory } from './chat-handler';
+export type { ChatHistory } from './chat-handler';
 export { toUIMessages } from './history';
 export type { ChatMessage } from './parts';
 

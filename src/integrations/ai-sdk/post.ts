@@ -41,12 +41,12 @@ export async function startTurn(
   const repeated = repeatedMessage(conversation, history, post);
   // A retry's events go on from its stored answer, unless another turn comes between the two.
   const isLive =
-    !repeated || (!conversation?.busy && repeated.id === history.findLast(isUsers)?.id);
+    !repeated || (!conversation?.busy && repeated.id === history.findLast(isFromUser)?.id);
   if (repeated && isLive) answer.replay(storedAnswer(conversation, post));
   const onEvent = (event: RunEvent): void => (isLive ? answer.add(event) : undefined);
   const done = (async () => {
-    const news = { ...post, message: repeated ? undefined : post.message };
-    const result = await takeTurn(session, news, Object.fromEntries(decisions), onEvent);
+    const withoutRepeat = { ...post, message: repeated ? undefined : post.message };
+    const result = await takeTurn(session, withoutRepeat, Object.fromEntries(decisions), onEvent);
     if (!answer.hasStarted)
       answer.replay(storedAnswer(await chat.get(post.chatId, { context }), post));
     // Only now, since the calls are stored and a decision will find them.
@@ -79,7 +79,7 @@ function repeatedMessage(
   { message }: Post,
 ): ChatMessage | undefined {
   if (!conversation || !message) return undefined;
-  const sent = history.filter(isUsers);
+  const sent = history.filter(isFromUser);
   const { messageIds } = conversation;
   // After a reload, a retry names its message by the id that `toUIMessages` gave it.
   const named = sent.filter(({ id }) => id === message.id);
@@ -105,7 +105,7 @@ function storedAnswer(conversation: StoredConversation | undefined, post: Post):
   const later = history.slice(
     history.findIndex(({ id }) => id === anchor.id) + (post.message ? 1 : 0),
   );
-  const end = later.findIndex(isUsers);
+  const end = later.findIndex(isFromUser);
   return (end < 0 ? later : later.slice(0, end)).flatMap(({ parts }) => parts);
 }
 
@@ -118,6 +118,6 @@ function messageWithDecision(
   );
 }
 
-function isUsers({ role }: ChatMessage): boolean {
+function isFromUser({ role }: ChatMessage): boolean {
   return role === 'user';
 }

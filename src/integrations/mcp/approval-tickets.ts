@@ -12,17 +12,12 @@ import type { HostRuntime } from '../../internal';
 const LIFETIME_SECONDS = 600;
 const REMEMBER_MS = 2 * LIFETIME_SECONDS * 1000;
 
-/** A question that was put to a user: the call's id, and the input that they saw. */
-export interface Ticket {
+/** A question that was put to a user. Another process may read it during a deploy, so the keys are fixed. */
+interface Ticket {
+  /** The call's id. */
   id: string;
-  reviewedInput: JsonObject;
-}
-
-/** What is signed. Another process may read it during a deploy, so the keys are fixed. */
-interface Payload {
-  id: string;
+  /** The input that the user saw. */
   shown: JsonObject;
-  subject: string;
 }
 
 interface TicketState {
@@ -39,7 +34,7 @@ const stateByHost = new WeakMap<HostRuntime, TicketState>();
  * ticket is signed, is bound to its subject (the call and the caller), expires, and works only once.
  */
 export class ApprovalTickets {
-  private readonly codec: RequestStateCodec<Payload>;
+  private readonly codec: RequestStateCodec<Ticket & { subject: string }>;
   private readonly redeemed: Map<string, number>;
 
   constructor(
@@ -56,8 +51,8 @@ export class ApprovalTickets {
   }
 
   /** Signs a ticket, to be sent as the `requestState`. */
-  issue({ id, reviewedInput }: Ticket, subject: unknown): Promise<string> {
-    return this.codec.mint({ id, shown: reviewedInput, subject: digest(subject) });
+  issue(ticket: Ticket, subject: unknown): Promise<string> {
+    return this.codec.mint({ ...ticket, subject: digest(subject) });
   }
 
   /** Reads a `requestState`. Throws if it is forged, expired, already used or for another subject. */
@@ -69,7 +64,7 @@ export class ApprovalTickets {
     }
     // With a ledger, a repeat is allowed: it gets the first result, in any process.
     if (!this.runtime.options.ledger) this.markRedeemed(ticket.id);
-    return { id: ticket.id, reviewedInput: ticket.shown };
+    return ticket;
   }
 
   private markRedeemed(id: string): void {

@@ -16,7 +16,7 @@ import { identifyCaller } from './identify-caller';
 import { mcpResult } from './result';
 
 /** One `tools/call`, and who sent it. */
-export interface McpCall {
+interface McpCall {
   name: string;
   input: unknown;
   context: unknown;
@@ -56,14 +56,14 @@ export async function callTool(
   const block = { id, name, input };
   const toolCall: Call =
     ticket && decision
-      ? { stage: 'decided', block, key: id, reviewedInput: ticket.reviewedInput, decision }
+      ? { stage: 'decided', block, key: id, reviewedInput: ticket.shown, decision }
       : { stage: 'new', block, key: id };
 
   const report = await send(runtime, { call: toolCall, canWait: call.canAsk }, call);
   if (report.status === 'pending') {
     return inputRequired({
       inputRequests: approvalQuestion(name, report.input),
-      requestState: await tickets.issue({ id, reviewedInput: report.input }, await subject()),
+      requestState: await tickets.issue({ id, shown: report.input }, await subject()),
     });
   }
   return mcpResult((report.status === 'answered' ? report : abortedBeforeStart(block)).result);

@@ -1,6 +1,6 @@
 import type { DynamicModule } from '@nestjs/common';
 import type { ApplicationConfig, DiscoveryService, ModuleRef } from '@nestjs/core';
-import { ToolHost } from '../../internal';
+import { ToolHost } from '../../index';
 import { LateHost } from './late-host';
 import { nestCore } from './nest';
 import type { ToolHostModuleAsyncOptions, ToolHostModuleOptions } from './options';

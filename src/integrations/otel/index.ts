@@ -1,5 +1,5 @@
 import { checkPeers } from '../../internal';
 
-export { tracing, type TracingOptions } from './tracing';
+export { tracing } from './tracing';
 
 checkPeers('toolhost/otel', ['@opentelemetry/api'], '1.0');

@@ -2,7 +2,7 @@ import { checkPeers } from '../../internal';
 
 export { openConversation, startConversation } from './client';
 export type { Conversation } from './client';
-export type { ConversationOptions, ConversationStatus, StoredRequestOptions } from './protocol';
+export type { ConversationStatus } from './protocol';
 export { toolhostActivities } from './worker';
 
 checkPeers(

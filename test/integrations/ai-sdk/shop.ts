@@ -1,7 +1,6 @@
 import { Conversations, Ctx, memoryStore, Param, Tool, ToolHost } from 'toolhost';
 import type { ConversationsOptions, HostOptions, ToolContext } from 'toolhost';
 import { chatHandler } from 'toolhost/ai-sdk';
-import type { ChatHandlerOptions } from 'toolhost/ai-sdk';
 import { fakeClaude } from 'toolhost/testing';
 import type { ScriptEntry } from 'toolhost/testing';
 import { Browser } from './browser';
@@ -57,7 +56,7 @@ export class Exports {
 }
 
 interface Options {
-  handler?: Partial<ChatHandlerOptions<string>>;
+  handler?: Partial<Parameters<typeof chatHandler<string>>[1]>;
   host?: HostOptions<string>;
   chat?: Partial<ConversationsOptions<string>>;
   sources?: object[];

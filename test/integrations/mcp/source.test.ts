@@ -1,11 +1,16 @@
 import { Ajv2020 } from 'ajv/dist/2020';
 import { configured, prefixed, ToolHost, type HostOptions } from 'toolhost';
 import { createMcpServer } from 'toolhost/mcp';
-import { mcpSource, type McpClient } from 'toolhost/mcp/client';
+import { mcpSource } from 'toolhost/mcp/client';
 import { callTool, checkRequest } from 'toolhost/testing';
 import { withTools } from '../../testing/requests';
 import { closeAll, connect, http, serveHttp } from './connections';
 import { GIF, PDF } from './shop';
+
+interface McpClient {
+  listTools: (params?: { cursor: string }) => Promise<any>;
+  callTool: (params: any, options: any) => Promise<any>;
+}
 
 const text = (value: string) => ({ type: 'text', text: value });
 const object = (properties: object, rest = {}) => ({ type: 'object', properties, ...rest });
@@ -231,6 +236,16 @@ describe('results', () => {
       'text in a blob',
       { content: [resource({ blob: btoa('a,b'), mimeType: 'text/csv' })] },
       'crm://1\na,b',
+    ],
+    [
+      'Latin-1 in a blob',
+      { content: [resource({ blob: btoa('é'), mimeType: 'text/csv; charset=latin1' })] },
+      'crm://1\né',
+    ],
+    [
+      'an unknown charset in a blob',
+      { content: [resource({ blob: btoa('é'), mimeType: 'text/csv; charset=utf-9' })] },
+      expect.stringContaining('charset=utf-9, 1 bytes) was left out'),
     ],
     ['an image in a blob', { content: [resource({ blob: gif })] }, [image]],
     [

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { Client, Connection, type WorkflowHandle } from '@temporalio/client';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { temporal as proto } from '@temporalio/proto';
-import { startConversation, type ConversationOptions } from 'toolhost/temporal';
+import { startConversation } from 'toolhost/temporal';
 import { ask } from '../../support/conversation';
 import { cleanEnv } from '../../support/processes';
 import type { WorkerSettings } from '../programs/worker';
@@ -50,7 +50,7 @@ export function useTemporal(serverSettings: Record<string, number> = {}) {
       return worker;
     },
 
-    start(options: ConversationOptions & { workflowId?: string } = {}, params: object = {}) {
+    start(options: Partial<Parameters<typeof startConversation>[2]> = {}, params: object = {}) {
       const { client, taskQueue } = temporal;
       return startConversation(client, { ...ask(), ...params }, { taskQueue, ...options });
     },

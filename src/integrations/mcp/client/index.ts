@@ -1,2 +1,1 @@
 export { mcpSource } from './source';
-export type { McpClient, McpSdkClient } from './types';

@@ -1,6 +1,7 @@
 import { Content, ToolError } from '../../../index';
 import { canonicalJson, inspectImage, isRecord, parseJson } from '../../../core';
 import type { JsonObject } from '../../../core';
+import { decoderFor } from '../../../internal';
 import type { McpResult } from './types';
 
 const TEXT_TYPE = /^text\/|[/+](json|xml)\b/;
@@ -41,7 +42,8 @@ function fileOf(base64: string, mimeType: unknown, uri?: string): string | Conte
   const type = isText(mimeType) ? mimeType : 'unknown type';
   if (inspectImage(bytes)) return Content.image(bytes);
   if (bytes.toString('latin1', 0, 5) === '%PDF-') return Content.pdf(bytes, { title: uri });
-  if (TEXT_TYPE.test(type)) return `${uri ?? type}\n${bytes.toString()}`;
+  const decoder = TEXT_TYPE.test(type) && decoderFor(type);
+  if (decoder) return `${uri ?? type}\n${decoder.decode(bytes)}`;
   return `[${uri ?? 'A file'} (${type}, ${bytes.length} bytes) was left out: Claude cannot read this type]`;
 }
 

@@ -13,7 +13,7 @@ const POINTS_AT_DEFINITION = /^#\/(\$defs|definitions)\//;
 const ajv = new Ajv2020({ strict: false, validateFormats: false, logger: false });
 
 /** A tool's input as Claude is offered it, and the way back to the server's arguments. */
-export interface AdaptedSchema {
+interface AdaptedSchema {
   schema: JsonObject;
   toArguments: (input: JsonObject) => JsonObject;
 }

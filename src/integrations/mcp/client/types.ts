@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../../core';
-import type { ToolAnnotations } from '../../../internal';
+import type { ToolAnnotations } from '../../../index';
 
 /** One entry of a server's tool list. */
 export interface McpTool {

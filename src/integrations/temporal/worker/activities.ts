@@ -1,6 +1,6 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { ApplicationFailure } from '@temporalio/common';
-import type { ClaudeClient, ToolHost } from '../../../internal';
+import type { ClaudeClient, ToolHost } from '../../../index';
 import { checkOptions, EXPECT, wholeNumber } from '../../../core';
 import type { Class, StandardSchema } from '../../../core';
 import { isClient, runtimeOf } from '../../../internal';

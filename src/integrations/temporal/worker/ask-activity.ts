@@ -1,6 +1,7 @@
 import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
 import { askClaude, isAudited } from '../../../internal';
-import type { ClaudeClient, HostRuntime } from '../../../internal';
+import type { ClaudeClient } from '../../../index';
+import type { HostRuntime } from '../../../internal';
 import type { Awaitable, JsonObject } from '../../../core';
 import type { Request } from '../../../run';
 import { callsIn, withCacheMarks } from '../../../run';
