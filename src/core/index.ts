@@ -95,7 +95,7 @@ export { STATE_VERSION } from './runs/state';
 export type { CallHolder, LoopState, RunState, RunStatus } from './runs/state';
 export { asEscapes, clip, count, head, looseName, messageOf, quote } from './text';
 export { warn } from './warnings';
-export type { Warning, WarningCode, WarningOptions } from './warnings';
+export type { Warning, WarningCode } from './warnings';
 export { WITHHELD } from './withheld';
 export {
   describeError,

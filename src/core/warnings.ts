@@ -23,14 +23,9 @@ export interface Warning {
   error?: unknown;
 }
 
-/** The part of a host's options that says where its warnings go. */
-export interface WarningOptions {
-  onWarning?: (warning: Warning) => unknown;
-}
-
 /** Gives a warning to the host's `onWarning`, or else to the process. It never throws. */
 export function warn(
-  { onWarning }: WarningOptions,
+  { onWarning }: { onWarning?: (warning: Warning) => unknown },
   code: WarningCode,
   message: string,
   error?: unknown,

@@ -1,4 +1,4 @@
-import type { Awaitable, ToolResult, WarningOptions } from '../core';
+import type { Awaitable, HostOptions, ToolResult } from '../core';
 import { describeError, isThenable, ToolError, warn } from '../core';
 import { transformerBuild } from '../metadata';
 import { capText } from './cap';
@@ -27,7 +27,7 @@ export class Serialiser {
   private readonly policiesByGroups = new Map<string, PolicyCache>();
   private readonly warned = new Set<string>();
 
-  constructor(private readonly host: WarningOptions = {}) {
+  constructor(private readonly host: HostOptions = {}) {
     transformerBuild();
     // Otherwise the first result would wait while all of the app's classes are indexed.
     this.policiesFor([]).guesses.refresh();

@@ -242,6 +242,14 @@ describe.each([10, 11, 12])('Nest %i', (major) => {
       );
       const ours = 'Error: In our words.';
       expect(await scenario('errors')).toEqual({
+        withOnWarning: {
+          logged: [],
+          warned: ['secret one', 'secret two'].map((text) => [
+            'ERROR_HIDDEN',
+            expect.stringMatching(/^fail \(toolu_\w+\) failed\.$/),
+            text,
+          ]),
+        },
         byDefault: { shown, logged },
         withHook: { shown: { ...shown, list: ours, plain: ours }, logged },
         unmasked: {

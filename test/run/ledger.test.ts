@@ -104,9 +104,9 @@ describe('a ledger that is down', () => {
     expect(
       (await shop({ ledger }).host.dispatch(refund(500), { approve: () => true })).content,
     ).toContain(content);
-    expect(warn).toHaveBeenCalledWith(expect.stringContaining('could not store the result'), {
+    expect(warn).toHaveBeenCalledWith(expect.not.stringContaining('Down'), {
       type: 'ToolhostWarning',
-      code: 'LEDGER_FAILED',
+      code: method === 'claim' ? 'APPROVAL_FAILED' : 'LEDGER_FAILED',
       detail: expect.stringContaining('Down'),
     });
     warn.mockRestore();

@@ -3,7 +3,7 @@ import type { AnsweredCall, CallOutcome } from '../../core';
 import { capText } from '../../output';
 import type { Attempt } from '../attempt';
 import { Interruption } from '../lifetime';
-import { warnIfHidden, warnOfHookFailure } from './hidden-errors';
+import { reportError, warnOfHookFailure } from './hidden-errors';
 import { filteredMessage, resultSettings } from './result-settings';
 
 const NO_REASON = 'The tool failed, and gave no reason.';
@@ -34,11 +34,9 @@ export async function failedWhileRunning(attempt: Attempt, error: unknown): Prom
 
 /** What Claude may be told of a thrown value, after `onError` and `maskErrors`. */
 export async function errorText(attempt: Attempt, error: unknown): Promise<string> {
-  const { onError } = attempt.settings.options;
   let shown = error;
   try {
-    warnIfHidden(attempt, error);
-    const answer = isToolError(error) ? undefined : onError?.(error, attempt.lifetime.ctx);
+    const answer = reportError(attempt, error);
     const instead = isThenable(answer)
       ? await attempt.lifetime.wait(answer, ON_ERROR_TIMEOUT_MS)
       : answer;

@@ -5,12 +5,14 @@ import type { Attempt } from '../attempt';
 // A list of settled promises may hold thousands of errors, most of them alike.
 const MAX_REPORTS_PER_RESULT = 10;
 
-/** Warns of an error if Claude does not get all of it, and there is no `onError` to get it instead. */
-export function warnIfHidden({ settings, block }: Attempt, error: unknown): void {
+/** Gives an error to `onError`, and returns its answer. Without that hook, a hidden error is a warning. */
+export function reportError({ settings, block, lifetime }: Attempt, error: unknown): unknown {
   const { onError, maskErrors } = settings.options;
-  if (onError || !hasHiddenMessage(error, maskErrors)) return;
-  const message = `Claude was not shown all of an error of ${block.name} (${block.id}).`;
-  warn(settings.options, 'ERROR_HIDDEN', message, error);
+  if (!onError && hasHiddenMessage(error, maskErrors)) {
+    const message = `Claude was not shown all of an error of ${block.name} (${block.id}).`;
+    warn(settings.options, 'ERROR_HIDDEN', message, error);
+  }
+  return isToolError(error) ? undefined : onError?.(error, lifetime.ctx);
 }
 
 /** Warns of what `onError` threw. A `ToolError` is its answer, and no failure. */
@@ -23,12 +25,11 @@ export function warnOfHookFailure({ settings, block }: Attempt, error: unknown):
 export function reporterOfHeldErrors(attempt: Attempt): (error: Error) => void {
   let reported = 0;
   return (error) => {
-    const { onError, maskErrors } = attempt.settings.options;
+    const { maskErrors } = attempt.settings.options;
     if (reported >= MAX_REPORTS_PER_RESULT || !hasHiddenMessage(error, maskErrors)) return;
     reported += 1;
-    warnIfHidden(attempt, error);
-    new Promise((resolve) => resolve(onError?.(error, attempt.lifetime.ctx))).catch(
-      (hookError: unknown) => warnOfHookFailure(attempt, hookError),
+    new Promise((resolve) => resolve(reportError(attempt, error))).catch((hookError: unknown) =>
+      warnOfHookFailure(attempt, hookError),
     );
   };
 }

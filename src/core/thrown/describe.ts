@@ -55,7 +55,7 @@ export function hasHiddenMessage(thrown: unknown, maskErrors?: boolean): boolean
   }
 }
 
-/** A thrown value and its causes in full, with their stacks, for the developer's log. */
+/** A thrown value and its causes in full, with their stacks, for a process warning's `detail`. */
 export function stacksOf(thrown: unknown): string {
   try {
     const stacks = [...reasonsIn(thrown)].slice(0, MAX_REASONS).map(({ error, text }) => {

@@ -94,3 +94,14 @@ test("with aiTools, a driver's error reaches neither the model nor Vercel's stre
     expect(sent).not.toContain(SECRET);
   }
 });
+
+test("without onError, a failed request goes to the host's onWarning", async () => {
+  const onWarning = jest.fn();
+  const error = driverError();
+  const handler = { context: () => Promise.reject(error), onError: undefined };
+  await openShop([], { host: { onWarning }, handler }).browser.sendMessage({ text: 'Hello.' });
+  expect(onWarning.mock.calls).toEqual([
+    [{ code: 'REQUEST_FAILED', message: 'A chat request failed.', error }],
+  ]);
+  expect(warn).not.toHaveBeenCalled();
+});

@@ -63,7 +63,12 @@ export async function errorBodies() {
 export async function errors() {
   const onError = (error: unknown) =>
     (error === thrown.plain || error === thrown.list) && new ToolError('In our words.');
+  const warned: unknown[] = [];
+  const { logged } = await failEachWay({
+    onWarning: ({ code, message, error }) => warned.push([code, message, (error as Error).message]),
+  });
   return {
+    withOnWarning: { logged, warned },
     byDefault: await failEachWay(),
     withHook: await failEachWay({ onError }),
     unmasked: await failEachWay({ maskErrors: false }),

@@ -93,8 +93,10 @@ describe('ctx.defer', () => {
     );
     expect([messages[4]!.content, running]).toMatchObject([[result], []]);
     expect(JSON.stringify(messages)).not.toContain('secret');
-    const warnings = warn.mock.calls.filter(([text]) =>
-      /no tool of that name/.test(text as string),
+    const warnings = warn.mock.calls.filter(
+      ([text, options]) =>
+        /no tool of that name/.test(text as string) &&
+        (options as { code?: string }).code === 'RESULT_WITHHELD',
     );
     expect(warnings).toHaveLength(value instanceof Error ? 0 : 1);
     warn.mockRestore();
