@@ -1,7 +1,7 @@
 export { Conversations } from './conversations';
 export { MAX_ID_CHARS } from './options';
-export type { StoredConversation, ConversationParams, ConversationsOptions } from './options';
-export type { PendingApproval, PendingOptions, SendOptions, TurnOptions } from './options';
+export type { StoredConversation, ConversationsOptions } from './options';
+export type { PendingApproval } from './options';
 export { checkHostOf, isConversations, needsPrincipal } from './owners';
 export { memoryStore } from './storage/memory-store';
 export type { ConversationRecord, ConversationStore, Lease } from './storage/store';

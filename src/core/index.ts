@@ -81,7 +81,6 @@ export type {
   Class,
   EnumValue,
   FieldOptions,
-  FieldOverride,
   FieldOverrides,
   ParamOptions,
   StandardSchema,

@@ -1,5 +1,4 @@
 export { buildInput } from './build';
-export type { InputDeclaration } from './build';
 export { parsedInput } from './from-schema/parsed-input';
 export { isStandardSchema } from './from-schema/standard-input';
 export { isRecursive, lowerToStrict } from './json-schema/strict';
@@ -8,5 +7,5 @@ export { exampleProblems, matchesReviewed, parseInput } from './parse';
 export type { InputReview, ParseResult } from './parse';
 export { withDeclaredKeysOnly } from './review/declared-keys';
 export { buildRouteInput } from './route-input';
-export type { RouteInput, RoutePart } from './route-input';
+export type { RoutePart } from './route-input';
 export type { ToolInput } from './tool-input';

@@ -4,7 +4,7 @@ export { unknownToolMessage } from './nearest';
 export type { RegisteredTool, ToolAnnotations } from './registered-tool';
 export { ToolRegistry } from './registry';
 export { configured } from './sources/configured';
-export type { ConfiguredOptions, ToolInfo } from './sources/configured';
+export type { ToolInfo } from './sources/configured';
 export { perContext } from './sources/per-context';
 export { customSource, prefixed, prototypeOf, toolsOf } from './sources/sources';
 export type { BuildContext, ToolSource } from './sources/sources';

@@ -1,8 +1,7 @@
 // The server package declares its classes once for `import` and once for `require`, and the compiler
 // treats them as different types. This is the same function, typed for ES modules.
 import type { Server } from '@modelcontextprotocol/server';
-import type { NotInferred } from '../../core/index.js';
-import type { OptionalUnlessContext } from '../../internal.js';
+import type { NotInferred, OptionalUnlessContext } from '../../internal.js';
 import type { ToolHost } from '../../index.js';
 import { createMcpServer as create } from './index.js';
 import type { McpOptions } from './options.js';

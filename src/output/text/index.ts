@@ -1,4 +1,3 @@
 export { decoderFor } from './charset';
 export { parseExactly, wouldBeRounded } from './exact-json';
 export { filterJsonIn, mayHoldJson, startsAsJson } from './json-in-text';
-export type { TextFilter } from './json-in-text';

@@ -3,7 +3,7 @@ export { contextProblem } from './context';
 export { areWrapped, unwrapResult } from './late-results';
 export type { ErrorFacts, LateResult } from './late-results';
 export { checkKnownOptions, checkConversationOptions } from './options';
-export type { ConversationInput, ConversationOptions, StoredRequestOptions } from './options';
+export type { ConversationInput, ConversationOptions } from './options';
 export { abbreviate, isDigest, PAGE_CHARS, pageOf, parseLines } from './pages';
 export type { Cursor, Mark, Page } from './pages';
 export { checkParams, checkSendable, oversize, payloadBytes, truncateDepth } from './payload';
