@@ -20,7 +20,9 @@ class TextTools {
 const scriptedTurn: ScriptEntry = (request) => {
   const [words] = lastResults(request);
   if (words) return reply(`You wrote ${words} words.`);
-  return reply('Let me count.', toolUse('count_words', { text: request.messages.at(-1)?.content }));
+  // The newest message carries a cache mark, so it is sent as a block.
+  const [{ text }] = request.messages.at(-1)!.content as [{ type: 'text'; text: string }];
+  return reply('Let me count.', toolUse('count_words', { text }));
 };
 
 function show(event: RunEvent): void {

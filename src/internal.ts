@@ -38,7 +38,7 @@ export {
 } from './output';
 export type { ResultBlock, ResultSettings } from './output';
 export { checkPeers } from './peers';
-export { isAutomatic, overflowOf, WAIT_TOOL, withDefaults } from './run';
+export { isAutomatic, overflowOf, WAIT_TOOL, withDefaults, withoutCacheMarks } from './run';
 export {
   checkToolOptions,
   customSource,

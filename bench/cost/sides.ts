@@ -2,7 +2,8 @@ import { createAnthropic } from '@ai-sdk/anthropic';
 import { Anthropic } from '@anthropic-ai/sdk';
 import { generateText, jsonSchema, stepCountIs, tool as aiTool } from 'ai';
 import type { JSONSchema7, ModelMessage } from 'ai';
-import { Conversations, memoryStore } from 'toolhost';
+import { Conversations, memoryStore, userMessage } from 'toolhost';
+import type { RunState } from 'toolhost';
 import type { FakeClaude } from 'toolhost/testing';
 import { OFFLINE, REQUEST } from '../scripted-api';
 import { textOf } from '../sides/side';
@@ -30,7 +31,7 @@ function runnable(
     }));
 }
 
-/** `Conversations` with its defaults. It alone has to fit a window. */
+/** `Conversations` with its defaults. Only toolhost's sides have to fit a window. */
 export const conversations: ChatSide = {
   name: 'toolhost `Conversations`',
   contextWindow: 200_000,
@@ -40,6 +41,24 @@ export const conversations: ChatSide = {
       params: PARAMS,
     });
     return async (question) => (await chat.send('chat', question)).text;
+  },
+};
+
+/** `run` with its defaults, and then `resume` for each later turn, from a state that was stored as text. */
+export const runs: ChatSide = {
+  name: 'toolhost `run` and `resume`',
+  contextWindow: conversations.contextWindow,
+  open(tools, fetch) {
+    const host = hostOf(tools);
+    const client = clientOf(fetch);
+    let stored: string | undefined;
+    return async (message) => {
+      const { text, state } = stored
+        ? await host.resume(client, JSON.parse(stored) as RunState, { message })
+        : await host.run(client, { ...PARAMS, messages: [userMessage(message)] });
+      stored = JSON.stringify(state);
+      return text;
+    };
   },
 };
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { billOf } from '../cost/chat';
 import type { Bill } from '../cost/chat';
-import { aiSdk, conversations, sdkRunner } from '../cost/sides';
+import { aiSdk, conversations, runs, sdkRunner } from '../cost/sides';
 import { verdict, whole } from '../report';
 import type { Section, Table } from '../report';
 
@@ -10,13 +10,14 @@ const LONG = 200;
 const MAX_OF_DEFAULT = 0.2;
 const MAX_OF_HAND_SET = 1.02;
 
-const SIDES = [conversations, sdkRunner(false), sdkRunner(true), aiSdk(false), aiSdk(true)];
+const SIDES = [conversations, runs, sdkRunner(false), sdkRunner(true), aiSdk(false), aiSdk(true)];
 
-type Bills = [ours: Bill, sdk: Bill, sdkCached: Bill, ai: Bill, aiCached: Bill];
+type Bills = [ours: Bill, runs: Bill, sdk: Bill, sdkCached: Bill, ai: Bill, aiCached: Bill];
 
 async function billsOf(turns: number): Promise<Bills> {
   const bills: Bill[] = [];
   for (const side of SIDES) bills.push(await billOf(side, turns));
+  assert.deepEqual(bills[1], bills[0], '`run` is not billed as `Conversations` is.');
   return bills as Bills;
 }
 
@@ -30,7 +31,7 @@ function tableOf(turns: number, bills: Bills): Table {
 }
 
 /** Our billed input over that of the cheapest peer. */
-function overCheapest([ours, ...peers]: Bills): number {
+function overCheapest([ours, , ...peers]: Bills): number {
   return ours.billed / Math.min(...peers.map(({ billed }) => billed));
 }
 
@@ -39,7 +40,7 @@ export const cost: Section = {
   title: 'Cost (a simulation)',
   async check() {
     const bills = await billsOf(3);
-    const [ours, sdk, sdkCached, ai, aiCached] = bills;
+    const [ours, , sdk, sdkCached, ai, aiCached] = bills;
     for (const [at, { sent }] of bills.entries())
       assert.equal(sent, ours.sent, `${SIDES[at]!.name} sends another prompt.`);
     assert.ok(sdkCached.billed < sdk.billed / 2, "The SDK runner's cache is not read.");
@@ -48,7 +49,7 @@ export const cost: Section = {
   async measure() {
     const [short, long] = [await billsOf(SHORT), await billsOf(LONG)];
     assert.ok(long[0].summaries > 0, 'The long chat did not pass atTokens.');
-    const ofDefault = short[0].billed / short[1].billed;
+    const ofDefault = short[0].billed / short[2].billed;
     const [ofShort, ofLong] = [overCheapest(short), overCheapest(long)];
     const row = (title: string, ratio: number, target: string, isMet: boolean): string[] => [
       title,

@@ -127,7 +127,6 @@ function setupOf(runtime: HostRuntime, context: unknown, params: JsonObject): Se
   return {
     ...('system' in params && { system: params.system }),
     tools: runTools(runtime, context),
-    names: runtime.registry.names(),
     extraTools: params.tools as object[] | undefined,
   };
 }

@@ -4,7 +4,7 @@ import type { HostOptions, RunParams, RunResult, RunState, ToolResult, ToolUse }
 import { copyJson } from '../core';
 import type { ToolSource } from '../tools';
 import { HostRuntime, principalOf } from '../call';
-import { continuedState, holderIn, readState, resultsFor, startState } from '../run';
+import { appParamsOf, continuedState, holderIn, readState, resultsFor, startState } from '../run';
 import type { Respondable } from '../run';
 import { checkArguments, checkContext } from './check-arguments';
 import { driveRun } from './drive-run';
@@ -76,7 +76,9 @@ export class ToolHost<C = unknown> {
       params,
       runTools(runtime, options?.context),
     );
-    return driveRun(runtime, client, state, params, options ?? {});
+    // The state's copies are used, since the app may change its `params` for another run meanwhile.
+    const copied = { ...params, ...appParamsOf(state, []) };
+    return driveRun(runtime, client, state, copied, options ?? {});
   }
 
   /** Goes on from a stored state, in any process: with the next message, with decisions or results, or as a retry. */
@@ -90,9 +92,10 @@ export class ToolHost<C = unknown> {
     const { runtime } = this;
     let stored = readState(state);
     guardOwner(runtime.options, stored, options.context);
-    const params = options.params ?? {};
-    // Whether calls can be kept open depends on today's tools.
-    if (options.pending === 'keep') stored = refreshed(runtime, stored, params, options);
+    const params = { ...appParamsOf(stored, runtime.registry.names()), ...options.params };
+    // Not only before a request: a new `system` must be stored even if none follows, and whether
+    // calls can be kept open depends on today's tools.
+    stored = refreshed(runtime, stored, params, options);
     const continued = continuedState(stored, options, options.approve !== undefined);
     guardLiveCalls(runtime, stored, holderIn(state), options.results);
     guardDecisions(runtime, continued, options);

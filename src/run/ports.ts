@@ -20,9 +20,7 @@ export interface Setup {
   /** If the key is absent, the stored prompt stays. */
   system?: unknown;
   tools: readonly object[];
-  /** The name of each of the host's tools, enabled or not. */
-  names?: readonly string[];
-  /** The app's own `params.tools`. If absent, the stored server tools stay. */
+  /** The app's own `params.tools`. */
   extraTools?: readonly object[];
 }
 

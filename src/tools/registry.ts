@@ -39,7 +39,7 @@ export class ToolRegistry {
 
   /** The name of each tool, enabled or not. */
   names(): string[] {
-    return [...this.entries.keys()];
+    return [...this.entries.keys(), ...(this.searchTool ? [this.searchTool.name] : [])];
   }
 
   /** The tools that the context may use, in the order of their sources. */

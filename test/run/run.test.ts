@@ -1,6 +1,6 @@
-import { RunError } from 'toolhost';
+import { Conversations, memoryStore, RunError, type RunEvent } from 'toolhost';
 import { apiError, fakeClaude, reply, thinking, toolUse } from 'toolhost/testing';
-import { ask, rejection, stored } from '../support/conversation';
+import { ask, rejection, stored, unmarked } from '../support/conversation';
 import { deepFreeze } from '../support/deep-freeze';
 import { expectValid, lastResults, note, shop } from './support';
 
@@ -16,7 +16,7 @@ test('the round trip keeps the reply whole, and sends the whole history with the
   const claude = fakeClaude([reply('', ...kept), last]);
   const result = await host.run(claude.client, deepFreeze({ ...ask(), system: 'Be brief.' }));
 
-  const [first, second] = claude.requests;
+  const [first, second] = claude.requests.map(unmarked);
   expect(first!.tools).toEqual(host.tools());
   expect(second).toEqual({
     ...first,
@@ -124,7 +124,7 @@ test("toolSearch defers the tools, and server tools go after the host's", async 
   const claude = fakeClaude([reply('Ok.')]);
   const tools = [{ type: 'web_search_20250305', name: 'web_search' } as const];
   await shop({ toolSearch: 'regex' }).host.run(claude.client, { ...ask(), tools });
-  expect(claude.requests[0]!.tools!.slice(3)).toEqual([
+  expect(unmarked(claude.requests[0]!.tools).slice(3)).toEqual([
     expect.objectContaining({ name: 'hang', defer_loading: true }),
     { type: 'tool_search_tool_regex_20251119', name: 'tool_search_tool_regex' },
     ...tools,
@@ -205,7 +205,7 @@ describe('RunError', () => {
       expect.stringContaining('did not run'),
     ]);
     await host.resume(claude.client, stored(error.state), { message: 'Never mind' });
-    expect(claude.requests[1]!.messages).toEqual([
+    expect(unmarked(claude.requests[1]!.messages)).toEqual([
       ...error.messages,
       { role: 'user', content: 'Never mind' },
     ]);
@@ -219,5 +219,55 @@ describe('RunError', () => {
       shop().host.run(claude.client, ask(), { signal: controller.signal }),
     );
     expect([error.name, error.messages]).toEqual(['RunError', ask().messages]);
+  });
+});
+
+describe('a listener', () => {
+  function listening() {
+    const events: RunEvent[] = [];
+    return { events, onEvent: (event: RunEvent) => events.push(event) };
+  }
+
+  test('hears the same from run as from Conversations', async () => {
+    const script = [reply('Noting.', note('a', 'c1')), reply('Done.')];
+    const { messages, ...params } = { ...ask(), stream: true };
+    const [ofRun, ofChat] = [listening(), listening()];
+    await shop().host.run(
+      fakeClaude(script).client,
+      { ...params, messages },
+      { onEvent: ofRun.onEvent },
+    );
+    const chat = new Conversations(shop().host, fakeClaude(script).client, {
+      store: memoryStore(),
+      params,
+    });
+    await chat.send('a', 'Hello', { onEvent: ofChat.onEvent });
+    expect(ofRun.events).toEqual(ofChat.events);
+    expect(ofRun.events.at(-1)).toEqual({ type: 'turn_end', status: 'done', text: 'Done.' });
+  });
+
+  test('hears turn_end after the last state, and never with an earlier answer', async () => {
+    const { host } = shop();
+    const { client } = fakeClaude([reply('Hi.')]);
+    const order: string[] = [];
+    const { state } = await host.run(client, ask(), {
+      onEvent: ({ type }) => order.push(type),
+      onState: () => order.push('state'),
+    });
+    expect(order.slice(-2)).toEqual(['state', 'turn_end']);
+
+    const { events, onEvent } = listening();
+    expect((await host.resume(client, state, { onEvent })).text).toBe('Hi.');
+    await host.resume(client, state, { onEvent, message: 'More', maxTotalTokens: 1 });
+    expect(events).toEqual([
+      { type: 'turn_end', status: 'done', text: '' },
+      { type: 'turn_end', status: 'stopped', reason: 'token_limit', text: '' },
+    ]);
+  });
+
+  test('hears no end of a run that rejects', async () => {
+    const { events, onEvent } = listening();
+    await rejection(shop().host.run(fakeClaude([apiError(400)]).client, ask(), { onEvent }));
+    expect(events).toEqual([{ type: 'request_start' }]);
   });
 });

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { memoryLedger, Tool, ToolHost, type RunState } from 'toolhost';
 import { fakeClaude, reply, thinking } from 'toolhost/testing';
-import { ask, rejection, sleep, stored } from '../support/conversation';
+import { ask, rejection, sleep, stored, unmarked } from '../support/conversation';
 import { exec } from '../support/processes';
 import { lastResults, note, refund, shop } from './support';
 
@@ -16,8 +16,8 @@ test('without refresh, a chat goes on across a deploy: system and tools are pinn
     params,
     refresh: false,
   });
-  expect(claude.requests[1]).toEqual({
-    ...claude.requests[0],
+  expect(unmarked(claude.requests[1])).toEqual({
+    ...unmarked(claude.requests[0]),
     model: 'newer',
     messages: second.messages.slice(0, 3),
   });
@@ -187,7 +187,7 @@ describe('format version 1', () => {
     const claude = fakeClaude([reply('Ok.')]);
     return host
       .resume(claude.client, state as RunState, options)
-      .then((result) => ({ ...result, ran, request: claude.requests[0]! }));
+      .then((result) => ({ ...result, ran, request: unmarked(claude.requests[0] ?? null) }));
   }
 
   test('a pending approval resumes', async () => {

@@ -1,5 +1,5 @@
 import { fakeClaude, reply, thinking, toolUse } from 'toolhost/testing';
-import { ask, stored } from '../support/conversation';
+import { ask, stored, unmarked } from '../support/conversation';
 import { expectValid, lastResults, note, shop } from './support';
 
 const stopping = (stop_reason: string, ...parts: any[]): any => ({
@@ -95,7 +95,10 @@ describe.each([false, true])('stream: %s', (stream) => {
     ['compaction', { type: 'compaction', content: 'So far', encrypted_content: null }, []],
   ])('%s sends the history again, ending in that reply', async (reason, block, rest) => {
     const result = await run([stopping(reason, block), reply(...rest, 'Found.')]);
-    expect(result.requests[1]!.messages.at(-1)).toEqual({ role: 'assistant', content: [block] });
+    expect(unmarked(result.requests[1]!.messages.at(-1))).toEqual({
+      role: 'assistant',
+      content: [block],
+    });
     expect([result.status, result.messages.length]).toEqual(['done', 3]);
   });
 

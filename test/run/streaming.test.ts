@@ -62,7 +62,15 @@ test('a streamed run and a plain one give the same conversation and events', asy
   expect(live.said('text').length).toBeGreaterThan(2);
   for (const type of ['text', 'thinking'])
     expect(live.said(type).join('')).toBe(plain.said(type).join(''));
-  expect(live.events.filter((event) => 'id' in event && event.id === 'c1')).toEqual([
+  const ofCall = (events: RunEvent[]) =>
+    events.filter((event) => 'id' in event && event.id === 'c1');
+  const pieces = ofCall(live.events).filter((event) => event.type === 'tool_input');
+  expect(pieces.map(({ json }) => json).join('')).toBe('{"text":"naïve 🎉"}');
+  expect(ofCall(live.events).filter(({ type }) => type !== 'tool_input')).toEqual(
+    ofCall(plain.events),
+  );
+  expect(ofCall(plain.events)).toEqual([
+    { type: 'block_start', index: 2, kind: 'tool_use', id: 'c1', name: 'note' },
     { type: 'tool_call', id: 'c1', name: 'note', input: { text: 'naïve 🎉' } },
     { type: 'progress', id: 'c1', name: 'note', message: 'writing' },
     {
@@ -73,7 +81,10 @@ test('a streamed run and a plain one give the same conversation and events', asy
       result: expect.objectContaining({ content: 'noted naïve 🎉' }),
     },
   ]);
-  expect(live.events.at(-1)).toEqual({ type: 'message', message: script[1] });
+  expect(live.events.slice(-2)).toEqual([
+    { type: 'message', message: script[1] },
+    { type: 'turn_end', status: 'done', text: 'Done now.' },
+  ]);
 });
 
 test.each([{ max_tokens: 21_334 }, { max_tokens: 9000, model: 'claude-opus-4-1@20250805' }])(

@@ -21,3 +21,13 @@ export function rejection(promise: Promise<unknown>): Promise<any> {
     (error) => error,
   );
 }
+
+/** A request, or a part of one, without cache marks. A lone marked text block is its text again. */
+export function unmarked(value: unknown): any {
+  return JSON.parse(JSON.stringify(value), (_, child) => {
+    const [only, second] = Array.isArray(child) ? child : [];
+    if (only?.type === 'text' && only.cache_control && !second) return only.text;
+    if (Array.isArray(child)) for (const part of child) delete part?.cache_control;
+    return child;
+  });
+}

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Anthropic } from '@anthropic-ai/sdk';
+import { ToolHost } from 'toolhost';
 import { apiError, cassette, fakeClaude, reply, type ScriptEntry, toolUse } from 'toolhost/testing';
 import { question } from './requests';
 
@@ -47,6 +48,47 @@ test('replays a version 1 file, recorded from a scripted Claude', async () => {
     { text: 'Grüße.' },
     { name: 'add', input: { a: 1, b: 2 } },
   ]);
+});
+
+test('a run, with its cache marks, replays a file that has none', async () => {
+  const client = clientOver(cassette(join(__dirname, 'fixtures', 'version-1.json')));
+
+  expect((await new ToolHost([]).run(client, question)).text).toBe('Hello.');
+});
+
+describe('cache marks', () => {
+  const mark = { cache_control: { type: 'ephemeral' } };
+  const text = (words: string, more?: object) => ({ type: 'text', text: words, ...more });
+  const tool = (more?: object) => ({ name: 'add', input_schema: { type: 'object' }, ...more });
+  async function replay(recorded: object, sent: object) {
+    await recording(reply('Hi')).messages.create({ ...question, ...recorded });
+    return replaying().messages.create({ ...question, ...sent });
+  }
+
+  test.each([
+    [{ system: 'A' }, { system: [text('A', mark)] }],
+    [{ system: [text('A', mark)] }, { system: 'A' }],
+    [
+      { system: [text('A', { cache_control: null }), text('B')] },
+      { system: [text('A'), text('B', mark)] },
+    ],
+    [{ tools: [tool()] }, { tools: [tool(mark)], ...mark }],
+  ])('are no difference between %j and %j', async (recorded, sent) => {
+    expect((await replay(recorded, sent)).content).toMatchObject([{ text: 'Hi' }]);
+  });
+
+  test.each([
+    [{ system: 'A' }, { system: [text('B', mark)] }, 'system: recorded "A", sent "B"'],
+    [{ system: 'A' }, { system: [text('A', mark), text('B')] }, 'system: recorded "A", sent ['],
+    [{ system: 'A' }, { system: [text('A', { citations: [] })] }, 'system: recorded "A", sent ['],
+    [
+      { tools: [tool()] },
+      { tools: [tool({ input_schema: { type: 'object', ...mark } })] },
+      'tools.0.input_schema.cache_control: recorded nothing',
+    ],
+  ])('hide no difference between %j and %j', async (recorded, sent, difference) => {
+    await expect(replay(recorded, sent)).rejects.toThrow(difference);
+  });
 });
 
 test('replays requests in any order, with any order of keys, once each', async () => {

@@ -45,6 +45,8 @@ export interface LoopState extends Omit<RunState, 'version'> {
   usage: Anthropic.Usage;
   /** The request, less its messages and secrets. */
   params: Record<string, unknown>;
+  /** The names of the host's tools in `params.tools`. The others there are the app's own. */
+  hostTools?: string[];
   container?: string;
   /** Every call id so far, to tell a reused id or a repeated decision without reading old messages. */
   callIds: string[];

@@ -79,7 +79,7 @@ export class ReplyCalls {
   /** Sends a call down the pipeline. It resolves when the call ends, or goes on in the background. */
   async attempt(at: number, { probe, onCleared }: AttemptOptions): Promise<void> {
     const { ports, run } = this;
-    const request = { ...this.requestFor(at), probe };
+    const request = { probe, ...this.requestFor(at) };
     const { call } = request;
     const named = { id: idOf(call), name: call.block.name };
     if (!probe) this.announce(at);

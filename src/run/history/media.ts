@@ -38,9 +38,9 @@ function isReply(message: Anthropic.MessageParam, at: number, messages: Messages
 /** The history with each unseen result that would take a request past the API's limits made an error. */
 export function fitMedia(messages: Messages): Messages {
   const from = unseenFrom(messages);
+  if (!messages.slice(from).some((message) => blocksOf(message).some(hasMedia))) return messages;
   const unseen = messages.slice(from).flatMap(blocksOf);
   const results = unseen.filter(isResult);
-  if (!results.some(hasMedia)) return messages;
   const fixed = [
     ...messages.slice(0, from).flatMap(blocksOf),
     ...unseen.filter((b) => !isResult(b)),
@@ -107,8 +107,9 @@ function add(load: Load, block: Block): Load {
   };
 }
 
-function hasMedia({ content }: ToolResult): boolean {
-  return Array.isArray(content) && content.some(({ type }) => MEDIA.includes(type));
+function hasMedia(block: Block): boolean {
+  if (!isResult(block) || !Array.isArray(block.content)) return false;
+  return block.content.some(({ type }) => MEDIA.includes(type));
 }
 
 /** A block and the blocks inside it. */

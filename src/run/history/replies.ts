@@ -30,12 +30,14 @@ export function replayable(
   calls: readonly ToolUse[],
 ): Block[] {
   const wasCut = stopReason === 'max_tokens' || stopReason === 'model_context_window_exceeded';
-  const blocks = withoutRefused(content).flatMap((block): Block[] => {
-    if (isBlankText(block) || (wasCut && block.type === 'thinking' && !block.signature)) return [];
-    if (block.type !== 'tool_use') return [block];
-    return calls.includes(block) ? [{ ...block, input: asObject(block.input) } as Block] : [];
-  });
-  return wellFormedCopy(blocks);
+  const isKept = (block: Anthropic.ContentBlock): boolean => {
+    if (block.type === 'tool_use') return calls.includes(block);
+    return !isBlankText(block) && !(wasCut && block.type === 'thinking' && !block.signature);
+  };
+  const kept = withoutRefused(content).filter(isKept);
+  return wellFormedCopy(
+    kept.map((block) => (isToolUse(block) ? { ...block, input: asObject(block.input) } : block)),
+  );
 }
 
 function asObject(input: unknown): object {

@@ -13,10 +13,8 @@ export function openServerCalls(
   { serverCalls, messages }: LoopState,
   content: readonly LinkedBlock[],
 ): LoopState['serverCalls'] {
-  const opened = content.flatMap((block) =>
-    block.type.endsWith('_tool_use') ? (block.id ?? []) : [],
-  );
-  const ids = [...(serverCalls?.ids ?? []), ...opened].filter(
+  const opened = content.filter(({ type, id }) => id && type.endsWith('_tool_use'));
+  const ids = [...(serverCalls?.ids ?? []), ...opened.map(({ id }) => id as string)].filter(
     (id) => !content.some((block) => block.tool_use_id === id),
   );
   return ids.length > 0 ? { ids, since: serverCalls?.since ?? messages.length } : undefined;

@@ -1,4 +1,5 @@
-import { blocksOf, isRecord, isThinking } from '../../core';
+import type Anthropic from '@anthropic-ai/sdk';
+import { blocksOf, isBlankText, isRecord, isThinking } from '../../core';
 import type { Block, JsonObject } from '../../core';
 import { unseenFrom } from '../history/media';
 import type { Ports, Request } from '../ports';
@@ -7,107 +8,115 @@ const MAX_MARKS = 4;
 // How many blocks the API looks back from a mark for an entry.
 const LOOK_BACK = 20;
 
-/** A tool, a block or a message. */
-type Part = JsonObject;
+/** The value of a `cache_control` field. */
+type Mark = JsonObject;
+/** A tool or a block. */
+type Part = Block & JsonObject;
 
 /** The request with the marks that `cache` asks for, and without those that the API would refuse. */
 export function withCacheMarks(request: Request, cache: Ports['cache']): Request {
-  return withinLimits(cache ? marked(request, cache) : request);
+  const ours = cache === '1h' ? { type: 'ephemeral', ttl: '1h' } : { type: 'ephemeral' };
+  const appMarks = marksOf(request).length;
+  const marked = cache ? withMarks(request, ours, MAX_MARKS - appMarks) : request;
+  return appMarks > 0 ? withinLimits(marked, ours) : marked;
 }
 
-function marked(request: Request, cache: true | '1h'): Request {
-  const { messages, system } = request;
-  // A mark of five minutes would cost any later one of the app's its hour.
-  const markBefore = (later: unknown[]): JsonObject => {
-    const marks = marksIn([...later.flat(), { cache_control: request.cache_control }]);
-    const isLong = cache === '1h' || marks.some(({ ttl }) => ttl === '1h');
-    return isLong ? { type: 'ephemeral', ttl: '1h' } : { type: 'ephemeral' };
-  };
-  const result = { ...request };
-  // Marks that the app has put on its tools or system prompt come first, and two are for messages.
-  let free = MAX_MARKS - 2 - marksIn([request.tools, system].flat()).length;
+/** The request with no cache marks. */
+export function withoutCacheMarks(request: JsonObject): JsonObject {
+  return mapRequestMarks(request, () => undefined);
+}
+
+/** Marks the newest message, and then the system prompt and the tools as far as `room` allows. */
+function withMarks(request: Request, mark: Mark, room: number): Request {
+  const messages = [...request.messages];
+  const result: Request = { ...request, messages };
+  for (const at of messagesToMark(request)) {
+    const message = messages[at] as Anthropic.UserMessageParam;
+    messages[at] = { ...message, content: markLast(message.content, mark) };
+    room -= 1;
+  }
   for (const section of ['system', 'tools']) {
     const parts = request[section] as string | Part[] | undefined;
-    // Blank text is refused once it is a block.
-    const isEmpty = !(typeof parts === 'string' ? parts.trim() : parts)?.length;
-    if (!parts || isEmpty || free <= 0 || marksIn([parts].flat()).length > 0) continue;
-    result[section] = markLast(parts, markBefore([system, messages]));
-    free -= 1;
+    if (!parts || room <= 0 || marksIn(parts).length > 0) continue;
+    result[section] = markLast(parts, mark);
+    room -= 1;
   }
-
-  const ends = request.cache_control ? [] : [messages.length - 1];
-  // The last request's entry is out of reach after a reply with many blocks, unless it is marked too.
-  const previous = unseenFrom(messages) - 2;
-  if (messages.slice(previous + 1).flatMap(blocksOf).length >= LOOK_BACK) ends.push(previous);
-  result.messages = messages.map((message, at) =>
-    ends.includes(at)
-      ? {
-          ...message,
-          content: markLast(message.content as never, markBefore(messages.slice(at + 1))) as never,
-        }
-      : message,
-  );
   return result;
 }
 
-function markLast(content: string | Part[], mark: object): Part[] {
-  const parts = blocksOf({ content: content as never }) as (Block & Part)[];
-  const last = parts.findLastIndex((part) => !isThinking(part) && part.defer_loading !== true);
-  return parts.map((part, at) =>
-    at === last ? { ...part, cache_control: part.cache_control ?? mark } : part,
-  );
+function messagesToMark({ messages, cache_control: topLevel }: Request): number[] {
+  // The API takes no mark on a system message that it is to clear later.
+  const canBeMarked = (message: object): boolean => !(message as JsonObject).clear_at;
+  // The top-level parameter marks the newest message already.
+  const newest = topLevel ? -1 : messages.findLastIndex(canBeMarked);
+  // The last request's entry is out of reach after a reply with many blocks, unless it is marked too.
+  const reply = Math.max(unseenFrom(messages) - 1, 0);
+  const added = messages.slice(reply).reduce((sum, one) => sum + blocksOf(one).length, 0);
+  const previous = added < LOOK_BACK ? -1 : messages.slice(0, reply).findLastIndex(canBeMarked);
+  return [previous, newest].filter((at) => at >= 0);
 }
 
-/** Leaves out the oldest marks in messages past the limit, and shortens a 1h mark after a 5m one. */
-function withinLimits(request: Request): Request {
-  const inMessages = marksIn(request.messages);
-  const leading = marksIn([{ content: request.tools }, { content: request.system }]);
-  if (leading.length + inMessages.length === 0) return request;
-  const trailing = isRecord(request.cache_control) ? [request.cache_control] : [];
-  // The top-level parameter marks the last block, so it counts only if that has no mark.
-  const lastBlock = request.messages.slice(-1).flatMap(blocksOf).slice(-1);
-  const extra = marksIn(lastBlock).length > 0 ? 0 : trailing.length;
-  let surplus = leading.length + inMessages.length + extra - MAX_MARKS;
-  const ttls = [...leading, ...inMessages, ...trailing].map(({ ttl }) => ttl === '1h');
-  if (surplus <= 0 && ttls.every((isLong, at) => !isLong || ttls[at - 1] !== false)) return request;
+function markLast<T extends string | readonly Block[]>(content: T, mark: Mark): T {
+  const parts = blocksOf({ content }) as Part[];
+  const at = parts.findLastIndex(
+    (part) => !isThinking(part) && !isBlankText(part) && part.defer_loading !== true,
+  );
+  const last = parts[at];
+  if (!last || last.cache_control) return content;
+  // Several times as fast as a spread that is followed by a new key.
+  return parts.with(at, Object.assign({}, last, { cache_control: mark })) as readonly Block[] as T;
+}
 
+/** Leaves four marks, and no one-hour mark after a five-minute one. The oldest in messages go first. */
+function withinLimits(request: Request, ours: Mark): Request {
+  const marks = marksOf(request);
+  const leading = Math.min(marksIn([request.tools, request.system]).length, MAX_MARKS);
+  // The top-level parameter marks the last block, so it counts only if that has no mark.
+  const lastBlock = request.messages.slice(-1).flatMap(blocksOf).at(-1) as Part | undefined;
+  const isRedundant = request.cache_control && lastBlock?.cache_control && leading < MAX_MARKS;
+  const surplus = marks.length - (isRedundant ? 1 : 0) - MAX_MARKS;
+  const lastLong = marks.findLastIndex(({ ttl }) => ttl === '1h');
+
+  let at = -1;
   let hasShort = false;
-  const shortened = (mark: JsonObject): JsonObject => {
+  return mapRequestMarks(request, (given) => {
+    at += 1;
+    if (at >= leading && at < leading + surplus) return undefined;
+    // A five-minute mark of ours would cost a later one of the app's its hour.
+    const mark = given === ours && at < lastLong ? { ...ours, ttl: '1h' } : given;
     hasShort ||= mark.ttl !== '1h';
     return hasShort && mark.ttl === '1h' ? { ...mark, ttl: '5m' } : mark;
-  };
-  const result = { ...request };
-  for (const section of ['tools', 'system'])
-    result[section] &&= mapMarks(request[section], shortened);
-  result.messages = mapMarks(request.messages, (mark) =>
-    surplus-- > 0 ? undefined : shortened(mark),
-  );
-  if (trailing[0]) result.cache_control = shortened(trailing[0]);
-  return result;
+  });
 }
 
-/** The marks on some parts and on the blocks inside them, in prompt order. */
-function marksIn(parts: readonly unknown[], found: JsonObject[] = []): JsonObject[] {
-  for (const part of parts) {
-    if (!isRecord(part)) continue;
-    if (Array.isArray(part.content)) marksIn(part.content, found);
-    if (isRecord(part.cache_control)) found.push(part.cache_control);
+/** A request's marks, in prompt order. */
+function marksOf({ tools, system, messages, cache_control: topLevel }: JsonObject): Mark[] {
+  return marksIn([tools, system, messages, { cache_control: topLevel }]);
+}
+
+/** The marks on some tools, messages or blocks, and on the blocks inside them, in prompt order. */
+function marksIn(value: unknown, found: Mark[] = []): Mark[] {
+  if (Array.isArray(value)) for (const item of value) marksIn(item, found);
+  else if (isRecord(value)) {
+    marksIn(value.content ?? value.source, found);
+    if (isRecord(value.cache_control)) found.push(value.cache_control);
   }
   return found;
 }
 
-/** Some parts without their marks. */
-export function withoutMarks<T>(parts: T): T {
-  return mapMarks(parts, () => undefined);
-}
-
-function mapMarks<T>(parts: T, change: (mark: JsonObject) => JsonObject | undefined): T {
-  if (!Array.isArray(parts)) return parts;
-  return parts.map((part: Part) => {
-    if (marksIn([part]).length === 0) return part;
-    const copy = { ...part };
-    if (copy.content) copy.content = mapMarks(part.content, change);
-    if (isRecord(part.cache_control)) copy.cache_control = change(part.cache_control);
+/** A request with each mark replaced by what `change` gives, in prompt order. */
+function mapRequestMarks<T extends JsonObject>(
+  request: T,
+  change: (mark: Mark) => Mark | undefined,
+): T {
+  function visit(value: unknown, keys: readonly string[]): unknown {
+    if (Array.isArray(value)) return value.map((item) => visit(item, keys));
+    if (!isRecord(value)) return value;
+    const copy = { ...value };
+    for (const key of keys) if (copy[key]) copy[key] = visit(copy[key], ['content', 'source']);
+    const mark = copy.cache_control;
+    if (mark !== undefined) copy.cache_control = isRecord(mark) ? change(mark) : undefined;
     return copy;
-  }) as T;
+  }
+  return visit(request, ['tools', 'system', 'messages']) as T;
 }

@@ -1,10 +1,10 @@
-import { blocksOf, canonicalJson, isThinking, wellFormedCopy, withoutUndefined } from '../../core';
-import type { JsonObject, LoopState } from '../../core';
+import { blocksOf, isRecord, isThinking, wellFormedCopy, withoutUndefined } from '../../core';
+import type { Block, JsonObject, LoopState } from '../../core';
 import { allCalls, toolsOf, WAIT_TOOL } from '../background/open-calls';
 import { callsIn } from '../history/replies';
 import type { Setup } from '../ports';
 import { toolsBeside } from '../state/start';
-import { withoutMarks } from './cache-marks';
+import { withoutCacheMarks } from './cache-marks';
 
 /** The state with today's system prompt and tools. If they differ, earlier thinking is no longer sent. */
 export function withSetup(state: LoopState, setup: Setup): LoopState {
@@ -12,38 +12,52 @@ export function withSetup(state: LoopState, setup: Setup): LoopState {
   if (state.serverCalls) return state;
   const stored = { system: state.params.system, tools: toolsOf(state) };
   const system = 'system' in setup ? setup.system : stored.system;
-  const today = wellFormedCopy({ system, tools: todaysTools(state, setup) });
-  if (JSON.stringify(today) === JSON.stringify(stored)) return state;
-  if (canonicalJson(today) === canonicalJson(stored)) return state;
+  const extras = (setup.extraTools ?? []) as JsonObject[];
+  const offered = [...toolsBeside(setup.tools, extras), ...extras];
+  if (isSameJson(stored, { system, tools: offered })) return state;
 
-  const tools = today.tools.length > 0 ? today.tools : undefined;
-  const params = withoutUndefined({ ...state.params, system: today.system, tools });
-  if (signed(today) === signed(stored)) return { ...state, params };
+  const tools = [...offered, ...stillNeeded(state, offered)];
+  const today = wellFormedCopy({ system, tools });
+  if (isSameJson(withoutUndefined(stored), today)) return state;
+  const params = { ...state.params, system: today.system, tools: today.tools };
+  const next = {
+    ...state,
+    params: withoutUndefined(tools.length > 0 ? params : { ...params, tools: undefined }),
+    hostTools: tools.filter((tool) => !extras.includes(tool)).map(({ name }) => name as string),
+  };
+  // A thinking signature does not bind cache marks.
+  const [before, after] = [stored, today].map((one) => wellFormedCopy(withoutCacheMarks(one)));
+  if (isSameJson(before, after)) return next;
   const hasThinking = state.messages.some((message) => blocksOf(message).some(isThinking));
-  return { ...state, params, thinkingFrom: hasThinking ? state.messages.length : undefined };
+  return { ...next, thinkingFrom: hasThinking ? state.messages.length : undefined };
 }
 
-/** What a thinking signature binds of a setup. */
-function signed({ system, tools }: Setup): string {
-  return canonicalJson(wellFormedCopy([withoutMarks(system), withoutMarks(tools)]));
+/** A state's `system`, and those of its `tools` that are the app's own. `hostNames` are today's. */
+export function appParamsOf(state: LoopState, hostNames: readonly string[]): JsonObject {
+  const names = new Set<unknown>([...(state.hostTools ?? []), ...hostNames]);
+  const tools = toolsOf(state).filter(({ name }) => !names.has(name));
+  return { system: state.params.system, tools };
 }
 
-function todaysTools(state: LoopState, { tools, extraTools, names = [] }: Setup): JsonObject[] {
-  const stored = toolsOf(state);
-  const isHosts = (tool: JsonObject): boolean =>
-    'input_schema' in tool ||
-    names.includes(tool.name as string) ||
-    (!('max_wait_seconds' in tool) &&
-      (tools as JsonObject[]).some(({ name }) => name === tool.name));
-  const extras = extraTools ?? stored.filter((tool) => !isHosts(tool));
-  const today = [...toolsBeside(tools, extras), ...(extras as JsonObject[])];
-  const gone = stored.filter((tool) => !today.some(({ name }) => name === tool.name));
-  if (gone.length === 0) return today;
+// It runs before each request, so it writes no text and stops at a shared object. Key order is ignored.
+function isSameJson(stored: unknown, today: unknown): boolean {
+  if (stored === today) return true;
+  if (Array.isArray(stored) && Array.isArray(today)) {
+    return stored.length === today.length && stored.every((one, at) => isSameJson(one, today[at]));
+  }
+  if (!isRecord(stored) || !isRecord(today)) return false;
+  const keys = Object.keys(stored);
+  if (keys.length !== Object.keys(today).length) return false;
+  return keys.every((key) => isSameJson(stored[key], today[key]));
+}
+
+/** The stored tools that are no longer offered, but must stay declared. */
+function stillNeeded(state: LoopState, offered: readonly JsonObject[]): JsonObject[] {
+  const offeredNames = new Set(offered.map(({ name }) => name));
   const needed = namesInUse(state);
-  return [
-    ...today,
-    ...gone.filter(({ name, type }) => needed.has(name) || type === WAIT_TOOL.type),
-  ];
+  return toolsOf(state).filter(
+    ({ name, type }) => !offeredNames.has(name) && (needed.has(name) || type === WAIT_TOOL.type),
+  );
 }
 
 /** The tools without whose definition the API would refuse the history. A call of one is still refused. */
@@ -52,12 +66,8 @@ function namesInUse(state: LoopState): Set<unknown> {
   const nameById = new Map<unknown, string>();
   for (const blocks of state.messages.map(blocksOf)) {
     for (const { id, name } of callsIn(blocks)) nameById.set(id, name);
-    for (const {
-      type,
-      status,
-      content,
-      tool_use_id: id,
-    } of blocks as readonly object[] as JsonObject[]) {
+    for (const block of blocks) {
+      const { type, status, content, tool_use_id: id } = block as Block & JsonObject;
       if (type === 'tool_result' && status === 'running') names.add(nameById.get(id));
       const found = (content as JsonObject | undefined)?.tool_references ?? content;
       if (Array.isArray(found)) for (const one of found as JsonObject[]) names.add(one.tool_name);

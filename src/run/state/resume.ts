@@ -17,7 +17,7 @@ export interface Continuation {
   pending?: 'decline' | 'keep';
   /**
    * Overrides the stored parameters (undefined removes one), but not `messages` or the container.
-   * `system` and `tools` count only with `refresh`.
+   * `system` and `tools` are ignored with `refresh: false`.
    */
   params?: Partial<RunParams>;
 }

@@ -30,6 +30,7 @@ export function startState(
     revision: 0,
     principal,
     params: storable({ ...rest, ...(allTools.length > 0 ? { tools: allTools } : {}) }),
+    hostTools: tools.map(({ name }) => name as string),
     messages: messages as Anthropic.MessageParam[],
     usage: noUsage(),
     callIds: [],

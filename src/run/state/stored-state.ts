@@ -69,6 +69,7 @@ const FIELDS: Record<keyof StoredState, Test> = {
   params: isRecord,
   messages: isMessages,
   replaced: optional(isMessages),
+  hostTools: optional(listOf(isText)),
   container: optional(isText),
   callIds: listOf(isText),
   calls: isCalls,

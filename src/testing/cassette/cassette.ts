@@ -4,7 +4,7 @@ import { isRecord, messageOf, parseJson } from '../../core';
 import type { JsonObject } from '../../core';
 import { readCassette, writeCassette } from './cassette-file';
 import type { Exchange } from './cassette-file';
-import { differences } from './differences';
+import { comparable, differences } from './differences';
 import { errorResponse, eventStreamResponse, QUICK_RETRY, readIncoming } from '../http';
 import type { Fetch, Incoming } from '../http';
 
@@ -39,15 +39,19 @@ export function cassette(
 }
 
 function player(file: string): Fetch {
-  const unplayed = readCassette(file);
+  const unplayed = readCassette(file).map((exchange) => ({
+    ...exchange,
+    request: comparable(exchange.request),
+  }));
   // A 400, because the SDK would retry a rejection and report it as a connection error.
   const mismatch = (reason: string): Response =>
     errorResponse(400, `The cassette ${file} ${reason}\nTo record it again, delete it.`);
 
   return async (input, init) => {
     const incoming = await readIncoming(input, init);
-    const request = recordableBody(incoming);
-    if (!request) return mismatch(`holds only calls to /v1/messages, not ${incoming.path}.`);
+    const body = recordableBody(incoming);
+    if (!body) return mismatch(`holds only calls to /v1/messages, not ${incoming.path}.`);
+    const request = comparable(body);
     // Any unplayed exchange will do, since concurrent requests come in no fixed order.
     const match = unplayed.find((exchange) => differences(exchange.request, request).next().done);
     if (match) {

@@ -173,7 +173,7 @@ describe('ctx.defer', () => {
     const resume = async (refresh: boolean) => {
       const { client } = fakeClaude([reply(pay(5), startExport()), reply('Ok.')]);
       const { state } = await host.resume(client, first.state, { message: 'Pay.', refresh });
-      const { messages } = await host.resume(client, state, { decisions: { p1: true } });
+      const { messages } = await host.resume(client, state, { decisions: { p1: true }, refresh });
       return lines(messages).at(-2);
     };
     expect(await resume(true)).toBe('e1 … Started job e1.');

@@ -1,6 +1,6 @@
 import { Tool, ToolHost } from 'toolhost';
 import { apiError, callTool, fakeClaude, reply, toolUse } from 'toolhost/testing';
-import { ask, rejection, stored } from '../../support/conversation';
+import { ask, rejection, stored, unmarked } from '../../support/conversation';
 import { shop } from '../support';
 import { lines, office, report, RUNNING, startExport, wait } from './support';
 
@@ -33,15 +33,11 @@ test('Claude goes on, and run returns only after the result has followed under t
     state: { version: 3 },
   });
   expect(events).toEqual([
-    'message',
-    'tool_call',
-    'text',
-    'message',
-    'tool_result',
-    'text',
-    'message',
+    ...['request_start', 'block_start', 'block_stop', 'message', 'tool_call', 'tool_running'],
+    ...['request_start', 'block_start', 'text', 'block_stop', 'message', 'tool_result'],
+    ...['request_start', 'block_start', 'text', 'block_stop', 'message', 'turn_end'],
   ]);
-  expect(claude.requests[0]!.tools!.at(-1)).toEqual(WAIT_TOOL);
+  expect(unmarked(claude.requests[0]!.tools).at(-1)).toEqual(WAIT_TOOL);
 });
 
 test('a method that ends at once, or whose input is invalid, is answered like any other', async () => {
@@ -250,10 +246,13 @@ describe('where a call cannot stay open, the method runs to its end', () => {
     expect(lines([await host.respond(reply(startExport()))])).toEqual(['e1 = Started job e1.']);
   });
 
-  test('in a conversation that began without the wait tool', async () => {
+  test('in a conversation that began without the wait tool, and is not refreshed', async () => {
     const { state } = await shop().host.run(fakeClaude([reply('Hi.')]).client, ask());
     const { client } = fakeClaude([reply(startExport()), reply('Ok.')]);
-    const { messages } = await office().host.resume(client, state, { message: 'Export' });
+    const { messages } = await office().host.resume(client, state, {
+      message: 'Export',
+      refresh: false,
+    });
     expect(lines(messages)[4]).toBe('e1 = Started job e1.');
   });
 

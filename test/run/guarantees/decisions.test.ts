@@ -1,6 +1,6 @@
 import { Ctx, memoryLedger, Param, Tool, ToolHost, type ToolContext } from 'toolhost';
 import { callTool, fakeClaude, reply, thinking, toolUse } from 'toolhost/testing';
-import { ask, rejection, stored } from '../../support/conversation';
+import { ask, rejection, stored, unmarked } from '../../support/conversation';
 import { expectValid, lastResults, note, refund, shop } from '../support';
 
 const done = () => fakeClaude([reply('Ok.')]).client;
@@ -192,5 +192,5 @@ test.each([
   const { state } = await host.run(done(), { ...ask(), system: 'Old' });
   const { client, requests } = fakeClaude([reply('Done.')]);
   await host.resume(client, state, { message: 'More', ...options });
-  expect(requests[0]!.system).toBe(system);
+  expect(unmarked(requests[0]!.system)).toBe(system);
 });

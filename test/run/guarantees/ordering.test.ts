@@ -247,7 +247,7 @@ describe('resume', () => {
   });
 
   test('declines a pending call that cannot stay open, but only for a message that must go ahead', async () => {
-    const { host, ran, start, keep } = bank();
+    const { host, ran, start } = bank();
     const state: any = stored((await start('pay1', 'send2')).state);
     // The API takes no running result for a tool that the conversation does not declare.
     state.params.tools = state.params.tools.filter(({ name }: any) => name !== 'pay');
@@ -255,10 +255,11 @@ describe('resume', () => {
       'pay1',
     ]);
     await expect(host.resume(done(), state, { message: 'News?' })).rejects.toThrow('still pending');
-    expect([(await keep(state, reply('Ok.'))).calls[0], ran.includes('pay1')]).toMatchObject([
-      { id: 'pay1', outcome: 'rejected' },
-      false,
-    ]);
+    const options = { message: 'News?', pending: 'keep', refresh: false } as const;
+    expect([
+      (await host.resume(done(), state, options)).calls[0],
+      ran.includes('pay1'),
+    ]).toMatchObject([{ id: 'pay1', outcome: 'rejected' }, false]);
   });
 
   test('asks again about a call that version 2 marked as started but gave no decision', async () => {

@@ -166,13 +166,13 @@ describe('a state whose keys a database reordered', () => {
     JSON.parse(JSON.stringify(state), (_, value) =>
       value?.constructor === Object ? Object.fromEntries(Object.entries(value).reverse()) : value,
     );
-  async function toolsSent(change: (state: any) => unknown) {
+  async function toolsSent(change: (state: any) => unknown, options?: object) {
     const { host } = shop();
     const first = fakeClaude([reply('Hi.')]);
     const second = fakeClaude([reply('Ok.')]);
     const state = reordered((await host.run(first.client, ask())).state);
     change(state);
-    await host.resume(second.client, state, { message: 'More' });
+    await host.resume(second.client, state, { message: 'More', ...options });
     return [first, second].map(({ requests }) => JSON.stringify(requests[0]!.tools));
   }
 
@@ -181,8 +181,8 @@ describe('a state whose keys a database reordered', () => {
     expect(after).toBe(before);
   });
 
-  test('still sends the tools that the state lists', async () => {
-    const [, after] = await toolsSent((state) => state.params.tools.pop());
+  test('still sends the tools that the state lists, without refresh', async () => {
+    const [, after] = await toolsSent((state) => state.params.tools.pop(), { refresh: false });
     expect(after).not.toContain('hang');
   });
 });

@@ -51,8 +51,9 @@ test("'1h' gives every mark that lifetime", async () => {
   expect(claude.requests[0]!.messages[0]!.content).toEqual([text('Hello', LONG)]);
 });
 
-test('it is off in run, and on in Conversations unless it is turned off', async () => {
-  expect(await marksSent({ system: 'Be brief.' }, {})).toEqual([]);
+test('it is on in run and in Conversations, unless it is turned off', async () => {
+  expect(await marksSent({}, {})).toEqual(['tools.1 5m', 'messages.0.0 5m']);
+  expect(await marksSent({ system: 'Be brief.' }, { cache: false })).toEqual([]);
   const claude = fakeClaude(() => reply('Hi.'));
   await new Conversations(library(), claude.client, { store: memoryStore(), params: PARAMS }).send(
     'a',
@@ -90,6 +91,14 @@ test('a deferred tool and a thinking block are passed over', async () => {
   ]);
 });
 
+test('a system message that the API is to clear is passed over', async () => {
+  const messages = [
+    ...ask().messages,
+    { role: 'system', content: 'Be brief.', clear_at: 'next_user_message' },
+  ];
+  expect(await marksSent({ messages }, {})).toEqual(['tools.1 5m', 'messages.0.0 5m']);
+});
+
 test('each request reads all that the one before it wrote', async () => {
   const script = [reply(read(8000)), reply(...Array(30).fill('Hm.'), read(8000)), reply('Done.')];
   const usages: any[] = [];
@@ -124,10 +133,10 @@ describe("beside the app's own marks", () => {
       ['tools.1 5m', 'system.0 5m', 'messages.0.0 5m'],
     ],
     [
-      'two marks are left for messages',
-      { system: [text('a', SHORT), text('b', SHORT)] },
+      'the last free mark goes to the newest message',
+      { system: [text('a', SHORT), text('b', SHORT), text('c', SHORT)] },
       true,
-      ['system.0 5m', 'system.1 5m', 'messages.0.0 5m'],
+      ['system.0 5m', 'system.1 5m', 'system.2 5m', 'messages.0.0 5m'],
     ],
     [
       'four leave room for none',
@@ -172,10 +181,53 @@ describe("beside the app's own marks", () => {
       ['tools.1 1h', 'system.0 5m', 'messages.0.0 5m'],
     ],
     [
-      'the oldest marks in messages give way',
+      "the mark on the tools gives way to the app's",
       { system: 'a', ...user(text('b', SHORT), text('c', SHORT), text('d')) },
       true,
-      ['tools.1 5m', 'system.0 5m', 'messages.0.1 5m', 'messages.0.2 5m'],
+      ['system.0 5m', 'messages.0.0 5m', 'messages.0.1 5m', 'messages.0.2 5m'],
+    ],
+    [
+      'past four, the oldest marks in messages give way',
+      {
+        system: 'a',
+        ...user(...['b', 'c', 'd', 'e'].map((words) => text(words, SHORT)), text('f')),
+      },
+      true,
+      ['messages.0.1 5m', 'messages.0.2 5m', 'messages.0.3 5m', 'messages.0.4 5m'],
+    ],
+    [
+      'five before the messages become four',
+      { system: ['a', 'b', 'c', 'd', 'e'].map((words) => text(words, SHORT)) },
+      true,
+      ['system.0 5m', 'system.1 5m', 'system.2 5m', 'system.3 5m'],
+    ],
+    [
+      'four before the messages leave no room for the top-level parameter',
+      {
+        system: ['a', 'b', 'c', 'd'].map((words) => text(words, SHORT)),
+        cache_control: SHORT,
+        ...user(text('e', SHORT)),
+      },
+      true,
+      ['system.0 5m', 'system.1 5m', 'system.2 5m', 'system.3 5m'],
+    ],
+    [
+      "marks inside a document's source count",
+      {
+        system: 'a',
+        ...user({
+          type: 'document',
+          source: { type: 'content', content: [text('b', LONG), text('c', SHORT)] },
+        }),
+      },
+      true,
+      ['system.0 1h', 'messages.0.0.source.0 1h', 'messages.0.0.source.1 5m', 'messages.0.0 5m'],
+    ],
+    [
+      "a five-minute mark of the app's is not lengthened",
+      user(text('a', SHORT), text('b', LONG)),
+      true,
+      ['tools.1 1h', 'messages.0.0 5m', 'messages.0.1 5m'],
     ],
   ])('%s', async (_, params, cache, expected) => {
     expect(await marksSent(params, { cache })).toEqual(expected);
@@ -200,7 +252,7 @@ describe("beside the app's own marks", () => {
       { cache_control: LONG, ...user(text('a', SHORT), text('b')) },
       ['messages.0.0 5m', 'top 5m'],
     ],
-  ])('without the option, %s', async (_, params, expected) => {
-    expect(await marksSent(params, {})).toEqual(expected);
+  ])('with cache: false, %s', async (_, params, expected) => {
+    expect(await marksSent(params, { cache: false })).toEqual(expected);
   });
 });

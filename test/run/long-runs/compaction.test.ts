@@ -1,7 +1,7 @@
 import { Conversations, memoryStore, RunError, Tool, ToolHost } from 'toolhost';
 import type { RunEvent, RunState } from 'toolhost';
 import { fakeClaude, reply, thinking, toolUse, type ScriptEntry } from 'toolhost/testing';
-import { ask, rejection, sleep, stored } from '../../support/conversation';
+import { ask, rejection, sleep, stored, unmarked } from '../../support/conversation';
 import { lastResults } from '../support';
 import { ASK_FOR_SUMMARY, asyncLibrary, isSummaryRequest, library, outline } from './support';
 import { PARAMS, read, refusal, SUMMARY, summaryMessage, using } from './support';
@@ -28,7 +28,8 @@ describe('when it is due', () => {
     [{ instructions: 'Be brief.' }, 150_000, false],
     [{ instructions: 'Be brief.' }, 150_001, true],
     [false, 900_000, false],
-    [undefined, 900_000, false],
+    [undefined, 150_000, false],
+    [undefined, 150_001, true],
   ])('with %j and %i tokens: %s', async (option, tokens, isDue) => {
     const claude = fakeClaude([using(spread(tokens), reply(read(1))), reply('A.'), reply('B.')]);
     await library().run(claude.client, ask(), { compact: option });
@@ -47,10 +48,21 @@ describe('when it is due', () => {
       'assistant: Fine.',
       'user: Write a summary of t',
     ]);
-    expect(claude.requests[2]!.messages).toEqual([
+    expect(unmarked(claude.requests[2]!.messages)).toEqual([
       summaryMessage('S.'),
       { role: 'user', content: 'And now?' },
     ]);
+  });
+
+  test("only once the user's message is stored", async () => {
+    const claude = fakeClaude([using(150_001), reply('S.'), reply('Again.')]);
+    const { state } = await library().run(claude.client, ask());
+    const seen: unknown[] = [];
+    const onState = ({ messages }: RunState) =>
+      seen.push([claude.requests.length, messages.at(-1)!.content]);
+    await library().resume(claude.client, state, { message: 'And now?', onState });
+    expect(claude.requests.map(isSummaryRequest)).toEqual([false, true, false]);
+    expect(seen[0]).toEqual([1, 'And now?']);
   });
 
   test('not while a server call is open', async () => {
@@ -100,7 +112,7 @@ describe('the request for a summary', () => {
       { ...params, output_config, stop_sequences: ['END'] },
       { compact },
     );
-    expect(claude.requests[1]).toEqual({
+    expect(unmarked(claude.requests[1])).toEqual({
       ...params,
       max_tokens: 8192,
       output_config: { effort: 'low' },
@@ -142,7 +154,11 @@ describe('the request for a summary', () => {
     expect(summary).toMatchObject({ max_tokens: 9000, tool_choice: { type: 'auto' } });
     expect(summary).not.toHaveProperty('output_config');
     expect(summary!.messages.at(-1)!.content).toEqual([
-      { type: 'text', text: `${ASK_FOR_SUMMARY} Keep the ISBNs.` },
+      {
+        type: 'text',
+        text: `${ASK_FOR_SUMMARY} Keep the ISBNs.`,
+        cache_control: { type: 'ephemeral' },
+      },
     ]);
     expect(next!.tool_choice).toEqual({ type: 'tool', name: 'read' });
   });
@@ -189,6 +205,27 @@ describe('the request for a summary', () => {
 });
 
 describe('the history after a summary', () => {
+  test("can go on in a loop of the app's own, with its thinking", async () => {
+    const claude = fakeClaude([
+      using(150_001, reply(thinking('Hm.'), read(3, 'c1'))),
+      reply('S.'),
+      reply(thinking('Go on.'), read(2, 'c2')),
+      reply('By hand.'),
+    ]);
+    const params = { ...ask(), system: 'Be brief.' };
+    const { messages } = await library().run(claude.client, params, { maxTurns: 2 });
+    expect(outline({ messages })).toEqual([
+      SUMMARY,
+      'user: Hello',
+      'assistant: tool_use c1',
+      'user: tool_result c1',
+      'assistant: thinking, tool_use c2',
+      'user: tool_result c2',
+    ]);
+    const next = claude.client.messages.create({ ...params, tools: library().tools(), messages });
+    expect((await next).content).toMatchObject([{ text: 'By hand.' }]);
+  });
+
   test("is the summary, the user's message, and the results that Claude has not seen", async () => {
     const claude = fakeClaude([
       reply(thinking('First.'), read(1, 'c0')),
@@ -198,7 +235,7 @@ describe('the history after a summary', () => {
       reply('Done.'),
     ]);
     await library().run(claude.client, ask(), { compact });
-    expect(claude.requests[3]!.messages).toEqual([
+    expect(unmarked(claude.requests[3]!.messages)).toEqual([
       summaryMessage('We read twice.'),
       { role: 'user', content: 'Hello' },
       {

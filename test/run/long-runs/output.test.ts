@@ -4,7 +4,7 @@ import { IsInt, IsOptional, IsString, Max, ValidateBy, ValidateNested } from 'cl
 import { Conversations, memoryStore, RunError, ToolDefinitionError } from 'toolhost';
 import { fakeClaude, reply, thinking } from 'toolhost/testing';
 import { z } from 'zod';
-import { ask, rejection, stored } from '../../support/conversation';
+import { ask, rejection, stored, unmarked } from '../../support/conversation';
 import { library, outline, PARAMS, read, SUMMARY, using } from './support';
 
 class Author {
@@ -90,7 +90,7 @@ describe('an invalid answer', () => {
     const schema = JSON.stringify(formatOf(claude.requests[0]).schema);
     const [first, second] = claude.requests
       .slice(1)
-      .map(({ messages }) => messages.at(-1)!.content);
+      .map(({ messages }) => unmarked(messages.at(-1)!.content));
     expect(first).toBe(
       `[Automatic check] Your final answer is not valid.\nIt is not JSON.\nReply with only the JSON that this schema describes: ${schema}`,
     );
@@ -104,7 +104,7 @@ describe('an invalid answer', () => {
     const first = await running;
     expect(first).toMatchObject({ status: 'stopped', reason: 'invalid_output', text: 'c' });
     expect(first).not.toHaveProperty('output');
-    expect(claude.requests[1]!.messages.at(-1)!.content).toContain('\nanswer: ');
+    expect(unmarked(claude.requests[1]!.messages.at(-1)!.content)).toContain('\nanswer: ');
     expect((await library().resume(claude.client, stored(first.state), { output })).reason).toBe(
       'invalid_output',
     );

@@ -223,10 +223,12 @@ describe('a history that does not fit even the request for its summary', () => {
       ask('The task.'),
     );
     const claude = small(reply('Back.'));
-    const stuck = await rejection(library().resume(claude.client, state, { message: 'Hello?' }));
+    const stuck = await rejection(
+      library().resume(claude.client, state, { message: 'Hello?', compact: false }),
+    );
     expect(stuck.cause.message).toContain('prompt is too long');
 
-    const result = await library().resume(claude.client, stored(stuck.state), { compact });
+    const result = await library().resume(claude.client, stored(stuck.state));
     expect(outline(result)).toEqual([SUMMARY, 'user: Hello?', 'assistant: Back.']);
     const text = claude.requests.at(-2)!.messages[0]!.content as string;
     const [start, end] = text.split('\n[The middle is left out.]\n') as [string, string];

@@ -8,7 +8,7 @@ import {
   type ToolContext,
 } from 'toolhost';
 import { fakeClaude, reply, thinking, toolUse } from 'toolhost/testing';
-import { ask, stored } from '../../support/conversation';
+import { ask, stored, unmarked } from '../../support/conversation';
 import { library, outline, PARAMS, read, SUMMARY, using } from './support';
 
 interface Session {
@@ -49,7 +49,7 @@ const signingIn = () =>
 describe('a tool that signs the user in', () => {
   test('makes other tools appear in the next request of the same run', async () => {
     const claude = signingIn();
-    const result = await account().run(claude.client, ask(), { context: {}, refresh: true });
+    const result = await account().run(claude.client, ask(), { context: {} });
     expect(claude.requests.map(names)).toEqual([['sign_in'], ['orders'], ['orders']]);
     expect(result.calls.map(({ outcome }) => outcome)).toEqual(['ok', 'ok']);
     // Only the thinking that was signed for the old tools goes.
@@ -81,9 +81,9 @@ describe('a tool that signs the user in', () => {
     );
   });
 
-  test('changes no request without the option', async () => {
+  test('changes no request with refresh: false', async () => {
     const claude = signingIn();
-    await account().run(claude.client, ask(), { context: {} });
+    await account().run(claude.client, ask(), { context: {}, refresh: false });
     expect(claude.requests.map(names)).toEqual([['sign_in'], ['sign_in'], ['sign_in']]);
   });
 });
@@ -98,7 +98,6 @@ describe('the system prompt', () => {
     const result = await library().resume(claude.client, stored(state), {
       message: 'Next',
       params,
-      refresh: true,
     });
     return { claude, result, request: claude.requests[1]! };
   }
@@ -106,21 +105,16 @@ describe('the system prompt', () => {
   test.each([
     ['a new one is used', { system: 'New.' }, 'New.', 'assistant: Hi.'],
     ['undefined removes it', { system: undefined }, undefined, 'assistant: Hi.'],
-    [
-      'without one, the stored one stays',
-      undefined,
-      [{ type: 'text', text: 'Old.' }],
-      'assistant: thinking, Hi.',
-    ],
+    ['without one, the stored one stays', undefined, 'Old.', 'assistant: thinking, Hi.'],
     [
       'another key order is no change',
       { system: [{ text: 'Old.', type: 'text' }] },
-      [{ type: 'text', text: 'Old.' }],
+      'Old.',
       'assistant: thinking, Hi.',
     ],
   ])('%s', async (_, params, system, earlier) => {
     const { request } = await resumed(params);
-    expect(request.system).toEqual(system);
+    expect(unmarked(request).system).toEqual(system);
     expect(outline(request)[1]).toBe(earlier);
   });
 
@@ -134,7 +128,7 @@ describe('the system prompt', () => {
   test('the change is stored, so a later resume needs no option', async () => {
     const { claude, result } = await resumed({ system: 'New.' });
     await library().resume(claude.client, stored(result.state), { message: 'More' });
-    expect(claude.requests[2]!.system).toBe('New.');
+    expect(unmarked(claude.requests[2]).system).toBe('New.');
     expect(outline(claude.requests[2]!)).toEqual([
       'user: Hello',
       'assistant: Hi.',
@@ -142,6 +136,31 @@ describe('the system prompt', () => {
       'assistant: thinking, Again.',
       'user: More',
     ]);
+  });
+
+  test('a new one is stored even if its resume asks nothing', async () => {
+    const claude = fakeClaude(() => reply('Hi.'));
+    const first = await library().run(claude.client, { ...ask(), system: 'Old.' });
+    const { state } = await library().resume(claude.client, first.state, {
+      params: { system: 'New.' },
+    });
+    await library().resume(claude.client, stored(state), { message: 'Next' });
+    expect(claude.requests.map((request) => unmarked(request).system)).toEqual(['Old.', 'New.']);
+  });
+
+  test('a run does not see what the app does to its params meanwhile', async () => {
+    const params = {
+      ...ask(),
+      system: [{ type: 'text' as const, text: 'For Ann.' }],
+      tools: [WEB_SEARCH],
+    };
+    const claude = fakeClaude([reply(read(1)), reply('Done.')]);
+    const running = library().run(claude.client, params);
+    params.system[0]!.text = 'For Bob.';
+    params.tools.pop();
+    await running;
+    expect(unmarked(claude.requests[1]).system).toBe('For Ann.');
+    expect(names(claude.requests[1]!)).toEqual(['read', 'lend', 'web_search']);
   });
 
   test('a reply of thinking alone leaves no empty message', async () => {
@@ -201,15 +220,80 @@ describe('the tools', () => {
       message: 'Next',
       context,
       params,
-      refresh: true,
     });
     expect(claude.requests.map(names)).toEqual([['sign_in', 'web_search'], expected]);
+  });
+
+  describe("the app's own, beside a host's that a deploy removes,", () => {
+    const custom = { name: 'draw', input_schema: { type: 'object' } } as const;
+    async function started(host: ToolHost<any> = library()) {
+      const claude = fakeClaude(() => reply(thinking('Hm.'), 'Hi.'));
+      const params = { ...ask(), system: 'Be brief.', tools: [custom, WEB_SEARCH] };
+      const { state } = await host.run(claude.client, params, { context });
+      return { claude, state: stored(state) };
+    }
+
+    test('stay with the system prompt, deploy after deploy', async () => {
+      const { claude, state } = await started();
+      const second = await account().resume(claude.client, state, { message: 'Next', context });
+      await library().resume(claude.client, stored(second.state), { message: 'More' });
+      expect(claude.requests.map(names)).toEqual([
+        ['read', 'lend', 'draw', 'web_search'],
+        ['orders', 'draw', 'web_search'],
+        ['read', 'lend', 'draw', 'web_search'],
+      ]);
+      expect(unmarked(claude.requests[2]).system).toBe('Be brief.');
+    });
+
+    test('go if resume gives undefined', async () => {
+      const { claude, state } = await started();
+      await library().resume(claude.client, state, {
+        message: 'Next',
+        params: { tools: undefined },
+      });
+      expect(names(claude.requests[1]!)).toEqual(['read', 'lend']);
+    });
+
+    test.each([
+      ['a changed field', { ...custom, input_schema: { type: 'object', required: [] } }],
+      ['an added field', { ...custom, description: 'Draws.' }],
+    ])('are sent anew with %s', async (_, changed) => {
+      const { claude, state } = await started();
+      const params = { tools: [changed as never, WEB_SEARCH] };
+      await library().resume(claude.client, state, { message: 'Next', params });
+      expect(claude.requests[1]!.tools![2]).toEqual(changed);
+    });
+
+    test("stay if the state does not say which were the host's", async () => {
+      const host = new ToolHost<Session>([Account, Exports], { toolSearch: 'regex' });
+      const { claude, state } = await started(host);
+      const unlisted = { ...state, hostTools: undefined };
+      await host.resume(claude.client, unlisted, { message: 'Next', context });
+      await host.resume(claude.client, unlisted, { message: 'Next', context: {} });
+      expect(claude.requests[1]!.tools).toEqual(claude.requests[0]!.tools);
+      expect(outline(claude.requests[1]!)[1]).toBe('assistant: thinking, Hi.');
+      expect(names(claude.requests[2]!)).toEqual([
+        'sign_in',
+        'tool_search_tool_regex',
+        'wait',
+        'draw',
+        'web_search',
+      ]);
+    });
+
+    test("cannot take the name of one of the host's", async () => {
+      const { claude, state } = await started();
+      const params = { tools: [{ ...custom, name: 'read' }] };
+      const resuming = library().resume(claude.client, state, { message: 'Next', params });
+      await expect(resuming).rejects.toBeInstanceOf(TypeError);
+      await expect(resuming).rejects.toThrow('params.tools repeats "read"');
+    });
   });
 
   test('when the last one goes, the request has no list', async () => {
     const claude = fakeClaude(() => reply('Hi.'));
     const { state } = await library().run(claude.client, ask());
-    await new ToolHost([]).resume(claude.client, state, { message: 'Next', refresh: true });
+    await new ToolHost([]).resume(claude.client, state, { message: 'Next' });
     expect(claude.requests[1]).not.toHaveProperty('tools');
   });
 
@@ -225,8 +309,8 @@ describe('the tools', () => {
       configured(bash as never, { isEnabled: isSignedIn }),
     ]);
     const claude = fakeClaude(() => reply('Hi.'));
-    const first = await host.run(claude.client, ask(), { context, refresh: true });
-    await host.resume(claude.client, first.state, { message: 'Next', context: {}, refresh: true });
+    const first = await host.run(claude.client, ask(), { context });
+    await host.resume(claude.client, first.state, { message: 'Next', context: {} });
     expect(claude.requests.map(names)).toEqual([['orders', 'bash'], ['sign_in']]);
   });
 
@@ -247,7 +331,6 @@ describe('the tools', () => {
     const third = await host.resume(claude.client, second.state, {
       message: 'Again',
       context: {},
-      refresh: true,
     });
     expect(names(claude.requests[3]!)).toEqual(['sign_in', 'wait', 'export']);
     expect(third.running).toEqual([]);
@@ -258,10 +341,10 @@ describe('the tools', () => {
     const claude = fakeClaude(() => reply('Hi.'));
     const wait = { type: 'wait_20261101', name: 'wait', max_wait_seconds: 5 } as const;
     const host = new ToolHost<Session>([Exports]);
-    const next = { message: 'Next', context, refresh: true };
+    const next = { message: 'Next', context };
     const own = await host.run(claude.client, { ...ask(), tools: [wait] }, { context });
     await host.resume(claude.client, own.state, next);
-    expect(claude.requests[1]!.tools).toEqual([...host.tools(context), wait]);
+    expect(unmarked(claude.requests[1]!.tools)).toEqual([...host.tools(context), wait]);
     await account().resume(claude.client, own.state, { ...next, params: { tools: [] } });
     expect(names(claude.requests[2]!)).toEqual(['orders', 'wait']);
   });
@@ -283,7 +366,7 @@ describe('the tools', () => {
     };
     const claude = fakeClaude([reply(search, found, 'Found.'), reply('Hi.')]);
     const { state } = await account().run(claude.client, ask(), { context });
-    await account().resume(claude.client, state, { message: 'Next', context: {}, refresh: true });
+    await account().resume(claude.client, state, { message: 'Next', context: {} });
     expect(names(claude.requests[1]!)).toEqual(['sign_in', 'orders']);
   });
 
@@ -295,11 +378,7 @@ describe('the tools', () => {
       reply(found, toolUse('orders')),
       reply('Two.'),
     ]);
-    await account().run(
-      claude.client,
-      { ...ask(), tools: [WEB_SEARCH] },
-      { context: {}, refresh: true },
-    );
+    await account().run(claude.client, { ...ask(), tools: [WEB_SEARCH] }, { context: {} });
     expect(claude.requests.map((request) => names(request)![0])).toEqual([
       'sign_in',
       'sign_in',

@@ -123,7 +123,6 @@ export class Conversation {
     const host = MAIN.host(step.deploy, about);
     const system = about.refreshes ? { system: `Deploy: ${step.deploy}` } : {};
     const options = {
-      ...given,
       context: process,
       signal,
       onEvent,
@@ -134,7 +133,7 @@ export class Conversation {
     };
     const stream = about.stream && this.api.canStream;
     return state
-      ? host.resume(client, state, { ...options, params: system })
+      ? host.resume(client, state, { ...given, ...options, params: system })
       : host.run(client, { ...ask(), ...system, stream }, options);
   }
 

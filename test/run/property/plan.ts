@@ -124,7 +124,7 @@ function mishap(dice: Dice, { compacts, refreshes, hasLedger, isAsync }: Feature
     crash: 2,
     failure: canFail ? 2 : 0,
   });
-  const most = at === 'event' ? 10 : at.endsWith('save') ? 5 : at === 'request' ? 2 : 1;
+  const most = at === 'event' ? 24 : at.endsWith('save') ? 5 : at === 'request' ? 2 : 1;
   return { kind, at, nth: 1 + dice.below(most) };
 }
 
