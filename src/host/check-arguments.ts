@@ -1,23 +1,12 @@
 import type { ClaudeClient } from '../claude';
 import { checkOptions, EXPECT, isRecord, wholeNumber } from '../core';
 import type { Expectation } from '../core';
+import { LOOP_OPTIONS } from '../run';
 import type { CallOptions, LongRunOptions, ResumeOptions, RunOptions } from './options';
 
 /** What each of the {@link LongRunOptions} must be. */
 export const LONG_RUN_OPTIONS = {
-  cache: {
-    holds: (value) => EXPECT.flag.holds(value) || value === '1h',
-    as: "true, false or '1h'",
-  },
-  compact: {
-    holds(value) {
-      if (isRecord(value))
-        checkOptions(value, { atTokens: wholeNumber(1), instructions: EXPECT.text }, 'compact');
-      return isRecord(value) || EXPECT.flag.holds(value);
-    },
-    as: 'true, false or { atTokens, instructions }',
-  },
-  refresh: EXPECT.flag,
+  ...LOOP_OPTIONS,
   maxTotalTokens: wholeNumber(1),
   output: {
     holds: (value) => typeof value === 'function' || (isRecord(value) && '~standard' in value),

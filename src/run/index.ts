@@ -16,6 +16,7 @@ export { drive, saveEndedCalls } from './driver';
 export { isAutomatic } from './history/notices';
 export { callsIn } from './history/replies';
 export { dropOpenServerCalls } from './history/server-calls';
+export { LOOP_OPTIONS } from './options';
 export type { CallListeners, CallPorts, OutputPort, Ports, Reply, Request, Setup } from './ports';
 export { withCacheMarks, withoutCacheMarks } from './requests/cache-marks';
 export { overflowOf } from './requests/overflow';

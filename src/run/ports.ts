@@ -11,8 +11,6 @@ export interface Reply {
   message: Anthropic.Message;
   /** By call id, why a streamed call's input could not be parsed. */
   malformed?: Record<string, string>;
-  /** It is replayed from a history of release 0.1, which gave no call an alias and dropped none. */
-  isLegacy?: boolean;
 }
 
 /** The parts of a request that a thinking signature binds, beside the messages. */

@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { failedCall, isRecord } from '../../core';
-import type { AnsweredCall, Block, JsonObject, Call, LoopState, ToolUse } from '../../core';
+import type { AnsweredCall, JsonObject, Call, LoopState, ToolUse } from '../../core';
 import type { Reply } from '../ports';
 import { callsIn, isTooDeep, replayable } from '../history/replies';
 import { dropOpenServerCalls, openServerCalls } from '../history/server-calls';
@@ -10,8 +10,7 @@ const MAX_SETBACKS = 2;
 
 /** The state after a reply. Calls that must not run already have their results. */
 export function applyReply(before: LoopState, reply: Reply): LoopState {
-  const { malformed, isLegacy } = reply;
-  const message = isLegacy ? withoutFallbacks(reply.message) : withOwnIds(reply.message, before);
+  const message = withOwnIds(reply.message, before);
   const reason: string | null = message.stop_reason;
   const count = before.setbacks?.reason === reason ? before.setbacks.count + 1 : 1;
   const isSetback = reason === 'max_tokens' || reason === 'schema_enforcement_failed';
@@ -32,9 +31,7 @@ export function applyReply(before: LoopState, reply: Reply): LoopState {
     callIds: [...before.callIds, ...blocks.map(({ id }) => id)],
     calls: blocks.map((block) => {
       const sent = reply.message.content[message.content.indexOf(block as never)] as ToolUse;
-      const parseError = malformed?.[isLegacy ? block.id : sent.id];
-      const call = openCall(before, block, answerForStop(block, reason), parseError);
-      return isLegacy ? { ...call, alias: undefined } : call;
+      return openCall(before, block, answerForStop(block, reason), reply.malformed?.[sent.id]);
     }),
     summarised: before.summarised && { ...before.summarised, isFresh: undefined },
     lastReply: { ...message, content: content as Anthropic.ContentBlock[] },
@@ -115,11 +112,6 @@ function withOwnIds(
       : block,
   );
   return { ...message, content };
-}
-
-// Without its markers, such a reply is read as it was when its history was recorded.
-function withoutFallbacks(message: Anthropic.Message): Anthropic.Message {
-  return { ...message, content: message.content.filter(({ type }: Block) => type !== 'fallback') };
 }
 
 // Held any longer, a forced choice would never let Claude answer.

@@ -11,7 +11,7 @@ import { readStatus, waitForStatus } from './status';
 import { readTranscript } from './transcript';
 
 /** A conversation that runs on Temporal. `status`, `resume` and `messages` need a worker to be up. */
-export interface Conversation {
+export interface ConversationHandle {
   readonly workflowId: string;
   /** Where it stands now, with the calls that wait for a decision. */
   status(): Promise<ConversationStatus>;
@@ -36,7 +36,7 @@ export interface Conversation {
 }
 
 /** The conversation that a chain of runs holds. */
-export function conversationOf(chain: RunChain): Conversation {
+export function conversationOf(chain: RunChain): ConversationHandle {
   return {
     workflowId: chain.workflowId,
     status: () => poll(() => readStatus(chain)),

@@ -1,13 +1,13 @@
 // What clients, workers and the workflow agree on. It must load inside a workflow.
 export { contextProblem } from './context';
-export { areWrapped, unwrapResult } from './late-results';
+export { unwrapResult } from './late-results';
 export type { ErrorFacts, LateResult } from './late-results';
-export { checkKnownOptions, checkConversationOptions } from './options';
+export { checkConversationOptions } from './options';
 export type { ConversationInput, ConversationOptions } from './options';
 export { abbreviate, isDigest, PAGE_CHARS, pageOf, parseLines } from './pages';
 export type { Cursor, Mark, Page } from './pages';
 export { checkParams, checkSendable, oversize, payloadBytes, truncateDepth } from './payload';
-export { continuationOf, updateOf } from './resume-update';
+export { checkShape, continuationOf, updateOf } from './resume-update';
 export type { ResumeUpdate } from './resume-update';
 export {
   CONTINUE_SIGNAL,
@@ -18,6 +18,7 @@ export {
   TRY_AGAIN,
   USED_ID,
   usedIdMessage,
+  VERSION,
   WORKFLOW,
 } from './wire';
 export type {
@@ -25,7 +26,7 @@ export type {
   CallInput,
   CallResponse,
   ConversationStatus,
-  LoopSettings,
+  Memory,
   Opening,
   Origin,
   Owner,
@@ -35,4 +36,5 @@ export type {
   StatusAnswer,
   ToolList,
   ToolPlan,
+  Turn,
 } from './wire';

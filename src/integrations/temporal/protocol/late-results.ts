@@ -1,7 +1,5 @@
 // The results of deferred calls travel as JSON, from a client to the worker that serialises them.
-import { isRecord, ToolError } from '../../../core';
-
-const KEYS = ['value', 'error', 'isToolError', 'chain'];
+import { ToolError } from '../../../core';
 
 /** A deferred call's result. JSON holds neither an `Error` nor undefined, so it is wrapped. */
 export interface LateResult {
@@ -27,11 +25,4 @@ export function unwrapResult({ value, error, isToolError: isShown, chain }: Late
     undefined,
   );
   return Object.assign(new Error(error, { cause }), own);
-}
-
-/** Whether a value has the shape in which a client sends results. */
-export function areWrapped(results: unknown): results is Record<string, LateResult> {
-  const isWrapped = (result: unknown): boolean =>
-    isRecord(result) && Object.keys(result).every((key) => KEYS.includes(key));
-  return isRecord(results) && Object.values(results).every(isWrapped);
 }

@@ -1,5 +1,7 @@
 import { checkOptions, EXPECT, isRecord, wholeNumber } from '../../../core';
 import type { Expectation, RunParams } from '../../../core';
+import type { LongRunOptions } from '../../../index';
+import { LOOP_OPTIONS } from '../../../run';
 
 /** The SDK's request options that are plain JSON. They are stored in the history, so they must hold no secrets. */
 export interface StoredRequestOptions {
@@ -10,25 +12,18 @@ export interface StoredRequestOptions {
 }
 
 /** How a conversation runs. All of it is stored in the workflow's history. */
-export interface ConversationOptions<C = unknown> {
+export interface ConversationOptions<C = unknown> extends Omit<
+  LongRunOptions,
+  'output' | 'requestOptions'
+> {
   /** What tools get as `ctx.context`. It travels as JSON, so an instance of a class or a secret in it is refused. */
   context?: C;
   /** By tool name, the task queue that serves it. Default: the workflow's own. */
   toolQueues?: Record<string, string>;
-  /** The most requests between one `resume` and the next. Default: 20. */
-  maxTurns?: number;
   /** How long to wait for a `resume` once a turn has ended or failed. Default: 0. */
   keepOpenMs?: number;
   /** How long a worker may be silent before its activity counts as lost. Default: 30,000. */
   heartbeatTimeoutMs?: number;
-  /** Marks the tools, the system prompt and the newest message for the prompt cache. */
-  cache?: boolean | '1h';
-  /** Goes on from a summary once the history passes `atTokens` (default: 150,000), or no longer fits a request. */
-  compact?: boolean | { atTokens?: number; instructions?: string };
-  /** Takes the worker's enabled tools before each request, and lets `resume` change `system` and `tools`. */
-  refresh?: boolean;
-  /** For the whole conversation. At this many tokens it stops, with the reason `token_limit`. */
-  maxTotalTokens?: number;
   /** The type of the final answer, by its name in the `outputs` option of `toolhostActivities`. */
   output?: string;
   /** The SDK's options for each request. */
@@ -68,6 +63,7 @@ const REQUEST_OPTIONS = {
 const SECRET_NAME = /authorization|api[-_]?key|cookie|secret|password|(^key|auth|token)$/i;
 
 const OPTIONS = {
+  ...LOOP_OPTIONS,
   context: EXPECT.anything,
   toolQueues: {
     holds: (value) => isRecord(value) && Object.values(value).every(EXPECT.text.holds),
@@ -76,19 +72,6 @@ const OPTIONS = {
   maxTurns: finiteNumber(1),
   keepOpenMs: finiteNumber(0),
   heartbeatTimeoutMs: finiteNumber(1000),
-  cache: {
-    holds: (value) => EXPECT.flag.holds(value) || value === '1h',
-    as: "true, false or '1h'",
-  },
-  compact: {
-    holds(value) {
-      if (!isRecord(value)) return EXPECT.flag.holds(value);
-      checkOptions(value, { atTokens: finiteNumber(1), instructions: EXPECT.text }, 'compact');
-      return true;
-    },
-    as: 'true, false or { atTokens, instructions }',
-  },
-  refresh: EXPECT.flag,
   maxTotalTokens: finiteNumber(1),
   output: {
     holds: EXPECT.text.holds,
@@ -100,7 +83,9 @@ const OPTIONS = {
 /** Throws for an unknown option or an invalid value. */
 export function checkConversationOptions(options: ConversationOptions): void {
   checkOptions(options, OPTIONS, 'startConversation');
-  const { requestOptions = {} } = options;
+  const { compact, requestOptions = {} } = options;
+  if (isRecord(compact))
+    checkOptions({ atTokens: compact.atTokens }, { atTokens: finiteNumber(1) }, 'compact');
   const refused = Object.entries(requestOptions).find(
     ([name, value]) => value !== undefined && !Object.hasOwn(REQUEST_OPTIONS, name),
   );
@@ -118,17 +103,4 @@ export function checkConversationOptions(options: ConversationOptions): void {
       `The ${kind} ${secret[0]} in requestOptions would be stored in the workflow's history. Set it on the worker's client.`,
     );
   }
-}
-
-/**
- * The only check that workflow code makes. Stored histories replay against it, so it cannot become
- * stricter: new checks go in {@link checkConversationOptions}, which the first activity calls.
- */
-export function checkKnownOptions(options: ConversationOptions): void {
-  const { maxTurns, keepOpenMs, heartbeatTimeoutMs, toolQueues } = options;
-  checkOptions(
-    { maxTurns, keepOpenMs, heartbeatTimeoutMs, toolQueues },
-    OPTIONS,
-    'startConversation',
-  );
 }

@@ -1,5 +1,9 @@
 import { isRecord } from '../../../core';
 import type { Continuation } from '../../../run';
+import { checkParams } from './payload';
+
+const CONTINUATION_KEYS = ['message', 'decisions', 'results', 'pending', 'params'];
+const RESULT_KEYS = ['value', 'error', 'isToolError', 'chain'];
 
 /** A continuation as JSON, which cannot hold the undefined that removes a parameter. */
 export interface ResumeUpdate extends Continuation {
@@ -24,4 +28,22 @@ export function continuationOf(update: ResumeUpdate): Continuation {
   if (!Array.isArray(removedParams)) return continuation;
   const removed = Object.fromEntries(removedParams.map((name) => [name, undefined]));
   return { ...rest, params: { ...params, ...removed } };
+}
+
+/** Throws for a decoded update that no conversation could take. */
+export function checkShape(continuation: Continuation): void {
+  if (!hasOnly(continuation, CONTINUATION_KEYS)) {
+    throw new TypeError(
+      'resume takes { message?, messageId?, decisions?, results?, pending?, params? }.',
+    );
+  }
+  const { results = {}, params } = continuation;
+  if (!isRecord(results) || !Object.values(results).every((one) => hasOnly(one, RESULT_KEYS))) {
+    throw new TypeError('In the update, each of the results is { value } or { error }.');
+  }
+  checkParams(params);
+}
+
+function hasOnly(value: unknown, keys: string[]): boolean {
+  return isRecord(value) && Object.keys(value).every((key) => keys.includes(key));
 }

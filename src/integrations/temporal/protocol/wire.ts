@@ -1,14 +1,17 @@
-// Stored histories hold these names and shapes, so they may be added to but never changed.
+// Histories hold these names and shapes, so any change but a new field needs an upgrade in ../replay.
 import type Anthropic from '@anthropic-ai/sdk';
 import type { AnsweredCall, CallReport, CallRequest, JsonObject, PendingCall } from '../../../core';
 import type { RunningCall, RunReason, RunStatus, ToolTraits } from '../../../core';
-import type { OutputPort, Reply } from '../../../run';
+import type { OutputPort, Reply, Setup } from '../../../run';
 import type { LateResult } from './late-results';
 import type { ConversationOptions } from './options';
 import type { Cursor, Mark, Page } from './pages';
 
 /** The workflow's type. */
 export const WORKFLOW = 'toolhostConversation';
+
+/** The version of these shapes and of the workflow's rules. Workers record it in their results. */
+export const VERSION = 3;
 
 /** How the workflow is started, by a client or by a parent. */
 export const START_OPTIONS = {
@@ -93,24 +96,22 @@ export interface RunMark extends Mark {
   runId?: string;
 }
 
-/** The options for long runs, as the worker that opened the conversation understood them. */
+/** The options for long runs with their defaults, which the first activity records so that they never change. */
 export interface LoopSettings extends Pick<
   ConversationOptions,
   'cache' | 'compact' | 'refresh' | 'maxTotalTokens' | 'requestOptions'
 > {
+  maxTurns: number;
   outputFormat?: JsonObject;
   /** See {@link Owner.isUnknown}. */
   isOwnerUnknown?: boolean;
-  /** A result is taken for a call that was given up on. Earlier releases ignored it, and must replay. */
-  takesLateOutcomes?: true;
 }
 
 /** What a host decides once for a conversation. */
 export interface Opening extends Pick<Owner, 'principal'> {
-  tools: object[];
-  maxTurns: number;
-  /** A worker of release 0.1 gives none. */
-  settings?: LoopSettings;
+  version: number;
+  hostTools: ToolList;
+  settings: LoopSettings;
 }
 
 /** A host's enabled tools. */
@@ -120,17 +121,13 @@ export interface ToolList {
 }
 
 /** What the workflow must know to schedule a tool. */
-export interface ToolPlan extends Omit<ToolTraits, 'requiresApproval'> {
-  /** `requiresApproval`, under the name that stored histories have for it. */
-  gated: boolean;
+export interface ToolPlan extends ToolTraits {
   name: string;
   idempotent: boolean;
   timeoutMs: number;
   /** The options that a host on another queue must have for the tool too. */
   safeguards?: Safeguard[];
   shown?: Omit<Shown, 'toolName'>;
-  /** The worker has `toolhostEditNote`. Histories of earlier releases replay without that activity. */
-  notesEdits?: true;
 }
 
 /** What a tool's result may show in spite of the default rules. The query gives null between two runs. */
@@ -144,9 +141,10 @@ export interface Shown {
 /** An option of a tool that keeps a call from running, or a field from Claude. */
 export type Safeguard = 'needsApproval' | 'isEnabled' | 'returns';
 
-/** A reply, and how the host that is deployed now wants its calls run. */
-export interface Turn {
-  reply: Reply;
+/** What the host that is deployed now says with each reply. */
+interface HostFacts {
+  version: number;
+  /** One for each name that an open call has. */
   plans: ToolPlan[];
   concurrency: number;
   /** The host has `onCall` or tracing, so it wants to hear of the calls that the loop answers. */
@@ -155,10 +153,36 @@ export interface Turn {
   hasOnCall?: boolean;
 }
 
+/** A reply, and how the host wants its calls run. */
+export interface Turn extends HostFacts {
+  reply: Reply;
+}
+
+/** What the workflow remembers beside the loop's state, and carries over to its next run. */
+export interface Memory extends HostFacts {
+  settings: LoopSettings;
+  /** Summed over the conversation. */
+  usage: Anthropic.Usage;
+  /** The requests that count against `maxTurns`. */
+  turns: number;
+  /** With `refresh`: the host's tools as last read, and the app's latest `system` and `tools`. */
+  hostTools?: ToolList;
+  appSetup?: Omit<Setup, 'tools'>;
+  /** No reply has come since `hostTools` changed. */
+  areToolsNew?: boolean;
+}
+
 /** What each activity that concerns a call is given. */
 export interface CallInput {
   request: CallRequest;
   context: unknown;
+}
+
+/** What the activity that sends a request is given. */
+interface AskInput extends Pick<LoopSettings, 'cache' | 'requestOptions'> {
+  mark: Mark;
+  context: unknown;
+  known?: string;
 }
 
 /** What became of a call. `not_run` is certain, so any tool may be tried again. */
@@ -168,11 +192,9 @@ export type CallResponse =
 
 /** The activities. Each takes one object, which can gain fields. */
 export interface Activities {
-  /** `origin` is apart from the options, since an older worker refuses any that it does not know. */
   toolhostOpen: (input: ConversationOptions, origin?: Origin) => Promise<Opening>;
-  toolhostAsk: (
-    input: { mark: Mark; context: unknown } & Pick<LoopSettings, 'cache' | 'requestOptions'>,
-  ) => Promise<Turn>;
+  /** If the digest of the host's tools is not `known`, it sends nothing and gives those tools. */
+  toolhostAsk: (input: AskInput) => Promise<Turn | { changed: ToolList }>;
   toolhostCall: (input: CallInput & Pick<ToolPlan, 'safeguards'>) => Promise<CallResponse>;
   toolhostReport: (input: CallInput & { answer: AnsweredCall }) => Promise<void>;
   /** What Claude is told of an approver's edit, for the results that the workflow writes itself. */

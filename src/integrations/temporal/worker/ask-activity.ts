@@ -5,10 +5,11 @@ import type { HostRuntime } from '../../../internal';
 import type { Awaitable, JsonObject } from '../../../core';
 import type { Request } from '../../../run';
 import { callsIn, withCacheMarks } from '../../../run';
-import { oversize, truncateDepth } from '../protocol';
+import { oversize, truncateDepth, VERSION } from '../protocol';
 import type { Activities } from '../protocol';
 import { isCancelledByWorkflow, withHeartbeat } from './heartbeat';
 import { failureOf } from './request-failure';
+import { changedTools } from './setup-activities';
 import { planOf } from './tool-plan';
 import type { TranscriptCache } from './transcript-cache';
 
@@ -28,7 +29,9 @@ export function askActivity(
   transcripts: TranscriptCache,
   mcpToken: McpToken | undefined,
 ): Activities['toolhostAsk'] {
-  return async ({ mark, context, cache, requestOptions }) => {
+  return async ({ mark, context, cache, requestOptions, known }) => {
+    const { changed } = known === undefined ? {} : await changedTools(runtime, { context, known });
+    if (changed) return { changed };
     const reply = await withHeartbeat(async (signal) => {
       const [params, ...messages] = (await transcripts.read(mark)).map((line) => JSON.parse(line));
       const request = await withTokens({ ...params, messages }, mcpToken, context);
@@ -43,7 +46,8 @@ export function askActivity(
     const concurrency = Math.min(runtime.concurrency, MAX_CONCURRENCY);
     // What is left of a truncated input is still too deep for the loop, which tells Claude so.
     const turn = {
-      reply: { ...truncateDepth(reply), isLegacy: false },
+      version: VERSION,
+      reply: truncateDepth(reply),
       plans,
       concurrency,
       isAudited: isAudited(runtime.options),

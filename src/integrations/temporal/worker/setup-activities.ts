@@ -5,8 +5,8 @@ import { outputPort, principalOf, runTools, withDefaults } from '../../../intern
 import type { HostRuntime } from '../../../internal';
 import type { OutputPort } from '../../../run';
 import { refuseSecretsIn } from '../client';
-import { checkConversationOptions, oversize } from '../protocol';
-import type { Activities, ConversationOptions, Opening } from '../protocol';
+import { checkConversationOptions, oversize, VERSION } from '../protocol';
+import type { Activities, ConversationOptions, Opening, ToolList } from '../protocol';
 import { refuseRepeat } from './earlier-run';
 import { withHeartbeat } from './heartbeat';
 import { storableMessage } from './stored-errors';
@@ -35,15 +35,26 @@ export function setupActivities(
         return openingOf(runtime, input, output);
       });
     },
-    toolhostRefresh: ({ context, known }) =>
-      once(runtime, 'The list of tools', () => {
-        const tools = runTools(runtime, context);
-        const digest = createHash('sha256').update(JSON.stringify(tools)).digest('base64');
-        return digest === known ? {} : { changed: { tools, digest } };
-      }),
+    toolhostRefresh: (input) => changedTools(runtime, input),
     toolhostOutput: ({ name, text }) =>
       once(runtime, 'The final answer', () => withHeartbeat(() => outputOf(name).check(text))),
   };
+}
+
+/** Gives the host's enabled tools, unless their digest is `known`. */
+export function changedTools(
+  runtime: HostRuntime,
+  { context, known }: { context: unknown; known?: string },
+): Promise<{ changed?: ToolList }> {
+  return once(runtime, 'The list of tools', () => {
+    const list = toolListOf(runtime, context);
+    return list.digest === known ? {} : { changed: list };
+  });
+}
+
+function toolListOf(runtime: HostRuntime, context: unknown): ToolList {
+  const tools = runTools(runtime, context);
+  return { tools, digest: createHash('sha256').update(JSON.stringify(tools)).digest('base64') };
 }
 
 /** Runs the app's code with no retry, since its mistakes would only come again. */
@@ -88,26 +99,22 @@ function ownerOf({ options }: HostRuntime, context: unknown): string | undefined
   return explained(() => principalOf({ principal: () => answer }, context));
 }
 
-// The default for `maxTurns` is recorded in the history, so that a release can change it and still replay.
 function openingOf(
   runtime: HostRuntime,
-  { context, ...rest }: ConversationOptions,
+  options: ConversationOptions,
   output: OutputPort | undefined,
 ): Opening {
-  const { cache, compact, refresh, maxTotalTokens, requestOptions } = rest;
+  const { context, maxTotalTokens, requestOptions } = options;
   return {
+    version: VERSION,
     principal: ownerOf(runtime, context),
-    tools: runTools(runtime, context),
-    maxTurns: withDefaults(rest).maxTurns,
+    hostTools: toolListOf(runtime, context),
     settings: {
-      cache,
-      compact,
-      refresh,
+      ...withDefaults(options),
       maxTotalTokens,
       requestOptions,
       outputFormat: output?.format,
       isOwnerUnknown: context != null && !runtime.options.principal,
-      takesLateOutcomes: true,
     },
   };
 }

@@ -6,16 +6,13 @@ import { safeguardsOf } from './safeguards';
 /** What the workflow and its clients must know of a tool, which only a worker has. */
 export function planOf(runtime: HostRuntime, name: string, context: unknown): ToolPlan {
   const entry = runtime.registry.entries.get(name);
-  const { requiresApproval, ...traits } = runtime.traits(name);
   return {
     name,
-    ...traits,
-    gated: requiresApproval,
+    ...runtime.traits(name),
     idempotent: entry?.options.idempotent ?? false,
     timeoutMs: runtime.timeoutOf(entry),
     safeguards: safeguardsOf(runtime, name),
     shown: shownBy(runtime, name, context),
-    notesEdits: true,
   };
 }
 

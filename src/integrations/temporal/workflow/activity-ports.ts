@@ -1,33 +1,22 @@
-import type Anthropic from '@anthropic-ai/sdk';
 import { CancellationScope, CancelledFailure } from '@temporalio/workflow';
 import { addUsage, idOf, noUsage } from '../../../core';
-import type { Call, JsonObject, LoopState } from '../../../core';
+import type { Call, JsonObject, LoopState, RunParams } from '../../../core';
 import { allCalls, awaitingOutcome } from '../../../run';
-import type { BackgroundWork, OutputPort, Ports, Reply, Request, Setup } from '../../../run';
-import type { ConversationOptions, LateResult, LoopSettings, Shown, ToolList } from '../protocol';
-import { BRIEF, executor } from './activities';
-import type { Execute, RunParts } from './activities';
+import type { BackgroundWork, Ports, Reply, Request, Setup } from '../../../run';
+import type { LateResult, Memory, Opening, Shown } from '../protocol';
+import { upgradeTurn } from '../replay/recorded';
+import { applies } from '../replay/rules';
 import { CallPorts } from './call-ports';
-import type { HostFacts } from './call-ports';
+import { BRIEF } from './run-parts';
+import type { RunParts } from './run-parts';
 
-/** What the ports remember from one request to the next, as JSON. */
-export interface PortsMemory extends HostFacts {
-  /** Summed over the conversation. */
-  usage: Anthropic.Usage;
-  /** The requests that count against `maxTurns`. */
-  turns: number;
-  /** Absent if release 0.1 began the conversation, since that ignored options it did not know. */
-  settings?: LoopSettings;
-  /** With `refresh`: the host's tools as last read, and the app's latest `system` and `tools`. */
-  hostTools?: ToolList;
-  appSetup?: Omit<Setup, 'tools'>;
-}
+/** Ends a pass of the loop whose request was not sent, so that the next pass builds it with the new tools. */
+export class ToolsChanged extends Error {}
 
 /** The memory of a conversation that has made no request. */
-export function newMemory(settings: LoopSettings | undefined, params: object): PortsMemory {
-  const extraTools = ((params as JsonObject).tools ?? []) as object[];
-  const appSetup = settings?.refresh ? { extraTools } : undefined;
-  return { concurrency: 1, plans: [], usage: noUsage(), turns: 0, settings, appSetup };
+export function newMemory({ version, settings, hostTools }: Opening, params: RunParams): Memory {
+  const setup = settings.refresh && { hostTools, appSetup: { extraTools: params.tools ?? [] } };
+  return { version, settings, concurrency: 1, plans: [], usage: noUsage(), turns: 0, ...setup };
 }
 
 /** Makes the loop's ports, with each request and each call as an activity. */
@@ -36,15 +25,12 @@ export class ActivityPorts {
   readonly calls: CallPorts;
   /** Reads the loop's state, while a pass is under way. */
   currentState: (() => LoopState) | undefined;
-  private readonly execute: Execute;
 
   constructor(
-    private readonly options: ConversationOptions,
     private readonly parts: RunParts,
-    readonly memory: PortsMemory,
+    readonly memory: Memory,
   ) {
-    this.execute = executor(options, parts);
-    this.calls = new CallPorts(options, parts, memory);
+    this.calls = new CallPorts(parts, memory);
     const scope = CancellationScope.current();
     this.signal = {
       get aborted() {
@@ -55,9 +41,10 @@ export class ActivityPorts {
   }
 
   /** The ports for one pass of the loop. It gets no `cache`, since the worker adds the marks. */
-  forTurn(maxTurns: number, work: BackgroundWork): Ports {
-    const { calls, memory, signal } = this;
-    const { compact, maxTotalTokens, refresh, outputFormat } = memory.settings ?? {};
+  forTurn(work: BackgroundWork): Ports {
+    const { calls, memory, parts, signal } = this;
+    const { compact, maxTotalTokens, maxTurns, refresh, outputFormat } = memory.settings;
+    const output = parts.options.output as string;
     return {
       hasApprover: false,
       get concurrency() {
@@ -74,9 +61,12 @@ export class ActivityPorts {
       report: (request, answer) => calls.report(request, answer),
       complete: (request, result) => calls.complete(request, result as LateResult),
       ask: (request, purpose) => this.ask(request, purpose),
-      save: compact ? (state) => this.parts.transcript.follow(state) : undefined,
+      save: compact ? (state) => parts.transcript.follow(state) : undefined,
       refresh: refresh ? () => this.refresh() : undefined,
-      output: outputFormat && this.outputPort(outputFormat),
+      output: outputFormat && {
+        format: outputFormat,
+        check: (text) => parts.execute('toolhostOutput', { name: output, text }, BRIEF, 'aside'),
+      },
       observe: (currentState) => (this.currentState = currentState),
     };
   }
@@ -101,63 +91,53 @@ export class ActivityPorts {
     const { appSetup } = this.memory;
     if (!appSetup) return;
     if ('tools' in params) appSetup.extraTools = (params.tools ?? []) as object[];
-    // JSON would drop an undefined, and with it the news that the prompt was removed.
+    // Null says that the prompt was removed, since JSON would drop an undefined.
     if ('system' in params) appSetup.system = params.system ?? null;
   }
 
   private async ask(request: Request, purpose: 'reply' | 'summary'): Promise<Reply> {
-    const { transcript, limits } = this.parts;
-    const { memory } = this;
-    limits.throwIfContinuing();
-    limits.throwIfFull();
-    transcript.setRequest(request, purpose);
-    const { cache, requestOptions } = memory.settings ?? {};
+    const { memory, parts } = this;
+    parts.limits.throwIfContinuing();
+    parts.limits.throwIfFull();
+    parts.transcript.setRequest(request, purpose);
+    const { cache, requestOptions } = memory.settings;
     const input = {
-      mark: transcript.mark,
-      context: this.options.context,
+      mark: parts.transcript.mark,
+      context: parts.options.context,
       cache: purpose === 'summary' && isLastResort(request) ? undefined : cache,
       requestOptions,
+      // New tools are not checked again, or tools that differ on every reading would never be sent.
+      known: purpose === 'reply' && !memory.areToolsNew ? memory.hostTools?.digest : undefined,
     };
     const options = { ...BRIEF, startToCloseTimeout: '2 hours' } as const;
-    const { reply, plans, concurrency, isAudited, hasOnCall } = await this.execute(
-      'toolhostAsk',
-      input,
-      options,
-    );
+    const answer = await parts.execute('toolhostAsk', input, options);
+    if ('changed' in answer) {
+      Object.assign(memory, { hostTools: answer.changed, areToolsNew: true });
+      throw new ToolsChanged();
+    }
+    const { reply, plans, ...facts } = upgradeTurn(answer);
     memory.usage = addUsage(memory.usage, reply.message.usage);
     if (purpose === 'reply') {
       // A call that was kept open may still need the plan that came with its own reply.
       const older = memory.plans.filter(({ name }) => !plans.some((plan) => plan.name === name));
-      const turns = memory.turns + 1;
-      Object.assign(memory, {
-        plans: [...older, ...plans],
-        concurrency,
-        isAudited,
-        hasOnCall,
-        turns,
-      });
+      Object.assign(memory, facts, { plans: [...older, ...plans], areToolsNew: false });
+      memory.turns += 1;
     }
-    // Only a worker of release 0.1 leaves the flag out.
-    return { isLegacy: true, ...reply };
+    return reply;
   }
 
+  /** The setup as it was last read. The request's activity finds out if the host's tools have changed. */
   private async refresh(): Promise<Setup> {
-    const { memory } = this;
-    this.parts.limits.throwIfContinuing();
-    const input = { context: this.options.context, known: memory.hostTools?.digest };
-    const { changed } = await this.execute('toolhostRefresh', input, BRIEF, 'aside');
-    memory.hostTools = changed ?? (memory.hostTools as ToolList);
+    const { memory, parts } = this;
+    if (!applies.toolCheckInRequest(memory)) {
+      parts.limits.throwIfContinuing();
+      const input = { context: parts.options.context, known: memory.hostTools?.digest };
+      const { changed } = await parts.execute('toolhostRefresh', input, BRIEF, 'aside');
+      memory.hostTools = changed ?? memory.hostTools;
+    }
     const { system, extraTools } = memory.appSetup ?? {};
-    const setup = { tools: memory.hostTools.tools, extraTools };
+    const setup = { tools: memory.hostTools?.tools ?? [], extraTools };
     return system === undefined ? setup : { ...setup, system: system ?? undefined };
-  }
-
-  private outputPort(format: JsonObject): OutputPort {
-    const name = this.options.output as string;
-    return {
-      format,
-      check: (text) => this.execute('toolhostOutput', { name, text }, BRIEF, 'aside'),
-    };
   }
 }
 

@@ -7,14 +7,14 @@ import {
   unknownOutcome,
   withNote,
 } from '../../../core';
-import type { AnsweredCall, Call, CallReport, CallRequest, ToolTraits } from '../../../core';
+import type { AnsweredCall, Call, CallReport, CallRequest } from '../../../core';
 import type { CallListeners } from '../../../run';
 import { oversize } from '../protocol';
-import type { CallInput, CallResponse, ConversationOptions } from '../protocol';
-import type { LateResult, ToolPlan } from '../protocol';
-import { BRIEF, executor, LONGEST_PAUSE_MS, OUTAGE_ATTEMPTS } from './activities';
-import type { Execute, RunParts } from './activities';
+import type { CallInput, CallResponse, LateResult, Memory, ToolPlan } from '../protocol';
+import { applies } from '../replay/rules';
 import type { Role } from './limits';
+import { BRIEF, LONGEST_PAUSE_MS, OUTAGE_ATTEMPTS } from './run-parts';
+import type { RunParts } from './run-parts';
 
 const IDEMPOTENT_ATTEMPTS = 5;
 const REPORT_ATTEMPTS = 5;
@@ -22,15 +22,6 @@ const REPORT_ATTEMPTS = 5;
 const ROUTED_BACKSTOP = '30 days';
 
 type Report = CallInput & { answer: AnsweredCall };
-
-/** What the host said of its tools with the last reply. */
-export interface HostFacts {
-  concurrency: number;
-  /** One for each name that an open call has. */
-  plans: ToolPlan[];
-  isAudited?: boolean;
-  hasOnCall?: boolean;
-}
 
 /** The loop's ports for calls, with each call as an activity. */
 export class CallPorts {
@@ -40,22 +31,18 @@ export class CallPorts {
   readonly answers = new Map<string, AnsweredCall>();
   /** By call key, what Claude is told of each edited call that has begun in this run. */
   private readonly editNotes = new Map<string, string | undefined>();
-  private readonly execute: Execute;
   private readonly queues: Map<string, string>;
 
   constructor(
-    private readonly options: ConversationOptions,
     private readonly parts: RunParts,
-    private readonly host: HostFacts,
+    private readonly memory: Memory,
   ) {
-    this.execute = executor(options, parts);
-    this.queues = new Map(Object.entries(options.toolQueues ?? {}));
+    this.queues = new Map(Object.entries(parts.options.toolQueues ?? {}));
   }
 
-  traits(name: string): ToolPlan & ToolTraits {
+  traits(name: string): ToolPlan {
     // A reply brings a plan for each name that it calls, known or not.
-    const plan = this.host.plans.find((one) => one.name === name) as ToolPlan;
-    return { ...plan, requiresApproval: plan.gated };
+    return this.memory.plans.find((one) => one.name === name) as ToolPlan;
   }
 
   async call(request: CallRequest, { onStart }: CallListeners): Promise<CallReport> {
@@ -66,11 +53,11 @@ export class CallPorts {
     const { block, decision, reviewedInput } = request.call;
     const isBackground = request.background && decision?.approved !== false;
     // An activity cannot say that its method has begun, so approval is settled before it starts.
-    if (isBackground && !decision && (reviewedInput || this.traits(block.name).gated)) {
+    if (isBackground && !decision && (reviewedInput || this.traits(block.name).requiresApproval)) {
       const probed = await this.run({ ...request, probe: true }, 'step');
       if (probed.status !== 'held') return probed;
     }
-    if (decision?.input && this.traits(block.name).notesEdits) await this.noteEdit(request);
+    if (decision?.input && applies.editNotes(this.memory)) await this.noteEdit(request);
     this.begun.add(idOf(request.call));
     if (!isBackground) return this.run(request, 'step');
     onStart?.(this.editNotes.get(request.call.key));
@@ -84,8 +71,8 @@ export class CallPorts {
 
   /** Tells the host's `onCall` and tracing of a call that no worker has answered. */
   async report(request: CallRequest, answer: AnsweredCall): Promise<void> {
-    if (!this.host.isAudited) return;
-    const whole = { request, answer, context: this.options.context };
+    if (!this.memory.isAudited) return;
+    const whole = { request, answer, context: this.parts.options.context };
     const input = oversize(whole) ? withoutData(whole) : whole;
     const { name } = request.call.block;
     const warn = (why: string): void => log.warn(`A call of ${name} was not reported: ${why}`);
@@ -94,25 +81,25 @@ export class CallPorts {
     const options = { ...BRIEF, summary: name, retry: { maximumAttempts: REPORT_ATTEMPTS } };
     // The calls that a cancellation keeps from starting are reported too.
     await CancellationScope.nonCancellable(() =>
-      this.execute('toolhostReport', input, options, 'aside'),
+      this.parts.execute('toolhostReport', input, options, 'aside'),
     ).catch((error: unknown) => warn(messageOf(error)));
   }
 
   /** Has a worker serialise a deferred call's result, as it would a method's. */
   async complete(request: CallRequest, result: LateResult): Promise<AnsweredCall> {
-    const input = { request, result, context: this.options.context };
+    const input = { request, result, context: this.parts.options.context };
     const { block } = request.call;
     const excess = oversize(input);
     if (excess) return failedCall(block, 'error', `The tool did run, but its result ${excess}.`);
-    return this.execute('toolhostComplete', input, { ...BRIEF, summary: block.name });
+    return this.parts.execute('toolhostComplete', input, { ...BRIEF, summary: block.name });
   }
 
   // Only a worker can keep an edit's secrets out of the note, and the call's own may never answer.
   private async noteEdit(request: CallRequest): Promise<void> {
-    const input = { request, context: this.options.context };
+    const input = { request, context: this.parts.options.context };
     if (oversize(input)) return;
     const options = { ...BRIEF, summary: request.call.block.name };
-    const { note } = await this.execute('toolhostEditNote', input, options, 'aside');
+    const { note } = await this.parts.execute('toolhostEditNote', input, options, 'aside');
     this.editNotes.set(request.call.key, note);
   }
 
@@ -152,7 +139,7 @@ export class CallPorts {
     const taskQueue = this.queues.get(block.name);
     const input = {
       request,
-      context: this.options.context,
+      context: this.parts.options.context,
       ...(taskQueue && { safeguards }),
     };
     const excess = oversize(input);
@@ -171,9 +158,10 @@ export class CallPorts {
       cancellationType: 'WAIT_CANCELLATION_COMPLETED',
     } as const;
     try {
-      const response = await this.execute('toolhostCall', input, options, role);
+      const response = await this.parts.execute('toolhostCall', input, options, role);
       if (response.status !== 'answered') return response;
-      if (response.isUnreported && this.host.hasOnCall) return await this.answer(request, response);
+      if (response.isUnreported && this.memory.hasOnCall)
+        return await this.answer(request, response);
       this.answers.set(request.call.key, response);
       return response;
     } catch (error) {
@@ -182,10 +170,10 @@ export class CallPorts {
     }
   }
 
-  // Not async: an extra step would change the order of the commands in a history that has no reports.
+  // Not async, since one more promise step can reorder the commands that a history must replay.
   private answer(request: CallRequest, answer: AnsweredCall): AnsweredCall | Promise<AnsweredCall> {
     this.answers.set(request.call.key, answer);
-    return this.host.isAudited ? this.report(request, answer).then(() => answer) : answer;
+    return this.memory.isAudited ? this.report(request, answer).then(() => answer) : answer;
   }
 }
 

@@ -1,7 +1,8 @@
-import { ApplicationFailure, patched, startChild } from '@temporalio/workflow';
+import { ApplicationFailure, startChild } from '@temporalio/workflow';
 import type { ChildWorkflowHandle, ChildWorkflowOptions } from '@temporalio/workflow';
 import { contextProblem, START_OPTIONS, WORKFLOW } from '../protocol';
 import type { ConversationInput, ConversationStatus } from '../protocol';
+import { applies } from '../replay/rules';
 
 /**
  * Starts a conversation as a child of the current workflow. Like `startConversation`, it refuses a
@@ -21,11 +22,11 @@ export async function startChildConversation<C>(
   return startChild(WORKFLOW, { ...options, ...START_OPTIONS, args: [input] });
 }
 
-/** Fails the workflow if tools would not get the context as it is, unless a history has gone on with it. */
+/** Fails the workflow if tools would not get the context as it is. */
 export function refuseLossyContext({ context }: { context?: unknown }): void {
   const problem = contextProblem(context);
   // Temporal would take a plain error for a bug, and try the workflow task for ever.
-  if (problem && patched('toolhost.plain-context')) {
+  if (problem && applies.plainContext()) {
     throw ApplicationFailure.nonRetryable(problem, 'TypeError');
   }
 }

@@ -11,9 +11,7 @@ import {
 } from '@temporalio/workflow';
 import { isResumeErrorCode, messageOf, noUsage, ResumeError } from '../../../core';
 import { startState } from '../../../run';
-import type { Continuation } from '../../../run';
 import {
-  checkKnownOptions,
   checkParams,
   continuationOf,
   CONTINUE_SIGNAL,
@@ -35,17 +33,17 @@ import type {
   RunMark,
   StatusAnswer,
 } from '../protocol';
+import { upgradeOpening, upgradeParams } from '../replay/recorded';
+import { checkBeforeOpening } from '../replay/rules';
 import { newMemory } from './activity-ports';
 import { refuseLossyContext } from './child';
 import { DurableRun } from './durable-run';
 import { restore } from './handover';
-import type { Handover } from './handover';
-import { Limits } from './limits';
+import type { Handover, Snapshot } from './handover';
 import { reasonOf } from './phase';
 import type { Phase } from './phase';
-import { asReleased } from './released-params';
-import { ReplayGuard } from './replay-guard';
-import { pageIn, Transcript } from './transcript';
+import { RunParts } from './run-parts';
+import { pageIn } from './transcript';
 
 const { toolhostOpen } = proxyActivities<Activities>({ startToCloseTimeout: '30 seconds' });
 
@@ -63,20 +61,16 @@ export async function toolhostConversation(input: ConversationInput): Promise<Co
 
 /** Answers queries and updates from the first moment, and creates or restores the conversation. */
 class ConversationWorkflow {
-  private readonly parts = {
-    transcript: new Transcript(),
-    limits: new Limits(),
-    guard: new ReplayGuard(),
-    messageIds: new Set<string>(),
-  };
-  private readonly early: Continuation[] = [];
+  private readonly parts: RunParts;
   private openingPhase: Phase = { status: 'running', text: '' };
   private owner: Owner | null = null;
-  private handover: Handover | undefined;
+  private readonly handover: Handover | undefined;
   private run: DurableRun | undefined;
 
   constructor(private readonly input: ConversationInput & { handover?: Handover }) {
-    this.handover = input?.handover;
+    const { params: _, handover, ...options } = input ?? {};
+    this.handover = handover;
+    this.parts = new RunParts(options);
     const { transcript, limits } = this.parts;
     this.answer(QUERY.status, () => this.status());
     this.answer(QUERY.owner, () => this.handover?.owner ?? this.owner);
@@ -98,32 +92,10 @@ class ConversationWorkflow {
 
   /** The conversation, ready to run. */
   async open(): Promise<DurableRun> {
-    const { parts, early } = this;
+    const { handover, parts } = this;
     try {
-      const { params, handover, ...options } = this.input;
-      if (handover) {
-        const snapshot = await restore(handover, parts);
-        parts.transcript.restore(snapshot.state, snapshot.earlier);
-        for (const id of snapshot.messageIds ?? []) parts.messageIds.add(id);
-        this.run = new DurableRun(snapshot, options, parts, early);
-      } else {
-        checkKnownOptions(options);
-        // Only a workflow that calls this function itself can give anything but JSON.
-        refuseLossyContext(options);
-        const opening = toolhostOpen(options, originOfRun());
-        const { principal, tools, maxTurns, settings } = await opening.catch((error: unknown) => {
-          const { type, details } = ((error as Error).cause ?? {}) as ApplicationFailure;
-          if (type === USED_ID) this.owner = { earlierRunId: details?.[0] as string | undefined };
-          // Params that were passed as options are better explained as missing params.
-          if (!isCancellation(error)) startState('', undefined, params, []);
-          throw error;
-        });
-        this.owner = { principal, isUnknown: settings?.isOwnerUnknown };
-        if (settings) checkParams(params);
-        const state = startState(uuid4(), principal, settings ? params : asReleased(params), tools);
-        const memory = newMemory(settings, params);
-        this.run = new DurableRun({ state, maxTurns, memory }, options, parts, early);
-      }
+      const start = await (handover ? restore(handover, parts) : this.begin());
+      this.run = new DurableRun(start, parts);
       return this.run;
     } catch (error) {
       if (isCancellation(error)) {
@@ -134,6 +106,29 @@ class ConversationWorkflow {
       // Temporal would take a plain error for a bug, and try the workflow task for ever.
       throw ApplicationFailure.nonRetryable(this.openingPhase.error, 'RunError');
     }
+  }
+
+  /** Asks a worker for the tools, the owner and the settings of a new conversation. */
+  private async begin(): Promise<Snapshot> {
+    const { options } = this.parts;
+    const given = this.input.params;
+    checkBeforeOpening(options);
+    // Only a workflow that calls this function itself can give anything but JSON.
+    refuseLossyContext(options);
+    const recorded = await toolhostOpen(options, originOfRun()).catch((error: unknown) => {
+      const { type, details } = ((error as Error).cause ?? {}) as ApplicationFailure;
+      if (type === USED_ID) this.owner = { earlierRunId: details?.[0] as string | undefined };
+      // Params that were passed as options are better explained as missing params.
+      if (!isCancellation(error)) startState('', undefined, given, []);
+      throw error;
+    });
+    const opening = upgradeOpening(recorded);
+    const { principal, hostTools, settings } = opening;
+    this.owner = { principal, isUnknown: settings.isOwnerUnknown };
+    const params = upgradeParams(given, opening);
+    checkParams(params);
+    const state = startState(uuid4(), principal, params, hostTools.tools);
+    return { state, memory: newMemory(opening, params) };
   }
 
   private get isMoving(): boolean {
@@ -161,7 +156,7 @@ class ConversationWorkflow {
     if (this.isRepeat(update)) return;
     if (update.messageId !== undefined) this.parts.messageIds.add(update.messageId);
     if (this.run) this.run.receive(continuationOf(update));
-    else this.early.push(continuationOf(update));
+    else this.parts.early.push(continuationOf(update));
   }
 
   private validate(update: ResumeUpdate): void {

@@ -1,28 +1,21 @@
 import { allHandlersFinished, ApplicationFailure, condition } from '@temporalio/workflow';
-import { isRecord, quote, ResumeError } from '../../../core';
+import { quote, ResumeError } from '../../../core';
 import type { JsonObject, LoopState, RunError } from '../../../core';
-import {
-  continuedState,
-  drive,
-  hasWaitTool,
-  pendingCalls,
-  readOwnState,
-  runningCalls,
-} from '../../../run';
+import { continuedState, drive, hasWaitTool, pendingCalls } from '../../../run';
+import { readOwnState, runningCalls } from '../../../run';
 import type { Continuation } from '../../../run';
-import { areWrapped, checkParams } from '../protocol';
-import type { ConversationOptions, ConversationStatus, LateResult, Shown } from '../protocol';
-import type { RunParts } from './activities';
-import { ActivityPorts } from './activity-ports';
+import { checkShape } from '../protocol';
+import type { ConversationStatus, Shown } from '../protocol';
+import { withoutRefusedParams, withRecordedCalls } from '../replay/recorded';
+import { ActivityPorts, ToolsChanged } from './activity-ports';
 import { finalMessages } from './final-messages';
 import { handOver } from './handover';
 import type { Snapshot } from './handover';
 import { OpenCalls } from './open-calls';
 import { phaseOf } from './phase';
 import type { Phase } from './phase';
-import { withoutRefused } from './released-params';
+import type { RunParts } from './run-parts';
 
-const CONTINUATION_KEYS = ['message', 'decisions', 'results', 'pending', 'params'];
 // Claude chooses how long it waits, and Temporal refuses a timer that is out of its range.
 const LONGEST_TIMER_MS = 365 * 86_400_000;
 const RUNNING: Phase = { status: 'running', text: '' };
@@ -35,24 +28,19 @@ export class DurableRun {
   private isClosed = false;
   private state: LoopState;
   private phase: Phase;
-  private readonly maxTurns: number;
   private readonly ports: ActivityPorts;
   private readonly open: OpenCalls;
   /** Decisions and results that came while the loop was at work on an earlier state. */
   private late: Continuation[] = [];
 
-  /** `early` holds the updates that were accepted, but do not fit the state yet. See {@link receive}. */
   constructor(
-    start: Omit<Snapshot, 'phase'> & { phase?: Phase },
-    private readonly options: ConversationOptions,
+    { state, phase = RUNNING, memory, inbox }: Snapshot,
     private readonly parts: RunParts,
-    private readonly early: Continuation[],
   ) {
-    this.state = start.state;
-    this.phase = start.phase ?? RUNNING;
-    this.maxTurns = start.maxTurns;
-    this.ports = new ActivityPorts(options, parts, start.memory);
-    this.open = new OpenCalls(start.memory.settings?.takesLateOutcomes === true, start.inbox);
+    this.state = state;
+    this.phase = phase;
+    this.ports = new ActivityPorts(parts, memory);
+    this.open = new OpenCalls(memory, inbox);
   }
 
   /** Where it stands now. */
@@ -93,32 +81,20 @@ export class DurableRun {
 
   /** Throws unless the conversation can take this now. It changes nothing. */
   check(continuation: Continuation): void {
-    const keys = isRecord(continuation) ? Object.keys(continuation) : [''];
-    if (!keys.every((key) => CONTINUATION_KEYS.includes(key))) {
-      throw new TypeError(
-        'resume takes { message?, messageId?, decisions?, results?, pending?, params? }.',
-      );
-    }
+    checkShape(continuation);
     if (this.isClosed || this.phase.status === 'cancelled') {
       throw new ResumeError('CLOSED', 'The conversation has closed, and takes nothing more.');
     }
     const { results = {}, ...rest } = continuation;
-    if (!areWrapped(results)) {
-      throw new TypeError('In the update, each of the results is { value } or { error }.');
-    }
     const ids = Object.keys(continuation.decisions ?? {});
     const isEmpty = ids.length + Object.keys(results).length === 0;
     // An empty one would be kept for later, and then carry the run past `maxTurns` or a failure.
-    if (
-      this.isRunning &&
-      (isEmpty || keys.some((key) => key !== 'decisions' && key !== 'results'))
-    ) {
+    if (this.isRunning && (isEmpty || Object.keys(rest).some((key) => key !== 'decisions'))) {
       throw new ResumeError(
         'RUNNING',
         'The conversation is running, and takes only decisions and results. Wait for it first.',
       );
     }
-    checkParams(continuation.params);
     continuedState(this.state, rest, false);
     this.open.check(this.state, this.ports.calls.begun, results);
     const { pending } = this.status;
@@ -133,19 +109,20 @@ export class DurableRun {
    * task, even if it first ran after them. It then does not fit yet, and waits for the next pause.
    */
   receive(update: Continuation): void {
+    const { early } = this.parts;
     const continuation = update.params
-      ? { ...update, params: withoutRefused(update.params) }
+      ? { ...update, params: withoutRefusedParams(update.params) }
       : update;
-    if (this.early.length === 0 && this.fits(continuation)) this.apply(continuation);
-    else this.early.push(continuation);
+    if (early.length === 0 && this.fits(continuation)) this.apply(continuation);
+    else early.push(continuation);
   }
 
   /** Goes on until a turn has ended, no call is open and nothing has come for `keepOpenMs`. */
   async finish(): Promise<ConversationStatus> {
-    const { limits } = this.parts;
+    const { early, limits } = this.parts;
     try {
       while (this.isRunning || limits.isContinuing || (await this.waitForWork())) {
-        for (const continuation of this.early.splice(0)) this.apply(continuation);
+        for (const continuation of early.splice(0)) this.apply(continuation);
         if (limits.isDue || limits.isContinuing) await this.continueAsNew();
         limits.isRequested &&= this.isRunning;
         if (this.isRunning) await this.advance();
@@ -176,11 +153,7 @@ export class DurableRun {
   private apply(continuation: Continuation): void {
     const { results = {}, ...rest } = continuation;
     const { ports } = this;
-    const isAwaited = this.open.take(
-      this.state,
-      ports.calls.begun,
-      results as Record<string, LateResult>,
-    );
+    const isAwaited = this.open.take(this.state, ports.calls.begun, results);
     this.parts.limits.hasProgressed = true;
     if (Object.keys(results).length === 0 || Object.keys(rest).length > 0) {
       this.state = continuedState(this.state, rest, false);
@@ -193,11 +166,11 @@ export class DurableRun {
 
   /** Waits at a pause, and says whether the workflow should stay open. */
   private async waitForWork(): Promise<boolean> {
-    const { keepOpenMs = 0 } = this.options;
     const { open, parts } = this;
+    const { keepOpenMs = 0 } = parts.options;
     const hasWork = (): boolean =>
       this.isRunning ||
-      this.early.length > 0 ||
+      parts.early.length > 0 ||
       parts.limits.isRequested ||
       open.hasEnded(this.state);
     const waitUntil = this.phase.reason === 'waiting' ? this.state.waitUntil : undefined;
@@ -220,22 +193,20 @@ export class DurableRun {
   private async advance(): Promise<void> {
     const { ports, parts, open } = this;
     this.late = [];
-    const outcome = await drive(
-      this.state,
-      ports.forTurn(this.maxTurns, open.work),
-      open.results,
-    ).catch((error: RunError) => error);
-    this.state = readOwnState(outcome.state);
+    const pass = drive(this.state, ports.forTurn(open.work), open.results);
+    const outcome = await pass.catch((error: RunError) => error);
+    this.state = withRecordedCalls(readOwnState(outcome.state), ports.memory);
     parts.transcript.setMessages(this.state, outcome.messages);
     ports.endTurn(this.state);
     open.settle(this.state);
     if (ports.signal.aborted) throw ports.signal.reason;
-    if (!parts.limits.isContinuing) this.phase = phaseOf(outcome);
+    const hasNewTools = outcome instanceof Error && outcome.cause instanceof ToolsChanged;
+    if (!parts.limits.isContinuing && !hasNewTools) this.phase = phaseOf(outcome);
     for (const continuation of this.late.splice(0)) this.apply(continuation);
     if (open.hasEnded(this.state)) this.phase = RUNNING;
   }
 
-  /** Returns only if the run may not continue as new, as when it replays an older history. */
+  /** Returns only if the run may not continue as new after all. */
   private async continueAsNew(): Promise<void> {
     const { ports, open } = this;
     // An update's result must be recorded first. This also throws if the workflow was cancelled.
@@ -244,16 +215,7 @@ export class DurableRun {
     // An activity cannot move to the next run.
     if (open.work.isBusy) await condition(() => !open.work.isBusy && allHandlersFinished());
     this.hasHandedOver = true;
-    const { state, phase, maxTurns } = this;
-    const messageIds = [...this.parts.messageIds];
-    const snapshot = {
-      state,
-      phase,
-      maxTurns,
-      memory: ports.memory,
-      inbox: open.inbox,
-      messageIds,
-    };
-    await handOver(this.options, snapshot, this.parts);
+    const { state, phase } = this;
+    await handOver({ state, phase, memory: ports.memory, inbox: open.inbox }, this.parts);
   }
 }

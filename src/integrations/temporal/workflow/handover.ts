@@ -4,29 +4,29 @@ import { continueAsNew, proxyActivities, workflowInfo } from '@temporalio/workfl
 import type { LoopState, RunState } from '../../../core';
 import { readOwnState, writeState } from '../../../run';
 import { parseLines, payloadBytes } from '../protocol';
-import type { Activities, ConversationOptions, Cursor, Owner, Page, RunMark } from '../protocol';
-import type { RunParts } from './activities';
-import type { PortsMemory } from './activity-ports';
+import type { Activities, Cursor, Memory, Owner, Page, RunMark } from '../protocol';
+import { upgradeMemory } from '../replay/recorded';
 import type { Inbox } from './open-calls';
 import type { Phase } from './phase';
+import type { RunParts } from './run-parts';
 
 // Under the limit for one payload, with room for a codec.
 const MAX_INLINE_BYTES = 1_500_000;
 
-/** All that the next run needs to go on. */
+/** What a run starts from. A new conversation has only a state and a memory. */
 export interface Snapshot<State = LoopState> {
   state: State;
-  phase: Phase;
-  memory: PortsMemory;
-  maxTurns: number;
+  memory: Memory;
+  phase?: Phase;
   inbox?: Inbox;
+}
+
+/** A snapshot as histories hold it, with the state in its stored format and what the run's parts must keep. */
+interface StoredSnapshot<State = RunState> extends Snapshot<State> {
   messageIds?: string[];
   /** The messages that summaries have replaced. */
   earlier?: readonly Anthropic.MessageParam[];
 }
-
-/** A snapshot as histories hold it, with the state in its stored format. */
-type StoredSnapshot = Snapshot<RunState>;
 
 /** A transcript in the previous run. */
 type Source = RunMark & { runId: string };
@@ -40,7 +40,7 @@ export type Handover = { owner: Owner } & (
  * The first line of a snapshot that is read in pages. The others are the messages as a client gets
  * them, so those that stand for `earlier` in the state are here instead.
  */
-type Header = Omit<Snapshot<Omit<RunState, 'messages'>>, 'earlier'> & {
+type Header = StoredSnapshot<Omit<RunState, 'messages'>> & {
   summary?: { carried: Anthropic.MessageParam[]; earlierLength: number };
 };
 
@@ -49,19 +49,17 @@ const { toolhostRestore } = proxyActivities<Activities>({
   heartbeatTimeout: '30 seconds',
 });
 
-/** Ends this run, and starts the next with `snapshot`. */
-export function handOver(
-  options: ConversationOptions,
-  current: Omit<Snapshot, 'earlier'>,
-  { transcript }: RunParts,
-): Promise<never> {
+/** Ends this run, and starts the next from where it ends. */
+export function handOver(ending: Snapshot, parts: RunParts): Promise<never> {
+  const { options, transcript } = parts;
   const { earlier } = transcript;
+  const current = { ...ending, messageIds: [...parts.messageIds] };
   const snapshot: StoredSnapshot = { ...current, earlier, state: writeState(current.state) };
   const { messages, ...state } = snapshot.state;
   const carried = messages.slice(0, current.state.summarised?.carried ?? 0);
   const header: Header = { ...current, state, summary: { carried, earlierLength: earlier.length } };
   transcript.set([header, ...earlier, ...messages.slice(carried.length)]);
-  const isUnknown = current.memory.settings?.isOwnerUnknown;
+  const isUnknown = current.memory.settings.isOwnerUnknown;
   const owner = { principal: current.state.principal, isUnknown };
   const handover: Handover =
     payloadBytes([options, snapshot]) <= MAX_INLINE_BYTES
@@ -73,7 +71,10 @@ export function handOver(
 /** The previous run's snapshot. A large one is copied into this run's history, page by page. */
 export async function restore(handover: Handover, parts: RunParts): Promise<Snapshot> {
   const stored = handover.source ? await copyFrom(handover.source, parts) : handover.snapshot;
-  return { ...stored, state: readOwnState(stored.state) };
+  const state = readOwnState(stored.state);
+  parts.transcript.restore(state, stored.earlier);
+  for (const id of stored.messageIds ?? []) parts.messageIds.add(id);
+  return { ...stored, state, memory: upgradeMemory(stored) };
 }
 
 async function copyFrom(

@@ -1,8 +1,9 @@
-import { condition, patched, sleep, workflowInfo } from '@temporalio/workflow';
+import { condition, sleep, workflowInfo } from '@temporalio/workflow';
 import { count } from '../../../core';
 import { payloadBytes, WORKFLOW } from '../protocol';
+import { applies } from '../replay/rules';
 
-// Stored histories replay against these numbers, so a change to any of them needs a new patch.
+// Histories replay against these numbers, so a change to any of them needs a rule in ../replay.
 
 // Temporal terminates a run at 50 MiB or 51,200 events, even during a tool. The rest is a margin.
 const MAX_BYTES = 40_000_000;
@@ -48,7 +49,7 @@ export class Limits {
 
   /** Commits the run to continuing as new if that is due, and says whether it is committed. */
   decide(): boolean {
-    this.isContinuing ||= this.isDue && patched('toolhost.continue-as-new');
+    this.isContinuing ||= this.isDue && applies.continueAsNew();
     return this.isContinuing;
   }
 
@@ -59,7 +60,7 @@ export class Limits {
 
   /** Whether there is room to find out early if a call needs approval. Otherwise that waits for its turn. */
   mayProbe(): boolean {
-    return !isFull() || !patched('toolhost.no-probe-when-full');
+    return !isFull() || !applies.noProbeWhenFull();
   }
 
   /** Throws if another turn might not fit in the history. */
@@ -76,7 +77,7 @@ export class Limits {
     const bytes = payloadBytes(input);
     const fits = (): boolean =>
       this.bytesInFlight + this.backgroundBytes + bytes <= MAX_BYTES_IN_FLIGHT;
-    while (!fits() && patched('toolhost.bytes-in-flight')) {
+    while (!fits() && applies.limitOnBytesInFlight()) {
       await (this.backgroundBytes > 0
         ? sleep(1)
         : condition(() => fits() || this.backgroundBytes > 0));

@@ -1,7 +1,8 @@
 import { idOf, isUnderWay } from '../../../core';
 import type { LoopState } from '../../../core';
 import { allCalls, awaitingOutcome, BackgroundWork, continuedState } from '../../../run';
-import type { LateResult } from '../protocol';
+import type { Memory } from '../protocol';
+import { applies } from '../replay/rules';
 
 type Task = NonNullable<ReturnType<BackgroundWork['tasks']['get']>>;
 
@@ -10,16 +11,16 @@ export interface Inbox {
   /** By call key, the background activities that have ended. */
   ended: [string, Task][];
   /** By call id, what `resume` brought for deferred calls. */
-  results: [string, LateResult][];
+  results: [string, unknown][];
 }
 
 /** Holds what comes for the calls that stay open, from one pass of the loop to the next. */
 export class OpenCalls {
   readonly work = new BackgroundWork();
-  private readonly given: Map<string, LateResult>;
+  private readonly given: Map<string, unknown>;
 
   constructor(
-    private readonly takesLateOutcomes: boolean,
+    private readonly memory: Memory,
     { ended, results }: Inbox = { ended: [], results: [] },
   ) {
     this.given = new Map(results);
@@ -32,7 +33,7 @@ export class OpenCalls {
   }
 
   /** The results for the loop to take, by id. */
-  get results(): Record<string, LateResult> {
+  get results(): Record<string, unknown> {
     return Object.fromEntries(this.given);
   }
 
@@ -44,13 +45,13 @@ export class OpenCalls {
   }
 
   /** Throws unless each id names a call that has begun. A webhook may be quicker than the turn. */
-  check(state: LoopState, begun: ReadonlySet<string>, results: Record<string, LateResult>): void {
+  check(state: LoopState, begun: ReadonlySet<string>, results: Record<string, unknown>): void {
     const earlier = Object.entries(results).filter(([id]) => !begun.has(id));
     continuedState(state, { results: Object.fromEntries(earlier) }, false);
   }
 
   /** Keeps the first result for each open call, and says whether there was such a call. */
-  take(state: LoopState, begun: ReadonlySet<string>, results: Record<string, LateResult>): boolean {
+  take(state: LoopState, begun: ReadonlySet<string>, results: Record<string, unknown>): boolean {
     const open = this.awaitedIds(state);
     const awaited = Object.entries(results).filter(([id]) => begun.has(id) || open.has(id));
     for (const [id, result] of awaited) if (!this.given.has(id)) this.given.set(id, result);
@@ -68,7 +69,7 @@ export class OpenCalls {
   }
 
   private awaitedIds(state: LoopState): Set<string> {
-    const givenUp = this.takesLateOutcomes ? awaitingOutcome(state) : [];
+    const givenUp = applies.lateOutcomes(this.memory) ? awaitingOutcome(state) : [];
     return new Set([...allCalls(state).filter(isUnderWay), ...givenUp].map(idOf));
   }
 }

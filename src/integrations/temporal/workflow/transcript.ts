@@ -13,10 +13,10 @@ type HistoryState = Pick<LoopState, 'messages' | 'serverCalls' | 'summarised'>;
 const MAX_EARLIER_BYTES = 10_000_000;
 
 /** A list of entries that is read in pages: a header, then each message. */
-class Book {
+class TranscriptPages {
   entries: readonly unknown[] = [{}];
 
-  /** Each new edition is `step` away from the last, so two books need never share one. */
+  /** Each new edition is `step` away from the last, so that two lists need never share one. */
   constructor(
     private edition: number,
     private readonly step: 1 | -1,
@@ -40,8 +40,8 @@ export class Transcript {
   /** The messages that summaries have replaced. */
   earlier: Messages = [];
   /** Its header is the parameters of the last request. */
-  private readonly requests = new Book(0, 1);
-  private readonly whole = new Book(-1, -1);
+  private readonly requests = new TranscriptPages(0, 1);
+  private readonly whole = new TranscriptPages(-1, -1);
   private forClients = this.requests;
   private state: HistoryState = { messages: [] };
 
@@ -93,8 +93,8 @@ export class Transcript {
 
   /** Null if the cursor is into an earlier edition. */
   page(cursor: Cursor): Page | null {
-    const book = [this.requests, this.whole].find(({ mark }) => mark.edition === cursor.edition);
-    return book ? pageIn(book.entries, cursor) : null;
+    const pages = [this.requests, this.whole].find(({ mark }) => mark.edition === cursor.edition);
+    return pages ? pageIn(pages.entries, cursor) : null;
   }
 
   private show(messages: Messages): void {
