@@ -1,3 +1,4 @@
+import { appendFileSync } from 'node:fs';
 import { apiError, reply, toolUse } from 'toolhost/testing';
 import { ask, rejection } from '../support/conversation';
 import { resultsIn } from './support/loopback-claude';
@@ -51,10 +52,7 @@ describe('long runs', () => {
       reply('Yes.'),
     ]);
     await temporal.worker('main', { backOffice: true });
-    const conversation = await temporal.start(
-      { refresh: true, keepOpenMs },
-      { system: 'English.' },
-    );
+    const conversation = await temporal.start({ keepOpenMs }, { system: 'English.' });
     for (const system of ['French.', undefined]) {
       await conversation.wait();
       await conversation.resume({ message: 'Sure?', params: { system } });
@@ -63,7 +61,7 @@ describe('long runs', () => {
 
     expect(
       claude.requests.map(({ system, tools }) => [
-        system,
+        system?.[0].text,
         tools.some(({ name }: any) => name === 'balance'),
       ]),
     ).toEqual([
@@ -75,6 +73,54 @@ describe('long runs', () => {
     ]);
     expect((await temporal.stored(conversation)).match(/Gives the balance/g)).toHaveLength(1);
     expect(await temporal.replay(await temporal.histories(conversation))).toEqual([]);
+  });
+
+  test('by default, requests are marked for the cache, and refresh adds no event to a turn', async () => {
+    claude.play(({ messages }) =>
+      messages.length < 5 ? reply(toolUse('ship', { order: 'A' })) : reply('Done.'),
+    );
+    await temporal.worker('main');
+    async function observe(options: object) {
+      const conversation = await temporal.start(options);
+      await conversation.result();
+      const marked = claude.requests
+        .splice(0)
+        .map((one) => JSON.stringify(one).includes('cache_control'));
+      return { marked, events: (await temporal.history(conversation)).events!.length };
+    }
+
+    const plain = await observe({ cache: false, compact: false, refresh: false });
+    expect(plain.marked).toEqual([false, false, false]);
+    expect(await observe({})).toEqual({ marked: [true, true, true], events: plain.events });
+  });
+
+  test('with refresh: false, the first tools and system prompt stay', async () => {
+    claude.play([reply(toolUse('sign_in', {})), reply('In.'), reply('Yes.')]);
+    await temporal.worker('main', { backOffice: true });
+    const conversation = await temporal.start(
+      { refresh: false, keepOpenMs },
+      { system: 'English.' },
+    );
+    await conversation.wait();
+    await conversation.resume({ message: 'Sure?', params: { system: 'French.' } });
+    await conversation.wait();
+
+    const [first, , last] = claude.requests;
+    expect([last.system, last.tools]).toEqual([first.system, first.tools]);
+  });
+
+  test('tools that differ on every reading delay each request once, and use up no turn', async () => {
+    claude.play([reply(use('ship', 'A')), reply('Done.')]);
+    appendFileSync(temporal.effects.file, 'flicker\n');
+    await temporal.worker('main', { backOffice: true });
+    const conversation = await temporal.start({ maxTurns: 2 });
+
+    expect(await conversation.result()).toMatchObject({ status: 'done', text: 'Done.' });
+    const offered = claude.requests.map(({ tools }) =>
+      tools.some(({ name }: any) => name === 'flicker'),
+    );
+    expect(offered).toEqual([false, true]);
+    expect((await temporal.stored(conversation)).match(/toolhostAsk/g)).toHaveLength(4);
   });
 
   test('a prompt that is too long is summarised, and the summary counts for maxTotalTokens', async () => {
@@ -89,10 +135,7 @@ describe('long runs', () => {
     ]);
     await temporal.worker('main');
     const messages = [{ role: 'user', content: 'Ship it. '.repeat(2000) }];
-    const conversation = await temporal.start(
-      { compact: true, maxTotalTokens: 1000 },
-      { messages },
-    );
+    const conversation = await temporal.start({ maxTotalTokens: 1000 }, { messages });
 
     expect(await conversation.result()).toMatchObject({
       status: 'stopped',
@@ -192,7 +235,7 @@ describe('on a server that suggests continuing as new after 30 events', () => {
         turn('g', 10),
         reply('Done.'),
       ]);
-      const options = { compact: { atTokens: 100 }, cache: true, refresh: true, maxTurns: 8 };
+      const options = { compact: { atTokens: 100 }, maxTurns: 8 };
       const conversation = await temporal.start(options);
       await temporal.worker('main');
 

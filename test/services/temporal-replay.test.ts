@@ -1,10 +1,12 @@
 import { appendFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { openConversation } from 'toolhost/temporal';
 import { reply, toolUse } from 'toolhost/testing';
 import { sleep } from '../support/conversation';
 import { blocksOf } from '../support/markdown';
 import { until } from './support/children';
+import { resultsIn } from './support/loopback-claude';
 import { useTemporal } from './support/temporal';
 import { reenact } from './support/temporal-reenact';
 
@@ -91,6 +93,46 @@ describe('a conversation of the second release goes on to its final answer', () 
     expect(ran).toEqual(['today index E', 'today refund C', 'today report A']);
     expect(messages[0]).toEqual({ role: 'user', content: 'Hello' });
     expect(claude.requests[0].messages[0].content).toContain('They said hello twice.');
+  });
+});
+
+// Each of these is the first release's history, with one thing changed in a copy of its payloads.
+describe('a conversation of the first release', () => {
+  function historyWith(from: string, to: string) {
+    const text = readFileSync(path.join(FIXTURES, 'history-v1.json'), 'utf8');
+    const history = JSON.parse(text, (key, value) =>
+      key === 'data' ? btoa(atob(value).replaceAll(from, to)) : value,
+    );
+    expect(history).not.toEqual(JSON.parse(text));
+    return history;
+  }
+
+  test.each([
+    ['a decision for an id that Claude used twice', 'toolu_E', 'toolu_C'],
+    ['calls before a fallback marker', '}],"stop_reason"', '},{"type":"fallback"}],"stop_reason"'],
+    ['a first param that is now refused', '"max_tokens"', '"thread":"t","max_tokens"'],
+    ['such a param in an update', '"Close E."', '"Close E.","params":{"resumption":"r"}'],
+  ])('replays with %s', async (_, from, to) => {
+    writeFileSync(scratch, JSON.stringify(historyWith(from, to)));
+    expect(await temporal.replay([scratch])).toEqual([]);
+  });
+
+  test('goes on from a pause for approval, though its approver was shown no default', async () => {
+    const { events } = historyWith('"refund"', '"credit"');
+    const untilPause = events.slice(0, 37);
+    writeFileSync(scratch, gzipSync(JSON.stringify({ events: untilPause })));
+    await reenact(temporal.client, scratch, 'first', temporal.taskQueue);
+    claude.play([reply('All done.')]);
+    await temporal.worker('today', { backOffice: true });
+    const conversation = await openConversation(temporal.client, 'first');
+
+    await conversation.wait();
+    await conversation.resume({ decisions: { toolu_C: true, toolu_D: true } });
+    expect(await conversation.wait()).toMatchObject({ status: 'done', text: 'All done.' });
+    expect(resultsIn(claude.requests[0]).slice(2)).toEqual(['credit C in EUR', 'credit D in EUR']);
+    // It keeps the settings that it began with.
+    expect(JSON.stringify(claude.requests)).not.toContain('cache_control');
+    expect(await temporal.replay([await temporal.history(conversation)])).toEqual([]);
   });
 });
 

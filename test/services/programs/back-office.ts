@@ -8,10 +8,16 @@ export class Verdict {
   @Param({ type: 'integer' }) score!: number;
 }
 
+class Credit {
+  @Param({ type: String }) order!: string;
+  @Param({ type: String, optional: true }) currency = 'EUR';
+}
+
 /** Tools for long runs. A test ends a slow one by adding the line "finish <order>" to the effects. */
 export function backOffice({ name, effects }: ShopSettings) {
   const has = (line: string) => readFileSync(effects, 'utf8').split('\n').includes(line);
   const note = (line: string) => appendFileSync(effects, `${name} ${line}\n`);
+  let readings = 0;
 
   async function slowly({ toolName, signal }: ToolContext, order: string) {
     note(`${toolName} ${order}`);
@@ -55,6 +61,17 @@ export function backOffice({ name, effects }: ShopSettings) {
     @Tool({ description: 'Gives the balance.', isEnabled: () => has('signed in') })
     balance() {
       return 5;
+    }
+
+    @Tool({
+      description: 'Is there on every other reading.',
+      isEnabled: () => has('flicker') && readings++ % 2 === 0,
+    })
+    flicker() {}
+
+    @Tool({ description: 'Credits an order.', input: Credit, needsApproval: true })
+    credit({ order, currency }: Credit) {
+      return `credit ${order} in ${currency}`;
     }
   }
   return new BackOffice();
