@@ -14,7 +14,7 @@ export {
   runtimeOf,
   WHEN_COMPLETE,
 } from './host';
-export type { OptionalUnlessContext } from './host';
+export type { LongRunOptions, OptionalUnlessContext } from './host';
 export { buildRouteInput, isStandardSchema, mapSubschemas, parsedInput, resolveRef } from './input';
 export type { RoutePart } from './input';
 export {

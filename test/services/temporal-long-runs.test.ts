@@ -32,7 +32,7 @@ describe('long runs', () => {
 
     expect(await conversation.result()).toMatchObject({ status: 'done', output: { score: 4 } });
     const mark = { type: 'ephemeral', ttl: '1h' };
-    for (const { tools, messages, output_config: config } of claude.requests) {
+    for (const { tools, messages, output_config: config } of claude.sent) {
       expect(tools.at(-1).cache_control).toEqual(mark);
       expect(messages.at(-1).content.at(-1).cache_control).toEqual(mark);
       expect(config.format.schema.required).toEqual(['score']);
@@ -61,7 +61,7 @@ describe('long runs', () => {
 
     expect(
       claude.requests.map(({ system, tools }) => [
-        system?.[0].text,
+        system,
         tools.some(({ name }: any) => name === 'balance'),
       ]),
     ).toEqual([
@@ -83,7 +83,7 @@ describe('long runs', () => {
     async function observe(options: object) {
       const conversation = await temporal.start(options);
       await conversation.result();
-      const marked = claude.requests
+      const marked = claude.sent
         .splice(0)
         .map((one) => JSON.stringify(one).includes('cache_control'));
       return { marked, events: (await temporal.history(conversation)).events!.length };

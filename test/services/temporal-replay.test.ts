@@ -131,7 +131,7 @@ describe('a conversation of the first release', () => {
     expect(await conversation.wait()).toMatchObject({ status: 'done', text: 'All done.' });
     expect(resultsIn(claude.requests[0]).slice(2)).toEqual(['credit C in EUR', 'credit D in EUR']);
     // It keeps the settings that it began with.
-    expect(JSON.stringify(claude.requests)).not.toContain('cache_control');
+    expect(JSON.stringify(claude.sent)).not.toContain('cache_control');
     expect(await temporal.replay([await temporal.history(conversation)])).toEqual([]);
   });
 });

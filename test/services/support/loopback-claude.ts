@@ -9,13 +9,17 @@ type Answer = Anthropic.Message | Response;
 type Respond = (request: any) => Answer | Promise<Answer>;
 type Entry = Answer | Respond;
 
-/** A scripted Claude that outlives the workers that call it. Any invalid request fails the test. */
-export function useLoopbackClaude() {
+/**
+ * A scripted Claude that outlives the workers that call it. Any invalid request fails the test.
+ * The script and `requests` get each request through `view`, and `sent` has them as they came.
+ */
+export function useLoopbackClaude(view = (request: any) => request) {
   const problems: string[] = [];
   let script: Entry[] | Respond = [];
   const claude = {
     url: '',
     requests: [] as any[],
+    sent: [] as any[],
     headers: [] as IncomingHttpHeaders[],
     /** Takes one entry for each request, or one function for them all. */
     play(entries: Entry[] | Respond) {
@@ -23,10 +27,12 @@ export function useLoopbackClaude() {
     },
   };
 
-  async function answer(request: any) {
+  async function answer(sent: any) {
+    const request = view(sent);
+    claude.sent.push(sent);
     claude.requests.push(request);
     const entry = Array.isArray(script) ? script.shift() : script;
-    const faults = entry ? checkRequest(request) : ['The script is spent.'];
+    const faults = entry ? checkRequest(sent) : ['The script is spent.'];
     problems.push(...faults);
     if (!entry || faults.length > 0) return apiError(400);
     const given = typeof entry === 'function' ? await entry(request) : entry;
@@ -50,6 +56,7 @@ export function useLoopbackClaude() {
   });
   afterEach(() => {
     claude.requests = [];
+    claude.sent = [];
     claude.headers = [];
     expect(problems.splice(0)).toEqual([]);
   });
@@ -57,6 +64,18 @@ export function useLoopbackClaude() {
     server.close().closeAllConnections();
   });
   return claude;
+}
+
+/** A request as it was before it got its cache marks, for which text has to become a block. */
+export function withoutCacheMarks(request: any) {
+  const unmarked = (parts: any) => {
+    if (!Array.isArray(parts)) return parts;
+    if (parts.length === 1 && parts[0].type === 'text' && parts[0].cache_control)
+      return parts[0].text;
+    return parts.map(({ cache_control: _, ...part }) => part);
+  };
+  const messages = request.messages.map((one: any) => ({ ...one, content: unmarked(one.content) }));
+  return { ...request, system: unmarked(request.system), tools: unmarked(request.tools), messages };
 }
 
 /** The tool results that a request ends with. */

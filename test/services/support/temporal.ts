@@ -10,7 +10,7 @@ import { cleanEnv } from '../../support/processes';
 import type { WorkerSettings } from '../programs/worker';
 import { Child, findProgram, freePort } from './children';
 import { useEffects } from './effects';
-import { useLoopbackClaude } from './loopback-claude';
+import { useLoopbackClaude, withoutCacheMarks } from './loopback-claude';
 import { buildPrograms, startProgram } from './temporal-programs';
 
 type History = Awaited<ReturnType<WorkflowHandle['fetchHistory']>>;
@@ -24,7 +24,7 @@ const HOW_TO_INSTALL =
 
 /** Temporal's dev server on loopback for the length of a test file, with workers and a scripted Claude. */
 export function useTemporal(serverSettings: Record<string, number> = {}) {
-  const claude = useLoopbackClaude();
+  const claude = useLoopbackClaude(withoutCacheMarks);
   const effects = useEffects();
   const workers: Child[] = [];
   let programs: string;

@@ -1,6 +1,6 @@
 import { checkOptions, EXPECT, isRecord, wholeNumber } from '../../../core';
 import type { Expectation, RunParams } from '../../../core';
-import type { LongRunOptions } from '../../../index';
+import type { LongRunOptions } from '../../../internal';
 import { LOOP_OPTIONS } from '../../../run';
 
 /** The SDK's request options that are plain JSON. They are stored in the history, so they must hold no secrets. */
