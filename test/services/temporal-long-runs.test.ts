@@ -168,7 +168,7 @@ describe('long runs', () => {
   test('what cannot work in a workflow is refused by name', async () => {
     const refused = (options: any, params = {}) => expect(temporal.start(options, params)).rejects;
     await refused({ output: class {} }).toThrow('the option output must be a name');
-    await refused({ requestOptions: { path: '/v2' } }).toThrow('requestOptions.path cannot be');
+    await refused({ requestOptions: { path: '/v2' } }).toThrow('there is no option "path"');
     await refused({ requestOptions: { headers: new Headers() } }).toThrow(
       'headers must be a plain',
     );

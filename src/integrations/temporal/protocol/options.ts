@@ -49,7 +49,7 @@ function mapOf(holds: (value: unknown) => boolean, as: string): Expectation {
   };
 }
 
-// Others, such as `path`, would let whoever starts a workflow send the worker's key elsewhere.
+// Others belong on the worker's client. Here, `path` would let whoever starts a workflow send the worker's key elsewhere.
 const REQUEST_OPTIONS = {
   headers: mapOf((value) => value == null || typeof value === 'string', 'a plain object of text'),
   query: mapOf(
@@ -86,15 +86,7 @@ export function checkConversationOptions(options: ConversationOptions): void {
   const { compact, requestOptions = {} } = options;
   if (isRecord(compact))
     checkOptions({ atTokens: compact.atTokens }, { atTokens: finiteNumber(1) }, 'compact');
-  const refused = Object.entries(requestOptions).find(
-    ([name, value]) => value !== undefined && !Object.hasOwn(REQUEST_OPTIONS, name),
-  );
-  if (refused) {
-    throw new TypeError(
-      `requestOptions.${refused[0]} cannot be used on Temporal, which takes only ${Object.keys(REQUEST_OPTIONS).join(', ')}. Set it on the worker's client.`,
-    );
-  }
-  checkOptions(requestOptions, REQUEST_OPTIONS, 'requestOptions');
+  checkOptions(requestOptions, REQUEST_OPTIONS, 'requestOptions on Temporal');
   const parts = { header: requestOptions.headers, 'query parameter': requestOptions.query };
   for (const [kind, values = {}] of Object.entries(parts)) {
     const secret = Object.entries(values).find(([name, value]) => value && SECRET_NAME.test(name));

@@ -3,6 +3,7 @@
 import { isRecord } from '../../../core';
 import type { Block, Call, JsonObject, LoopState } from '../../../core';
 import { WAIT_TOOL } from '../../../run';
+import type { Continuation } from '../../../run';
 import type { Memory, Opening, ToolPlan, Turn } from '../protocol';
 
 /** The first activity's result. Version 1 has no `settings`, since it ignored the options for long runs. */
@@ -58,8 +59,13 @@ export function upgradeParams<P>(params: P, { version }: Opening): P {
   return withoutRefusedParams({ ...params, tools });
 }
 
-/** Drops the params that version 1 accepted, though they never worked. A new update is refused for them. */
-export function withoutRefusedParams<P>(params: P): P {
+/** An update that was accepted. The validator keeps a new one from bringing the params that this drops. */
+export function upgradeUpdate(update: Continuation): Continuation {
+  return update.params ? { ...update, params: withoutRefusedParams(update.params) } : update;
+}
+
+// Version 1 accepted these, though they never worked.
+function withoutRefusedParams<P>(params: P): P {
   if (!isRecord(params)) return params;
   const { thread: _, resumption: __, fallback_credit_token: ___, ...rest } = params;
   return rest as P;

@@ -33,7 +33,7 @@ import type {
   RunMark,
   StatusAnswer,
 } from '../protocol';
-import { upgradeOpening, upgradeParams } from '../replay/recorded';
+import { upgradeOpening, upgradeParams, upgradeUpdate } from '../replay/recorded';
 import { checkBeforeOpening } from '../replay/rules';
 import { newMemory } from './activity-ports';
 import { refuseLossyContext } from './child';
@@ -155,8 +155,9 @@ class ConversationWorkflow {
     // Two copies in one workflow task may both be validated before either is handled.
     if (this.isRepeat(update)) return;
     if (update.messageId !== undefined) this.parts.messageIds.add(update.messageId);
-    if (this.run) this.run.receive(continuationOf(update));
-    else this.parts.early.push(continuationOf(update));
+    const continuation = upgradeUpdate(continuationOf(update));
+    if (this.run) this.run.receive(continuation);
+    else this.parts.early.push(continuation);
   }
 
   private validate(update: ResumeUpdate): void {

@@ -6,7 +6,7 @@ import { readOwnState, runningCalls } from '../../../run';
 import type { Continuation } from '../../../run';
 import { checkShape } from '../protocol';
 import type { ConversationStatus, Shown } from '../protocol';
-import { withoutRefusedParams, withRecordedCalls } from '../replay/recorded';
+import { withRecordedCalls } from '../replay/recorded';
 import { ActivityPorts, ToolsChanged } from './activity-ports';
 import { finalMessages } from './final-messages';
 import { handOver } from './handover';
@@ -108,11 +108,8 @@ export class DurableRun {
    * Takes an accepted update. A replay delivers it before the activity results of the same workflow
    * task, even if it first ran after them. It then does not fit yet, and waits for the next pause.
    */
-  receive(update: Continuation): void {
+  receive(continuation: Continuation): void {
     const { early } = this.parts;
-    const continuation = update.params
-      ? { ...update, params: withoutRefusedParams(update.params) }
-      : update;
     if (early.length === 0 && this.fits(continuation)) this.apply(continuation);
     else early.push(continuation);
   }
