@@ -16,7 +16,7 @@ export interface PortParts extends Pick<
   /** The id that the host's hooks are given. */
   conversationId: string;
   options: CallOptions & LongRunOptions;
-  /** The caller's own parameters, with the tokens that a state lacks. */
+  /** Today's parameters, with the tokens that a state lacks. A missing `system` or `tools` is removed. */
   params: object;
   /** Replies are streamed unless the parameters say otherwise. */
   streamsByDefault?: boolean;
@@ -124,11 +124,8 @@ function commonPorts(
 }
 
 function setupOf(runtime: HostRuntime, context: unknown, params: JsonObject): Setup {
-  return {
-    ...('system' in params && { system: params.system }),
-    tools: runTools(runtime, context),
-    extraTools: params.tools as object[] | undefined,
-  };
+  const extraTools = params.tools as object[] | undefined;
+  return { system: params.system, tools: runTools(runtime, context), extraTools };
 }
 
 /** Puts back the secrets that are never stored. A credit token can be spent only once. */

@@ -114,8 +114,8 @@ async function paramsFor(options: ConversationsOptions, context: unknown): Promi
     );
   }
   checkParams(params);
-  // A system prompt or a tool that today's params lack has been removed.
-  return { ...params, system: params.system, tools: params.tools ?? [] };
+  // A copy, since the app may change its object for another conversation meanwhile.
+  return { ...params };
 }
 
 /** The ports with which the loop goes on from `start`, and stores each step in the turn's journal. */

@@ -33,7 +33,7 @@ export function staysOpen(state: LoopState, call: Call): boolean {
   return state.keep === true && hasNotBegun && canStayOpen(state, call.block);
 }
 
-/** Writes the one user message that answers the last reply's calls, with any news of earlier ones. */
+/** Writes the one user message that answers the last reply's calls, with any updates on earlier ones. */
 export function closeCalls(state: LoopState): LoopState {
   if (state.calls.length === 0) return state;
   const open = state.calls.filter((call) => staysOpen(state, call));
@@ -41,14 +41,16 @@ export function closeCalls(state: LoopState): LoopState {
     open.includes(call) ? runningResult(call) : resultOf(call),
   );
   // While a server call is open, the API takes nothing but the results that it waits for.
-  const { news, background = [] } = state.serverCalls ? { ...state, news: [] } : takeNews(state);
+  const { updates, background = [] } = state.serverCalls
+    ? { ...state, updates: [] }
+    : takeUpdates(state);
   return {
     ...state,
     calls: [],
     keep: undefined,
     waitUntil: undefined,
-    background: nonEmpty([...background, open.map(told)]),
-    messages: fitMedia([...state.messages, message([...results, ...news])]),
+    background: nonEmpty([...background, open.map(withoutNote)]),
+    messages: fitMedia([...state.messages, resultsMessage([...results, ...updates])]),
   };
 }
 
@@ -65,9 +67,9 @@ export function deliver(state: LoopState): LoopState {
   if (hasLateResult && state.ended && messages.at(-1)?.role !== 'assistant') {
     messages.push(assistantMessage([]));
   }
-  const { news, background } =
-    messages.at(-1)?.role === 'assistant' ? takeNews(state) : { ...state, news: [] };
-  if (news.length > 0) messages.push(message(news));
+  const { updates, background } =
+    messages.at(-1)?.role === 'assistant' ? takeUpdates(state) : { ...state, updates: [] };
+  if (updates.length > 0) messages.push(resultsMessage(updates));
   const noticed = withNotices({ ...settled, background, messages });
   return {
     ...noticed,
@@ -109,16 +111,16 @@ function withoutThinking(one: Anthropic.MessageParam): Anthropic.MessageParam {
 }
 
 /** The late results and the progress that Claude has not been told, and the calls that stay open. */
-function takeNews(state: LoopState): { news: Block[]; background: LoopState['background'] } {
-  if (!state.background) return { news: [], background: undefined };
-  const news = state.background.flat().flatMap((call) => {
+function takeUpdates(state: LoopState): { updates: Block[]; background: LoopState['background'] } {
+  if (!state.background) return { updates: [], background: undefined };
+  const updates = state.background.flat().flatMap((call) => {
     if (call.stage === 'answered') return [finalResult(call.result)];
     return isUnderWay(call) && call.note ? [runningResult(call)] : [];
   });
   const open = state.background.map((calls) =>
-    calls.filter(({ stage }) => stage !== 'answered').map(told),
+    calls.filter(({ stage }) => stage !== 'answered').map(withoutNote),
   );
-  return { news, background: nonEmpty(open) };
+  return { updates, background: nonEmpty(open) };
 }
 
 // The API takes an empty result for an ordinary call, but not as the end of a running one.
@@ -128,7 +130,7 @@ function finalResult(result: ToolResult): ToolResult {
   return isEmpty ? { ...result, content: 'Done.' } : result;
 }
 
-function told(call: Call): Call {
+function withoutNote(call: Call): Call {
   return transition(call, { type: 'note', note: undefined });
 }
 
@@ -137,6 +139,6 @@ function nonEmpty(batches: Call[][]): Call[][] | undefined {
   return kept.length > 0 ? kept : undefined;
 }
 
-function message(content: Block[]): Anthropic.MessageParam {
+function resultsMessage(content: Block[]): Anthropic.MessageParam {
   return { role: 'user', content } as Anthropic.MessageParam;
 }

@@ -44,6 +44,7 @@ export function dropOpenServerCalls<S extends Pick<LoopState, 'messages' | 'serv
   return { ...state, serverCalls: undefined, messages };
 }
 
-function withoutCaller({ caller: _, ...block }: LinkedBlock): LinkedBlock {
+/** A call as Claude's own, for a history that no longer holds the code that made it. */
+export function withoutCaller({ caller: _, ...block }: Block & { caller?: unknown }): Block {
   return block;
 }

@@ -5,6 +5,7 @@ import { isResult, unseenFrom } from './media';
 import { runningResult } from './messages';
 import { isAutomatic } from './notices';
 import { callsIn } from './replies';
+import { withoutCaller } from './server-calls';
 
 const PREAMBLE = 'The conversation so far was replaced by this summary, which you wrote.';
 
@@ -36,7 +37,7 @@ export function withSummary(state: LoopState, summary: string): LoopState {
   const messages = [
     userMessage(`${PREAMBLE}\n\n<summary>\n${summary}\n</summary>`),
     ...(newest ? [newest] : []),
-    ...(calls.length > 0 ? [assistantMessage(calls.map(asDirect)), userMessage(results)] : []),
+    ...(calls.length > 0 ? [assistantMessage(calls.map(withoutCaller)), userMessage(results)] : []),
     ...newer,
   ];
   const count = (state.summarised?.count ?? 0) + 1;
@@ -71,9 +72,4 @@ function withoutResults(message: Anthropic.MessageParam): Anthropic.MessageParam
   if (!blocks.some(isResult)) return [message];
   const rest = blocks.filter((block) => !isResult(block));
   return rest.length > 0 ? [userMessage(rest)] : [];
-}
-
-// The code that made a call is not carried over.
-function asDirect({ caller: _, ...block }: ToolUse & Block): Block {
-  return block;
 }

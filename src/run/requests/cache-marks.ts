@@ -17,7 +17,7 @@ type Part = Block & JsonObject;
 export function withCacheMarks(request: Request, cache: Ports['cache']): Request {
   const ours = cache === '1h' ? { type: 'ephemeral', ttl: '1h' } : { type: 'ephemeral' };
   const appMarks = marksOf(request).length;
-  const marked = cache ? withMarks(request, ours, MAX_MARKS - appMarks) : request;
+  const marked = cache ? withMarks(request, ours, appMarks) : request;
   return appMarks > 0 ? withinLimits(marked, ours) : marked;
 }
 
@@ -26,8 +26,9 @@ export function withoutCacheMarks(request: JsonObject): JsonObject {
   return mapRequestMarks(request, () => undefined);
 }
 
-/** Marks the newest message, and then the system prompt and the tools as far as `room` allows. */
-function withMarks(request: Request, mark: Mark, room: number): Request {
+/** Marks the newest message, and then the system prompt and the tools if the app's marks leave room. */
+function withMarks(request: Request, mark: Mark, appMarks: number): Request {
+  let room = MAX_MARKS - appMarks;
   const messages = [...request.messages];
   const result: Request = { ...request, messages };
   for (const at of messagesToMark(request)) {
@@ -37,7 +38,7 @@ function withMarks(request: Request, mark: Mark, room: number): Request {
   }
   for (const section of ['system', 'tools']) {
     const parts = request[section] as string | Part[] | undefined;
-    if (!parts || room <= 0 || marksIn(parts).length > 0) continue;
+    if (!parts || room <= 0 || (appMarks > 0 && marksIn(parts).length > 0)) continue;
     result[section] = markLast(parts, mark);
     room -= 1;
   }

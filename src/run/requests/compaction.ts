@@ -15,7 +15,7 @@ import { textOf } from '../history/plain-text';
 import { callsIn } from '../history/replies';
 import { dropOpenServerCalls } from '../history/server-calls';
 import { isMostlyCarried, withReplaced, withSummary } from '../history/summary';
-import type { Request } from '../ports';
+import type { Ports, Request } from '../ports';
 import { withCacheMarks } from './cache-marks';
 import { overflowOf } from './overflow';
 import { requestOf } from './request';
@@ -46,22 +46,18 @@ export async function compact(run: ActiveRun): Promise<boolean> {
   // What the summary replaces must be stored first, or a transcript would lack it.
   await run.save();
   ports.emit?.({ type: 'compaction', phase: 'started' });
-  let reason: string | undefined;
+  let outcome: { phase: 'done' | 'failed'; reason?: string } = { phase: 'done' };
   try {
     const summary = await summarise(run, settled);
     const whole = dropOpenServerCalls(run.state);
     run.state = withSummary(ports.keepsReplaced ? withReplaced(whole) : whole, summary);
   } catch (error) {
-    reason = describeRequestError(error);
+    outcome = { phase: 'failed', reason: describeRequestError(error) };
   }
-  const isDone = reason === undefined;
-  ports.emit?.({
-    type: 'compaction',
-    ...(isDone ? { phase: 'done' } : { phase: 'failed', reason }),
-  });
+  ports.emit?.({ type: 'compaction', ...outcome });
   run.throwIfAborted();
   await run.save();
-  return isDone;
+  return outcome.phase === 'done';
 }
 
 async function summarise(run: ActiveRun, state: LoopState): Promise<string> {
@@ -69,15 +65,13 @@ async function summarise(run: ActiveRun, state: LoopState): Promise<string> {
   const instructions = (isRecord(option) ? option.instructions : undefined) ?? INSTRUCTIONS;
   const prompt = `${ASK_FOR_SUMMARY} ${instructions}`;
   const request = summaryRequest(state, prompt);
-  const send = async (body: Request): Promise<Anthropic.Message> =>
-    (await run.send(body, 'summary')).message;
+  const send = async (body: Request, marks?: Ports['cache']): Promise<Anthropic.Message> =>
+    (await run.send(withCacheMarks(body, marks), 'summary')).message;
   try {
     // The same tools and `tool_choice` as the chat, so that the history is read from the cache.
-    const reply = await send(withCacheMarks(request, cache));
+    const reply = await send(request, cache);
     if (reply.stop_reason !== 'tool_use') return summaryIn(reply);
-    return summaryIn(
-      await send(withCacheMarks({ ...request, tool_choice: { type: 'none' } }, false)),
-    );
+    return summaryIn(await send({ ...request, tool_choice: { type: 'none' } }));
   } catch (error) {
     if (!overflowOf(error)) throw error;
   }

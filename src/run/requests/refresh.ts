@@ -19,12 +19,12 @@ export function withSetup(state: LoopState, setup: Setup): LoopState {
   const tools = [...offered, ...stillNeeded(state, offered)];
   const today = wellFormedCopy({ system, tools });
   if (isSameJson(withoutUndefined(stored), today)) return state;
-  const params = { ...state.params, system: today.system, tools: today.tools };
-  const next = {
-    ...state,
-    params: withoutUndefined(tools.length > 0 ? params : { ...params, tools: undefined }),
-    hostTools: tools.filter((tool) => !extras.includes(tool)).map(({ name }) => name as string),
-  };
+  const params = withoutUndefined({ ...state.params, ...today });
+  if (tools.length === 0) delete (params as JsonObject).tools;
+  const hostTools = tools
+    .filter((tool) => !extras.includes(tool))
+    .map(({ name }) => name as string);
+  const next = { ...state, params, hostTools };
   // A thinking signature does not bind cache marks.
   const [before, after] = [stored, today].map((one) => wellFormedCopy(withoutCacheMarks(one)));
   if (isSameJson(before, after)) return next;

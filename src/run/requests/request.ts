@@ -7,10 +7,8 @@ import type { Request } from '../ports';
 export function requestOf(state: LoopState): Request {
   const { params, container } = state;
   const messages = state.thinkingFrom ? currentMessages(state) : state.messages;
-  if (container === undefined) return { ...params, messages };
-  return {
-    ...params,
-    messages,
-    container: isRecord(params.container) ? { ...params.container, id: container } : container,
-  };
+  const request = { messages, ...params };
+  if (container === undefined) return request;
+  const named = isRecord(params.container) ? { ...params.container, id: container } : container;
+  return { ...request, container: named };
 }

@@ -39,10 +39,8 @@ export function cassette(
 }
 
 function player(file: string): Fetch {
-  const unplayed = readCassette(file).map((exchange) => ({
-    ...exchange,
-    request: comparable(exchange.request),
-  }));
+  const unplayed = readCassette(file);
+  for (const exchange of unplayed) exchange.request = comparable(exchange.request);
   // A 400, because the SDK would retry a rejection and report it as a connection error.
   const mismatch = (reason: string): Response =>
     errorResponse(400, `The cassette ${file} ${reason}\nTo record it again, delete it.`);
