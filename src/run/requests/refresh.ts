@@ -19,7 +19,7 @@ export function withSetup(state: LoopState, setup: Setup): LoopState {
   const tools = [...offered, ...stillNeeded(state, offered)];
   const today = wellFormedCopy({ system, tools });
   if (isSameJson(withoutUndefined(stored), today)) return state;
-  const params = withoutUndefined({ ...state.params, ...today });
+  const params = withoutUndefined({ ...state.params, system: today.system, tools: today.tools });
   if (tools.length === 0) delete (params as JsonObject).tools;
   const hostTools = tools
     .filter((tool) => !extras.includes(tool))
