@@ -10,7 +10,7 @@ import { InMemoryTransport, McpServer } from '@modelcontextprotocol/server';
 import { configured, perContext, prefixed, ToolHost } from 'toolhost';
 import { callTool, fakeClaude, reply, toolUse } from 'toolhost/testing';
 import { z } from 'zod';
-import { ask, stored, unmarked } from '../support/conversation';
+import { ask, stored } from '../support/conversation';
 
 const PNG =
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
@@ -61,7 +61,7 @@ test("a host sends the definitions that the SDK's runner would", async () => {
   await client.beta.messages.toolRunner({ ...ask(), tools, thread: false });
   await new ToolHost(tools).run(client, ask());
   expect(requests[1]!.tools).toHaveLength(6);
-  expect(unmarked(requests[1]!.tools)).toEqual(requests[0]!.tools);
+  expect(requests[1]!.tools).toEqual(requests[0]!.tools);
 });
 
 test('all three kinds work in run, and from a stored state in resume', async () => {

@@ -1,6 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { assistantMessage } from 'toolhost';
 import { fakeClaude, reply } from 'toolhost/testing';
+import { unmarked } from '../support/conversation';
 import { ask } from '../support/conversation';
 import { customTools, fittedTo, hostFor } from './recorded-tools';
 import { loadExchanges, readRecording } from './recordings';
@@ -47,7 +48,7 @@ test.each(accepted)('reply %#', async ({ request, response, sse }) => {
     expected.usage.output_tokens + 5 * (claude.requests.length - 1),
   );
   const kept = assistantMessage(expected);
-  const { messages } = claude.requests[1] ?? result;
+  const { messages } = claude.requests[1] ? unmarked(claude.requests[1]) : result;
   expect(messages[request.messages.length]).toEqual(kept.content.length > 0 ? kept : undefined);
   const ours = calls.filter((call) => custom.some(({ name }) => name === call.name));
   expect(result.calls.map(({ id }) => id)).toEqual(calls.map(({ id }) => id));

@@ -32,10 +32,18 @@ test('Claude goes on, and run returns only after the result has followed under t
     calls: [{ id: 'b1', outcome: 'ok' }],
     state: { version: 3 },
   });
+  const block = (...inside: string[]) => ['request_start', 'block_start', ...inside, 'block_stop'];
   expect(events).toEqual([
-    ...['request_start', 'block_start', 'block_stop', 'message', 'tool_call', 'tool_running'],
-    ...['request_start', 'block_start', 'text', 'block_stop', 'message', 'tool_result'],
-    ...['request_start', 'block_start', 'text', 'block_stop', 'message', 'turn_end'],
+    ...block(),
+    'message',
+    'tool_call',
+    'tool_running',
+    ...block('text'),
+    'message',
+    'tool_result',
+    ...block('text'),
+    'message',
+    'turn_end',
   ]);
   expect(unmarked(claude.requests[0]!.tools).at(-1)).toEqual(WAIT_TOOL);
 });
