@@ -19,7 +19,7 @@ const OPTIONS = {
   name: EXPECT.anything,
   version: EXPECT.anything,
   instructions: EXPECT.anything,
-  context: { ...EXPECT.callback, as: 'a function, such as (request) => value' },
+  context: { ...EXPECT.callback, as: 'a function. Write context: (request) => value' },
   approvalSecret: {
     holds: (value) =>
       (typeof value === 'string' || isUint8Array(value)) &&
