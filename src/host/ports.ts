@@ -56,7 +56,6 @@ export function runPorts(runtime: HostRuntime, client: ClaudeClient, parts: Port
   const complete = (request: CallRequest, value: unknown): Promise<AnsweredCall> =>
     runtime.complete(request, value, { context });
   return {
-    ...commonPorts(runtime, options),
     ask(request, purpose) {
       const isReply = purpose === 'reply';
       const body = withTokens(
@@ -95,6 +94,7 @@ export function runPorts(runtime: HostRuntime, client: ClaudeClient, parts: Port
     compact,
     maxTurns,
     maxTotalTokens,
+    ...commonPorts(runtime, options),
   };
 }
 

@@ -88,7 +88,6 @@ export class ActiveRun {
     // From the reply itself, since a blank block that the history drops may part two words.
     const said = state.lastReply?.content.length && !isUnanswered ? message.content : [];
     return {
-      ...ending,
       text: said.map((block) => (block.type === 'text' ? block.text : '')).join(''),
       message,
       messages: state.calls.length > 0 ? currentMessages(state) : answeredMessages(state),
@@ -97,6 +96,7 @@ export class ActiveRun {
       pending: pendingCalls(state),
       running: runningCalls(state),
       state: this.handOut(),
+      ...ending,
     };
   }
 

@@ -1,4 +1,4 @@
-import { blocksOf, canonicalJson, copyJson, isRecord, parseJson, readDecision } from '../../core';
+import { blocksOf, copyJson, isRecord, parseJson, readDecision } from '../../core';
 import { STATE_VERSION } from '../../core';
 import type { Call, CallHolder, JsonObject, LoopState, RunResult, RunState } from '../../core';
 import type { ToolUse } from '../../core';
@@ -8,7 +8,7 @@ import { mapCalls } from '../background/open-calls';
 /** A state as users store it. */
 interface StoredState extends LoopState {
   version: number;
-  /** The tools as text. A database may reorder their keys, and other bytes would miss the cache. */
+  /** `params.tools`, as text. A database may reorder their keys, and other bytes would miss the cache. */
   toolsText?: string;
   holder?: CallHolder;
 }
@@ -32,6 +32,7 @@ const having =
   (value) =>
     isRecord(value) && firstFailing(value, tests) === undefined;
 
+const isTools = listOf(isRecord);
 const isBlocks = listOf(having({ type: isText }));
 const isMessages = listOf(
   having({ role: isText, content: (content) => isText(content) || isBlocks(content) }),
@@ -86,7 +87,7 @@ const FIELDS: Record<keyof StoredState, Test> = {
   thinkingFrom: optional(isCount),
   summarised: optional(having({ count: isCount, carried: isCount })),
   usage: isRecord,
-  toolsText: optional(isText),
+  toolsText: optional((text) => typeof text === 'string' && isTools(parseJson(text))),
   holder: optional(having({ run: isText, process: isText, pid: isCount, until: isCount })),
   setbacks: optional(having({ reason: isText, count: isCount })),
 };
@@ -120,8 +121,9 @@ export function readState(state: unknown): LoopState {
 export function readOwnState(state: RunState): LoopState {
   const stored = upgradeState({ ...state }) as unknown as StoredState;
   const { version: _, holder: __, toolsText, params, ...rest } = stored;
+  const tools = toolsText && { tools: JSON.parse(toolsText) as unknown };
   // A result hands a call's input to the app, which must not be able to change the stored one.
-  return mapCalls({ ...rest, params: withToolsInOrder(params, toolsText) }, copyJson);
+  return mapCalls({ ...rest, params: { ...params, ...tools } }, copyJson);
 }
 
 /** The run that had the calls of a checked state under way, if any did. */
@@ -131,16 +133,10 @@ export function holderIn(state: RunState): CallHolder | undefined {
 
 /** A state for the app to store. It is a copy, so that the app cannot change the conversation. */
 export function writeState(state: LoopState, holder?: CallHolder): RunResult['state'] {
-  const { tools } = state.params;
+  const { tools, ...params } = state.params;
   const toolsText = tools ? JSON.stringify(tools) : undefined;
-  const stored: StoredState = { version: STATE_VERSION, ...state, holder, toolsText };
+  const stored: StoredState = { version: STATE_VERSION, holder, toolsText, ...state, params };
   return copyJson(stored);
-}
-
-function withToolsInOrder(params: JsonObject, text: string | undefined): JsonObject {
-  if (text === undefined || text === JSON.stringify(params.tools)) return params;
-  const tools = parseJson(text);
-  return canonicalJson(tools) === canonicalJson(params.tools) ? { ...params, tools } : params;
 }
 
 function firstFailing(object: JsonObject, tests: Record<string, Test>): string | undefined {

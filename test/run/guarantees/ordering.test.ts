@@ -250,7 +250,9 @@ describe('resume', () => {
     const { host, ran, start } = bank();
     const state: any = stored((await start('pay1', 'send2')).state);
     // The API takes no running result for a tool that the conversation does not declare.
-    state.params.tools = state.params.tools.filter(({ name }: any) => name !== 'pay');
+    state.toolsText = JSON.stringify(
+      JSON.parse(state.toolsText).filter(({ name }: any) => name !== 'pay'),
+    );
     expect(idsOf((await host.resume(done(), state, { pending: 'keep' })).pending)).toEqual([
       'pay1',
     ]);

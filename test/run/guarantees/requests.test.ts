@@ -181,8 +181,17 @@ describe('a state whose keys a database reordered', () => {
     expect(after).toBe(before);
   });
 
+  test.each(['[{"name":', '{}', '[1]', 7])('is damaged if its tools are %j', async (text) => {
+    await expect(toolsSent((state) => (state.toolsText = text))).rejects.toThrow(
+      'damaged: its "toolsText"',
+    );
+  });
+
   test('still sends the tools that the state lists, without refresh', async () => {
-    const [, after] = await toolsSent((state) => state.params.tools.pop(), { refresh: false });
+    const [, after] = await toolsSent(
+      (state) => (state.toolsText = JSON.stringify(JSON.parse(state.toolsText).slice(0, -1))),
+      { refresh: false },
+    );
     expect(after).not.toContain('hang');
   });
 });

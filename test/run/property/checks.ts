@@ -74,7 +74,7 @@ export function checkHandedOut(facts: Facts, ending: RunResult | RunError) {
   if (status !== 'needs_approval' && reason !== 'waiting') {
     const messages = [...ending.messages, { role: 'user', content: 'Next' }];
     const isAsync = blocksIn(messages).some((block) => block.status === 'running');
-    const tools = isAsync ? (ending.state as any).params.tools : undefined;
+    const tools = isAsync ? JSON.parse((ending.state as any).toolsText) : undefined;
     const problems = problemsOf({ ...ask(), container: 'box', tools, messages });
     facts.require(!problems, `Nobody could go on from the messages: ${problems}`);
   }
