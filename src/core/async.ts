@@ -6,6 +6,11 @@ export function isThenable(value: unknown): value is PromiseLike<unknown> {
   return typeof (value as PromiseLike<unknown> | null | undefined)?.then === 'function';
 }
 
+/** Calls `next` with a value, or with what its promise gives. It waits only if there is a promise. */
+export function andThen<T, U>(value: Awaitable<T>, next: (value: T) => Awaitable<U>): Awaitable<U> {
+  return isThenable(value) ? value.then(next) : next(value);
+}
+
 /**
  * Gives back `value`. If it is a promise, its rejection will not end the process. For what the app's
  * code returns where nothing waits for it.

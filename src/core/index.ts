@@ -1,6 +1,7 @@
 export { readDecision, readDecisions } from './calls/approval';
 export type { Approval, Decision, PendingCall } from './calls/approval';
 export {
+  andThen,
   backoffMs,
   ignoreRejection,
   isThenable,
@@ -50,6 +51,7 @@ export type { ImageMediaType } from './image';
 export {
   canonicalJson,
   copyJson,
+  isObject,
   isPlain,
   isRecord,
   isSameJsonText,

@@ -8,6 +8,11 @@ const NOT_PLAIN = Symbol('not plain JSON');
 // Past this there may be a cycle, which JSON.stringify names.
 const MAX_PLAIN_DEPTH = 100;
 
+/** Whether a value is an object or an array, and not null. */
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null;
+}
+
 /** Whether a value is an object other than an array. */
 export function isRecord(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);

@@ -1,16 +1,15 @@
 import type { FieldOptions, Problems } from '../core';
 import { argumentField } from '../metadata';
-import { DeclarationError, recording } from './declaration-error';
-import type { Scope } from './from-class/add-field';
-import { checkGroups } from './from-class/check-class';
-import { declaredInput } from './from-class/declared-input';
+import { recording } from './declaration-error';
+import { checkDefaults, checkGroups } from './from-class/check-class';
 import { ObjectTypeBuilder } from './from-class/object-type-builder';
 import { isStandardSchema, standardInput } from './from-schema/standard-input';
+import { schemaOf } from './json-schema/write';
 import { Overrides } from './overrides';
 import type { ToolInput } from './tool-input';
+import { typeNode } from './types/type-node';
 import type { ObjectType } from './types/type-node';
-
-const BUILT_INS: unknown[] = [String, Number, Boolean, Date, Object, Array];
+import { Instantiation } from './validate/instantiate';
 
 /** The options that shape any input. They mean what `@Tool`'s options of these names mean. */
 export interface InputOptions {
@@ -23,7 +22,7 @@ export interface InputOptions {
 }
 
 /** An input's declaration: one of `input`, `toolClass` and `params`. With none, it takes no keys. */
-export interface InputDeclaration extends InputOptions {
+interface InputDeclaration extends InputOptions {
   /** A DTO class or a Standard Schema. */
   input?: unknown;
   /** A class tool, whose fields are its input. */
@@ -41,13 +40,14 @@ export function buildInput(
   return recording(where, problems, () => {
     const overrides = new Overrides(fields, [], where, problems);
     const built = isStandardSchema(input)
-      ? standardInput(input, overrides, problems)
+      ? standardInput(input, overrides)
       : classInput(declaration, overrides, problems);
     overrides.checkAllUsed();
     return built;
   });
 }
 
+/** The input of a tool that is declared with `@Param` or a DTO. */
 function classInput(
   declaration: InputDeclaration,
   overrides: Overrides,
@@ -62,7 +62,7 @@ function classInput(
   if (toolClass) {
     objectType = builder.ofClass(toolClass, scope, undefined, true);
   } else if (input) {
-    objectType = dtoType(input, builder, { ...scope, isTyped: true }, where, problems);
+    objectType = builder.ofDto(where, input, { ...scope, isTyped: true });
   } else {
     const args = params.map(({ name, options, reflected }) =>
       argumentField(name, options, reflected),
@@ -70,35 +70,16 @@ function classInput(
     objectType = builder.ofArguments(where, args, scope);
   }
   checkGroups(groups, builder.entries, where, problems);
-  return declaredInput(objectType, builder);
-}
-
-/** The object type of a class that is a whole input. It warns if Claude could send nothing. */
-export function dtoType(
-  target: unknown,
-  builder: ObjectTypeBuilder,
-  scope: Scope,
-  where: string,
-  problems: Problems,
-): ObjectType {
-  if (typeof target !== 'function' || !target.prototype || BUILT_INS.includes(target)) {
-    throw new DeclarationError(
-      'its input is neither a DTO class nor a Standard Schema',
-      'Pass one of those',
-    );
-  }
-  const before = problems.size;
-  const objectType = builder.ofClass(target, scope);
-  if (objectType.fields.size === 0 && !objectType.withheld && problems.size === before) {
-    const [example = 'name'] = [
-      ...(objectType.properties ?? []),
-      ...Object.keys(objectType.create()),
-    ];
-    problems.warn(
-      where,
-      `${target.name} has no field that Claude can send, so it adds no parameters`,
-      `Give each field a class-validator rule or @Param, or ${scope.overrides.advice(example, '{ type: String }')}`,
-    );
-  }
-  return objectType;
+  checkDefaults(builder.built);
+  return {
+    schema: schemaOf(objectType),
+    node: typeNode({ kind: 'object', objectType }),
+    withheld: builder.objectTypes.flatMap((one) => one.withheld ?? []),
+    validate(json, context, target) {
+      const pass = new Instantiation(context, context.problemCount > 0);
+      context.value = pass.object(objectType, json, target);
+      return pass.rules.finish();
+    },
+    checkExample: (json, context) => new Instantiation(context, true).object(objectType, json, {}),
+  };
 }

@@ -38,7 +38,7 @@ export class Overrides {
       if (isRecord(entry)) checkOptions(entry, OVERRIDE_OPTIONS, this.placeOf(key), problems);
       if (entry === false || isRecord(entry)) this.entries.set(key, entry);
       else if (entry !== undefined) {
-        problems.add(this.placeOf(key), 'it is not valid', 'Make it false or an object of options');
+        this.refuse(key, 'it is not valid', 'Make it false or an object of options');
       }
     }
   }
@@ -61,13 +61,8 @@ export class Overrides {
 
   /** The level inside a key's entry. */
   inside(key: string): Overrides {
-    const entry = this.entries.get(key);
-    return new Overrides(
-      entry ? entry.fields : undefined,
-      [...this.path, key],
-      this.where,
-      this.problems,
-    );
+    const { fields } = this.entries.get(key) || {};
+    return new Overrides(fields, [...this.path, key], this.where, this.problems);
   }
 
   /** The level inside `key`, plus this level's entries for any key but those in `kept`. They move. */
@@ -87,18 +82,15 @@ export class Overrides {
     return `set ${fieldsOption([...this.path, key], entry)} on ${this.where}`;
   }
 
-  /** Where a key's entry is, for a message. */
-  placeOf(key: string): string {
-    return `${this.where} (fields.${[...this.path, key].join('.')})`;
+  /** Records an error in a key's entry. */
+  refuse(key: string, what: string, fix: string): void {
+    this.problems.add(this.placeOf(key), what, fix);
   }
 
   /** Records an error for hiding a field that must have a value. */
   refuseToHide(key: string): void {
-    this.problems.add(
-      this.placeOf(key),
-      'it hides a required field, so no call could pass',
-      `Instead, ${this.advice(key, '{ value: (ctx) => … }')}`,
-    );
+    const fix = `Instead, ${this.advice(key, '{ value: (ctx) => … }')}`;
+    this.refuse(key, 'it hides a required field, so no call could pass', fix);
   }
 
   /** Records an error for each entry that matched no field. A misspelt key would hide nothing. */
@@ -106,7 +98,11 @@ export class Overrides {
     for (const key of this.keys().filter((one) => !this.used.has(one))) {
       const known = [...this.used].join(', ');
       const fix = known ? `Use one of ${known}` : 'Remove the entry';
-      this.problems.add(this.placeOf(key), 'the input has no such field', fix);
+      this.refuse(key, 'the input has no such field', fix);
     }
+  }
+
+  private placeOf(key: string): string {
+    return `${this.where} (fields.${[...this.path, key].join('.')})`;
   }
 }

@@ -124,18 +124,13 @@ export class ParseContext {
 
   /** Runs `attempt`. If it records a problem, undoes what it recorded and gives undefined. */
   tentatively<T>(attempt: () => T): T | undefined {
-    const [repairs, problems, problemCount] = [
-      this.repairs.length,
-      this.problems.length,
-      this.problemCount,
-    ];
+    const { problemCount } = this;
+    const repairCount = this.repairs.length;
     const result = attempt();
     if (this.problemCount === problemCount) return result;
-    [this.repairs.length, this.problems.length, this.problemCount] = [
-      repairs,
-      problems,
-      problemCount,
-    ];
+    this.repairs.length = repairCount;
+    this.problems.splice(problemCount);
+    this.problemCount = problemCount;
     return undefined;
   }
 }

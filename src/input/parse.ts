@@ -1,10 +1,12 @@
-import { isThenable } from '../core';
+import { andThen } from '../core';
 import type { Awaitable, JsonObject, Repair, ToolContext } from '../core';
 import { ParseContext } from './parse-context';
 import type { Access, InputProblem, InitialiserLog } from './parse-context';
 import { Initialisers } from './review/initialisers';
+import { coerceInput } from './tool-input';
 import type { ToolInput } from './tool-input';
 import { isSameJson } from './types/json-values';
+import { withAppValues } from './validate/app-values';
 
 /** What an approver saw and did. It is empty for a call that has not been put up for approval yet. */
 export interface InputReview {
@@ -58,9 +60,11 @@ export function parseInput(
     source = initialisers.prepare(input.node, sent, review, context.toolName);
     context.initialisers = initialisers;
   }
-  // Not always a promise: that would set a timer for each call, and slow a small one by over 20%.
-  const work = input.read(source, context, target);
-  return isThenable(work) ? work.then(() => finish(context)) : finish(context);
+  if (!coerceInput(input.node, source, context)) return finish(context);
+  // A promise would set a timer and slow a small call by over 20%, so there is one only if needed.
+  return andThen(withAppValues(input, context), (json) =>
+    andThen(input.validate(json, context, target), () => finish(context)),
+  );
 }
 
 /** Whether a valid result is exactly what the approver saw. A deploy may have changed the tool. */
@@ -76,7 +80,7 @@ export function matchesReviewed(
 /** What is wrong with one of a tool's `inputExamples`. No repair is made. */
 export function exampleProblems(input: ToolInput, example: unknown): InputProblem[] {
   const context = new ParseContext('', false);
-  input.checkExample(example, context);
+  if (coerceInput(input.node, example, context)) input.checkExample?.(context.json, context);
   return context.problems;
 }
 

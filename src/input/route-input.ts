@@ -1,12 +1,12 @@
 import { copyJson, setOwn } from '../core';
 import type { JsonObject, ParamOptions, Problems } from '../core';
 import { argumentField, inputDeclarations, isFromRulesOption } from '../metadata';
-import { dtoType } from './build';
 import type { InputOptions } from './build';
 import { DeclarationError, recording } from './declaration-error';
-import { checkDefaults } from './from-class/declared-input';
+import { checkDefaults } from './from-class/check-class';
 import { ObjectTypeBuilder } from './from-class/object-type-builder';
 import { embeddedType } from './from-schema/embedded-type';
+import type { EmbeddedType } from './from-schema/embedded-type';
 import { jsonSchemaOf } from './from-schema/export-schema';
 import { isStandardSchema } from './from-schema/standard-input';
 import { schemaOf } from './json-schema/write';
@@ -17,12 +17,10 @@ import {
   reviewFallbacks,
   withFallbacks,
 } from './review/route-fallbacks';
-import { coerceInput } from './tool-input';
 import type { ToolInput } from './tool-input';
 import { eachObject } from './types/json-values';
 import { plainField, typeNode } from './types/type-node';
 import type { Field, ObjectType } from './types/type-node';
-import { withAppValues } from './validate/app-values';
 import { Instantiation } from './validate/instantiate';
 
 const BODY = 'body';
@@ -39,18 +37,13 @@ export interface RoutePart {
 }
 
 /** The input of a tool that forwards its call to an HTTP route. */
-export interface RouteInput extends ToolInput {
+interface RouteInput extends ToolInput {
   /** Splits a parsed value into what the request carries, by the names that the route expects. */
   partsOf(value: unknown): { path: JsonObject; query: JsonObject; body: unknown };
 }
 
-/** A part's fields. For a body that is no object, its one field is the whole body. */
-interface Group {
-  source: RoutePart['source'];
-  objectType: ObjectType;
-  isWholeBody: boolean;
-  $defs?: JsonObject;
-}
+/** The fields of one part. */
+type Group = EmbeddedType & Pick<RoutePart, 'source'>;
 
 /**
  * Builds one flat input from a route's path, query and body. The body goes under `body` if a name
@@ -84,7 +77,6 @@ export function buildRouteInput(
     const flat = isNested ? { ...root, fields: root.fields.set(BODY, nested) } : merged(groups);
 
     const node = typeNode({ kind: 'object', objectType: flat });
-    const withheld = objectTypes.flatMap((one) => one.withheld ?? []);
     const schema = schemaOf(flat);
     for (const { $defs } of groups)
       if ($defs) schema.$defs = { ...(schema.$defs as object), ...$defs };
@@ -92,19 +84,16 @@ export function buildRouteInput(
     return {
       schema,
       node,
-      read(sent, context) {
-        if (!coerceInput(node, sent, context)) return undefined;
-        return withAppValues(node, withheld, context, (json) => {
-          const pass = new Instantiation(context, context.problemCount > 0);
-          pass.object(flat, json);
-          const request = copyJson(json);
-          if (context.initialisers) reviewFallbacks(node, request, context);
-          context.value = request;
-          return pass.rules.finish();
-        });
+      withheld: objectTypes.flatMap((one) => one.withheld ?? []),
+      validate(json, context) {
+        const pass = new Instantiation(context, context.problemCount > 0);
+        pass.object(flat, json);
+        const request = copyJson(json);
+        if (context.initialisers) reviewFallbacks(node, request, context);
+        context.value = request;
+        return pass.rules.finish();
       },
       forApproval: (value) => withFallbacks(node, value),
-      checkExample: (example, context) => void coerceInput(node, example, context),
       partsOf(value) {
         const json = value as JsonObject;
         const sent = forwarded(body, isNested ? (json[BODY] as JsonObject) : json);
@@ -139,7 +128,7 @@ function buildGroups(
   const bodyOverrides = clashes ? overrides.split(BODY, inUrl) : overrides;
   const objectTypes: ObjectType[] = [];
 
-  // The entries that match no field describe a DTO that declares none, as an interface cannot.
+  // A part whose type is an interface declares no fields, so the entries that match none describe it.
   const blank = parts.findLast((part) => part.type && propertiesOf(part).length === 0);
   const declared = parts.flatMap(propertiesOf);
 
@@ -149,7 +138,7 @@ function buildGroups(
     const addedKeys = part === blank ? own.keys().filter((key) => !declared.includes(key)) : [];
     const scope = { overrides: own, whitelist, addedKeys };
     if (isStandardSchema(type)) {
-      const embedded = embeddedType(type, `${source}${index}`, scope.overrides, problems);
+      const embedded = embeddedType(type, `${source}${index}`, own);
       addSchemaFallbacks(embedded.objectType);
       objectTypes.push(embedded.objectType);
       return { source, ...embedded };
@@ -161,9 +150,9 @@ function buildGroups(
       problems,
     );
     const objectType = type
-      ? dtoType(type, builder, scope, where, problems)
+      ? builder.ofDto(where, type, scope)
       : builder.ofArguments(where, [argumentField(name ?? BODY, options ?? {}, undefined)], scope);
-    checkDefaults(builder);
+    checkDefaults(builder.built);
     for (const one of builder.objectTypes) leaveToPipes(one, isUnvalidated);
     if (fallback !== undefined) {
       for (const field of objectType.fields.values())

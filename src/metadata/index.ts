@@ -22,7 +22,9 @@ export {
   isConditional,
   isNested,
   isOptional,
+  methodsOfRule,
   rulesIn,
+  sampleArguments,
   storeFieldParam,
   validateNested,
 } from './validator';

@@ -45,8 +45,7 @@ const DECORATORS = new Map<string, unknown>([
     .map(([name, value]) => [name.toLowerCase(), value] as const),
   ['islength', classValidator.Length],
 ]);
-let optionalSource: string | undefined;
-const originals = new Map<string, ValidatorEntry | undefined>();
+const builtInEntries = new Map<string, ValidatorEntry | undefined>();
 
 /** Stores a field's `@Param` in class-validator's storage, which Nest's `PartialType` and the like copy. */
 export function storeFieldParam(
@@ -97,6 +96,16 @@ export function validatorStore(): ReadonlyMap<unknown, ValidatorEntry[]> {
   return storage.validationMetadatas;
 }
 
+/** The methods of an entry's rule, for calling them without an instance from the app's container. */
+export function methodsOfRule({ constraintCls }: ValidatorEntry): Constraint {
+  return constraintCls.prototype as Constraint;
+}
+
+/** The arguments with which to try a rule on a value that belongs to no object. */
+export function sampleArguments(value: unknown, constraints: unknown[]): RuleArguments {
+  return { targetName: '', property: '', object: {}, value, constraints };
+}
+
 /** The rule in an entry; none if the entry only marks the property, as `@IsOptional` does. */
 export function rulesIn(entry: ValidatorEntry): Rule[] {
   return getMetadataStorage()
@@ -124,12 +133,7 @@ export function isConditional(entry: ValidatorEntry): boolean {
 export function isOptional(entry: ValidatorEntry): boolean {
   if (!isConditional(entry)) return false;
   if (entry.name) return entry.name === 'isOptional';
-  if (optionalSource === undefined) {
-    class Probe {}
-    classValidator.IsOptional()(Probe.prototype, 'probe');
-    optionalSource = String(ownValidatorEntries(Probe)[0]?.constraints[0]);
-  }
-  return String(entry.constraints[0]) === optionalSource;
+  return String(entry.constraints[0]) === String(builtInEntry('isOptional')?.constraints[0]);
 }
 
 /** Whether an entry is `@ValidateNested`. */
@@ -174,33 +178,29 @@ function failuresIn(error: ValidationError, path: NestedFailure['path']): Nested
 
 // Apps give their own rules names such as `isPhoneNumber`, so the default message must match too.
 function isBuiltIn(entry: ValidatorEntry): boolean {
-  const args = {
-    targetName: '',
-    property: '',
-    object: {},
-    value: '',
-    constraints: entry.constraints,
-  };
-  const messageOf = ({ constraintCls }: ValidatorEntry): string | undefined =>
-    (constraintCls.prototype as Constraint).defaultMessage?.(args).replace('each value in ', '');
+  const args = sampleArguments('', entry.constraints);
+  const messageOf = (one: ValidatorEntry): string | undefined =>
+    methodsOfRule(one).defaultMessage?.(args).replace('each value in ', '');
   try {
-    const original = originalOf(entry);
-    return original !== undefined && messageOf(original) === messageOf(entry);
+    const builtIn = builtInEntry(entry.name ?? '');
+    return (
+      builtIn !== undefined &&
+      builtIn.name === entry.name &&
+      messageOf(builtIn) === messageOf(entry)
+    );
   } catch {
     return false;
   }
 }
 
-function originalOf({ name = '' }: ValidatorEntry): ValidatorEntry | undefined {
+/** What class-validator's own decorator for a rule records. */
+function builtInEntry(name: string): ValidatorEntry | undefined {
   const decorator = DECORATORS.get(name.toLowerCase()) as Function | undefined;
-  if (decorator && !originals.has(name)) {
+  if (decorator && !builtInEntries.has(name)) {
     class Probe {}
     // Any argument will do, since a default message reads the constraints that it is given.
     decorator([])(Probe.prototype, 'probe');
-    originals.set(
-      name,
-      ownValidatorEntries(Probe).find((entry) => entry.name === name),
-    );
+    builtInEntries.set(name, ownValidatorEntries(Probe)[0]);
   }
-  return originals.get(name);
+  return builtInEntries.get(name);
 }

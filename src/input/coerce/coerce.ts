@@ -230,10 +230,9 @@ function checkForMarkup(json: JsonObject, absent: string[], context: ParseContex
     const text = json[name];
     const sibling = typeof text === 'string' && swallowedParameter(name, text, absent);
     if (!sibling) continue;
-    context.path.push(name);
     context.fail(
       `ends in tool-call markup for "${sibling}"; send the call again with "${sibling}" as its own parameter`,
+      pathText([...context.path, name]),
     );
-    context.path.pop();
   }
 }

@@ -7,19 +7,19 @@ import { PARAM_OPTIONS } from '../overrides';
 import type { Override, Overrides } from '../overrides';
 import type { Field, ObjectType } from '../types/type-node';
 import { buildField } from './field';
+import type { BuilderOptions } from './field';
 import type { Tag } from './infer/explicit-type';
 import { isOffered } from './offered';
 
 const VALUE_OPTIONS = ['type', 'enum', 'rules', 'default', 'name'];
 
-/** The options of a tool that shape every class in its input. */
-export interface BuilderOptions {
-  groups: readonly string[];
-  keepNull: boolean;
-  /** The app has not said whether its own endpoints whitelist. */
-  isWhitelistUnset?: boolean;
-  /** The values will be sent in a URL. */
-  prefersText?: boolean;
+/** What all the fields of one input share. */
+export interface Builder {
+  options: BuilderOptions;
+  problems: Problems;
+  /** Each field that was added, with how to report a problem with it. */
+  built: Map<Field, (reason: DeclarationError) => void>;
+  nestedType(target: Function, scope: Scope, tag: Tag | undefined): ObjectType | undefined;
 }
 
 /** What applies to one use of a class. */
@@ -32,33 +32,34 @@ export interface Scope {
   addedKeys?: readonly string[];
 }
 
-/** The object type that a field is added to, and what its fields need from the builder. */
+/** The object type that a field is added to. */
 export interface Parent extends Scope {
   objectType: ObjectType;
   /** Undefined for a method's arguments, as is `blank`. */
   view?: ClassView;
   /** An instance that holds only its initialisers' values. */
   blank?: JsonObject;
-  options: BuilderOptions;
-  problems: Problems;
-  /** Each field that was added, with how to report a problem with it. */
-  built: Map<Field, (reason: DeclarationError) => void>;
-  nestedType(target: Function, scope: Scope, tag: Tag | undefined): ObjectType | undefined;
+  builder: Builder;
 }
 
 /** Adds a declaration to its object type, as an offered or a withheld field, or records why not. */
 export function addField(parent: Parent, where: string, declaration: FieldDeclaration): void {
-  const { objectType, overrides, view, whitelist, options, problems } = parent;
+  const { objectType, overrides, view, whitelist } = parent;
+  const { options, problems, built } = parent.builder;
   const { property, param } = declaration;
   const entry = overrides.take(property);
   if (!entry && view && !isOffered(declaration, view, options.groups, whitelist)) return;
   checkOptions(param ?? {}, PARAM_OPTIONS, where, problems);
 
   // A DTO that works without toolhost must build. Only options written for toolhost give errors.
-  const isOurs =
+  const isForToolhost =
     param || entry === false || Object.keys(entry ?? {}).some((key) => VALUE_OPTIONS.includes(key));
   const report = (reason: DeclarationError): void =>
-    problems[isOurs ? 'add' : 'warn'](where, reason.message, fixOf(reason, parent, property));
+    problems[isForToolhost ? 'add' : 'warn'](
+      where,
+      reason.message,
+      fixOf(reason, parent, property),
+    );
   let field: Field;
   try {
     field = adjustedField(parent, where, declaration, entry === false ? { type: 'json' } : entry);
@@ -68,13 +69,13 @@ export function addField(parent: Parent, where: string, declaration: FieldDeclar
         ? error
         : new DeclarationError(messageOf(error), 'Check its type and rules'),
     );
-    if (isOurs) return;
+    if (isForToolhost) return;
     // With any value allowed, its rules decide alone, as they do behind a ValidationPipe.
     field = adjustedField(parent, where, declaration, { ...entry, type: 'json' });
   }
 
   objectType.properties?.add(property);
-  parent.built.set(field, report);
+  built.set(field, report);
   if (entry === false && field.required) {
     overrides.refuseToHide(property);
   } else if (entry === false || entry?.value) {
@@ -95,8 +96,8 @@ function adjustedField(
   original: FieldDeclaration,
   override: Override | undefined,
 ): Field {
-  const { overrides, whitelist, blank, problems } = parent;
-  const { groups, keepNull, prefersText = false } = parent.options;
+  const { overrides, whitelist, blank, builder } = parent;
+  const { groups } = builder.options;
   const { value: supply, fields: _, ...options } = override ?? {};
   const declaration = override ? withOptions(original, options) : original;
   const { property, param, rulesHolder, entries } = declaration;
@@ -114,22 +115,21 @@ function adjustedField(
     isTyped: parent.isTyped,
   };
   const field = buildField(declaration, {
+    ...builder.options,
     className: parent.objectType.name,
-    groups,
-    keepNull,
-    prefersText,
     whitelist,
     view: { ...own, transform: fromRules?.transform ?? own?.transform },
     initial: blank && Object.getOwnPropertyDescriptor(blank, property)?.value,
     hasParam: original.param !== undefined,
     override,
-    objectTypeOf: (target, tag) => parent.nestedType(target, inner, tag),
-    onWarning: (reason) => problems.warn(where, reason.message, fixOf(reason, parent, property)),
+    objectTypeOf: (target, tag) => builder.nestedType(target, inner, tag),
+    onWarning: (reason) =>
+      builder.problems.warn(where, reason.message, fixOf(reason, parent, property)),
     onUnknown: (reason) => {
       if (supply) return;
       if (original.param) throw reason;
       const fix = `To tighten it, ${overrides.advice(property, reason.entry)}`;
-      problems.hint(where, `${reason.message}, so any value is accepted`, fix);
+      builder.problems.hint(where, `${reason.message}, so any value is accepted`, fix);
     },
   });
   inner.overrides.checkAllUsed();

@@ -1,30 +1,35 @@
-// The mistakes that would offer Claude a field that the app means to keep from it, or skip a rule.
+// Finds the mistakes that show only once a class's fields are built, such as one that would skip a rule.
 import { looseName } from '../../core';
 import type { Problems } from '../../core';
 import { appliesTo, rulesIn } from '../../metadata';
 import type { FieldDeclaration, ValidatorEntry } from '../../metadata';
-import type { Parent } from './add-field';
+import { coerce } from '../coerce/coerce';
+import { DeclarationError } from '../declaration-error';
+import { ParseContext } from '../parse-context';
+import type { Field } from '../types/type-node';
+import { Instantiation } from '../validate/instantiate';
+import type { Builder, Parent } from './add-field';
 
 /** Reports each `fields` entry that looks misspelt. In untyped code it would leave the real field on offer. */
 export function checkEntryKeys(parent: Parent, undeclared: readonly FieldDeclaration[]): void {
-  const { objectType, overrides, blank = {}, problems } = parent;
+  const { objectType, overrides, blank = {} } = parent;
   const untouched = [...objectType.fields.values()]
     .flatMap(({ property }) => property ?? [])
     .filter((property) => overrides.peek(property) === undefined);
   for (const { property: key } of undeclared) {
     if (Object.hasOwn(blank, key)) continue;
     const entry = overrides.peek(key);
-    const meant = untouched.find((property) => isOneSlipFrom(key, property));
+    const meant = untouched.find((property) => isTypoOf(key, property));
     const what = `${objectType.name} declares no such field`;
     if (!entry) {
       const fix = meant
         ? `Instead, ${overrides.advice(meant, 'false')}`
         : `Use one of ${untouched.join(', ') || 'its fields'}, or remove the entry: a field with no decorator is never offered`;
-      problems.add(overrides.placeOf(key), `${what}, so the entry hides nothing`, fix);
+      overrides.refuse(key, `${what}, so the entry hides nothing`, fix);
     } else if (meant && entry.type === undefined) {
       // A property with no decorator may have an entry, and leaves no trace at run time.
-      problems.add(
-        overrides.placeOf(key),
+      overrides.refuse(
+        key,
         `${what}, and Claude is still offered ${meant}`,
         `Rename the entry to ${meant}, or give it a type if it is another field`,
       );
@@ -40,7 +45,8 @@ export function checkFieldsWithoutRules(
   parent: Parent,
   declared: readonly FieldDeclaration[],
 ): void {
-  const { objectType, overrides, options, problems } = parent;
+  const { objectType, overrides } = parent;
+  const { options, problems } = parent.builder;
   if (!options.isWhitelistUnset || declared.every(({ entries }) => entries.length === 0)) return;
   const offered = new Set([...objectType.fields.values()].map(({ property }) => property));
   for (const { property, api, entries, param } of declared) {
@@ -77,8 +83,30 @@ export function checkGroups(
   );
 }
 
+/** Reports each default that breaks its own field's type or built-in rules. */
+export function checkDefaults(built: Builder['built']): void {
+  for (const [field, report] of built) {
+    for (const message of field.default === undefined ? [] : problemsOfDefault(field)) {
+      const what = `its default is not valid (${message})`;
+      report(new DeclarationError(what, 'Correct the default', '{ default: … }'));
+    }
+  }
+}
+
+function problemsOfDefault(field: Field): string[] {
+  const context = new ParseContext('', false);
+  const alone = { name: '', fields: new Map([[field.name, field]]), create: () => ({}) };
+  try {
+    const json = { [field.name]: coerce(field.node, field.default, context) };
+    if (context.problemCount === 0) new Instantiation(context, true).object(alone, json);
+  } catch {
+    context.fail('it holds itself');
+  }
+  return context.problems.map(({ message }) => message);
+}
+
 // One letter is missing, extra or wrong, or two are swapped. Case and separators do not count.
-function isOneSlipFrom(key: string, property: string): boolean {
+function isTypoOf(key: string, property: string): boolean {
   const [a, b] = [looseName(key), looseName(property)];
   let at = 0;
   while (at < a.length && a[at] === b[at]) at++;

@@ -6,20 +6,27 @@ import { checkWireName, DeclarationError, toWireName } from '../declaration-erro
 import { admits, itemsOf, leafOf } from '../types/type-node';
 import type { Field, FieldRules, TypeNode } from '../types/type-node';
 import { valueWhenAbsent } from '../validate/instantiate';
-import type { ObjectTypeOf } from './infer/explicit-type';
+import { sourceOfKind } from './infer/explicit-type';
+import type { TypeHooks } from './infer/explicit-type';
 import { fieldType, kindOfRule } from './infer/field-type';
 import { BY_TRUTHINESS, querySpelling, separatorProblem } from './query-spelling';
 import { describeRules } from './rules/describe-rules';
 import { alwaysFails, conditionsHold, fieldRules, forbidsValue } from './rules/field-rules';
 
-/** What a field's class and tool contribute to it. */
-export interface FieldSetting {
-  className: string;
+/** The options of a tool that shape every class in its input. */
+export interface BuilderOptions {
   groups: readonly string[];
-  whitelist: boolean;
   keepNull: boolean;
-  /** The value will be sent in a URL. */
-  prefersText: boolean;
+  /** The app has not said whether its own endpoints whitelist. */
+  isWhitelistUnset?: boolean;
+  /** The values will be sent in a URL. */
+  prefersText?: boolean;
+}
+
+/** What a field's class and tool contribute to it. */
+interface FieldSetting extends BuilderOptions, TypeHooks {
+  className: string;
+  whitelist: boolean;
   view: Partial<Pick<PropertyView, 'alias' | 'transform' | 'exposed'>>;
   /** The initialiser's value. */
   initial: unknown;
@@ -27,15 +34,12 @@ export interface FieldSetting {
   hasParam: boolean;
   /** Its entry in the `fields` option. */
   override: FieldOptions | undefined;
-  objectTypeOf: ObjectTypeOf;
-  onUnknown: (reason: DeclarationError) => void;
-  onWarning: (reason: DeclarationError) => void;
 }
 
 /** Turns a declaration into a field. Throws a `DeclarationError` if it cannot be one. */
 export function buildField(declaration: FieldDeclaration, setting: FieldSetting): Field {
   const { property, param, api, entries, type } = declaration;
-  const { view, initial, groups } = setting;
+  const { view, initial, groups, prefersText } = setting;
   const { transform } = view;
   const httpName = view.alias ?? property;
   const name = param?.name ?? toWireName(view.alias ?? api?.graphql?.name ?? property);
@@ -49,21 +53,18 @@ export function buildField(declaration: FieldDeclaration, setting: FieldSetting)
   const fromGraphql = initial === undefined ? api?.graphql?.default : undefined;
   const stated = param?.default === undefined ? fromGraphql : param.default;
   const node = fieldType({
+    ...setting,
     field: declaration,
     rules: [...activeRules, ...entries.filter((entry) => !active.includes(entry)).flatMap(rulesIn)],
     activeRules,
     hasConditions,
     sample: stated ?? initial,
     isTransformed: transform !== undefined,
-    objectTypeOf: setting.objectTypeOf,
-    onUnknown: setting.onUnknown,
-    onWarning: setting.onWarning,
   });
   if (takesNull(declaration, rules, setting, stated)) node.nullable = true;
   describeRules(node, activeRules, hasConditions);
   warnOfArrayRuleOnSet(node, activeRules, setting);
   const transformsDateText = transform && node.kind === 'date' && !type && !param?.type;
-  const { prefersText } = setting;
   const members = activeRules.find((rule) => rule.name === 'isEnum')?.entry.constraints?.[0] as
     object | undefined;
   const isCastFlag = prefersText && node.kind === 'boolean' && type?.typeFunction?.() === Boolean;
@@ -84,9 +85,9 @@ export function buildField(declaration: FieldDeclaration, setting: FieldSetting)
   const hasFallback =
     fallback !== undefined ||
     (setting.override?.optional !== false &&
-      (isUsable(initial, rules) || (transformsAbsent && fillsItself(view, rules))));
+      (isUsable(initial, rules) || (transformsAbsent && hasTransformedDefault(view, rules))));
   const isFreeForm = ['json', 'record'].includes(leafOf(node).kind);
-  // No spread: one at the start gives each field a hidden class of its own, and slows every call.
+  // Starting with `...rules` would give each field its own shape in V8, and slow every call.
   return {
     checks: rules.checks,
     conditions: rules.conditions,
@@ -148,7 +149,7 @@ function demandsValue(
   );
 }
 
-// `@IsNotEmpty() name = ''` only quiets the compiler: a call without the field could never pass.
+// In `@IsNotEmpty() name = ''`, the initialiser is no default: a call without the field could never pass.
 function isUsable(initial: unknown, rules: FieldRules): boolean {
   if (initial === undefined) return false;
   // A date is not checked: it may come from the clock, and the schema must be the same every time.
@@ -156,7 +157,7 @@ function isUsable(initial: unknown, rules: FieldRules): boolean {
   return !alwaysFails(rules, initial);
 }
 
-function fillsItself(view: FieldSetting['view'], rules: FieldRules): boolean {
+function hasTransformedDefault(view: FieldSetting['view'], rules: FieldRules): boolean {
   try {
     const value = valueWhenAbsent(view, {});
     return value !== null && isUsable(value, rules);
@@ -191,14 +192,11 @@ function addPrechecks(node: TypeNode, rules: FieldRules, separator: string | und
 function warnOfArrayRuleOnSet(node: TypeNode, rules: Rule[], setting: FieldSetting): void {
   const rule = rules.find((one) => !one.entry.each && kindOfRule(one) === 'array');
   if (!rule || node.kind !== 'array' || !node.asSet || setting.view.transform) return;
-  const item = { string: 'String', number: 'Number', integer: "'integer'" }[
-    node.items.kind as string
-  ];
   setting.onWarning(
     new DeclarationError(
       `it is a Set, and the rule ${rule.name} accepts only arrays, so it can never pass`,
       'Declare it as an array',
-      `{ type: [${item ?? 'ItemType'}] }`,
+      `{ type: [${sourceOfKind(node.items.kind)}] }`,
     ),
   );
 }

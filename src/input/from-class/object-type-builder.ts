@@ -2,18 +2,21 @@ import { messageOf } from '../../core';
 import type { JsonObject, Problems } from '../../core';
 import { argumentField, classView, findDescriptor, inputDeclarations } from '../../metadata';
 import type { FieldDeclaration, ValidatorEntry } from '../../metadata';
+import { DeclarationError } from '../declaration-error';
 import { plainField, typeNode } from '../types/type-node';
 import type { Field, ObjectType } from '../types/type-node';
 import { addField } from './add-field';
-import type { BuilderOptions, Parent, Scope } from './add-field';
+import type { Builder, Parent, Scope } from './add-field';
 import { checkEntryKeys, checkFieldsWithoutRules } from './check-class';
+import type { BuilderOptions } from './field';
 import type { Tag } from './infer/explicit-type';
 import { fieldRules } from './rules/field-rules';
 
+const BUILT_INS: unknown[] = [String, Number, Boolean, Date, Object, Array];
+
 /** Builds the object types of one input, each class once, and records every problem that it finds. */
-export class ObjectTypeBuilder {
-  /** Every field that was built, with how to report a problem with it. */
-  readonly built: Parent['built'] = new Map();
+export class ObjectTypeBuilder implements Builder {
+  readonly built: Builder['built'] = new Map();
   /** Every object type that was built. */
   readonly objectTypes: ObjectType[] = [];
   /** The class-validator entries of every declaration that was read. */
@@ -22,21 +25,42 @@ export class ObjectTypeBuilder {
   private readonly underConstruction = new Map<Function, Scope>();
 
   constructor(
-    private readonly options: BuilderOptions,
-    private readonly problems: Problems,
+    readonly options: BuilderOptions,
+    readonly problems: Problems,
   ) {}
 
   /** The object type of a method's `@Param` arguments: a plain object, keyed by wire name. */
   ofArguments(where: string, declarations: FieldDeclaration[], scope: Scope): ObjectType {
     const objectType = this.emptyType(where, () => ({}), declarations);
+    const parent = { ...scope, objectType, builder: this };
     for (const declaration of declarations) {
-      addField(this.parentOf(objectType, scope), `${where}(${declaration.property})`, declaration);
+      addField(parent, `${where}(${declaration.property})`, declaration);
     }
     return objectType;
   }
 
-  /** The object type of a DTO or class tool. `isResolved` allows a constructor that needs arguments. */
-  ofClass(target: Function, scope: Scope, tag?: Tag, isResolved = false): ObjectType {
+  /** The object type of a class that is a whole input. It warns if Claude could send nothing. */
+  ofDto(where: string, target: unknown, scope: Scope): ObjectType {
+    if (typeof target !== 'function' || !target.prototype || BUILT_INS.includes(target)) {
+      const what = 'its input is neither a DTO class nor a Standard Schema';
+      throw new DeclarationError(what, 'Pass one of those');
+    }
+    const before = this.problems.size;
+    const objectType = this.ofClass(target, scope);
+    const { fields, withheld, properties = [], create } = objectType;
+    if (fields.size === 0 && !withheld && this.problems.size === before) {
+      const [example = 'name'] = [...properties, ...Object.keys(create())];
+      this.problems.warn(
+        where,
+        `${target.name} has no field that Claude can send, so it adds no parameters`,
+        `Give each field a class-validator rule or @Param, or ${scope.overrides.advice(example, '{ type: String }')}`,
+      );
+    }
+    return objectType;
+  }
+
+  /** The object type of a DTO or a class tool. Only a class tool's constructor may need arguments. */
+  ofClass(target: Function, scope: Scope, tag?: Tag, isClassTool = false): ObjectType {
     const { overrides, whitelist } = scope;
     const variants = this.byClass.get(target) ?? new Map<string, ObjectType>();
     this.byClass.set(target, variants);
@@ -48,12 +72,9 @@ export class ObjectTypeBuilder {
     const create = (): object => new (target as new () => object)();
     const objectType = this.emptyType(target.name, create, declarations);
     variants.set(key, objectType);
-    const blank = this.blankInstance(objectType, isResolved);
-    const parent = {
-      ...this.parentOf(objectType, scope),
-      blank,
-      view: classView(target, 'class', this.options.groups),
-    };
+    const blank = this.blankInstance(objectType, isClassTool);
+    const view = classView(target, 'class', this.options.groups);
+    const parent = { ...scope, objectType, builder: this, blank, view };
     const isTag = ({ property }: FieldDeclaration): boolean => property === tag?.property;
     if (tag) {
       objectType.fields.set(tag.property, tagField(tag, declarations.some(isTag)));
@@ -84,12 +105,12 @@ export class ObjectTypeBuilder {
     return objectType;
   }
 
-  private blankInstance({ name, create }: ObjectType, isResolved: boolean): JsonObject {
+  private blankInstance({ name, create }: ObjectType, isClassTool: boolean): JsonObject {
     try {
       return create() as JsonObject;
     } catch (error) {
       const what = `new ${name}() throws (${messageOf(error)})`;
-      if (!isResolved) this.problems.add(name, what, 'Let it be made with no arguments');
+      if (!isClassTool) this.problems.add(name, what, 'Let it be made with no arguments');
       return {};
     }
   }
@@ -100,19 +121,7 @@ export class ObjectTypeBuilder {
     if (rules.checks.length > 0) (objectType.getters ??= new Map()).set(property, rules);
   }
 
-  private parentOf(objectType: ObjectType, scope: Scope): Parent {
-    const { options, problems, built } = this;
-    return {
-      ...scope,
-      objectType,
-      options,
-      problems,
-      built,
-      nestedType: this.nestedType.bind(this),
-    };
-  }
-
-  private nestedType(target: Function, scope: Scope, tag: Tag | undefined): ObjectType | undefined {
+  nestedType(target: Function, scope: Scope, tag: Tag | undefined): ObjectType | undefined {
     const hasOverrides = scope.overrides.keys().length > 0;
     if (!tag && !hasOverrides && inputDeclarations(target).length === 0) return undefined;
     // A class that holds itself keeps its `fields` at every depth, so a hidden field stays hidden.

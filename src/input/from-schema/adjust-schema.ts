@@ -1,12 +1,12 @@
 import { isRecord, withoutUndefined } from '../../core';
-import type { JsonObject, Problems } from '../../core';
+import type { JsonObject } from '../../core';
 import type { Overrides } from '../overrides';
 import { plainField, typeNode } from '../types/type-node';
 import type { Field, TypeNode } from '../types/type-node';
 import { typeOfSchema } from './schema-type';
 
 /** An object's schema with the `fields` option applied, and its type. */
-export interface AdjustedSchema {
+interface AdjustedSchema {
   schema: JsonObject;
   node: TypeNode;
   /** The keys that `fields` hides, or that the app sets. */
@@ -14,11 +14,7 @@ export interface AdjustedSchema {
 }
 
 /** Applies `false`, `value` and `description` entries. The schema's library decides all else. */
-export function adjustSchema(
-  source: JsonObject,
-  overrides: Overrides,
-  problems: Problems,
-): AdjustedSchema {
+export function adjustSchema(source: JsonObject, overrides: Overrides): AdjustedSchema {
   const properties = { ...(source.properties as JsonObject | undefined) };
   let required = source.required as string[] | undefined;
   const withheld: Field[] = [];
@@ -29,7 +25,7 @@ export function adjustSchema(
     if (Object.keys(withoutUndefined(others)).length > 0) {
       const what =
         'with a Standard Schema, an entry can only be false, or give value or description';
-      problems.add(overrides.placeOf(key), what, 'Make any other change in the schema');
+      overrides.refuse(key, what, 'Make any other change in the schema');
     }
     if (entry && !supply) {
       if (description && isRecord(child)) properties[key] = { ...child, description };

@@ -1,4 +1,4 @@
-import type { JsonObject, Problems, StandardSchema } from '../../core';
+import type { JsonObject, StandardSchema } from '../../core';
 import { mapSubschemas } from '../json-schema/walk';
 import type { Overrides } from '../overrides';
 import { plainField } from '../types/type-node';
@@ -6,10 +6,10 @@ import type { ObjectType } from '../types/type-node';
 import { adjustSchema } from './adjust-schema';
 import { isObjectSchema, jsonSchemaOf, withoutMarks } from './export-schema';
 
-/** A Standard Schema as fields that can stand beside others in a route's input. */
+/** Fields that can stand beside others in a route's input. */
 export interface EmbeddedType {
   objectType: ObjectType;
-  /** The schema has no named keys, so its one field, `body`, is the whole value. */
+  /** The value has no named keys, so the one field, `body`, is the whole value. */
   isWholeBody: boolean;
   /** What the fields' `$ref`s point to. */
   $defs?: JsonObject;
@@ -20,9 +20,8 @@ export function embeddedType(
   source: StandardSchema,
   key: string,
   overrides: Overrides,
-  problems: Problems,
 ): EmbeddedType {
-  const { schema, node } = adjustSchema(jsonSchemaOf(source), overrides, problems);
+  const { schema, node } = adjustSchema(jsonSchemaOf(source), overrides);
   let hasRefs = false;
   const moved = (one: JsonObject): JsonObject => {
     if (typeof one.$ref !== 'string') return mapSubschemas(one, moved);

@@ -3,7 +3,6 @@ import { copyJson } from '../../core';
 import type { JsonObject, ToolContext } from '../../core';
 import { typeOfSchema } from './schema-type';
 import { reportIssues } from './standard-input';
-import { coerceInput } from '../tool-input';
 import type { ToolInput } from '../tool-input';
 
 /**
@@ -15,22 +14,20 @@ export function parsedInput(
   parse: (input: unknown, ctx: ToolContext) => unknown,
   valueSchema?: JsonObject,
 ): ToolInput {
-  const node = typeOfSchema(schema);
   return {
     schema,
-    node,
+    node: typeOfSchema(schema),
     valueNode: valueSchema && typeOfSchema(valueSchema),
     mayMoveKeys: !valueSchema,
-    async read(sent, context) {
-      if (!coerceInput(node, sent, context) || context.problemCount > 0) return;
+    async validate(json, context) {
+      if (context.problemCount > 0) return;
       try {
-        context.value = await parse(copyJson(context.json), context.ctx!);
+        context.value = await parse(copyJson(json), context.ctx!);
       } catch (error) {
         const issues = (error as { issues?: StandardSchemaV1.Issue[] } | null)?.issues;
         if (Array.isArray(issues)) reportIssues(issues, context);
         else context.fail('could not be checked', '', { error });
       }
     },
-    checkExample: (example, context) => void coerceInput(node, example, context),
   };
 }

@@ -1,21 +1,17 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { copyJson, ignoreRejection, isRecord, isThenable } from '../../core';
-import type { JsonObject, Problems, StandardSchema } from '../../core';
+import { andThen, copyJson, ignoreRejection, isRecord, isThenable } from '../../core';
+import type { JsonObject, StandardSchema } from '../../core';
 import { DeclarationError } from '../declaration-error';
 import type { Overrides } from '../overrides';
 import { pathText } from '../parse-context';
 import type { ParseContext } from '../parse-context';
-import { coerceInput } from '../tool-input';
 import type { ToolInput } from '../tool-input';
 import { objectTypeAt, valueAt, isSameJson } from '../types/json-values';
 import type { TypeNode } from '../types/type-node';
-import { withAppValues } from '../validate/app-values';
 import { withValue } from '../validate/rule-message';
 import { adjustSchema } from './adjust-schema';
 import { isObjectSchema, jsonSchemaOf, withoutMarks } from './export-schema';
 import { asyncValidatorOf, DATE_MARK, reviveDates } from './zod';
-
-type Verdict = StandardSchemaV1.Result<unknown>;
 
 /** Whether an `input` option is a Standard Schema. ArkType's are functions, like classes. */
 export function isStandardSchema(input: unknown): input is StandardSchema {
@@ -23,42 +19,34 @@ export function isStandardSchema(input: unknown): input is StandardSchema {
 }
 
 /** The input of a tool that is declared with zod, valibot, ArkType or the like. */
-export function standardInput(
-  source: StandardSchema,
-  overrides: Overrides,
-  problems: Problems,
-): ToolInput {
+export function standardInput(source: StandardSchema, overrides: Overrides): ToolInput {
   const standard = source['~standard'] as StandardSchemaV1.Props;
   const exported = jsonSchemaOf(source);
   if (!isObjectSchema(exported)) {
     throw new DeclarationError('its input is not one object', 'Wrap the schema in an object');
   }
-  const validateAsync = asyncValidatorOf(source);
-  const { schema, node, withheld } = adjustSchema(exported, overrides, problems);
+  const validate = asyncValidatorOf(source) ?? ((value: unknown) => standard.validate(value));
+  const { schema, node, withheld } = adjustSchema(exported, overrides);
   const hasDates = JSON.stringify(exported).includes(`"${DATE_MARK}":true`);
   const valueOf = (json: JsonObject): unknown =>
     hasDates ? reviveDates(exported, copyJson(json)) : copyJson(json);
-  const accept = (verdict: Verdict, context: ParseContext): void => {
-    if (verdict.issues) return reportIssues(verdict.issues, context);
-    context.value = verdict.value;
-    showDefaults(node, context.json, verdict.value);
-  };
   return {
     schema: withoutMarks(schema),
     node,
+    withheld,
     mayMoveKeys: true,
-    read(sent, context) {
-      if (!coerceInput(node, sent, context) || context.problemCount > 0) return undefined;
-      return withAppValues(node, withheld, context, (json) => {
-        const verdict = validateAsync?.(valueOf(json)) ?? standard.validate(valueOf(json));
-        if (!isThenable(verdict)) return accept(verdict, context);
-        return verdict.then((settled) => accept(settled, context));
+    validate(json, context) {
+      if (context.problemCount > 0) return undefined;
+      return andThen(validate(valueOf(json)), (verdict) => {
+        if (verdict.issues) return reportIssues(verdict.issues, context);
+        context.value = verdict.value;
+        showDefaults(node, context.json, verdict.value);
       });
     },
-    checkExample(example, context) {
-      if (!coerceInput(node, example, context) || context.problemCount > 0) return;
+    checkExample(json, context) {
+      if (context.problemCount > 0) return;
       try {
-        const verdict = ignoreRejection(standard.validate(valueOf(context.json)));
+        const verdict = ignoreRejection(standard.validate(valueOf(json)));
         // An example has no context, so the fields that the app sets are missing from it.
         const issues = (isThenable(verdict) ? undefined : verdict.issues)?.filter(
           (issue) => !withheld.some(({ name }) => stepsOf(issue)[0] === name),

@@ -1,6 +1,7 @@
 import { withoutUndefined } from '../../core';
 import type { JsonObject } from '../../core';
 import { describe } from './keyword-words';
+import { leafOf, objectTypesOf } from '../types/type-node';
 import type { Field, ObjectType, TypeNode } from '../types/type-node';
 
 // Below this many fields, writing a class out twice costs no more than a $ref and its entry.
@@ -89,14 +90,8 @@ function countUses(objectType: ObjectType, uses: Map<ObjectType, number>): void 
 
 function nestedTypes(objectType: ObjectType): ObjectType[] {
   return [...objectType.fields.values()].flatMap((field) =>
-    field.schema ? [] : objectTypesIn(field.node),
+    field.schema ? [] : objectTypesOf(leafOf(field.node)),
   );
-}
-
-function objectTypesIn(node: TypeNode | undefined): ObjectType[] {
-  if (node?.kind === 'array' || node?.kind === 'record') return objectTypesIn(node.items);
-  if (node?.kind === 'union') return [...node.variants.values()];
-  return node?.kind === 'object' ? [node.objectType] : [];
 }
 
 function unusedName(className: string, used: string[]): string {

@@ -1,4 +1,4 @@
-import { isPlain, isRecord, isThenable } from '../../core';
+import { isObject, isPlain, isRecord, isThenable } from '../../core';
 import type { ToolInput } from '../tool-input';
 import { valueAt } from '../types/json-values';
 import { itemsOf, itemType, objectTypesOf } from '../types/type-node';
@@ -23,7 +23,7 @@ export function withDeclaredKeysOnly<T>(
 
   // `sent` is the JSON that `value` was parsed from, where another library's parser may reshape it.
   function view(node: TypeNode | undefined, value: unknown, sent?: unknown): unknown {
-    if (typeof value !== 'object' || value === null) return value;
+    if (!isObject(value)) return value;
     const objectTypes = node ? objectTypesOf(node) : [];
     const items = node && itemsOf(node);
     // These keep their items where a proxy cannot see them.
@@ -31,10 +31,8 @@ export function withDeclaredKeysOnly<T>(
     if (items && value instanceof Map) {
       return new Map([...value].map(([key, one]) => [key, view(items, one)]));
     }
-    const hasItems = items && (Array.isArray(value) || isPlain(value));
-    const isFromJson =
-      typeof sent === 'object' && sent !== null && (Array.isArray(value) || isPlain(value));
-    if (objectTypes.length === 0 && !hasItems && !isFromJson) return value;
+    const hasNoClass = Array.isArray(value) || isPlain(value);
+    if (objectTypes.length === 0 && !(hasNoClass && (items || isObject(sent)))) return value;
     const get = (_: object, key: string | symbol): unknown => {
       const member: unknown = Reflect.get(value, key);
       if (!isRunning || typeof key !== 'string' || key === 'constructor') return member;
@@ -46,7 +44,7 @@ export function withDeclaredKeysOnly<T>(
       if (typeof member === 'function' && isRecord(value)) return member.bind(value);
       return view(node && childOf(node, objectTypes, key, member), member, valueAt(sent, [key]));
     };
-    if (!views.has(value)) views.set(value, new Proxy(thawed(value), { get }));
+    if (!views.has(value)) views.set(value, new Proxy(unfrozen(value), { get }));
     return views.get(value);
   }
 
@@ -59,7 +57,7 @@ export function withDeclaredKeysOnly<T>(
 }
 
 // A proxy must give a frozen object's properties as they are, so it stands on a copy of one.
-function thawed(value: object): object {
+function unfrozen(value: object): object {
   if (!Object.isFrozen(value)) return value;
   if (Array.isArray(value)) return [...value];
   return Object.setPrototypeOf({ ...value }, Reflect.getPrototypeOf(value)) as object;

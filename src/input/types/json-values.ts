@@ -1,5 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
-import { copyJson, isRecord } from '../../core';
+import { canonicalJson, isObject, isRecord } from '../../core';
 import type { EnumValue, JsonObject } from '../../core';
 import { itemType } from './type-node';
 import type { ObjectType, TypeNode } from './type-node';
@@ -33,18 +32,14 @@ export function eachObject(
 }
 
 /** The value at `path`, following own keys only. */
-export function valueAt(json: unknown, path: readonly PropertyKey[]): unknown {
+export function valueAt(json: unknown, path: Path): unknown {
   return path.reduce<unknown>(
-    (parent, step) =>
-      typeof parent === 'object' && parent !== null && Object.hasOwn(parent, step)
-        ? (parent as JsonObject)[step as string]
-        : undefined,
+    (parent, step) => (isObject(parent) && Object.hasOwn(parent, step) ? parent[step] : undefined),
     json,
   );
 }
 
 /** Whether two values are equal as JSON, whatever the order of their keys. */
 export function isSameJson(a: unknown, b: unknown): boolean {
-  if (a === undefined || b === undefined) return a === b;
-  return isDeepStrictEqual(copyJson(a), copyJson(b));
+  return canonicalJson(a) === canonicalJson(b);
 }

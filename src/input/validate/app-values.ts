@@ -2,20 +2,19 @@ import { copyJson } from '../../core';
 import type { Awaitable, JsonObject } from '../../core';
 import { coerce } from '../coerce/coerce';
 import { ParseContext } from '../parse-context';
+import type { ToolInput } from '../tool-input';
 import { eachObject } from '../types/json-values';
-import type { Field, TypeNode } from '../types/type-node';
+import type { Field } from '../types/type-node';
 
 /**
- * Calls `next` with the parsed JSON plus the values of the `withheld` fields: what the app sets, and
- * the defaults of hidden fields. They stay out of `context.json`, which an approver can edit.
+ * The repaired JSON plus the values of the withheld fields: what the app sets, and the defaults of
+ * hidden fields. They stay out of `context.json`, which an approver can edit.
  */
 export function withAppValues(
-  node: TypeNode,
-  withheld: readonly Field[],
+  { node, withheld = [] }: ToolInput,
   context: ParseContext,
-  next: (json: JsonObject) => Awaitable<unknown>,
-): Awaitable<unknown> {
-  if (withheld.length === 0 || context.problemCount > 0) return next(context.json);
+): Awaitable<JsonObject> {
+  if (withheld.length === 0 || context.problemCount > 0) return context.json;
   return Promise.all(withheld.map((field) => valueOf(field, context))).then((values) => {
     const json = copyJson(context.json);
     eachObject(node, json, (objectType, object) => {
@@ -24,7 +23,7 @@ export function withAppValues(
         if (value !== undefined) object[field.name] = copyJson(value);
       }
     });
-    return next(json);
+    return json;
   });
 }
 

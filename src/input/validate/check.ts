@@ -1,4 +1,5 @@
 import { ignoreRejection } from '../../core';
+import { methodsOfRule } from '../../metadata';
 import type { Constraint, Rule, RuleArguments } from '../../metadata';
 import { plainlyPasses } from './plain-pass';
 import { withValue, fillMessage } from './rule-message';
@@ -83,7 +84,7 @@ export class Check {
   // A built-in rule has no state, and must work before the app's container does.
   private constraint(): Constraint {
     const { rule } = this;
-    return rule.builtIn ? (rule.entry.constraintCls.prototype as Constraint) : rule.constraint();
+    return rule.builtIn ? methodsOfRule(rule.entry) : rule.constraint();
   }
 
   private argumentsFor(value: unknown, object: object, property: string): RuleArguments {

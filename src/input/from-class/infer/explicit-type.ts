@@ -14,6 +14,14 @@ export interface Tag {
 /** Gives the object type of a nested class, or undefined if the class declares no fields. */
 export type ObjectTypeOf = (target: Function, tag?: Tag) => ObjectType | undefined;
 
+/** What inferring a field's type needs from the builder. */
+export interface TypeHooks {
+  objectTypeOf: ObjectTypeOf;
+  /** Called if nothing gives the type. Unless it throws, the field takes any value. */
+  onUnknown: (reason: DeclarationError) => void;
+  onWarning: (reason: DeclarationError) => void;
+}
+
 const BUILT_IN_KINDS = new Map<unknown, TypeKind>([
   [String, { kind: 'string' }],
   [Number, { kind: 'number' }],
@@ -23,6 +31,12 @@ const BUILT_IN_KINDS = new Map<unknown, TypeKind>([
   [Object, { kind: 'record' }],
   ['json', { kind: 'json' }],
 ]);
+
+/** The `type` option that names a kind, as source text for advice. */
+export function sourceOfKind(kind: TypeKind['kind']): string {
+  const [type] = [...BUILT_IN_KINDS].find(([, one]) => one.kind === kind) ?? [];
+  return typeof type === 'string' ? `'${type}'` : ((type as Function)?.name ?? 'ItemType');
+}
 
 /** The kind that a `type` option names. Throws if it names none. */
 export function kindOfType(type: unknown, objectTypeOf: ObjectTypeOf): TypeKind {

@@ -1,6 +1,6 @@
 import { types } from 'node:util';
 import { isRecord } from '../../../core';
-import { inputDeclarations, isNested } from '../../../metadata';
+import { inputDeclarations, isConditional, isNested } from '../../../metadata';
 import type { FieldDeclaration, Rule } from '../../../metadata';
 import { DeclarationError } from '../../declaration-error';
 import { enumValues, valuesOfRule } from '../../types/enum-values';
@@ -15,14 +15,13 @@ import {
   kindOfDeclaredType,
   kindOfType,
 } from './explicit-type';
-import type { ObjectTypeOf } from './explicit-type';
-import { isRecordOfObjects } from './record-of-objects';
+import type { TypeHooks } from './explicit-type';
 import { restrictValues } from './restrict-values';
 
 type Kind = TypeNode['kind'];
 
 /** Everything from which a field's type can be inferred. */
-export interface TypeEvidence {
+interface TypeEvidence extends TypeHooks {
   field: FieldDeclaration;
   /** The rules of every group, with those in force first. A type is the same in every group. */
   rules: Rule[];
@@ -33,13 +32,9 @@ export interface TypeEvidence {
   sample: unknown;
   /** With a `@Transform`, the rules describe its result, which may be of another type. */
   isTransformed: boolean;
-  objectTypeOf: ObjectTypeOf;
-  /** Called if nothing gives the type. Unless it throws, the field takes any value. */
-  onUnknown: (reason: DeclarationError) => void;
-  onWarning: (reason: DeclarationError) => void;
 }
 
-const VAGUE: unknown[] = [undefined, Object];
+const UNKNOWN_TYPES: unknown[] = [undefined, Object];
 const COLLECTIONS: unknown[] = [Array, Set, Map];
 
 /** A field's type: from `type`, else `enum`, rules, `@Type`, reflection, its default or its docs. */
@@ -72,11 +67,11 @@ function inferredKind(evidence: TypeEvidence, outline: TypeNode | undefined): Ty
   const { reflected } = field;
   const wholeRules = rules.filter((rule) => !rule.entry.each);
   const wholeKinds = wholeRules.map(kindOfRule).filter((kind) => kind !== undefined);
-  const isOpen = VAGUE.includes(reflected) && wholeKinds.length === 0;
+  const isOpen = UNKNOWN_TYPES.includes(reflected) && wholeKinds.length === 0;
   const isUnion = outline?.kind === 'json' && outline.anyOf && !field.type;
   if (isOpen && isUnion && !wholeRules.some(valuesOfRule)) return outline;
 
-  if (VAGUE.includes(reflected) && isRecordOfObjects(evidence, wholeKinds, outline)) {
+  if (UNKNOWN_TYPES.includes(reflected) && isRecordOfObjects(evidence, wholeKinds, outline)) {
     const items = leafKind(evidence, [], undefined, undefined, 1);
     return { kind: 'record', items: typeNode(items ?? unknownKind(evidence, 0)) };
   }
@@ -120,6 +115,33 @@ function inferredKind(evidence: TypeEvidence, outline: TypeNode | undefined): Ty
   const items =
     leaf ?? (holdsArrays && !field.type ? { kind: 'json' } : unknownKind(evidence, depth));
   return { ...listOf(items, depth, anyDepth && leaf !== undefined), asSet: reflected === Set };
+}
+
+/**
+ * Whether a field with `@ValidateNested({ each: true })`, whose reflected type says nothing, is a
+ * `Record<string, Item>` and not an array. `kinds` are those that its rules imply for the whole value.
+ */
+function isRecordOfObjects(
+  { field, sample, onWarning }: TypeEvidence,
+  kinds: readonly Kind[],
+  documented: TypeNode | undefined,
+): boolean {
+  const { entries, param, api, reflected } = field;
+  if (!entries.some((entry) => entry.each && isNested(entry))) return false;
+  if (kinds.includes('array') || Array.isArray(sample) || documented?.kind === 'array')
+    return false;
+  if (kinds.includes('record') || isRecord(sample) || documented?.kind === 'record') return true;
+  // `Item[]` is reflected as `Array`, and `Item[] | null` as `Object`, just as a record is.
+  if (reflected !== Object) return false;
+  if (!entries.some(isConditional) && !param?.nullable && !api?.nullable) return true;
+  onWarning(
+    new DeclarationError(
+      'it may be an array that can be null, or a Record, which TypeScript reflects alike, so it is offered as an array',
+      'Add @IsArray() to an array, or @IsObject() to a Record',
+      '{ rules: [IsObject()] }',
+    ),
+  );
+  return false;
 }
 
 function listOf(leaf: TypeKind, depth: number, anyDepth: boolean): TypeKind & { kind: 'array' } {
@@ -170,7 +192,7 @@ function leafKind(
   if (members) return { kind: kindOfValues(members), values: members };
   const exact = field.api?.isExact ? documented() : undefined;
   const own = (): TypeKind | undefined =>
-    VAGUE.includes(reflected) ? kindOfSample(sample) : kindOfClass(reflected, objectTypeOf);
+    UNKNOWN_TYPES.includes(reflected) ? kindOfSample(sample) : kindOfClass(reflected, objectTypeOf);
   return exact ?? own() ?? documented();
 }
 

@@ -4,6 +4,7 @@ import { DeclarationError } from '../../declaration-error';
 import { enumValues, fixesValues, valuesOfRule } from '../../types/enum-values';
 import { fitsKind, kindOfValues, ruleTarget } from '../../types/type-node';
 import type { TypeNode } from '../../types/type-node';
+import { sourceOfKind } from './explicit-type';
 
 /** Narrows a type node to the values that `enum` and the rules allow. */
 export function restrictValues(
@@ -26,11 +27,6 @@ export function restrictValues(
   }
 }
 
-function typeSource(values: EnumValue[]): string {
-  const kind = kindOfValues(values);
-  return { string: 'String', number: 'Number', boolean: 'Boolean' }[kind as string] ?? `'${kind}'`;
-}
-
 function restrict(node: TypeNode, values: EnumValue[]): void {
   const earlier = (node as { values?: readonly EnumValue[] }).values ?? values;
   const fitting = values.filter(
@@ -45,7 +41,9 @@ function restrict(node: TypeNode, values: EnumValue[]): void {
       node.kind === 'array'
         ? 'Add { each: true } to the rule'
         : 'List strings, numbers or booleans of that type, and look for a circular import',
-      node.kind === 'array' ? "{ type: 'json' }" : `{ type: ${typeSource(values)} }`,
+      node.kind === 'array'
+        ? "{ type: 'json' }"
+        : `{ type: ${sourceOfKind(kindOfValues(values))} }`,
     );
   }
   Object.assign(node, { values: fitting, nullable: values.includes(null) });

@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../../core';
 import { clip, copyJson } from '../../../core';
-import type { Constraint, Rule } from '../../../metadata';
+import { methodsOfRule, sampleArguments } from '../../../metadata';
+import type { Rule } from '../../../metadata';
 import { fixesValues, valuesOfRule } from '../../types/enum-values';
 import { keywordInWords } from '../../json-schema/keyword-words';
 import { asText } from '../../validate/check';
@@ -50,7 +51,7 @@ function statement(rule: Rule, node: TypeNode, hasConditions: boolean): Statemen
   if (!meaning) return [customWords(rule)];
   const values = !fixesValues(rule, hasConditions) && valuesOfRule(rule);
   if (values) return [{ enum: values }];
-  // Older code skips an argument with null, as in `@IsEmail(null, { message })`.
+  // An app may skip an argument with null, as in `@IsEmail(null, { message })`.
   const constraints: unknown[] = (rule.entry.constraints ?? []).map(
     (given: unknown) => given ?? undefined,
   );
@@ -77,18 +78,12 @@ function addKeywords(node: TypeNode, keywords: JsonObject, alwaysHolds: boolean)
 
 // A custom rule is described by its own message, unless the message needs a value or a service.
 function customWords({ name, entry }: Rule): string {
-  const args = {
-    targetName: '',
-    property: '$property',
-    object: {},
-    value: VALUE_MARK,
-    constraints: entry.constraints,
-  };
+  const args = { ...sampleArguments(VALUE_MARK, entry.constraints), property: '$property' };
   try {
     const { message } = entry;
     const template =
       asText(typeof message === 'function' ? message(args) : message) ||
-      asText((entry.constraintCls.prototype as Constraint).defaultMessage?.(args));
+      asText(methodsOfRule(entry).defaultMessage?.(args));
     const words = fillMessage(template ?? '', { ...args, property: 'it' });
     if (words && !words.includes(VALUE_MARK) && !words.includes('undefined')) {
       // "Email is taken" would read as a fact about the field.

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isPlain, isRecord } from '../../../core';
 import type { JsonObject } from '../../../core';
-import type { Constraint, Rule } from '../../../metadata';
+import { methodsOfRule, sampleArguments } from '../../../metadata';
+import type { Rule } from '../../../metadata';
 
 // `@IsUrl` adds further defaults only once it gets as far as a host name.
 const SAMPLE = 'example.com';
@@ -23,9 +24,8 @@ export function withoutDefaultOptions(rule: Rule, options: unknown): unknown {
 }
 
 function filledIn({ entry }: Rule, options: JsonObject): JsonObject {
-  const args = { targetName: '', property: '', object: {}, value: SAMPLE, constraints: [options] };
   try {
-    void (entry.constraintCls.prototype as Constraint).validate(SAMPLE, args);
+    void methodsOfRule(entry).validate(SAMPLE, sampleArguments(SAMPLE, [options]));
   } catch {
     // It refuses some options, such as an unknown locale, but only after it has filled them in.
   }
