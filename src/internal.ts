@@ -32,6 +32,7 @@ export {
   declaredNames,
   decoderFor,
   isEveryday,
+  JSON_TYPE,
   parseExactly,
   Serialiser,
   setOrigin,

@@ -74,7 +74,7 @@ function classInput(
   return {
     schema: schemaOf(objectType),
     node: typeNode({ kind: 'object', objectType }),
-    withheld: builder.objectTypes.flatMap((one) => one.withheld ?? []),
+    hiddenFields: builder.objectTypes.flatMap((one) => one.hiddenFields ?? []),
     validate(json, context, target) {
       const pass = new Instantiation(context, context.problemCount > 0);
       context.value = pass.object(objectType, json, target);

@@ -31,7 +31,7 @@ export interface InitialiserLog {
 
 /** The state of parsing one input: the current path, the repairs and problems, and the result. */
 export class ParseContext {
-  /** The repaired input with its defaults. */
+  /** The repaired input with its defaults, as plain JSON. An approver reviews this. */
   json: JsonObject = {};
   /** What the method gets. */
   value: unknown;
@@ -39,7 +39,7 @@ export class ParseContext {
   /** The first problems. `problemCount` counts them all. */
   readonly problems: InputProblem[] = [];
   problemCount = 0;
-  /** Set for a call that may need approval. */
+  /** The values in `json` that came from initialisers. Set for a call that may need approval. */
   initialisers: InitialiserLog | undefined;
   readonly path: (string | number)[] = [];
   private readonly budget = new InputBudget();

@@ -1,7 +1,7 @@
 import { andThen } from '../core';
-import type { Awaitable, JsonObject, Repair, ToolContext } from '../core';
+import type { Awaitable, JsonObject, ToolContext } from '../core';
 import { ParseContext } from './parse-context';
-import type { Access, InputProblem, InitialiserLog } from './parse-context';
+import type { Access, InputProblem } from './parse-context';
 import { Initialisers } from './review/initialisers';
 import { coerceInput } from './tool-input';
 import type { ToolInput } from './tool-input';
@@ -15,7 +15,7 @@ export interface InputReview {
 }
 
 /** What parsing one call's input needs to know. */
-export interface ParseOptions {
+interface ParseOptions {
   /** Fix unambiguous mistakes, such as `"5"` for `5`. */
   mayRepair: boolean;
   /** Left out for a final answer, which is no call. */
@@ -29,18 +29,10 @@ export interface ParseOptions {
 }
 
 /** The outcome of parsing one input. It is valid if `problemCount` is 0. */
-export interface ParseResult {
-  /** The repaired input with its defaults, as plain JSON. An approver reviews this. */
-  json: JsonObject;
-  /** What the method gets. */
-  value: unknown;
-  repairs: Repair[];
-  /** The first few problems. `problemCount` counts them all. */
-  problems: InputProblem[];
-  problemCount: number;
-  /** The values in `json` that came from initialisers. Only with `review`. */
-  initialisers?: InitialiserLog;
-}
+export type ParseResult = Pick<
+  ParseContext,
+  'json' | 'value' | 'repairs' | 'problems' | 'problemCount' | 'initialisers'
+>;
 
 /**
  * Applies the limits, repairs and validates an input, and builds the method's argument. It parses

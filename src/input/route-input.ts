@@ -84,7 +84,7 @@ export function buildRouteInput(
     return {
       schema,
       node,
-      withheld: objectTypes.flatMap((one) => one.withheld ?? []),
+      hiddenFields: objectTypes.flatMap((one) => one.hiddenFields ?? []),
       validate(json, context) {
         const pass = new Instantiation(context, context.problemCount > 0);
         pass.object(flat, json);
@@ -151,7 +151,7 @@ function buildGroups(
     );
     const objectType = type
       ? builder.ofDto(where, type, scope)
-      : builder.ofArguments(where, [argumentField(name ?? BODY, options ?? {}, undefined)], scope);
+      : builder.ofArguments(where, [argumentField(name ?? BODY, options ?? {})], scope);
     checkDefaults(builder.built);
     for (const one of builder.objectTypes) leaveToPipes(one, isUnvalidated);
     if (fallback !== undefined) {
@@ -205,13 +205,13 @@ function merged(groups: Group[]): ObjectType {
   for (const [name, field] of types.flatMap((one) => [...one.fields])) {
     if (!fields.has(name)) fields.set(name, field);
   }
-  const withheld = types.flatMap((one) => one.withheld ?? []);
-  const properties = new Set([...fields.keys(), ...withheld.map(({ name }) => name)]);
-  return { name: BODY, fields, withheld, properties, create: () => ({}) };
+  const hiddenFields = types.flatMap((one) => one.hiddenFields ?? []);
+  const properties = new Set([...fields.keys(), ...hiddenFields.map(({ name }) => name)]);
+  return { name: BODY, fields, hiddenFields, properties, create: () => ({}) };
 }
 
-function fieldsOf({ fields, withheld = [] }: ObjectType): Field[] {
-  return [...fields.values(), ...withheld];
+function fieldsOf({ fields, hiddenFields = [] }: ObjectType): Field[] {
+  return [...fields.values(), ...hiddenFields];
 }
 
 function hasField(objectType: ObjectType, name: string): boolean {

@@ -8,7 +8,7 @@ export interface ToolInput {
   schema: JsonObject;
   node: TypeNode;
   /** The fields, at any depth, that the `fields` option hides or that the app sets. */
-  withheld?: readonly Field[];
+  hiddenFields?: readonly Field[];
   /** The type of the parsed value, if parsing gives it other keys than Claude sends. */
   valueNode?: TypeNode;
   /** Another library parses it, and may give a value other keys than its schema shows. */

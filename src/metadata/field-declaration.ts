@@ -23,13 +23,13 @@ export interface ApiProperty {
 /** All that decorators of any library said about one property or argument. */
 export interface FieldDeclaration {
   property: string;
-  param: FieldOptions | undefined;
+  param?: FieldOptions;
   /** `PartialType` made it optional, so `@Param`'s default must not fill it in an update. */
   isPartial?: boolean;
   entries: ValidatorEntry[];
-  type: DeclaredType | undefined;
-  reflected: unknown;
-  api: ApiProperty | undefined;
+  type?: DeclaredType;
+  reflected?: unknown;
+  api?: ApiProperty;
   /** The class that `rules` were applied to, which may hold a `@Transform` too. */
   rulesHolder?: Function;
 }

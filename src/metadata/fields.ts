@@ -5,7 +5,8 @@ import { inheritField } from './field-inheritance';
 import { graphqlProperties } from './graphql';
 import { lineage, ownRecord } from './records';
 import { apiProperty, ownApiPropertyNames, swaggerPluginProperties } from './swagger';
-import { ownDeclaredType, ownDecoratedProperties } from './transformer';
+import { ownDeclaredType } from './transformer';
+import { propertiesIn } from './transformer-stores';
 import { fieldParamIn, isFieldParam, ownValidatorEntries } from './validator';
 import type { ValidatorEntry } from './validator';
 
@@ -30,17 +31,10 @@ export function inputDeclarations(target: Function): FieldDeclaration[] {
 /** A `@Param` argument, declared as if it were a field. */
 export function argumentField(
   name: string,
-  param: FieldOptions | undefined,
-  reflected: unknown,
+  param?: FieldOptions,
+  reflected?: unknown,
 ): FieldDeclaration {
-  return withRules({
-    property: name,
-    param,
-    entries: [],
-    type: undefined,
-    reflected,
-    api: undefined,
-  });
+  return withRules({ property: name, param, reflected, entries: [] });
 }
 
 /** A declaration with more of `@Param`'s options. Rules add up, and other options replace. */
@@ -79,7 +73,7 @@ function ownFields(level: object, described: Map<string, ApiProperty>): FieldDec
   const properties = new Set([
     ...entries.map((entry) => entry.propertyName),
     ...(standardParams?.keys() ?? []),
-    ...ownDecoratedProperties(level.constructor),
+    ...propertiesIn(level.constructor),
     ...ownApiPropertyNames(level),
     ...described.keys(),
   ]);

@@ -9,7 +9,7 @@ export {
 export type { ApiProperty, FieldDeclaration } from './field-declaration';
 export { hiddenColumns, knownProperties } from './known-properties';
 export { findDescriptor, lineage, methodRecord, recordOn } from './records';
-export type { AnyToolOptions, ClassRecord, Descriptor } from './records';
+export type { AnyToolOptions, ClassRecord } from './records';
 export { bothEnable, toolDeclarations } from './tool-declarations';
 export type { ToolDeclaration } from './tool-declarations';
 export { transformerBuild } from './transformer-build';

@@ -1,6 +1,6 @@
 import { graphqlFieldNames } from './graphql';
 import { ownColumns } from './orm-columns';
-import { findDescriptor, lineage, ownRecord } from './records';
+import { classesOf, findDescriptor, lineage, ownRecord } from './records';
 import { ownApiPropertyNames } from './swagger';
 import { buildsFor, propertiesIn } from './transformer-stores';
 import { ownValidatorEntries } from './validator';
@@ -14,10 +14,9 @@ const reflected = new WeakMap<object, string[]>();
 export function knownProperties(target: Function): Map<string, string[]> {
   const prototype = target.prototype as object;
   const builds = buildsFor(target);
-  const levels = lineage(prototype);
-  const columns = new Map(levels.flatMap((level) => ownColumns(level.constructor)));
-  const decorated = levels.flatMap((level) => [
-    ...builds.flatMap((build) => propertiesIn(build, level.constructor)),
+  const columns = new Map(classesOf(target).flatMap(ownColumns));
+  const decorated = lineage(prototype).flatMap((level) => [
+    ...builds.flatMap((build) => propertiesIn(level.constructor, build)),
     ...ownValidatorEntries(level.constructor).map((entry) => entry.propertyName),
     ...(ownRecord(level)?.fields.keys() ?? []),
     ...ownApiPropertyNames(level),
@@ -37,8 +36,7 @@ export function knownProperties(target: Function): Map<string, string[]> {
 
 /** The properties that an ORM leaves out of the JSON of a class's entities. */
 export function hiddenColumns(target: Function): string[] {
-  const levels = lineage(target.prototype as object);
-  const columns = new Map(levels.flatMap((level) => ownColumns(level.constructor)));
+  const columns = new Map(classesOf(target).flatMap(ownColumns));
   return [...columns].filter(([, { isHidden }]) => isHidden).map(([key]) => key);
 }
 

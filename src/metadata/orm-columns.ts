@@ -2,7 +2,7 @@
 // so none of them is imported.
 
 /** A property that an ORM's decorator marks. */
-export interface OrmColumn {
+interface OrmColumn {
   /** Its name in the database, if the decorator gives one. */
   name?: string;
   /** The ORM leaves it out of the entity's JSON. */

@@ -63,8 +63,13 @@ export function lineage(prototype: object | null): object[] {
   return prototype && parent ? [...lineage(parent), prototype] : [];
 }
 
+/** A class and the classes that it extends, the oldest first. */
+export function classesOf(target: Function): Function[] {
+  return lineage(target.prototype as object).map((level) => level.constructor);
+}
+
 /** A property's definition. Its accessors are plain values, to be called with a `this`. */
-export interface Descriptor {
+interface Descriptor {
   value?: unknown;
   get?: () => unknown;
   set?: (value: unknown) => void;

@@ -6,13 +6,15 @@ import type { AnyToolOptions, ArgumentRecord, MethodRecord } from './records';
 
 /** One tool, with all that its class and that class's parents said about it. */
 export interface ToolDeclaration {
+  /** Its class and member, for messages. */
+  where: string;
   /** The method to call: `run`, for a class that is one tool. */
   method: string;
   isClassTool: boolean;
   /** The method or class name from which the tool's default name is made. */
   identifier: string;
   options: AnyToolOptions;
-  /** Every level's `fields`. One that this input has no use for may hide a field of a subclass's. */
+  /** The `fields` of the class and all its parents. A subclass may need an entry that this input does not. */
   allFields: unknown;
   params: (ArgumentRecord & { reflected: unknown })[];
   ctxIndexes: number[];
@@ -20,9 +22,12 @@ export interface ToolDeclaration {
   arity: number;
 }
 
+/** A tool as far as the classes that have been read so far describe it. */
+type Inherited = Omit<ToolDeclaration, 'where'>;
+
 /** The tools of the class that `prototype` belongs to, its parents' first. */
 export function toolDeclarations(prototype: object, problems: Problems): ToolDeclaration[] {
-  const tools = new Map<string, ToolDeclaration>();
+  const tools = new Map<string, Inherited>();
   for (const level of lineage(prototype)) {
     const record = ownRecord(level);
     const className = level.constructor.name;
@@ -55,13 +60,17 @@ export function toolDeclarations(prototype: object, problems: Problems): ToolDec
       }
     }
   }
-  return [...tools.values()];
+  const { name } = prototype.constructor;
+  return [...tools.values()].map((tool) => ({
+    ...tool,
+    where: tool.isClassTool ? name : `${name}.${tool.method}`,
+  }));
 }
 
 // An inherited guard that reads a dropped parameter would fail on every call, so say so now.
 function checkInheritedGuard(
-  parent: ToolDeclaration,
-  tool: ToolDeclaration,
+  parent: Inherited,
+  tool: Inherited,
   where: string,
   problems: Problems,
 ): void {
@@ -82,8 +91,8 @@ function declare(
   level: object,
   key: string,
   method: MethodRecord,
-  parent: ToolDeclaration | undefined,
-): ToolDeclaration {
+  parent: Inherited | undefined,
+): Inherited {
   const own = method.tool ?? {};
   const fields = parent && fieldsThatApply(parent, method);
   const options = inheritOptions({ ...parent?.options, fields }, own);
@@ -112,7 +121,7 @@ function declare(
 
 type IsEnabled = AnyToolOptions['isEnabled'];
 
-/** An override's options over its parent's. Saying more never drops a check or shows a hidden field. */
+/** An override's options over its parent's. Adding options never drops a check or shows a hidden field. */
 function inheritOptions(parent: AnyToolOptions, own: AnyToolOptions): AnyToolOptions {
   return withoutUndefined({
     ...inheritable(parent),
@@ -127,7 +136,7 @@ function inheritOptions(parent: AnyToolOptions, own: AnyToolOptions): AnyToolOpt
  * would be taken for a misspelt one, or would offer its field again. A value that the app sets stays.
  */
 function fieldsThatApply(
-  { options, allFields }: ToolDeclaration,
+  { options, allFields }: Inherited,
   method: MethodRecord,
 ): AnyToolOptions['fields'] {
   const names = ownInputNames(method);
@@ -162,7 +171,7 @@ function inheritable({ idempotent: _, readOnly: __, ...options }: AnyToolOptions
 /** An `isEnabled` that allows a context only if both do. */
 export function bothEnable(first: IsEnabled, second: IsEnabled): IsEnabled {
   if (first === undefined || second === undefined) return first === undefined ? second : first;
-  // What is no function is passed on, so that the check of the options reports it.
+  // A value that is not a function is passed on, so that the check of the options reports it.
   if (typeof first !== 'function') return first;
   if (typeof second !== 'function') return second;
   return (context) => {

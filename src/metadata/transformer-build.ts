@@ -4,7 +4,7 @@ import type { MetadataStorage } from 'class-transformer/types/MetadataStorage';
 import { ToolDefinitionError } from '../core';
 
 /** The part of class-transformer's executor that chooses the keys. */
-export interface Executor {
+interface Executor {
   getKeys(target: Function, object: object, isMap: false): string[];
 }
 

@@ -1,4 +1,4 @@
-import { lineage } from './records';
+import { classesOf } from './records';
 import { transformerBuild } from './transformer-build';
 import type { TransformerBuild } from './transformer-build';
 
@@ -18,8 +18,8 @@ const STORAGE_FILE = /[\\/]class-transformer[\\/](cjs[\\/])?storage\.js$/;
 const lookedFor = new WeakSet<Function>();
 let otherBuilds: TransformerBuild[] = [];
 
-/** The properties that exactly this class decorates in one build's store. */
-export function propertiesIn(build: TransformerBuild, target: unknown): string[] {
+/** The properties that exactly this class decorates in one build's store: by default, the app's. */
+export function propertiesIn(target: unknown, build = transformerBuild()): string[] {
   return storesOf(build)
     .flatMap((store) => [...(store.get(target)?.keys() ?? [])])
     .filter((key) => typeof key === 'string');
@@ -62,10 +62,10 @@ export function findBuildsFor(target: Function): TransformerBuild[] {
 export function transformerDecorators(target: Function): TransformerDecorators | undefined {
   const builds = buildsFor(target).filter((build) => hasDecorated(build, target));
   if (builds.length === 0) return undefined;
-  const owners = ancestry(target);
+  const owners = classesOf(target);
   return {
     target,
-    properties: builds.flatMap((build) => owners.flatMap((owner) => propertiesIn(build, owner))),
+    properties: builds.flatMap((build) => owners.flatMap((owner) => propertiesIn(owner, build))),
     excluded: builds.flatMap((build) =>
       owners.flatMap((owner) => [...(storeOf(build, EXCLUSIONS).get(owner)?.keys() ?? [])]),
     ),
@@ -78,13 +78,9 @@ export function storesOf(build: TransformerBuild): Store[] {
 }
 
 function hasDecorated(build: TransformerBuild, target: Function): boolean {
-  return ancestry(target).some((owner) => storesOf(build).some((store) => store.has(owner)));
+  return classesOf(target).some((owner) => storesOf(build).some((store) => store.has(owner)));
 }
 
 function storeOf({ defaultMetadataStorage }: TransformerBuild, name: string): Store {
   return (defaultMetadataStorage as unknown as Record<string, Store>)[name] ?? new Map();
-}
-
-function ancestry(target: Function): unknown[] {
-  return lineage(target.prototype as object).map((level) => level.constructor);
 }

@@ -1,7 +1,7 @@
 import { plainToInstance, TransformationType } from 'class-transformer';
 import type { TransformFnParams, TransformMetadata, TypeMetadata } from 'class-transformer';
 import { ignoreRejection, isRecord, isThenable } from '../core';
-import { lineage } from './records';
+import { classesOf } from './records';
 import { transformerBuild } from './transformer-build';
 import type { TransformerBuild } from './transformer-build';
 import { propertiesIn } from './transformer-stores';
@@ -43,7 +43,7 @@ export function classView(
   const { defaultMetadataStorage: storage, TransformOperationExecutor } = build;
   const direction =
     towards === 'plain' ? TransformationType.CLASS_TO_PLAIN : TransformationType.PLAIN_TO_CLASS;
-  const classes = lineage(target.prototype as object).map((level) => level.constructor);
+  const classes = classesOf(target);
 
   // class-transformer forgets a class-level @Exclude() in subclasses, so it is passed down here.
   const strategy = classes.map((owner) => storage.getStrategy(owner)).findLast((s) => s !== 'none');
@@ -54,7 +54,7 @@ export function classView(
   const excluded = storage.getExcludedProperties(target, direction);
   const decorated = new Set([
     ...exposed,
-    ...classes.flatMap((owner) => propertiesIn(build, owner)),
+    ...classes.flatMap((owner) => propertiesIn(owner, build)),
   ]);
   const sample = Object.fromEntries([...decorated].map((key) => [key, true]));
   const kept = new Set(executor.getKeys(target, sample, false));
@@ -82,11 +82,6 @@ export function classView(
     });
   }
   return { open: strategy !== 'excludeAll', properties };
-}
-
-/** The properties that exactly this class decorates for class-transformer. */
-export function ownDecoratedProperties(target: unknown): string[] {
-  return propertiesIn(transformerBuild(), target);
 }
 
 /** The `@Type` that exactly this class gives a property. */

@@ -1,11 +1,14 @@
 import type { Awaitable, HostOptions, ToolResult } from '../core';
-import { describeError, isThenable, ToolError, warn } from '../core';
+import { andThen, describeError, isObject, ToolError, warn } from '../core';
 import { transformerBuild } from '../metadata';
 import { capText } from './cap';
-import { blockOf, blocksIn, isContent, mapText, sendableBlocks } from './content';
-import type { Part } from './content';
-import { toJson } from './json';
-import type { JsonSettings } from './json';
+import { mapText } from './content/block-text';
+import { sendableBlocks } from './content/blocks';
+import type { Part } from './content/blocks';
+import { blockOf, isContent } from './content/content';
+import { blocksIn } from './content/sdk-blocks';
+import type { JsonSettings } from './json/draft';
+import { toJson } from './json/to-json';
 import { PolicyCache, Withholding } from './policy';
 import { filterJsonIn } from './text';
 
@@ -38,8 +41,7 @@ export class Serialiser {
    * getters and transforms throw.
    */
   content(value: unknown, settings: ResultSettings): Awaitable<ToolResult['content']> {
-    const items =
-      typeof value === 'object' && value !== null ? blocksIn(value, settings) : undefined;
+    const items = isObject(value) ? blocksIn(value, settings) : undefined;
     return items ? this.blocks(items, settings) : this.text(value, settings);
   }
 
@@ -83,14 +85,9 @@ export class Serialiser {
   private text(value: unknown, settings: ResultSettings): Awaitable<string> {
     const { maxChars } = settings;
     if (value === undefined || typeof value === 'function') return NO_OUTPUT;
-    if (typeof value === 'string') {
-      const text = this.filteredText(value, settings);
-      return isThenable(text)
-        ? text.then((one) => capText(one, maxChars))
-        : capText(text, maxChars);
-    }
-    if (typeof value !== 'object' || value === null)
-      return capText(String(value as string), maxChars);
+    if (typeof value === 'string')
+      return andThen(this.filteredText(value, settings), (text) => capText(text, maxChars));
+    if (!isObject(value)) return capText(String(value as string), maxChars);
     if (Symbol.asyncIterator in value)
       throw new ToolError('it is a stream, which the tool must read before it returns');
     return json(value, this.policiesFor(settings.groups()), settings);
@@ -115,6 +112,5 @@ export class Serialiser {
 }
 
 function json(value: unknown, policies: PolicyCache, settings: JsonSettings): Awaitable<string> {
-  const text = toJson(value, policies, settings);
-  return isThenable(text) ? text.then((one) => one ?? NO_OUTPUT) : (text ?? NO_OUTPUT);
+  return andThen(toJson(value, policies, settings), (text) => text ?? NO_OUTPUT);
 }

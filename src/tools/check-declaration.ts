@@ -1,7 +1,7 @@
+import { checkOptions, EXPECT } from '../core';
 import type { Problems } from '../core';
 import type { AnyToolOptions, ToolDeclaration } from '../metadata';
 import { isDto } from '../output';
-import { checkOptions, EXPECT } from '../core';
 
 /** What each option of `@Tool` must be. */
 export const TOOL_OPTIONS = {
@@ -42,12 +42,8 @@ export function checkToolOptions(options: AnyToolOptions, where: string, problem
 }
 
 /** Notes each argument that would get no value, or two. */
-export function checkSignature(
-  declaration: ToolDeclaration,
-  where: string,
-  problems: Problems,
-): void {
-  const { options, params, ctxIndexes, isClassTool } = declaration;
+export function checkSignature(declaration: ToolDeclaration, problems: Problems): void {
+  const { where, options, params, ctxIndexes, isClassTool } = declaration;
   if (isClassTool && (options.input || params.length > 0)) {
     return problems.add(
       where,

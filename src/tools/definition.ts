@@ -7,9 +7,8 @@ import type { ToolInput } from '../input';
 
 /** What the API is told about a declared tool. */
 export function definitionOf(
-  { identifier, options }: ToolDeclaration,
+  { where, identifier, options }: ToolDeclaration,
   input: ToolInput,
-  where: string,
   problems: Problems,
 ): Anthropic.Tool {
   const examples = Array.isArray(options.inputExamples)

@@ -47,7 +47,7 @@ export function coerce(node: TypeNode, value: unknown, context: ParseContext): u
   }
 }
 
-// A value that fits one type as it is stays as it is. A repair counts only if it is the only one.
+// A value that already fits one of the types is kept. It is repaired only if it then fits exactly one.
 function coerceAnyOf(nodes: TypeNode[], value: unknown, context: ParseContext): unknown {
   const fitting = (mayRepair: boolean): TypeNode[] =>
     nodes.filter((node) => {
@@ -146,7 +146,7 @@ function unwrap(
 }
 
 function undeclaredOf(objectType: ObjectType, sent: JsonObject, context: ParseContext): JsonObject {
-  for (const { name } of objectType.withheld ?? []) {
+  for (const { name } of objectType.hiddenFields ?? []) {
     if (Object.hasOwn(sent, name)) context.fail('unknown key', pathText([...context.path, name]));
   }
   const undeclared = Object.entries(sent).filter(([key]) => !objectType.fields.has(key));
@@ -186,7 +186,7 @@ function coerceUnion(node: NodeOf<'union'>, sent: JsonObject, context: ParseCont
   if (!objectType) return undefined;
   const tagged = { ...sent, [tagKey ?? tag]: name };
   const json = coerceAnyObject({ ...node, kind: 'object', objectType }, tagged, context);
-  // The second pass finds the class by the tag, even if the tag's key was refused.
+  // `Instantiation` finds the class by the tag, so the tag is set even if its key was refused.
   return Object.assign(json as JsonObject, { [tag]: name });
 }
 

@@ -1,5 +1,5 @@
-// Two kinds of value look valid, but stand for another that is lost: a number that JSON parsing has
-// rounded, and the marker that a result shows in place of a withheld value.
+// Two kinds of value look valid but are not the real value, so an input may not hold them: a number that
+// JSON parsing has rounded, and the marker that a result shows in place of a withheld value.
 import { quote, WITHHELD } from '../../core';
 
 // A rounded number shows 15 to 17 digits. Fewer than one in 400,000 happens to show 10 or fewer.

@@ -42,7 +42,7 @@ export interface Parent extends Scope {
   builder: Builder;
 }
 
-/** Adds a declaration to its object type, as an offered or a withheld field, or records why not. */
+/** Adds a declaration to its object type, as an offered or a hidden field, or records why not. */
 export function addField(parent: Parent, where: string, declaration: FieldDeclaration): void {
   const { objectType, overrides, view, whitelist } = parent;
   const { options, problems, built } = parent.builder;
@@ -51,7 +51,7 @@ export function addField(parent: Parent, where: string, declaration: FieldDeclar
   if (!entry && view && !isOffered(declaration, view, options.groups, whitelist)) return;
   checkOptions(param ?? {}, PARAM_OPTIONS, where, problems);
 
-  // A DTO that works without toolhost must build. Only options written for toolhost give errors.
+  // An existing DTO must still build, so its problems are warnings. Options for toolhost give errors.
   const isForToolhost =
     param || entry === false || Object.keys(entry ?? {}).some((key) => VALUE_OPTIONS.includes(key));
   const report = (reason: DeclarationError): void =>
@@ -80,7 +80,7 @@ export function addField(parent: Parent, where: string, declaration: FieldDeclar
     overrides.refuseToHide(property);
   } else if (entry === false || entry?.value) {
     field.supply = entry ? entry.value : undefined;
-    (objectType.withheld ??= []).push(field);
+    (objectType.hiddenFields ??= []).push(field);
   } else if (objectType.fields.has(field.name)) {
     const what = `two parameters are named "${field.name}"`;
     const reason = new DeclarationError(what, 'Rename one', `{ name: '${field.name}_2' }`);
@@ -136,7 +136,7 @@ function adjustedField(
   return field;
 }
 
-// A DTO may belong to code that the reader cannot edit. A method's arguments never do.
+// A DTO may be in code that the developer cannot edit, so its advice also names the `fields` option.
 function fixOf({ fix, entry }: DeclarationError, parent: Parent, property: string): string {
   return parent.view ? `${fix}, or ${parent.overrides.advice(property, entry)}` : fix;
 }

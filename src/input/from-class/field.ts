@@ -9,7 +9,7 @@ import { valueWhenAbsent } from '../validate/instantiate';
 import { sourceOfKind } from './infer/explicit-type';
 import type { TypeHooks } from './infer/explicit-type';
 import { fieldType, kindOfRule } from './infer/field-type';
-import { BY_TRUTHINESS, querySpelling, separatorProblem } from './query-spelling';
+import { BOOLEAN_CAST, querySpelling, separatorProblem } from './query-spelling';
 import { describeRules } from './rules/describe-rules';
 import { alwaysFails, conditionsHold, fieldRules, forbidsValue } from './rules/field-rules';
 
@@ -68,7 +68,7 @@ export function buildField(declaration: FieldDeclaration, setting: FieldSetting)
   const members = activeRules.find((rule) => rule.name === 'isEnum')?.entry.constraints?.[0] as
     object | undefined;
   const isCastFlag = prefersText && node.kind === 'boolean' && type?.typeFunction?.() === Boolean;
-  const castSpelling = isCastFlag ? BY_TRUTHINESS : undefined;
+  const castSpelling = isCastFlag ? BOOLEAN_CAST : undefined;
   const spelling = transform
     ? querySpelling(httpName, node, transform, {
         prefersText,

@@ -47,8 +47,8 @@ export class ObjectTypeBuilder implements Builder {
     }
     const before = this.problems.size;
     const objectType = this.ofClass(target, scope);
-    const { fields, withheld, properties = [], create } = objectType;
-    if (fields.size === 0 && !withheld && this.problems.size === before) {
+    const { fields, hiddenFields, properties = [], create } = objectType;
+    if (fields.size === 0 && !hiddenFields && this.problems.size === before) {
       const [example = 'name'] = [...properties, ...Object.keys(create())];
       this.problems.warn(
         where,
@@ -139,7 +139,7 @@ function undecorated(
     .keys()
     .filter((key) => !declared.some(({ property }) => property === key))
     .filter((key) => isTyped || addedKeys?.includes(key) || Object.hasOwn(blank, key))
-    .map((key) => argumentField(key, undefined, undefined));
+    .map((key) => argumentField(key));
 }
 
 function tagField({ property, name, keep }: Tag, isDeclared: boolean): Field {

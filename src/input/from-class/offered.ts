@@ -14,17 +14,17 @@ export function isOffered(
   if (whitelist && !entries.some((entry) => appliesTo(entry, groups))) return false;
   const seen = view.properties.get(property);
   if ((seen?.hidden ?? !view.open) || api?.readOnly) return false;
-  // With none of these, its decorators are for output alone, as `@Exclude({ toPlainOnly })` is.
+  // Without a rule, it needs a decorator that applies to input. `@Exclude({ toPlainOnly })` does not.
   if (entries.length === 0) return Boolean(api ?? seen?.type ?? seen?.transform ?? seen?.exposed);
   return !isForOtherGroups(declaration, groups) && !isForbidden(declaration, groups);
 }
 
 function isForOtherGroups({ entries }: FieldDeclaration, groups: readonly string[]): boolean {
   // A bare `@IsOptional`, which `PartialType` puts on every field, does not open one to all groups.
-  const telling = entries.filter((entry) => entry.groups?.length || !isConditional(entry));
+  const relevant = entries.filter((entry) => entry.groups?.length || !isConditional(entry));
   return (
-    telling.length > 0 &&
-    telling.every((entry) => entry.groups?.length && !appliesTo(entry, groups))
+    relevant.length > 0 &&
+    relevant.every((entry) => entry.groups?.length && !appliesTo(entry, groups))
   );
 }
 

@@ -4,6 +4,7 @@ import type { Transformer } from '../../metadata';
 import { typeNode } from '../types/type-node';
 import type { NodeOf, Spelling, TypeKind, TypeNode } from '../types/type-node';
 import { dateSpelling, nameSpelling } from './value-spelling';
+import type { TryOn } from './value-spelling';
 
 const THREW = Symbol('threw');
 const SEPARATORS = [',', ';', '|', ' '];
@@ -19,7 +20,7 @@ const BOOLEAN_TEXTS = [
 ] as const;
 
 /** How a query string spells a value, and what separates the items if it is a list. */
-export interface QuerySpelling {
+interface QuerySpelling {
   spell: Spelling;
   separator?: string;
   /** What Claude should know, if the spelling keeps only a part of the value. */
@@ -27,7 +28,7 @@ export interface QuerySpelling {
 }
 
 /** What else decides how a field's value is spelt. */
-export interface SpellingOptions {
+interface SpellingOptions {
   /** The value will be sent in a URL, so it is enough that text works. */
   prefersText?: boolean;
   /** The transform gets a date as JSON, and not as a `Date`. */
@@ -37,7 +38,7 @@ export interface SpellingOptions {
 }
 
 /** For `@Type(() => Boolean)`, which makes true of any text but the empty one, even of "false". */
-export const BY_TRUTHINESS: QuerySpelling = { spell: (value) => (value ? 'true' : '') };
+export const BOOLEAN_CAST: QuerySpelling = { spell: (value) => (value ? 'true' : '') };
 
 /**
  * Tries a `@Transform` on sample values, to see whether it was written for query strings: it makes
@@ -49,31 +50,31 @@ export function querySpelling(
   transform: Transformer,
   { prefersText = false, readsDateText, members }: SpellingOptions = {},
 ): QuerySpelling | undefined {
-  const outcome = (value: unknown): unknown => {
+  const tryOn = (value: unknown): unknown => {
     try {
       return ignoreRejection(transform(value, { [name]: value }));
     } catch {
       return THREW;
     }
   };
-  if (node.kind === 'date') return readsDateText ? dateSpelling(outcome) : undefined;
-  const named = members && enumSpelling(node, members, outcome);
+  if (node.kind === 'date') return readsDateText ? dateSpelling(tryOn) : undefined;
+  const named = members && enumSpelling(node, members, tryOn);
   if (named) return named;
-  if (node.kind === 'boolean') return booleanSpelling(outcome, prefersText);
+  if (node.kind === 'boolean') return booleanSpelling(tryOn, prefersText);
   if (node.kind === 'json' && !node.values) {
-    return looseSpelling((kind) => querySpelling(name, typeNode(kind), transform));
+    return untypedSpelling((kind) => querySpelling(name, typeNode(kind), transform));
   }
   const sample = sampleOf(node);
   if (sample === undefined) return undefined;
-  const typed = outcome(structuredClone(sample));
+  const typed = tryOn(structuredClone(sample));
   if (isSame(typed, sample) && !prefersText) return undefined;
 
   const candidates = spellingsFor(node);
-  const resultOf = ({ spell }: QuerySpelling): unknown => outcome(spell(sample));
+  const resultOf = ({ spell }: QuerySpelling): unknown => tryOn(spell(sample));
   const exact = candidates.find((candidate) => isSame(resultOf(candidate), sample));
   if (exact || typed !== THREW) return exact;
   // The transform may also convert or filter, so that the sample does not come back as it was.
-  const separator = node.kind === 'array' ? separatorAskedFor(outcome) : undefined;
+  const separator = node.kind === 'array' ? separatorAskedFor(tryOn) : undefined;
   if (separator) return joinedBy(separator);
   return candidates.find((candidate) => hasSameShape(resultOf(candidate), sample));
 }
@@ -88,28 +89,24 @@ export function separatorProblem(items: unknown[], separator: string): string | 
     : `no item may contain ${quote(separator)}, which separates the items, got ${quote(item)}`;
 }
 
-function enumSpelling(
-  node: TypeNode,
-  members: object,
-  outcome: (value: unknown) => unknown,
-): QuerySpelling | undefined {
+function enumSpelling(node: TypeNode, members: object, tryOn: TryOn): QuerySpelling | undefined {
   const member = node.kind === 'array' ? node.items : node;
   if (!('values' in member) || !member.values) return undefined;
   const { values } = member;
   if (member === node) {
-    const spell = nameSpelling(outcome, members, values);
+    const spell = nameSpelling(tryOn, members, values);
     return spell && { spell };
   }
   for (const list of [{ spell: (items: unknown) => items }, ...SEPARATORS.map(joinedBy)]) {
-    const second = (one: unknown): unknown => (outcome(list.spell([one, one])) as unknown[])?.[1];
+    const second = (one: unknown): unknown => (tryOn(list.spell([one, one])) as unknown[])?.[1];
     const byName = nameSpelling(second, members, values);
     if (byName) return { spell: (items) => list.spell((items as unknown[]).map(byName)) };
   }
   return undefined;
 }
 
-// A loose field may get any value, so each kind of value has its own spelling.
-function looseSpelling(
+// A field with no type may get any value, so each kind of value has its own spelling.
+function untypedSpelling(
   spellingOf: (kind: TypeKind) => QuerySpelling | undefined,
 ): QuerySpelling | undefined {
   const flag = spellingOf({ kind: 'boolean' });
@@ -127,18 +124,15 @@ function looseSpelling(
   return { spell };
 }
 
-function booleanSpelling(
-  outcome: (value: unknown) => unknown,
-  prefersText: boolean,
-): QuerySpelling | undefined {
-  if (outcome(true) === true && outcome(false) === false && !prefersText) return undefined;
+function booleanSpelling(tryOn: TryOn, prefersText: boolean): QuerySpelling | undefined {
+  if (tryOn(true) === true && tryOn(false) === false && !prefersText) return undefined;
   // `value === 'true' ? true : undefined` has no text for false, so each value is tried alone.
   const [yes, no] = [true, false].map((value, side) => {
     const texts = BOOLEAN_TEXTS.map((pair) => pair[side]);
-    return texts.find((text) => outcome(text) === value) ?? value;
+    return texts.find((text) => tryOn(text) === value) ?? value;
   });
   // If nothing gives true, the transform does not parse a flag. It may invert one, for example.
-  if (outcome(yes) !== true || (yes === true && no === false)) return undefined;
+  if (tryOn(yes) !== true || (yes === true && no === false)) return undefined;
   return { spell: (value) => (value ? yes : no) };
 }
 
@@ -169,9 +163,9 @@ function joinedBy(separator: string): QuerySpelling {
   return { separator, spell: (value) => join(value as unknown[]) };
 }
 
-function separatorAskedFor(outcome: (value: unknown) => unknown): string | undefined {
+function separatorAskedFor(tryOn: TryOn): string | undefined {
   let asked: unknown;
-  outcome({ split: (separator: unknown) => ((asked = separator), []) });
+  tryOn({ split: (separator: unknown) => ((asked = separator), []) });
   if (typeof asked === 'string') return asked;
   return asked
     ? SEPARATORS.find((one) => `1${one}2`.split(asked as RegExp).length === 2)

@@ -4,16 +4,17 @@ import { types } from 'node:util';
 import type { EnumValue } from '../../core';
 import type { Spelling } from '../types/type-node';
 
-type Outcome = (value: unknown) => unknown;
+/** Runs the field's transform on a value. It does not throw. */
+export type TryOn = (value: unknown) => unknown;
 
 const SAMPLE_DATE = '2030-01-02T12:00:00.000Z';
 const DAY_MS = 86_400_000;
 
 /** How a date is handed to a transform that cannot read ISO text, and what Claude should know. */
-export function dateSpelling(outcome: Outcome): { spell: Spelling; note?: string } | undefined {
+export function dateSpelling(tryOn: TryOn): { spell: Spelling; note?: string } | undefined {
   const timeOf = (json: unknown): number => Date.parse((json as string).toUpperCase());
   const distance = (spell: Spelling): number => {
-    const result = outcome(spell(SAMPLE_DATE));
+    const result = tryOn(spell(SAMPLE_DATE));
     return types.isDate(result) ? Math.abs(+result - timeOf(SAMPLE_DATE)) : NaN;
   };
   // A transform may move the time to the start or the end of its day, in any zone.
@@ -34,16 +35,16 @@ export function dateSpelling(outcome: Outcome): { spell: Spelling; note?: string
 
 /**
  * Gives each member of an enum by its name, if the transform makes the value of the name and not of
- * the value itself. `outcome` takes and gives one member.
+ * the value itself. `tryOn` takes and gives one member.
  */
 export function nameSpelling(
-  outcome: Outcome,
+  tryOn: TryOn,
   members: object,
   values: readonly EnumValue[],
 ): Spelling | undefined {
   const names = new Map(Object.entries(members).map(([name, value]) => [value as unknown, name]));
   const works = (spell: Spelling): boolean =>
-    values.every((value) => outcome(spell(value)) === value);
+    values.every((value) => tryOn(spell(value)) === value);
   const byName: Spelling = (value) => names.get(value) ?? value;
   return works((value) => value) || !works(byName) ? undefined : byName;
 }

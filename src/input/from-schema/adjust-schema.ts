@@ -10,14 +10,14 @@ interface AdjustedSchema {
   schema: JsonObject;
   node: TypeNode;
   /** The keys that `fields` hides, or that the app sets. */
-  withheld: Field[];
+  hiddenFields: Field[];
 }
 
 /** Applies `false`, `value` and `description` entries. The schema's library decides all else. */
 export function adjustSchema(source: JsonObject, overrides: Overrides): AdjustedSchema {
   const properties = { ...(source.properties as JsonObject | undefined) };
   let required = source.required as string[] | undefined;
-  const withheld: Field[] = [];
+  const hiddenFields: Field[] = [];
   for (const [key, child] of Object.entries(properties)) {
     const entry = overrides.take(key);
     if (entry === undefined) continue;
@@ -34,13 +34,13 @@ export function adjustSchema(source: JsonObject, overrides: Overrides): Adjusted
     if (!supply && required?.includes(key)) overrides.refuseToHide(key);
     delete properties[key];
     required = required?.filter((name) => name !== key);
-    withheld.push({ ...plainField(key, typeNode({ kind: 'json' }), false), supply });
+    hiddenFields.push({ ...plainField(key, typeNode({ kind: 'json' }), false), supply });
   }
   const schema = source.properties ? withoutUndefined({ ...source, properties, required }) : source;
   const node = typeOfSchema(schema);
-  if (node.kind === 'object' && withheld.length > 0) {
-    node.objectType.withheld = withheld;
-    for (const { name } of withheld) node.objectType.properties?.add(name);
+  if (node.kind === 'object' && hiddenFields.length > 0) {
+    node.objectType.hiddenFields = hiddenFields;
+    for (const { name } of hiddenFields) node.objectType.properties?.add(name);
   }
-  return { schema, node, withheld };
+  return { schema, node, hiddenFields };
 }

@@ -23,7 +23,7 @@ export function typeOfSchema(root: JsonObject): TypeNode {
       [schema.type].flat().includes('null') || valuesIn(schema)?.includes(null) === true;
     if (objectType) return { ...typeNode({ kind: 'object', objectType }), nullable };
     // A cycle that passes through no object, as in a schema for any JSON value.
-    if (following.has(schema)) return anyValue();
+    if (following.has(schema)) return { ...typeNode(ANY), nullable: true };
     following.add(schema);
     const branches = schema.anyOf ?? schema.oneOf;
     const result =
@@ -135,10 +135,6 @@ function matchesEmptyText(pattern: string): boolean {
   } catch {
     return true;
   }
-}
-
-function anyValue(): TypeNode {
-  return { ...typeNode(ANY), nullable: true };
 }
 
 function valuesIn(schema: JsonObject): EnumValue[] | undefined {

@@ -26,14 +26,14 @@ export function standardInput(source: StandardSchema, overrides: Overrides): Too
     throw new DeclarationError('its input is not one object', 'Wrap the schema in an object');
   }
   const validate = asyncValidatorOf(source) ?? ((value: unknown) => standard.validate(value));
-  const { schema, node, withheld } = adjustSchema(exported, overrides);
+  const { schema, node, hiddenFields } = adjustSchema(exported, overrides);
   const hasDates = JSON.stringify(exported).includes(`"${DATE_MARK}":true`);
   const valueOf = (json: JsonObject): unknown =>
     hasDates ? reviveDates(exported, copyJson(json)) : copyJson(json);
   return {
     schema: withoutMarks(schema),
     node,
-    withheld,
+    hiddenFields,
     mayMoveKeys: true,
     validate(json, context) {
       if (context.problemCount > 0) return undefined;
@@ -49,7 +49,7 @@ export function standardInput(source: StandardSchema, overrides: Overrides): Too
         const verdict = ignoreRejection(standard.validate(valueOf(json)));
         // An example has no context, so the fields that the app sets are missing from it.
         const issues = (isThenable(verdict) ? undefined : verdict.issues)?.filter(
-          (issue) => !withheld.some(({ name }) => stepsOf(issue)[0] === name),
+          (issue) => !hiddenFields.some(({ name }) => stepsOf(issue)[0] === name),
         );
         if (issues?.length) reportIssues(issues, context);
       } catch {

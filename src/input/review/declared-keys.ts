@@ -56,7 +56,7 @@ export function withDeclaredKeysOnly<T>(
   return Promise.resolve(answer).finally(stop) as T;
 }
 
-// A proxy must give a frozen object's properties as they are, so it stands on a copy of one.
+// A proxy may not change what a frozen target gives, so its target is an unfrozen copy.
 function unfrozen(value: object): object {
   if (!Object.isFrozen(value)) return value;
   if (Array.isArray(value)) return [...value];

@@ -1,5 +1,5 @@
-// A route's input is sent as it is, and its pipes then fill in what is absent. A `needsApproval`
-// function and an approver come before that, and must not take "absent" for "nothing".
+// A route's pipes fill in the defaults of absent fields only once the request is sent. A `needsApproval`
+// function and an approver see the input before that, so these functions show them those defaults.
 import { copyJson, isRecord } from '../../core';
 import type { JsonObject } from '../../core';
 import type { ParseContext } from '../parse-context';

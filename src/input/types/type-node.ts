@@ -46,7 +46,7 @@ export interface ObjectType {
   /** The fields that Claude is offered, by wire name. */
   fields: Map<string, Field>;
   /** The fields that the `fields` option hides, or that the app sets. */
-  withheld?: Field[];
+  hiddenFields?: Field[];
   /** Undeclared keys are kept. Only schemas from other libraries allow it. */
   open?: boolean;
   /** The properties that its value can have, offered or not. Undefined if it can have any. */

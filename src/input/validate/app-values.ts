@@ -7,19 +7,19 @@ import { eachObject } from '../types/json-values';
 import type { Field } from '../types/type-node';
 
 /**
- * The repaired JSON plus the values of the withheld fields: what the app sets, and the defaults of
- * hidden fields. They stay out of `context.json`, which an approver can edit.
+ * The repaired JSON plus the values of the hidden fields: what the app sets, or else their
+ * defaults. They stay out of `context.json`, which an approver can edit.
  */
 export function withAppValues(
-  { node, withheld = [] }: ToolInput,
+  { node, hiddenFields = [] }: ToolInput,
   context: ParseContext,
 ): Awaitable<JsonObject> {
-  if (withheld.length === 0 || context.problemCount > 0) return context.json;
-  return Promise.all(withheld.map((field) => valueOf(field, context))).then((values) => {
+  if (hiddenFields.length === 0 || context.problemCount > 0) return context.json;
+  return Promise.all(hiddenFields.map((field) => valueOf(field, context))).then((values) => {
     const json = copyJson(context.json);
     eachObject(node, json, (objectType, object) => {
-      for (const field of objectType.withheld ?? []) {
-        const value = values[withheld.indexOf(field)];
+      for (const field of objectType.hiddenFields ?? []) {
+        const value = values[hiddenFields.indexOf(field)];
         if (value !== undefined) object[field.name] = copyJson(value);
       }
     });

@@ -25,17 +25,17 @@ export class Instantiation {
   /** Fills `object` from coerced JSON, and then checks it, so that each rule sees all its fields. */
   object(objectType: ObjectType, json: JsonObject, object: object = objectType.create()): object {
     const { path } = this.context;
-    const { fields, withheld, getters } = objectType;
+    const { fields, hiddenFields, getters } = objectType;
     const target = object as JsonObject;
     let failed: Field[] | undefined;
     for (const field of fields.values()) {
       if (!this.fill(field, json, target, true)) (failed ??= []).push(field);
     }
-    if (withheld) {
-      for (const field of withheld) {
+    if (hiddenFields) {
+      for (const field of hiddenFields) {
         if (!this.fill(field, json, target, false)) (failed ??= []).push(field);
       }
-      for (const field of withheld) {
+      for (const field of hiddenFields) {
         if (!failed?.includes(field)) this.check(field, json, target, false);
       }
     }

@@ -47,9 +47,9 @@ export class RuleRunner {
     });
   }
 
-  /** Records what the app's own code threw at the current path. */
-  threw(error: unknown): void {
-    if (!this.builtInOnly) this.context.fail('could not be checked', undefined, { error });
+  /** Records what the app's own code threw, at the current path unless another is given. */
+  threw(error: unknown, path?: string): void {
+    if (!this.builtInOnly) this.context.fail('could not be checked', path, { error });
   }
 
   /** Makes the input invalid if a promise from the app's code rejects. */
@@ -57,9 +57,7 @@ export class RuleRunner {
     const path = this.context.where;
     const waiting = (this.waiting ??= new Set());
     const settled: Promise<unknown> = Promise.resolve(promise)
-      .then(undefined, (error: unknown) => {
-        if (!this.builtInOnly) this.context.fail('could not be checked', path, { error });
-      })
+      .then(undefined, (error: unknown) => this.threw(error, path))
       .then(() => waiting.delete(settled));
     waiting.add(settled);
   }

@@ -7,8 +7,10 @@ import { HostRuntime, RUNTIME, WHEN_COMPLETE } from '../../internal';
 import { withNestErrors } from './errors';
 import { hasGlobalPipes, whitelists } from './nest';
 import type { ToolHostModuleOptions } from './options';
-import { extraSources, isUnderConstruction, providerTools } from './providers';
-import { handlerGuard, RouteTools } from './routes';
+import { isUnderConstruction, providerTools } from './providers/discovery';
+import { extraSources } from './providers/extra-sources';
+import { RouteTools } from './routes/controllers';
+import { handlerGuard } from './routes/handler-guard';
 
 const MODULE_OPTIONS = { routes: EXPECT.object, sources: EXPECT.list };
 const ROUTE_OPTIONS = { headers: EXPECT.callback };

@@ -1,7 +1,7 @@
 import type { Awaitable } from '../../core';
 import type { ResultBlock } from './media';
 
-/** Gives a text's replacement. `isFile` says that the text is a document's, which no cap covers. */
+/** Gives a text's replacement. `isFile` says that the text is a document's, so the size cap does not apply. */
 type Replace = (text: string, isFile: boolean) => Awaitable<string>;
 
 /** A copy of a block with each of its texts replaced, those of a search result or a document too. */

@@ -27,7 +27,7 @@ const BLOCK_TYPES: unknown[] = [
  * ```
  */
 export class Content {
-  // The block is built after the method returns, so that Claude is told that the tool did run.
+  // The block is built after the method returns, so that if it is invalid, Claude still hears that the tool ran.
   private constructor(makeBlock: () => ResultBlock) {
     Object.defineProperty(this, BLOCK, { value: makeBlock });
   }

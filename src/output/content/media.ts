@@ -1,6 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import {
   count,
+  imageBlockSize,
   inspectImage,
   MAX_IMAGE_BASE64_CHARS,
   MAX_IMAGE_PIXELS,
@@ -67,9 +68,8 @@ export function checkMediaTogether(blocks: readonly ResultBlock[]): void {
     throw new ToolError(`its files together are over the limit of ${limit}`);
   }
   const maxPixels = maxPixelsAmong(images.length);
-  if (maxPixels === MAX_IMAGE_PIXELS) return;
   for (const image of images) {
-    const { width = 0, height = 0 } = inspectImage(Buffer.from(base64Of(image), 'base64')) ?? {};
+    const { width = 0, height = 0 } = imageBlockSize(image) ?? {};
     if (Math.max(width, height) > maxPixels) {
       throw new ToolError(
         `among ${count(images.length, 'image')}, none may be over ${count(maxPixels, 'pixel')} a side`,

@@ -15,7 +15,7 @@ export interface JsonSettings {
   signal?: () => AbortSignal;
 }
 
-/** What one conversion shares, and what it has learnt that plain data cannot say. */
+/** The state of one conversion, which the walk fills in and the writers read. */
 export interface Draft {
   settings: JsonSettings;
   policies: PolicyCache;
@@ -25,10 +25,10 @@ export interface Draft {
   /** The lists and objects in which the walk stopped, and how many members it left, if that is known. */
   unvisited: Map<object, number | undefined>;
   /**
-   * `JSON.stringify` can write the data. It cannot write a cut, a {@link Written}, or a Map, which
+   * `JSON.stringify` can write the data. It cannot write a cut, a {@link RawJson}, or a Map, which
    * stands for an object whose keys must keep their order.
    */
-  isPlain: boolean;
+  canStringify: boolean;
 }
 
 /** Stands in the data for a value that a promise gives later, if there is room for it. */
@@ -41,6 +41,6 @@ export class Slot {
 }
 
 /** Stands in the data for a value that is JSON already. */
-export class Written {
+export class RawJson {
   constructor(readonly text: string) {}
 }

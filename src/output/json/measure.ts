@@ -1,5 +1,5 @@
 import { count } from '../../core';
-import { Slot, Written } from './draft';
+import { Slot, RawJson } from './draft';
 import type { Draft } from './draft';
 import { longChars } from './room';
 import { quoted } from './text';
@@ -13,7 +13,7 @@ export interface Measured {
   json: string | undefined;
   size: number;
   /** The size to which it can be shortened before a short value in it is lost. */
-  least: number;
+  minSize: number;
   /** The walk stopped somewhere inside it. */
   isPartial: boolean;
   text?: string;
@@ -33,11 +33,11 @@ export interface Holder {
 export function measure(data: unknown, draft: Draft): Measured | undefined {
   const value = data instanceof Slot ? data.value : data;
   if (value === undefined) return undefined;
-  if (value instanceof Written) return literal(value.text);
+  if (value instanceof RawJson) return literal(value.text);
   if (typeof value === 'string') {
     const json = value.length <= draft.settings.maxChars ? quoted(value) : undefined;
     const size = (json ?? value).length;
-    return { json, size, least: Math.min(size, SHORTEST_CUT), isPartial: false, text: value };
+    return { json, size, minSize: Math.min(size, SHORTEST_CUT), isPartial: false, text: value };
   }
   if (typeof value !== 'object' || value === null) return literal(JSON.stringify(value));
   const holder = Array.isArray(value) ? listHolder(value, draft) : objectHolder(value, draft);
@@ -68,7 +68,7 @@ export function charsBefore({ labels }: Holder, at: number): number {
 }
 
 function literal(json: string): Measured {
-  return { json, size: json.length, least: json.length, isPartial: false };
+  return { json, size: json.length, minSize: json.length, isPartial: false };
 }
 
 function unvisitedIn(value: object, { unvisited }: Draft): number | undefined {
@@ -101,18 +101,18 @@ function objectHolder(object: object, draft: Draft): Holder {
 function measureHolder(holder: Holder, maxChars: number): Measured {
   const { members, labels, unvisited } = holder;
   let size = 2 + noteAfter(holder, members.length).length;
-  let leastOfAll = size;
+  let minSizeOfAll = size;
   let isPartial = unvisited !== 0;
   for (let at = 0; at < members.length; at++) {
     const member = members[at]!;
     size += charsBefore(holder, at) + member.size;
-    leastOfAll += charsBefore(holder, at) + member.least;
+    minSizeOfAll += charsBefore(holder, at) + member.minSize;
     isPartial ||= member.isPartial;
   }
-  // An object with very many keys is a list by another name.
-  const keepsEveryKey = labels && unvisited === 0 && leastOfAll <= longChars(maxChars);
-  const least = keepsEveryKey ? leastOfAll : Math.min(size, SHORTEST_CUT);
+  // An object with very many keys may lose its last ones, as a list may.
+  const keepsEveryKey = labels && unvisited === 0 && minSizeOfAll <= longChars(maxChars);
+  const minSize = keepsEveryKey ? minSizeOfAll : Math.min(size, SHORTEST_CUT);
   const jsonOfMembers = (): string[] => members.map((member) => member.json!);
   const json = size <= maxChars ? enclose(holder, jsonOfMembers()) : undefined;
-  return { json, size, least, isPartial, holder };
+  return { json, size, minSize, isPartial, holder };
 }

@@ -18,6 +18,11 @@ export interface Room {
   isOver: boolean;
 }
 
+/** What a text takes from the room. A long one can be shortened later, so it leaves room for the rest. */
+export function charsOfText(text: string, { chars, maxChars }: Room): number {
+  return Math.ceil(Math.min(text.length, longChars(maxChars), Math.max(chars, 0))) + 2;
+}
+
 /** Hands the room of one list or object to its members, one after another. */
 export class Shares {
   /** The room before the first member, less all that the members took. */

@@ -1,4 +1,4 @@
-// The one speed trick for results. Most long lists hold flat rows of one class with the same keys, so
+// A fast path for long lists. Most long lists hold flat rows of one class with the same keys, so
 // what is kept is worked out once, and each row goes straight to text. Without this, the benchmark's
 // 1,000 entities take about twice as long. A row of any other form takes the ordinary path.
 import type { JsonObject } from '../../core';

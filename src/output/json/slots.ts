@@ -15,13 +15,12 @@ export interface Waiting {
   chars: number;
 }
 
-/** Fills the slots in the order in which they will be written, as far as there is room. */
+/** Fills the slots in the order in which they will be written, as far as there is room. There is at least one. */
 export async function fillSlots(
   waiting: readonly Waiting[],
   room: Room,
   convert: (value: unknown, place: Waiting) => Promise<unknown>,
 ): Promise<void> {
-  if (waiting.length === 0) return;
   const usedWithoutSlots = waiting[0]!.chars - room.chars;
   room.chars = waiting[0]!.chars;
   const shares = new Shares(room, waiting[0]!.ancestors.length);

@@ -1,6 +1,7 @@
 import { count, describeError, isRecord, isToolError, nameOf } from '../../core';
-import { fromAxiosResponse } from '../libraries';
-import type { ClassInfo } from '../policy';
+import type { JsonObject } from '../../core';
+import { fromAxiosResponse, readResponse } from '../libraries';
+import type { ClassInfo, SerializeContext } from '../policy';
 import type { Draft } from './draft';
 
 /** The note for a promise that a result only holds, as when an `await` was forgotten. */
@@ -41,8 +42,35 @@ export function handleNote({ realClass }: ClassInfo): string {
   return `[left out: ${realClass?.name || 'this object'} is not plain data]`;
 }
 
-/** The note for an object that has none of the properties of `returns`. */
-export function mismatchNote({ name }: Function): string {
+/** What an object's `toJSON` gives; or the object itself, if it has none or came from the same `toJSON`. */
+export function ownJson(object: object, { original }: SerializeContext): unknown {
+  const { toJSON } = object as JsonObject;
+  const isDue = typeof toJSON === 'function' && toJSON !== (original as JsonObject)?.toJSON;
+  return isDue ? toJSON.call(object) : object;
+}
+
+/** What is written in place of a `Response`, once its body has been read. */
+export function responseData(
+  response: Response,
+  context: SerializeContext,
+  draft: Draft,
+): Promise<object> {
+  const { maxChars, signal } = draft.settings;
+  const isFiltered = context.allowList !== undefined || context.classes.length > 0;
+  return readResponse(response, { maxChars, isFiltered, signal: signal?.() });
+}
+
+/** The note for an object that has none of the properties of `returns`. Undefined for any other. */
+export function mismatchNote(
+  object: object,
+  data: object,
+  returns: Function,
+  allowed: ReadonlySet<string>,
+): string | undefined {
+  if (object instanceof returns || Object.keys(data).length > 0) return undefined;
+  const keys = Object.keys(object);
+  if (keys.length === 0 || keys.some((key) => allowed.has(key))) return undefined;
+  const { name } = returns;
   return `[left out: none of its properties matches returns: ${name}. For a page, set returns to a class whose list has @Type(() => ${name})]`;
 }
 

@@ -26,7 +26,7 @@ export function toJson(
     withholding,
     filterText,
     unvisited: new Map(),
-    isPlain: true,
+    canStringify: true,
   };
   const room: Room = { maxChars, chars: maxChars, isOver: false };
   const walk = new Walk(draft, room);
@@ -35,7 +35,7 @@ export function toJson(
     returns ? { ...DEFAULT_CONTEXT, allowList: returns } : DEFAULT_CONTEXT,
   );
   const write = (): string | undefined => {
-    if (!room.isOver && !draft.isPlain) {
+    if (!room.isOver && !draft.canStringify) {
       const text = writeWhole(data, maxChars);
       if (text !== undefined && text.length <= maxChars) return text;
     } else if (!room.isOver) {
@@ -45,7 +45,7 @@ export function toJson(
     }
     return writeWithinCap(data, draft);
   };
-  return walk.isWaiting ? walk.settle().then(write) : write();
+  return walk.settle()?.then(write) ?? write();
 }
 
 // Without `returns`, parsed JSON runs none of the app's code, so there is nothing to wait for.

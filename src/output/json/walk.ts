@@ -1,7 +1,7 @@
 import { types } from 'node:util';
 import { ignoreRejection, isThenable, setOwn } from '../../core';
 import type { JsonObject } from '../../core';
-import { readResponse, withoutInternals } from '../libraries';
+import { withoutInternals } from '../libraries';
 import {
   asScalarType,
   classInfoOf,
@@ -23,19 +23,26 @@ import {
 } from '../policy';
 import type { ClassInfo, Member, SerializeContext } from '../policy';
 import { parseExactly, startsAsJson } from '../text';
-import { Slot, Written } from './draft';
+import { Slot, RawJson } from './draft';
 import type { Draft } from './draft';
-import { longChars, Shares } from './room';
+import { charsOfText, longChars, Shares } from './room';
 import type { Room } from './room';
 import { layoutOf, rowText } from './rows';
 import type { RowLayout } from './rows';
 import { fillSlots } from './slots';
 import type { Waiting } from './slots';
-import { handleNote, mismatchNote, PROMISE_NOTE, standInFor, UNFILTERED_NOTE } from './stand-ins';
+import {
+  handleNote,
+  mismatchNote,
+  ownJson,
+  PROMISE_NOTE,
+  responseData,
+  standInFor,
+  UNFILTERED_NOTE,
+} from './stand-ins';
 
 const MAX_DEPTH = 500;
-// Two quotes, a colon and a comma.
-const NAME_PUNCTUATION = 4;
+const NAME_PUNCTUATION = '"":,'.length;
 
 /**
  * Turns a value into plain data that holds only what may be sent. Each method gives undefined if JSON
@@ -52,15 +59,10 @@ export class Walk {
     private readonly ancestors: object[] = [],
   ) {}
 
-  /** Whether the data has slots, which `settle` must fill. */
-  get isWaiting(): boolean {
-    return this.waiting.length > 0;
-  }
-
   /** The data for a value. */
   value(given: unknown, context: SerializeContext): unknown {
     const digits = context.scalarType === Number ? longDigitsOf(given) : undefined;
-    if (digits !== undefined) return this.written(digits);
+    if (digits !== undefined) return this.rawJson(digits);
     const value = context.scalarType ? asScalarType(given, context.scalarType) : given;
     if (typeof value === 'string') {
       // `returns` names a class for this value, so text that is its JSON must not pass whole.
@@ -83,8 +85,9 @@ export class Walk {
     return data;
   }
 
-  /** Fills the slots, and those that their values have in turn. */
-  settle(): Promise<void> {
+  /** Fills the slots, and those that their values have in turn. Gives a promise only if there are any. */
+  settle(): Promise<void> | undefined {
+    if (this.waiting.length === 0) return undefined;
     return fillSlots(this.waiting, this.room, async (value, { context, ancestors }) => {
       this.draft.settings.signal?.().throwIfAborted();
       const walk = new Walk(this.draft, this.room, ancestors);
@@ -95,18 +98,12 @@ export class Walk {
   }
 
   private text(value: string): string {
-    // A long text costs nothing to read and can be shortened later, so it leaves room for the rest.
-    const chars = Math.min(
-      value.length,
-      longChars(this.room.maxChars),
-      Math.max(this.room.chars, 0),
-    );
-    if (value.length > this.room.maxChars) this.draft.isPlain = false;
-    this.room.chars -= Math.ceil(chars) + 2;
+    if (value.length > this.room.maxChars) this.draft.canStringify = false;
+    this.room.chars -= charsOfText(value, this.room);
     return value;
   }
 
-  /** For what the app's code computed. Unlike a promise that is only stored, this one is awaited. */
+  /** The data for what a getter, a transform or a `toJSON` gave. If that is a promise, it is awaited. */
   private computed(value: unknown, context: SerializeContext): unknown {
     if (typeof value !== 'object' || !isThenable(value) || !types.isPromise(value))
       return this.value(value, context);
@@ -130,20 +127,15 @@ export class Walk {
     if (Array.isArray(value) || info.kind === 'iterable')
       return this.list(value as Iterable<unknown>, context);
     if (info.kind === 'map') return this.map(value as Map<unknown, unknown>, context);
-    if (info.kind === 'response') return this.response(value as Response, context);
+    if (info.kind === 'response')
+      return this.computed(responseData(value as Response, context, this.draft), context);
     if (info.kind === 'handle' && !policies.isDescribed(info, context.allowList))
       return this.text(handleNote(info));
     const content = withoutInternals(value);
     if (content !== undefined) return this.value(content, context);
-    if (context.isMap && !info.realClass) return this.entries(value, entriesOf(value), context);
+    if (context.isMap && !info.realClass)
+      return this.entries(value, Object.entries(value).values(), context);
     return this.object(value, info, contextOfObject(value, info, context, policies));
-  }
-
-  private response(response: Response, context: SerializeContext): unknown {
-    const { maxChars, signal } = this.draft.settings;
-    const isFiltered = context.allowList !== undefined || context.classes.length > 0;
-    const read = readResponse(response, { maxChars, isFiltered, signal: signal?.() });
-    return this.computed(read, context);
   }
 
   private list(
@@ -161,11 +153,11 @@ export class Walk {
       shares.startItem(remaining);
       this.room.chars -= 1;
       const text = layout && rowText(item, layout, maxRowChars);
-      if (text !== undefined) data.push(this.written(text));
+      if (text !== undefined) data.push(this.rawJson(text));
       else {
         data.push(this.value(item, contextOfItem(item, data.length)));
-        const isWorthIt = data.length === 1 && size !== 1 && this.ancestors.length < MAX_DEPTH;
-        layout = isWorthIt ? layoutOf(item, context, this.draft) : undefined;
+        const isFirstOfMany = data.length === 1 && size !== 1 && this.ancestors.length < MAX_DEPTH;
+        layout = isFirstOfMany ? layoutOf(item, context, this.draft) : undefined;
       }
       if (!shares.endItem(remaining))
         return this.cut(data, size === undefined ? undefined : remaining - 1);
@@ -173,14 +165,14 @@ export class Walk {
     return data;
   }
 
-  private written(text: string): Written {
+  private rawJson(text: string): RawJson {
     this.room.chars -= text.length;
-    this.draft.isPlain = false;
-    return new Written(text);
+    this.draft.canStringify = false;
+    return new RawJson(text);
   }
 
   private map(map: Map<unknown, unknown>, context: SerializeContext): object {
-    // An object has no text to be a key with, so such a map is written as a list of pairs.
+    // JSON cannot have an object as a key, so such a map is written as a list of pairs.
     for (const key of map.keys()) if (Object(key) === key) return this.list(map, context);
     return this.entries(map, map.entries(), context);
   }
@@ -194,7 +186,7 @@ export class Walk {
     const isKept = (key: unknown): boolean => !context.stripped?.has(key as string);
     const data = new Map<string, unknown>();
     const shares = new Shares(this.room, this.ancestors.length);
-    this.draft.isPlain = false;
+    this.draft.canStringify = false;
     for (const [key, item] of entries) {
       if (!isKept(key)) continue;
       const name = String(key);
@@ -243,12 +235,9 @@ export class Walk {
       if (!shares.endMember())
         return this.cut(data, countWritten(object, keys.slice(at + 1), policy, context));
     }
-    const isMismatch =
-      allowList &&
-      allowList === settings.returns &&
-      !(object instanceof allowList) &&
-      matchesNothing(object, data, policy.allowed);
-    return isMismatch ? this.text(mismatchNote(allowList)) : data;
+    const isForReturns = allowList && allowList === settings.returns;
+    const note = isForReturns && mismatchNote(object, data, allowList, policy.allowed);
+    return note ? this.text(note) : data;
   }
 
   private member(name: string, { value, context }: Member): unknown {
@@ -261,24 +250,7 @@ export class Walk {
 
   private cut<T extends object>(data: T, unvisited: number | undefined): T {
     this.draft.unvisited.set(data, unvisited);
-    this.draft.isPlain = false;
+    this.draft.canStringify = false;
     return data;
   }
-}
-
-/** What an object's `toJSON` gives; the object itself if it has none, or is what that just gave. */
-function ownJson(object: object, { original }: SerializeContext): unknown {
-  const { toJSON } = object as JsonObject;
-  const isDue = typeof toJSON === 'function' && toJSON !== (original as JsonObject)?.toJSON;
-  return isDue ? toJSON.call(object) : object;
-}
-
-function matchesNothing(object: object, data: object, allowed: ReadonlySet<string>): boolean {
-  if (Object.keys(data).length > 0) return false;
-  const keys = Object.keys(object);
-  return keys.length > 0 && !keys.some((key) => allowed.has(key));
-}
-
-function* entriesOf(object: object): IterableIterator<[string, unknown]> {
-  for (const key of Object.keys(object)) yield [key, (object as JsonObject)[key]];
 }

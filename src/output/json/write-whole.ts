@@ -1,4 +1,4 @@
-import { Slot, Written } from './draft';
+import { Slot, RawJson } from './draft';
 import { quoted } from './text';
 
 /**
@@ -6,7 +6,7 @@ import { quoted } from './text';
  * if JSON has no form for the data. What is longer than `maxChars` may lack the end of a text.
  */
 export function writeWhole(data: unknown, maxChars: number): string | undefined {
-  if (data instanceof Written) return data.text;
+  if (data instanceof RawJson) return data.text;
   if (data instanceof Slot) return writeWhole(data.value, maxChars);
   if (typeof data === 'string')
     return quoted(data.length > maxChars ? data.slice(0, maxChars) : data);

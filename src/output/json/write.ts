@@ -16,7 +16,7 @@ export function writeWithinCap(data: unknown, draft: Draft): string | undefined 
   return json.length <= maxChars ? json : '"[cut]"';
 }
 
-/** The text is longer than `room` only if that is less than the value's `least`. */
+/** The text is longer than `room` only if that is less than the value's `minSize`. */
 function write({ json, size, text, holder }: Measured, room: number, long: number): string {
   if (json !== undefined && size <= room) return json;
   if (holder) return writeMembers(holder, room, long);
@@ -25,8 +25,8 @@ function write({ json, size, text, holder }: Measured, room: number, long: numbe
 
 function writeMembers(holder: Holder, room: number, long: number): string {
   // A list gives up whole rows before it shortens one of ordinary size.
-  const floors = holder.members.map(({ size, least, isPartial }) =>
-    !holder.labels && !isPartial && size <= long ? size : least,
+  const floors = holder.members.map(({ size, minSize, isPartial }) =>
+    !holder.labels && !isPartial && size <= long ? size : minSize,
   );
   const members = holder.members.slice(0, Math.max(1, countThatFit(holder, floors, room)));
   let free = room - 2 - noteAfter(holder, members.length).length;
@@ -44,7 +44,7 @@ function writeMembers(holder: Holder, room: number, long: number): string {
   return enclose(holder, unused >= 0 ? kept : []);
 }
 
-/** How many of the first members fit, each at its floor, with the note that counts the others. */
+/** How many of the first members fit, each at its smallest size, with the note that counts the others. */
 function countThatFit(holder: Holder, floors: number[], room: number): number {
   let fitting = 0;
   let used = 2;

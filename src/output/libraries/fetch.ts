@@ -1,9 +1,9 @@
 import { addAbortSignal, Readable } from 'node:stream';
 import type { TextDecoder } from 'node:util';
-import { decoderFor, parseExactly } from '../text';
+import { decoderFor, JSON_TYPE, parseExactly } from '../text';
 
 /** How much of a body to read, and what may be done with a part of one. */
-export interface BodyLimits {
+interface BodyLimits {
   maxChars: number;
   /** A class decides which properties may be sent, and it cannot be applied to half a JSON text. */
   isFiltered: boolean;
@@ -11,7 +11,6 @@ export interface BodyLimits {
 }
 
 const TEXT_TYPE = /^text\/|json|xml|yaml|javascript|urlencoded|^$/i;
-const JSON_TYPE = /^[^;]*[/+]json\s*(;|$)/i;
 // JSON is read past the cap, so that it can be filtered and cut like any result, with its totals.
 const MAX_JSON_CHARS = 20_000_000;
 // A body can be read once, and a result may hold one response twice.

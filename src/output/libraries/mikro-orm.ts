@@ -1,3 +1,4 @@
+import { isObject } from '../../core';
 import type { JsonObject } from '../../core';
 import type { Orm } from './orm';
 
@@ -17,11 +18,6 @@ export const mikroOrm: Orm = {
 
   fieldsOf: (entity) => entity as JsonObject,
 
-  unwrap(value: Wrapper) {
-    if (!('$' in value) || typeof value.isInitialized !== 'function') return value;
-    return value.getItems ? value.getItems(false) : value.unwrap?.();
-  },
-
   renamedTo(entity, key) {
     const { properties } = (entity as Entity).__meta;
     if (key in properties) return undefined;
@@ -33,3 +29,11 @@ export const mikroOrm: Orm = {
     return [...hidden].flatMap((name) => meta.properties[name]?.serializedName ?? []);
   },
 };
+
+/** What a `Collection` or a `Ref` holds, without a query. Any other value is given back. */
+export function unwrapped(value: unknown): unknown {
+  if (!isObject(value) || !('$' in value)) return value;
+  const wrapper = value as Wrapper;
+  if (typeof wrapper.isInitialized !== 'function') return value;
+  return wrapper.getItems ? wrapper.getItems(false) : wrapper.unwrap?.();
+}

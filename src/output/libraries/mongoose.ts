@@ -110,7 +110,8 @@ function hasSameShape({ target, excluded }: TransformerDecorators, schema: Schem
     .filter((key) => !ADDED_BY_MONGOOSE.has(key));
   const declared = paths.filter((key) => Reflect.hasMetadata('design:type', target.prototype, key));
   if (declared.length === 0) return false;
-  // Plugins add paths, so most is enough; but not for a class that would hide all the rest.
+  // Plugins add paths, so a class need only declare most of them. One with a class-level `@Exclude`
+  // would hide all the others, so it must declare them all.
   if (excluded.includes(undefined)) return declared.length === paths.length;
   return declared.length > paths.length / 2 && excluded.some((key) => key! in schema.tree);
 }

@@ -10,8 +10,6 @@ export interface Orm {
   isRecord(value: object): boolean;
   /** A record's loaded values, by property. */
   fieldsOf(record: object): JsonObject;
-  /** What one of its wrappers holds, such as a collection's records. Any other object is given back. */
-  unwrap?(value: object): unknown;
   /** The app's classes that describe a record, if it is not an instance of them. */
   classesOf?(record: object): readonly Function[];
   /** Whether a class describes another of the ORM's models, and so not this record. */

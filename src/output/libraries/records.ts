@@ -13,14 +13,6 @@ export function ormOf(value: object): Orm | undefined {
   return ORMS.find((orm) => orm.isRecord(value));
 }
 
-/** What an ORM's collection or reference holds. Any other value is given back. */
-export function unwrapped(value: unknown): unknown {
-  return ORMS.reduce(
-    (sofar, orm) => (orm.unwrap && typeof sofar === 'object' && sofar ? orm.unwrap(sofar) : sofar),
-    value,
-  );
-}
-
 /** The value that an object holds under `key`. None of the app's getters is run. */
 export function storedValue(holder: object, key: string): unknown {
   const fields = ormOf(holder)?.fieldsOf(holder);
@@ -29,8 +21,8 @@ export function storedValue(holder: object, key: string): unknown {
 }
 
 /**
- * Whether the app chose an object's class. A database driver's row has a class that says nothing, and
- * so has a Mongoose document for which none of the app's classes is found.
+ * Whether an object is of one of the app's own classes. A database driver's row is not, and neither
+ * is a Mongoose document for which none of the app's classes is found.
  */
 export function hasAppClass(object: object, realClass: Function | undefined): boolean {
   if (!realClass || DRIVER_ROW.test(realClass.name)) return false;

@@ -1,3 +1,5 @@
+import { isObject } from '../../core';
+
 /** The part of an rxjs Observable that is used. */
 export interface Observable {
   subscribe(observer: {
@@ -9,13 +11,8 @@ export interface Observable {
 
 /** Whether a value is an Observable. */
 export function isObservable(value: unknown): value is Observable {
-  return (
-    typeof value === 'object' &&
-    value !== null &&
-    'pipe' in value &&
-    'subscribe' in value &&
-    typeof value.subscribe === 'function'
-  );
+  if (!isObject(value)) return false;
+  return 'pipe' in value && 'subscribe' in value && typeof value.subscribe === 'function';
 }
 
 /** Subscribes, and gives the last value, as Nest does for a route. An abort unsubscribes. */

@@ -1,4 +1,4 @@
-import type { Descriptor } from '../../metadata';
+import { findDescriptor } from '../../metadata';
 
 const STORAGE_KEY = /^__(has_|promise_)?(.+)__$/;
 
@@ -18,12 +18,7 @@ export function parseStorageKey(
 /** Whether reading `property` could run a query, as TypeORM's lazy relations do. */
 export function isLazyRelation(object: object, property: string): boolean {
   // The accessor is on the entity itself, its class, or both, and appears when TypeORM starts.
-  let holder: object | null = object;
-  while (holder && !Object.hasOwn(holder, property))
-    holder = Object.getPrototypeOf(holder) as object | null;
-  const accessor: Descriptor | undefined = holder
-    ? Object.getOwnPropertyDescriptor(holder, property)
-    : undefined;
+  const accessor = findDescriptor(object, property);
   // A setter written in a class is named `set x`. Those are the app's own, and must not be run.
   if (accessor?.set?.name !== 'set') return false;
   const blank = {};

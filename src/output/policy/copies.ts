@@ -1,5 +1,6 @@
-// A `toJSON` gives plain copies, which carry no decorators. So the walk follows the object that was
-// copied beside its copy, and holds each part of the copy to the class of the part it came from.
+// A `toJSON` gives plain copies, which carry no decorators. So the walk goes through the original
+// object and its copy together, and each part of the copy hides what its original's class hides.
+import { isObject } from '../../core';
 import type { JsonObject } from '../../core';
 import { isLazyRelation, loadedKeyOf, ormOf, storedValue, unwrapped } from '../libraries';
 import { contextOf, narrowed } from './context';
@@ -12,7 +13,7 @@ import type { ClassInfo } from './class-info';
 /** Gives the context of one item of a list or map, from its index or key. */
 export type ItemContexts = (item: unknown, key: unknown) => SerializeContext;
 
-/** `context`, for what the `toJSON` of `owner` gave. */
+/** The context of the value that the `toJSON` of `owner` returned. */
 export function contextOfJson(
   context: SerializeContext,
   owner: object,
@@ -45,11 +46,11 @@ export function contextOfValue(
 ): SerializeContext {
   const context = contextOf(property, object, outer);
   return outer.original && isObject(value)
-    ? contextBeside(context, value, originalValue(outer.original, property))
+    ? contextOfSibling(context, value, originalValue(outer.original, property))
     : context;
 }
 
-/** `context`, for a value that stands for `original` and so must hide what that hides. */
+/** The context of a copy of `original`, which must hide what the original hides. */
 function contextOfCopy(
   outer: SerializeContext,
   original: object,
@@ -67,12 +68,16 @@ function contextOfCopy(
   };
 }
 
-/** `context`, for the value that a copy has where its original has `held`. */
-function contextBeside(context: SerializeContext, value: unknown, held: unknown): SerializeContext {
+/** The context of a value in a copy. Its sibling, `held`, is what the original has in the same place. */
+function contextOfSibling(
+  context: SerializeContext,
+  value: unknown,
+  held: unknown,
+): SerializeContext {
   // Passed on untouched, so nothing hidden can have been moved into it.
   if (value === held) return { ...context, stripped: undefined, copiedFrom: undefined };
   const source = unwrapped(held);
-  const isCopy = isObject(source) && (Array.isArray(value) || isPlain(value));
+  const isCopy = isObject(source) && (Array.isArray(value) || hasNoClass(value));
   return isCopy ? { ...context, original: source } : context;
 }
 
@@ -88,7 +93,7 @@ export function itemContexts(
   const kind = original && classInfoOf(original).kind;
   if (kind === 'map') {
     const sources = original as Map<unknown, unknown>;
-    if (size === undefined) return (item, key) => contextBeside(inner, item, sources.get(key));
+    if (size === undefined) return (item, key) => contextOfSibling(inner, item, sources.get(key));
     return itemContexts({ ...inner, original: [...sources.values()] }, size, policies);
   }
   // An iterator is not read a second time.
@@ -104,11 +109,15 @@ export function itemContexts(
       inner,
     );
     return (item, at) =>
-      contextBeside(isPlain(item) ? { ...inner, stripped } : inner, item, sources[at as number]);
+      contextOfSibling(
+        hasNoClass(item) ? { ...inner, stripped } : inner,
+        item,
+        sources[at as number],
+      );
   }
   // Nothing says which item a copy was made from, so it loses what any of them hides.
   const unmatched = withClassesOf(inner, sources);
-  return (item) => (isPlain(item) ? unmatched : inner);
+  return (item) => (hasNoClass(item) ? unmatched : inner);
 }
 
 /** What the original holds for a property of its copy. It runs no query. */
@@ -144,10 +153,6 @@ function withClassesOf(context: SerializeContext, values: readonly unknown[]): S
   return { ...context, classes: [...new Set([...real, ...context.classes])] };
 }
 
-function isObject(value: unknown): value is object {
-  return typeof value === 'object' && value !== null;
-}
-
-function isPlain(value: unknown): boolean {
+function hasNoClass(value: unknown): boolean {
   return isObject(value) && !classInfoOf(value).realClass;
 }

@@ -1,5 +1,6 @@
 // A `toJSON` may put a copy of any object that it can reach under any key, where the walk cannot
-// pair it with its original. Such a copy is held to the rules of all those objects, name by name.
+// pair it with its original. So the rules of all those objects apply to such a copy, by name.
+import { isObject } from '../../core';
 import { ormOf, storedValue, unwrapped } from '../libraries';
 import { classInfoOf } from './class-info';
 import type { ClassPolicy, PropertyPolicy } from './class-policy';
@@ -136,8 +137,4 @@ class Graph {
   private add(value: unknown, declared: readonly Function[]): void {
     if (isObject(value) && !this.objects.has(value)) this.objects.set(value, declared);
   }
-}
-
-function isObject(value: unknown): value is object {
-  return typeof value === 'object' && value !== null;
 }

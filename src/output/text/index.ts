@@ -1,3 +1,3 @@
-export { decoderFor } from './charset';
+export { decoderFor, JSON_TYPE } from './content-type';
 export { parseExactly, wouldBeRounded } from './exact-json';
 export { filterJsonIn, mayHoldJson, startsAsJson } from './json-in-text';

@@ -1,11 +1,19 @@
 // Text may be JSON, lines of JSON, or prose around JSON. Each object in it is filtered as if the
 // tool had returned that object. All other characters stay as they are.
-import { ignoreRejection, isRecord, isThenable, parseJson, ToolError, WITHHELD } from '../../core';
+import {
+  andThen,
+  ignoreRejection,
+  isRecord,
+  isThenable,
+  parseJson,
+  ToolError,
+  WITHHELD,
+} from '../../core';
 import type { Awaitable } from '../../core';
 import { isUnchanged, parseExactly, withDigitsOf } from './exact-json';
 
 /** How the JSON in one text is filtered. */
-export interface TextFilter {
+interface TextFilter {
   /** Converts a value as a result is converted. */
   write(value: unknown, maxChars: number): Awaitable<string>;
   /** Text that is one JSON value is cut to this length. */
@@ -41,7 +49,7 @@ export function filterJsonIn(text: string, filter: TextFilter): Awaitable<string
   if (whole !== undefined) {
     const cut = (): Awaitable<string> => filter.write(whole, filter.maxChars);
     if (text.length > filter.maxChars) return cut();
-    return after(filterValue(text, whole, filter), (json) =>
+    return andThen(filterValue(text, whole, filter), (json) =>
       json.length > filter.maxChars ? cut() : json,
     );
   }
@@ -123,7 +131,7 @@ function filterSpan(json: string, filter: TextFilter): Awaitable<string> {
 }
 
 function filterValue(json: string, value: unknown, filter: TextFilter): Awaitable<string> {
-  return after(filter.write(value, NO_CAP), (written) => {
+  return andThen(filter.write(value, NO_CAP), (written) => {
     if (written === json) return json;
     const filtered: unknown = JSON.parse(written);
     if (!isUnchanged(filtered, value)) return withDigitsOf(json, filtered);
@@ -152,11 +160,4 @@ function countKeys(json: string): number {
   let count = 0;
   for (const [, , colon] of json.matchAll(STRING_OR_PROPERTY)) if (colon) count += 1;
   return count;
-}
-
-function after(
-  text: Awaitable<string>,
-  next: (text: string) => Awaitable<string>,
-): Awaitable<string> {
-  return typeof text === 'string' ? next(text) : text.then(next);
 }

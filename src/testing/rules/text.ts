@@ -13,18 +13,16 @@ export function* checkBlankText(body: JsonObject): Iterable<string> {
 }
 
 /** No string or key holds half of a surrogate pair, as cutting text can leave. */
-export function checkSurrogates(body: JsonObject): Iterable<string> {
-  const problems: string[] = [];
+export function* checkSurrogates(body: JsonObject): Iterable<string> {
   // A queue, not recursion: a tool's input may be nested deeper than the stack allows.
   const queue: [prefix: string, holder: object][] = [['', body]];
   for (const [prefix, holder] of queue) {
     for (const key of Object.keys(holder)) {
       const value = (holder as JsonObject)[key];
       if (!key.isWellFormed() || (typeof value === 'string' && !value.isWellFormed())) {
-        problems.push(`${prefix}${key}: holds a lone surrogate`.toWellFormed());
+        yield `${prefix}${key}: holds a lone surrogate`.toWellFormed();
       }
       if (typeof value === 'object' && value !== null) queue.push([`${prefix}${key}.`, value]);
     }
   }
-  return problems;
 }

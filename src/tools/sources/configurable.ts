@@ -1,7 +1,7 @@
 import { looseName } from '../../core';
 import type { Problems } from '../../core';
 
-/** The options of `configured` that the API has no field of the same name for. */
+/** The options of `configured`, except `name` and `description`, which an SDK tool may have itself. */
 export const CONFIGURABLE = [
   'needsApproval',
   'isEnabled',

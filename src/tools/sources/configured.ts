@@ -103,7 +103,7 @@ function apply(added: AnyToolOptions, tool: RegisteredTool, problems: Problems):
     needsApproval: eitherNeedsApproval(own.needsApproval, added.needsApproval),
     isEnabled: bothEnable(own.isEnabled, added.isEnabled),
     sequential: own.sequential || added.sequential,
-    // These two loosen how a call is run, so an explicit `false` is a guard, and stays.
+    // `true` here would let a call run with fewer safeguards, so the tool's own `false` stays.
     readOnly: own.readOnly === false ? false : added.readOnly,
     idempotent: own.idempotent === false ? false : added.idempotent,
     timeoutMs: added.timeoutMs,

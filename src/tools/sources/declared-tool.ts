@@ -18,10 +18,9 @@ export function declaredTool(
   instances: InstanceProvider,
   { host, problems }: { host: HostOptions; problems: Problems },
 ): RegisteredTool | undefined {
-  const { method, options, isClassTool } = declaration;
-  const where = isClassTool ? instances.target.name : `${instances.target.name}.${method}`;
+  const { where, method, options, isClassTool } = declaration;
   checkToolOptions(options, where, problems);
-  checkSignature(declaration, where, problems);
+  checkSignature(declaration, problems);
   const input = buildInput(
     {
       where,
@@ -40,7 +39,7 @@ export function declaredTool(
     where,
     options,
     input,
-    definition: definitionOf(declaration, input, where, problems),
+    definition: definitionOf(declaration, input, problems),
   };
 
   if (isClassTool) {
@@ -50,21 +49,20 @@ export function declaredTool(
     }
     if (!findDescriptor(instances.prototype, method))
       problems.add(where, 'it has no run method', 'Add run(ctx)');
-    const create = instances.fresh(problems);
+    const create = instances.fresh();
     return {
       ...tool,
       createTarget: (ctx) => create(ctx.context),
       invoke: (tool, ctx) => (tool as Methods).run!(ctx),
     };
   }
-  const provide = instances.shared(problems);
-  const argumentsFor = argumentBuilder(declaration);
+  const provide = instances.shared();
   return {
     ...tool,
     invoke(value, ctx) {
       // Looked up at each call, so that overrides, proxies and spies all take effect.
       const call = (instance: unknown): unknown =>
-        (instance as Methods)[method]!(...argumentsFor(value, ctx));
+        (instance as Methods)[method]!(...argumentsFor(declaration, value, ctx));
       const instance = provide(ctx.context);
       if (!instances.isResolved || !isThenable(instance)) return call(instance);
       return instance.then((resolved) => {
@@ -75,17 +73,11 @@ export function declaredTool(
   };
 }
 
-function argumentBuilder({
-  options,
-  params,
-  ctxIndexes,
-}: ToolDeclaration): (input: unknown, ctx: ToolContext) => unknown[] {
-  return (input, ctx) => {
-    const args: unknown[] = options.input ? [input, ctx] : [];
-    for (const { index, name } of params) {
-      args[index] = Object.hasOwn(input as object, name) ? (input as JsonObject)[name] : undefined;
-    }
-    for (const index of ctxIndexes) args[index] = ctx;
-    return args;
-  };
+function argumentsFor(tool: ToolDeclaration, input: unknown, ctx: ToolContext): unknown[] {
+  const args: unknown[] = tool.options.input ? [input, ctx] : [];
+  for (const { index, name } of tool.params) {
+    args[index] = Object.hasOwn(input as object, name) ? (input as JsonObject)[name] : undefined;
+  }
+  for (const index of tool.ctxIndexes) args[index] = ctx;
+  return args;
 }

@@ -6,59 +6,51 @@ type Provider = (context: unknown) => Awaitable<object>;
 
 const TAKES_ARGUMENTS = 'its constructor takes arguments';
 
-/** The class behind a source, and how to get an instance of it. */
-export interface InstanceProvider {
-  target: Function;
-  prototype: object;
+/** The class behind a source that is an instance or a class, and how to get an instance of it. */
+export class InstanceProvider {
+  readonly target: Function;
   /** Instances come from the host's `resolve`. */
-  isResolved: boolean;
+  readonly isResolved: boolean;
+  private instance: object | undefined;
+
+  constructor(
+    private readonly source: object,
+    readonly prototype: object,
+    private readonly resolve: HostOptions['resolve'],
+    private readonly problems: Problems,
+  ) {
+    this.target = prototype.constructor;
+    this.isResolved = typeof source === 'function' && resolve !== undefined;
+  }
+
   /** Gives the instance whose methods are tools. */
-  shared(problems: Problems): Provider;
+  shared(): Provider {
+    const { source, target, resolve, problems } = this;
+    if (typeof source !== 'function') return () => source;
+    if (resolve) return (context) => resolve(source as Class, context);
+    const fix = 'Pass an instance, or give the host a resolve option';
+    try {
+      if (target.length === 0) this.instance ??= new (source as new () => object)();
+      if (!this.instance || lacksInheritedArguments(this.instance))
+        problems.add(target.name, TAKES_ARGUMENTS, fix);
+    } catch (error) {
+      problems.add(target.name, `new ${target.name}() throws (${messageOf(error)})`, fix);
+    }
+    return () => this.instance!;
+  }
+
   /** Gives a new instance for each call of a class tool. */
-  fresh(problems: Problems): Provider;
-}
-
-/** The instances of a source that is an instance or a class. */
-export function instanceProviderOf(
-  source: object,
-  prototype: object,
-  resolve: HostOptions['resolve'],
-): InstanceProvider {
-  const target = prototype.constructor;
-  const isClass = typeof source === 'function';
-  const construct = (): object => new (source as new () => object)();
-  let instance = isClass ? undefined : source;
-
-  return {
-    target,
-    prototype,
-    isResolved: isClass && resolve !== undefined,
-    shared(problems) {
-      if (isClass && resolve) return (context) => resolve(source as Class, context);
-      const fix = 'Pass an instance, or give the host a resolve option';
-      try {
-        if (isClass && target.length === 0) instance ??= construct();
-        if (!instance || (isClass && lacksInheritedArguments(instance)))
-          problems.add(target.name, TAKES_ARGUMENTS, fix);
-      } catch (error) {
-        problems.add(target.name, `new ${target.name}() throws (${messageOf(error)})`, fix);
-      }
-      return () => instance as object;
-    },
-    fresh(problems) {
-      if (!isClass) {
-        problems.add(
-          target.name,
-          'a class tool is filled anew for each call',
-          'Pass the class, not an instance',
-        );
-      }
-      if (resolve) return unshared(target, (context) => resolve(source as Class, context));
-      if (target.length > 0)
-        problems.add(target.name, TAKES_ARGUMENTS, 'Give the host a resolve option');
-      return construct;
-    },
-  };
+  fresh(): Provider {
+    const { source, target, resolve, problems } = this;
+    if (typeof source !== 'function') {
+      const what = 'a class tool is filled anew for each call';
+      problems.add(target.name, what, 'Pass the class, not an instance');
+    }
+    if (resolve) return unshared(target, (context) => resolve(source as Class, context));
+    if (target.length > 0)
+      problems.add(target.name, TAKES_ARGUMENTS, 'Give the host a resolve option');
+    return () => new (source as new () => object)();
+  }
 }
 
 // A subclass with no constructor of its own has a length of 0, and leaves its parent's fields unset.

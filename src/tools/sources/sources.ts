@@ -5,7 +5,7 @@ import type { ToolDeclaration } from '../../metadata';
 import { checkStrayOptions } from './configurable';
 import { declaredTool } from './declared-tool';
 import type { RegisteredTool } from '../registered-tool';
-import { instanceProviderOf } from './instance-provider';
+import { InstanceProvider } from './instance-provider';
 import { isRunnableTool, sharedSdkTool } from './sdk-tool';
 
 /** An instance, a class, an SDK tool, an MCP server's tools, or a wrapper such as {@link prefixed}. */
@@ -78,7 +78,7 @@ export function toolsOf(source: unknown, where: string, build: BuildContext): Re
     return [];
   }
   build.checkClass?.(prototype, declarations);
-  const instances = instanceProviderOf(source, prototype, host.resolve);
+  const instances = new InstanceProvider(source, prototype, host.resolve, problems);
   return declarations.flatMap((declaration) => declaredTool(declaration, instances, build) ?? []);
 }
 

@@ -7,7 +7,7 @@ import type { TypeNode } from '../../types/type-node';
 export type Statement = (JsonObject | string)[];
 
 /** What one of class-validator's rules means for a schema. */
-export interface RuleMeaning {
+interface RuleMeaning {
   /** The kind of value that the rule implies. */
   kind?: TypeNode['kind'];
   state(constraints: never, node: TypeNode): Statement;

@@ -1,4 +1,5 @@
 import type { DiscoveryService } from '@nestjs/core';
+import { isObject } from '../../../core';
 import type { Class, HostOptions, Problems } from '../../../core';
 import { prototypeOf, toolDeclarations } from '../../../internal';
 import type { ToolSource } from '../../../internal';
@@ -8,7 +9,7 @@ import { reportGuardMetadata, reportIgnoredDecorators } from './ignored-decorato
 import { createAnew, resolveInScope } from './per-call';
 
 /** The providers' tools, in the form that a host takes. */
-export interface ProviderTools extends Pick<HostOptions, 'resolve'> {
+interface ProviderTools extends Pick<HostOptions, 'resolve'> {
   sources: ToolSource[];
   /** The prototypes of the classes that these tools come from. */
   provided: ReadonlySet<object>;
@@ -80,6 +81,5 @@ function sourceOf(wrapper: Wrapper): ToolSource | undefined {
     const target = wrapper.isFactory ? wrapper.token : wrapper.metatype;
     return typeof target === 'function' ? target : undefined;
   }
-  const instance: unknown = wrapper.instance;
-  return typeof instance === 'object' && instance !== null ? instance : undefined;
+  return isObject(wrapper.instance) ? wrapper.instance : undefined;
 }

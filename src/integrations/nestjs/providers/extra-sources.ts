@@ -1,7 +1,7 @@
 import { customSource, toolsOf } from '../../../internal';
 import type { ToolDeclaration, ToolSource } from '../../../internal';
 import { METADATA } from '../nest';
-import { placeOf, reportGuardMetadata, reportIgnoredDecorators } from './ignored-decorators';
+import { reportGuardMetadata, reportIgnoredDecorators } from './ignored-decorators';
 
 /** The module's `sources` option, as one source. `provided` has the providers' prototypes. */
 export function extraSources(
@@ -40,7 +40,7 @@ export function extraSources(
 
     // Only now is it known which tools `configured` has dropped, or has given an `isEnabled`.
     for (const [prototype, tool] of declared) {
-      const copies = tools.filter(({ where }) => where === placeOf(prototype, tool));
+      const copies = tools.filter(({ where }) => where === tool.where);
       if (hasGlobalGuards && copies.some(({ options }) => !options.isEnabled))
         reportGuardMetadata(prototype, tool, problems);
     }

@@ -1,5 +1,5 @@
-// Nest applies its decorators only to routes, so on a provider's tool they look as if they protect
-// it, and do nothing.
+// Nest applies guards, pipes and interceptors only to routes. On a provider's tool they seem to
+// protect it but never run, so they are reported.
 import type { Problems } from '../../../core';
 import { lineage } from '../../../internal';
 import type { ToolDeclaration } from '../../../internal';
@@ -32,26 +32,19 @@ const PROTECTIVE = new Map<unknown, [name: string, fix: string]>([
 const NOT_FOR_GUARDS =
   /^(__(injectable|entryProvider|routeArguments|exceptionFilters|commandHandler|queryHandler|eventsHandler|saga)__$|(design|self|optional|scope|graphql|microservices|websockets|bull|bullmq|cache_module):|swagger\/|SCHEDULE|EVENT_LISTENER_METADATA$|toolhost\.)/;
 
-/** A tool's class and member, as messages and `RegisteredTool.where` name it. */
-export function placeOf(prototype: object, { method, isClassTool }: ToolDeclaration): string {
-  const { name } = prototype.constructor;
-  return isClassTool ? name : `${name}.${method}`;
-}
-
 /** Reports a tool's guards, interceptors, pipes, serialisation options and filters. */
 export function reportIgnoredDecorators(
   prototype: object,
   tool: ToolDeclaration,
   problems: Problems,
 ): void {
-  const where = placeOf(prototype, tool);
   for (const { place, key, value } of metadataOf(prototype, tool.method)) {
     const [name, fix] = PROTECTIVE.get(key) ?? [];
     if (name && fix && !isDoneAnyway(value))
-      problems.add(where, `${name} on ${place} would not run on a tool call`, fix);
+      problems.add(tool.where, `${name} on ${place} would not run on a tool call`, fix);
     // Without its filter, an error is still masked.
     if (key === METADATA.filters)
-      problems.warn(where, `@UseFilters on ${place} will not run on a tool call`, USE_A_ROUTE);
+      problems.warn(tool.where, `@UseFilters on ${place} will not run on a tool call`, USE_A_ROUTE);
   }
 }
 
@@ -65,7 +58,7 @@ export function reportGuardMetadata(
     const label = typeof key === 'symbol' ? (key.description ?? '') : String(key);
     if (PROTECTIVE.has(key) || NOT_FOR_GUARDS.test(label)) continue;
     problems.add(
-      placeOf(prototype, tool),
+      tool.where,
       `@SetMetadata("${label}") on ${place} would not keep anyone from calling it, because global guards do not run on a tool call`,
       "Put @Tool on a controller's route, where they do, or add @Tool({ isEnabled: (context) => … }). If anyone may call it, write isEnabled: () => true",
     );

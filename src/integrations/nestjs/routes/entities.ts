@@ -1,8 +1,7 @@
 // A body has lost the classes of the entities that it was written from, and without a
 // ClassSerializerInterceptor it holds all their fields. A call's request stays in this process, so the
-// body can be held to the very objects that the app answered with.
-import { describeError, hasHiddenMessage, isPlain, setOwn } from '../../../core';
-import type { JsonObject } from '../../../core';
+// classes of the objects that the app answered with can still decide what the body may show.
+import { describeError, hasHiddenMessage, isObject, isPlain, setOwn } from '../../../core';
 import { classOfType, classView, setOrigin } from '../../../internal';
 
 /** The part of an Express response or a Fastify reply that takes an object to write as JSON. */
@@ -57,7 +56,7 @@ export function withoutHidden(body: unknown, answer: unknown, groups: readonly s
     if (source instanceof Error && hasHiddenMessage(source)) return describeError(source);
     const view = viewOf(source, groups);
     const origin = view ? source : (instancesByCopy.get(source) ?? copied);
-    if (decidesAlone(origin, declared)) setOrigin(json, origin);
+    if (isInstanceAsDeclared(origin, declared)) setOrigin(json, origin);
     for (const [key, member] of Object.entries(json)) {
       // Any other key is the work of a `toJSON` or of middleware.
       if (!(key in source)) continue;
@@ -84,16 +83,12 @@ function viewOf(source: object, groups: readonly string[]): ClassView | undefine
   return lastViews.get(owner)!.view;
 }
 
-/** Whether a value is an instance, in a place for which `@Type` names no other class that may hide more. */
-function decidesAlone(value: unknown, declared: unknown): value is object {
+/** Whether a value is an instance of a class, and of the one that `@Type` declares for it, if any. */
+function isInstanceAsDeclared(value: unknown, declared: unknown): value is object {
   if (!isObject(value) || Array.isArray(value) || isPlain(value)) return false;
   return typeof declared !== 'function' || value instanceof declared;
 }
 
 function ownValue(holder: unknown, key: string): unknown {
   return isObject(holder) ? Object.getOwnPropertyDescriptor(holder, key)?.value : undefined;
-}
-
-function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null;
 }

@@ -1,21 +1,11 @@
 import { AsyncResource } from 'node:async_hooks';
 import { createServer, request } from 'node:http';
-import type { OutgoingHttpHeaders, Server } from 'node:http';
+import type { RequestOptions, Server } from 'node:http';
 import { duplexPair } from 'node:stream';
 import type { Duplex } from 'node:stream';
 import { Server as TlsServer } from 'node:tls';
 import { readResponse } from './response';
 import type { HttpResponse } from './response';
-
-/** An HTTP request, ready to send. */
-export interface HttpRequest {
-  method: string;
-  /** The path and the query string. */
-  path: string;
-  headers: OutgoingHttpHeaders;
-  body: string | undefined;
-  signal: AbortSignal;
-}
 
 // What middleware may call on a TCP socket. There is no address, so none can pass for localhost.
 const SOCKET_METHODS = {
@@ -54,7 +44,7 @@ export class MemoryServer {
 
   /** Gives the whole response. `onConnect` gets what will be `req.socket`. */
   send(
-    { method, path, headers, body, signal }: HttpRequest,
+    { body, signal, ...options }: RequestOptions & { body?: string; signal: AbortSignal },
     onConnect: (socket: Duplex) => void,
   ): Promise<HttpResponse> {
     const [client, socket] = duplexPair();
@@ -65,7 +55,7 @@ export class MemoryServer {
     onConnect(socket);
     this.startUp.runInAsyncScope(() => this.parser.emit('connection', socket));
     return new Promise((resolve, reject) => {
-      request({ method, path, headers, createConnection: () => client }, (response) =>
+      request({ ...options, createConnection: () => client }, (response) =>
         resolve(readResponse(response)),
       )
         .on('error', reject)

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
 import { count, inspectImage, ToolError } from '../../../core';
 import { Content } from '../../../index';
-import { decoderFor, parseExactly } from '../../../internal';
+import { decoderFor, JSON_TYPE, parseExactly } from '../../../internal';
 import { withoutHidden } from './entities';
 
 /** A route's whole response. */
@@ -21,7 +21,6 @@ export interface ResponseRules {
 
 // No request to the API may be larger, and a route may stream without end.
 const MAX_BODY_BYTES = 32_000_000;
-const JSON_TYPE = /^[^;]*[/+]json\s*(;|$)/i;
 // Formats that hold records, which `returns` would have to filter and cannot.
 const RECORDS_TYPE = /^[^;]*(csv|tab-separated-values|xml|yaml)\s*(;|$)/i;
 

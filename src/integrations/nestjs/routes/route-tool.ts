@@ -17,9 +17,9 @@ export function routeTool(
   hasGlobalPipes: boolean,
 ): RegisteredTool | undefined {
   const { controller, key, handler } = route;
-  const where = `${controller.name}.${key}`;
+  const { where } = declaration;
   const args = argumentsOf(route);
-  if (!canBeTool(route, args, declaration, where, problems)) return undefined;
+  if (!canBeTool(route, args, declaration, problems)) return undefined;
 
   const options = {
     ...declaration.options,
@@ -50,7 +50,7 @@ export function routeTool(
     where,
     options,
     input,
-    definition: definitionOf({ ...declaration, identifier, options }, input, where, problems),
+    definition: definitionOf({ ...declaration, identifier, options }, input, problems),
     invoke: (value, ctx) => send(joinLists(input.partsOf(value), args), ctx),
   };
 }
@@ -58,8 +58,7 @@ export function routeTool(
 function canBeTool(
   route: Route,
   args: RouteArgument[],
-  declaration: ToolDeclaration,
-  where: string,
+  { where, options, params, ctxIndexes }: ToolDeclaration,
   problems: Problems,
 ): boolean {
   const before = problems.size;
@@ -88,7 +87,6 @@ function canBeTool(
   if (route.method === 'ALL') {
     refuse('@All does not say which HTTP method to use', 'Use @Get, @Post or the like');
   }
-  const { options, params, ctxIndexes } = declaration;
   if (options.input || params.length > 0 || ctxIndexes.length > 0) {
     refuse(
       "Nest fills a route's arguments, so input, @ToolParam and @Ctx have no effect",

@@ -1,2 +1,0 @@
-export { isUnderConstruction, providerTools } from './discovery';
-export { extraSources } from './extra-sources';

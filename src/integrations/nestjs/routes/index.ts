@@ -1,2 +1,0 @@
-export { RouteTools } from './controllers';
-export { handlerGuard } from './handler-guard';

@@ -1,2 +1,0 @@
-export { toJson } from './to-json';
-export type { JsonSettings } from './draft';
