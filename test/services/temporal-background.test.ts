@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import { ToolError } from 'toolhost';
-import type { ConversationHandle } from 'toolhost/temporal';
+import type { Conversation } from 'toolhost/temporal';
 import { reply, toolUse } from 'toolhost/testing';
 import { rejection } from '../support/conversation';
 import { until } from './support/children';
@@ -9,7 +9,7 @@ import { useTemporal } from './support/temporal';
 
 const use = (tool: string, order: string) => toolUse(tool, { order }, `toolu_${order}`);
 const wait = (input = {}) => toolUse('wait', input);
-const says = (conversation: ConversationHandle, text: string) =>
+const says = (conversation: Conversation, text: string) =>
   until(async () => (await conversation.status()).text === text);
 
 describe('background calls', () => {
@@ -136,7 +136,7 @@ describe('background calls', () => {
   });
 
   test('a result that comes before the turn has paused is not lost', async () => {
-    let conversation!: ConversationHandle;
+    let conversation!: Conversation;
     claude.play([
       reply(use('ask_bank', 'A')),
       async () => {

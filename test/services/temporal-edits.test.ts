@@ -1,5 +1,5 @@
 // Claude learns which input an approver let run, even from a result that no worker wrote.
-import type { ConversationHandle } from 'toolhost/temporal';
+import type { Conversation } from 'toolhost/temporal';
 import { reply, toolUse } from 'toolhost/testing';
 import { until } from './support/children';
 import { resultsIn } from './support/loopback-claude';
@@ -19,7 +19,7 @@ async function approveAs(tool: string, order: string, heartbeatTimeoutMs?: numbe
   return conversation;
 }
 
-async function resultAfterTermination(conversation: ConversationHandle) {
+async function resultAfterTermination(conversation: Conversation) {
   await temporal.client.workflow.getHandle(conversation.workflowId).terminate();
   return resultsIn({ messages: await conversation.messages() })[0]!;
 }

@@ -1,4 +1,4 @@
-import { openConversation, type ConversationHandle } from 'toolhost/temporal';
+import { openConversation, type Conversation } from 'toolhost/temporal';
 import { reply, toolUse } from 'toolhost/testing';
 import { ask, sleep } from '../support/conversation';
 import { until } from './support/children';
@@ -34,7 +34,7 @@ test('workers are killed at random in 40 conversations with approvals, and every
   const kinds = [{}, { taskQueue: pool, toolsOnly: true }];
   const workers = await Promise.all(kinds.map((kind) => temporal.worker('worker', kind)));
   const decisions = new Map<string, boolean>();
-  const conversations: ConversationHandle[] = [];
+  const conversations: Conversation[] = [];
 
   // Paced by the work that is done. By the clock, a loaded machine would do nothing between two kills.
   async function killWorkers(random: () => number) {
@@ -61,7 +61,7 @@ test('workers are killed at random in 40 conversations with approvals, and every
     }
   }
 
-  async function converse(name: string, random: () => number): Promise<ConversationHandle> {
+  async function converse(name: string, random: () => number): Promise<Conversation> {
     await sleep(random() * 500);
     const params = { ...ask(), messages: [{ role: 'user', content: name }] };
     await temporal.client.workflow.start('toolhostConversation', {

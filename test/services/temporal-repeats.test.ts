@@ -3,7 +3,7 @@ import { appendFileSync } from 'node:fs';
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { ResumeError } from 'toolhost';
 import { openConversation } from 'toolhost/temporal';
-import type { ConversationHandle } from 'toolhost/temporal';
+import type { Conversation } from 'toolhost/temporal';
 import { apiError, reply, toolUse } from 'toolhost/testing';
 import { ask, rejection } from '../support/conversation';
 import { until } from './support/children';
@@ -13,7 +13,7 @@ const temporal = useTemporal({ 'history.maxTotalUpdates': 4 });
 const { claude, effects } = temporal;
 const use = (tool: string, order: string) => toolUse(tool, { order }, `toolu_${order}`);
 const keepOpenMs = 3_600_000;
-const terminate = ({ workflowId }: ConversationHandle) =>
+const terminate = ({ workflowId }: Conversation) =>
   temporal.client.workflow.getHandle(workflowId).terminate();
 /** Ships an order for each message of the user's. */
 const shipEach = ({ messages }: any) =>
@@ -175,11 +175,11 @@ describe('messages() of a workflow that was ended from outside', () => {
   const UNKNOWN = expect.stringContaining('outcome unknown');
   const NOT_RUN = expect.stringContaining('did not run');
   const happened = (effect: string) => until(() => effects.read().includes(effect));
-  const stored = (conversation: ConversationHandle, text: string) =>
+  const stored = (conversation: Conversation, text: string) =>
     until(async () => (await temporal.stored(conversation)).includes(text));
 
   /** Starts a conversation from them, and gives the last result that Claude then has for each call. */
-  async function carriedOn(conversation: ConversationHandle) {
+  async function carriedOn(conversation: Conversation) {
     const messages = await conversation.messages();
     claude.play([reply('Carrying on.')]);
     const next = await temporal.start({}, { messages });

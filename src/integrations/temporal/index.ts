@@ -1,7 +1,7 @@
 import { checkPeers } from '../../internal';
 
 export { openConversation, startConversation } from './client';
-export type { ConversationHandle } from './client';
+export type { Conversation } from './client';
 export type { ConversationStatus } from './protocol';
 export { toolhostActivities } from './worker';
 

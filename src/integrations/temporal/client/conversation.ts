@@ -11,7 +11,7 @@ import { readStatus, waitForStatus } from './status';
 import { readTranscript } from './transcript';
 
 /** A conversation that runs on Temporal. `status`, `resume` and `messages` need a worker to be up. */
-export interface ConversationHandle {
+export interface Conversation {
   readonly workflowId: string;
   /** Where it stands now, with the calls that wait for a decision. */
   status(): Promise<ConversationStatus>;
@@ -36,7 +36,7 @@ export interface ConversationHandle {
 }
 
 /** The conversation that a chain of runs holds. */
-export function conversationOf(chain: RunChain): ConversationHandle {
+export function conversationOf(chain: RunChain): Conversation {
   return {
     workflowId: chain.workflowId,
     status: () => poll(() => readStatus(chain)),

@@ -1,4 +1,4 @@
-export type { ConversationHandle } from './conversation';
+export type { Conversation } from './conversation';
 export { openConversation, startConversation } from './start';
 export { readTranscript } from './transcript';
 export { errorWithoutSecrets, refuseSecretsIn } from './withhold';

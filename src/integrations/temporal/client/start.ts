@@ -15,7 +15,7 @@ import {
 } from '../protocol';
 import type { ConversationInput, ConversationOptions, Owner } from '../protocol';
 import { conversationOf } from './conversation';
-import type { ConversationHandle } from './conversation';
+import type { Conversation } from './conversation';
 import { firstRunIdOf, poll, RunChain } from './run-chain';
 import { refuseSecretsIn } from './withhold';
 
@@ -33,7 +33,7 @@ export async function startConversation<C>(
   temporal: Client,
   params: RunParams,
   options: ConversationOptions<C> & { taskQueue: string; workflowId?: string },
-): Promise<ConversationHandle> {
+): Promise<Conversation> {
   const { taskQueue, workflowId = randomUUID(), ...settings } = options;
   const input: ConversationInput = { ...settings, params };
   // The workflow makes these checks too, but there a mistake shows only as a failed run.
@@ -65,7 +65,7 @@ export async function openConversation(
   temporal: Client,
   workflowId: string,
   options: { principal?: string | number } = {},
-): Promise<ConversationHandle> {
+): Promise<Conversation> {
   checkOptions(options, { principal: EXPECT.anything }, 'openConversation');
   const latest = await temporal.workflow.getHandle(workflowId).describe();
   let chain = new RunChain(temporal, workflowId, firstRunIdOf(latest), latest.runId);
