@@ -2,6 +2,7 @@ import { ledgerFields, pause } from '../call';
 import type { HostRuntime } from '../call';
 import { askClaude } from '../claude';
 import type { ClaudeClient } from '../claude';
+import { wellFormedCopy } from '../core';
 import type { AnsweredCall, Call, CallRequest, JsonObject, LoopState } from '../core';
 import { WAIT_TOOL, withDefaults, withSetup } from '../run';
 import type { CallPorts, Ports, Request, Setup } from '../run';
@@ -51,6 +52,8 @@ export function runPorts(runtime: HostRuntime, client: ClaudeClient, parts: Port
   const { context, signal, approve, requestOptions, maxTotalTokens, output } = options;
   const { cache, compact, refresh, maxTurns } = withDefaults(options);
   const params = parts.params as JsonObject;
+  // A copy, since the app may change its own objects for another conversation meanwhile.
+  const appSetup = wellFormedCopy({ system: params.system, tools: params.tools });
   const withTokens = addingTokens(params);
   const withId = (request: CallRequest): CallRequest => ({ ...request, conversationId });
   const complete = (request: CallRequest, value: unknown): Promise<AnsweredCall> =>
@@ -82,7 +85,7 @@ export function runPorts(runtime: HostRuntime, client: ClaudeClient, parts: Port
     complete,
     pause: (until, timeoutMs) =>
       timeoutMs > 0 ? pause(until, timeoutMs, signal) : yieldToEventLoop(),
-    refresh: refresh ? () => setupOf(runtime, context, params) : undefined,
+    refresh: refresh ? () => setupOf(runtime, context, appSetup) : undefined,
     output: output === undefined ? undefined : outputPort(runtime, output),
     emit,
     save,

@@ -76,9 +76,7 @@ export class ToolHost<C = unknown> {
       params,
       runTools(runtime, options?.context),
     );
-    // The state's copies are used, since the app may change its `params` for another run meanwhile.
-    const copied = { ...params, ...appParamsOf(state, []) };
-    return driveRun(runtime, client, state, copied, options ?? {});
+    return driveRun(runtime, client, state, params, options ?? {});
   }
 
   /** Goes on from a stored state, in any process: with the next message, with decisions or results, or as a retry. */

@@ -163,6 +163,27 @@ describe('the system prompt', () => {
     expect(names(claude.requests[1]!)).toEqual(['read', 'lend', 'web_search']);
   });
 
+  test.each(['resume', 'Conversations'])('nor does %s', async (route) => {
+    const system = [{ type: 'text' as const, text: 'For Ann.' }];
+    const params = { ...PARAMS, system, tools: [WEB_SEARCH] };
+    const { client, requests } = fakeClaude([
+      () => {
+        system[0]!.text = 'For Bob.';
+        params.tools.pop();
+        return reply(read(1));
+      },
+      reply('Done.'),
+    ]);
+    if (route === 'resume') {
+      const { state } = await library().run(fakeClaude([reply('Hi.')]).client, ask());
+      await library().resume(client, state, { message: 'Next', params });
+    } else {
+      await new Conversations(library(), client, { params, store: memoryStore() }).send('c', 'Hi');
+    }
+    expect(unmarked(requests[1]).system).toBe('For Ann.');
+    expect(names(requests[1]!)).toEqual(['read', 'lend', 'web_search']);
+  });
+
   test('a reply of thinking alone leaves no empty message', async () => {
     expect(outline((await resumed({ system: 'New.' }, reply(thinking('Hm.')))).request)[1]).toBe(
       'assistant: (no reply)',
