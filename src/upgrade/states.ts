@@ -7,14 +7,27 @@ import type { Call, JsonObject } from '../core';
  */
 export function upgradeState(state: JsonObject): JsonObject {
   if (state.version !== 1 && state.version !== 2) return state;
-  const { calls, background, usage = noUsage() } = state;
+  const { params, calls, background, usage = noUsage() } = state;
   return {
     ...state,
     version: STATE_VERSION,
     usage,
+    hostTools: hostToolsIn(params),
     calls: upgradeCalls(calls),
     background: Array.isArray(background) ? background.map(upgradeCalls) : background,
   };
+}
+
+/**
+ * These versions do not say which tools were the host's, and a removed one must not pass for the
+ * app's own. The host's came first, before its search tool and `wait`, and a server tool has no schema.
+ */
+function hostToolsIn(params: unknown): unknown[] {
+  const tools =
+    isRecord(params) && Array.isArray(params.tools) ? params.tools.filter(isRecord) : [];
+  const end = tools.findIndex(({ type }) => /^(tool_search_tool|wait)_/.test(String(type)));
+  const leading = end < 0 ? tools : tools.slice(0, end);
+  return leading.filter((tool) => 'input_schema' in tool).map(({ name }) => name);
 }
 
 function upgradeCalls(calls: unknown): unknown {

@@ -1,4 +1,5 @@
 import { Conversations, memoryLedger } from 'toolhost';
+import type { RunState } from 'toolhost';
 import { fakeClaude, reply } from 'toolhost/testing';
 import { lastResults, refund, shop as refunds } from '../run/support';
 import { ask, stored } from '../support/conversation';
@@ -32,6 +33,27 @@ describe('only the newest format is written', () => {
     expect(records.slice(0, before.length)).toEqual(before);
     expect(JSON.parse(records[before.length]!.text).patch.state.version).toEqual([3]);
     expect((await chat.get('owned', { context: 'ann' }))?.pending).toHaveLength(1);
+  });
+});
+
+describe("an old state's tools", () => {
+  async function namesSent(state: RunState, hasBackground: boolean) {
+    const { client, requests } = fakeClaude(obey);
+    const { host } = shop({ hasOwners: true, hasBackground });
+    await host.resume(client, state, { message: 'Next', pending: 'decline', context: 'ann' });
+    return requests[0]!.tools!.map((tool: any) => tool.name).join(' ');
+  }
+
+  test('go once a deploy has removed them', async () => {
+    const { state } = storedState('v2 summarised');
+    // The history has a running result of ship, which the API cannot read without that tool.
+    expect(await namesSent(state, false)).toBe('pay reserve refund cancel wait ship');
+  });
+
+  test("stay if they follow the host's, since those are the app's own", async () => {
+    const { toolsText: _, ...state } = storedState('v2 summarised').state as any;
+    state.params.tools.push({ name: 'draw', input_schema: { type: 'object' } });
+    expect(await namesSent(state, true)).toBe('pay reserve refund cancel report ship wait draw');
   });
 });
 
