@@ -2,6 +2,7 @@
 // of Nest is required until the app calls us.
 import type * as Common from '@nestjs/common';
 import type * as Core from '@nestjs/core';
+import type * as Paths from '@nestjs/core/router/route-path-factory.js';
 
 /** The keys under which Nest's and Swagger's decorators record. No entry point exports them all. */
 export const METADATA = {
@@ -25,11 +26,6 @@ export const METADATA = {
 /** Nest's record of one provider or controller. */
 export type Wrapper = ReturnType<Core.DiscoveryService['getProviders']>[number];
 
-/** Joins a route's prefix, version and paths, as Nest does when it registers the route. */
-interface RoutePathFactory {
-  create(parts: object, requestMethod: number): string[];
-}
-
 /** `@nestjs/common`, loaded on first use. */
 export function nestCommon(): typeof Common {
   return require('@nestjs/common') as typeof Common;
@@ -41,11 +37,8 @@ export function nestCore(): typeof Core {
 }
 
 /** Nest's own path builder. Its rules for excluding routes from a prefix differ between versions. */
-export function routePathFactory(config: Core.ApplicationConfig): RoutePathFactory {
-  const loaded = require('@nestjs/core/router/route-path-factory.js') as {
-    RoutePathFactory: new (config: Core.ApplicationConfig) => RoutePathFactory;
-  };
-  return new loaded.RoutePathFactory(config);
+export function nestPaths(): typeof Paths {
+  return require('@nestjs/core/router/route-path-factory.js') as typeof Paths;
 }
 
 /** The list that a decorator such as `@UsePipes` recorded on a class or a method. */

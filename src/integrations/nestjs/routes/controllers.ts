@@ -1,19 +1,15 @@
 import type { ApplicationConfig, DiscoveryService, ModuleRef } from '@nestjs/core';
 import { Problems } from '../../../core';
-import type { ToolContext } from '../../../core';
-import { activeGroups, customSource, lineage, toolDeclarations } from '../../../internal';
+import { customSource, lineage, toolDeclarations } from '../../../internal';
 import type { BuildContext, RegisteredTool, ToolSource } from '../../../internal';
-import { hasGlobalPipes, nestCore } from '../nest';
+import { nestCore } from '../nest';
 import type { Wrapper } from '../nest';
 import type { RouteOptions } from '../options';
-import { watchCopies } from './entities';
 import { handlerGuard, markHandler } from './handler-guard';
-import type { RouteValues } from './request';
 import { handlerOf, routeOf } from './route';
 import type { Route } from './route';
 import { RouteClient } from './route-client';
 import { routeTool } from './route-tool';
-import { serialiseGroups, serializerOf } from './serialise-groups';
 
 /** The tools on an app's controllers. */
 export class RouteTools {
@@ -70,18 +66,10 @@ export class RouteTools {
       const { method } = declaration;
       const route = this.routeOf(wrapper, method);
       if (route) {
-        const resultGroups = (): readonly string[] =>
-          serialiseGroups(route, serializerOf(route, wrapper, this.config));
-        const send = (values: RouteValues, ctx: ToolContext): Promise<unknown> => {
-          const serializer = serializerOf(route, wrapper, this.config);
-          if (serializer) watchCopies(serializer);
-          return this.connected().call(route, values, options, ctx, {
-            groups: activeGroups(build.host, ctx.context, serialiseGroups(route, serializer)),
-            hasReturns: declaration.options.returns !== undefined,
-          });
-        };
-        const tool = routeTool(route, declaration, build, send, hasGlobalPipes(this.config));
-        return tool ? { ...tool, resultGroups, hasParsedResults: true } : [];
+        const tool = routeTool(route, declaration, build, this.config, (values, ctx) =>
+          this.connected().call(route, values, options, ctx),
+        );
+        return tool ?? [];
       }
       // An override with no decorator removes an inherited route, and so its tool.
       if (!lineage(prototype).some((level) => handlerOf(level, method))) {

@@ -10,13 +10,8 @@ export interface HttpResponse {
   status: number;
   headers: IncomingMessage['headers'];
   body: Buffer;
-}
-
-/** What decides how much of a response Claude may see. */
-export interface ResponseRules {
-  /** The active serialisation groups. */
-  groups: readonly string[];
-  hasReturns: boolean;
+  /** The object that the app wrote as the body, if it wrote one. */
+  answer?: object;
 }
 
 // No request to the API may be larger, and a route may stream without end.
@@ -46,12 +41,12 @@ export function readResponse(response: IncomingMessage): Promise<HttpResponse> {
 
 /**
  * The tool's result for a 2xx response. Throws for any other, with a `ToolError` unless it is a 5xx.
- * `answer` is the object that the app wrote as the body, if it wrote one.
+ * `groups` are the active serialisation groups.
  */
 export function resultOf(
-  { status, headers, body }: HttpResponse,
-  answer: object | undefined,
-  { groups, hasReturns }: ResponseRules,
+  { status, headers, body, answer }: HttpResponse,
+  groups: readonly string[],
+  hasReturns: boolean,
 ): unknown {
   const type = headers['content-type'] ?? 'application/octet-stream';
   const { 'content-encoding': encoding = 'identity' } = headers;

@@ -10,8 +10,7 @@ import { fastifyMounts, selectsExpressHandler, selectsMount } from './mounted-ha
 import type { ExpressApp, Mount } from './mounted-handlers';
 import { notRun, requestFor } from './request';
 import type { RouteRequest, RouteValues } from './request';
-import { resultOf } from './response';
-import type { ResponseRules } from './response';
+import type { HttpResponse } from './response';
 import type { Route } from './route';
 
 interface FastifyApp {
@@ -49,14 +48,13 @@ export class RouteClient {
     this.fastify?.addHook('onRequest', fastifyHook);
   }
 
-  /** Sends one call as a request, and gives the tool's result. */
+  /** Sends one call as a request, and gives the response. */
   async call(
     route: Route,
     values: RouteValues,
     options: RouteOptions,
     ctx: ToolContext,
-    rules: ResponseRules,
-  ): Promise<unknown> {
+  ): Promise<HttpResponse> {
     const request = requestFor(route, values, this.readsBrackets());
     if (await this.selectsMountedHandler(request)) throw misrouted(request);
     const { method, version } = route;
@@ -81,7 +79,7 @@ export class RouteClient {
     if (delivery.outcome === undefined && response.status < 300) {
       throw new Error(`${method} ${pathname} was answered by middleware, and not by its handler.`);
     }
-    return resultOf(response, delivery.answer, rules);
+    return { ...response, answer: delivery.answer };
   }
 
   private async selectsMountedHandler(request: RouteRequest): Promise<boolean> {

@@ -1,20 +1,25 @@
+import type { ApplicationConfig } from '@nestjs/core';
 import type { Problems, ToolContext } from '../../../core';
-import { buildRouteInput, checkToolOptions, definitionOf } from '../../../internal';
+import { activeGroups, buildRouteInput, checkToolOptions, definitionOf } from '../../../internal';
 import type { BuildContext, RegisteredTool, ToolDeclaration } from '../../../internal';
-import { METADATA, recordedList, whitelists } from '../nest';
+import { hasGlobalPipes, METADATA, recordedList, whitelists } from '../nest';
+import { watchCopies } from './entities';
 import { argumentsOf, inputParts, isParsePipe, separatorOf } from './parameters';
 import type { RouteArgument } from './parameters';
 import { notRun } from './request';
 import type { RouteValues } from './request';
+import { resultOf } from './response';
+import type { HttpResponse } from './response';
 import type { Route } from './route';
+import { serialisationOf } from './serialisation';
 
 /** The tool for a route that has `@Tool`, or undefined if the route cannot be one. */
 export function routeTool(
   route: Route,
   declaration: ToolDeclaration,
   { host, problems }: BuildContext,
-  send: (values: RouteValues, ctx: ToolContext) => Promise<unknown>,
-  hasGlobalPipes: boolean,
+  config: ApplicationConfig,
+  send: (values: RouteValues, ctx: ToolContext) => Promise<HttpResponse>,
 ): RegisteredTool | undefined {
   const { controller, key, handler } = route;
   const { where } = declaration;
@@ -39,7 +44,7 @@ export function routeTool(
       fields: options.fields,
       whitelist: options.whitelist ?? (whitelists(pipes) || host.whitelist),
       keepNull: options.keepNull ?? host.keepNull,
-      isUnvalidated: !hasGlobalPipes && pipes.every(isParsePipe),
+      isUnvalidated: !hasGlobalPipes(config) && pipes.every(isParsePipe),
     },
     problems,
   );
@@ -51,7 +56,16 @@ export function routeTool(
     options,
     input,
     definition: definitionOf({ ...declaration, identifier, options }, input, problems),
-    invoke: (value, ctx) => send(joinLists(input.partsOf(value), args), ctx),
+    resultGroups: () => serialisationOf(route, config).groups,
+    hasParsedResults: true,
+    async invoke(value, ctx) {
+      const values = input.partsOf(value);
+      joinLists(values, args);
+      const { serializer, groups } = serialisationOf(route, config);
+      if (serializer) watchCopies(serializer);
+      const active = activeGroups(host, ctx.context, groups);
+      return resultOf(await send(values, ctx), active, options.returns !== undefined);
+    },
   };
 }
 
@@ -105,8 +119,7 @@ function documentedDescription(handler: Function): string | undefined {
 }
 
 // In a URL, a ParseArrayPipe expects one text, which it splits.
-function joinLists(values: RouteValues, args: RouteArgument[]): RouteValues {
-  const joined = { ...values, path: { ...values.path }, query: { ...values.query } };
+function joinLists(values: RouteValues, args: RouteArgument[]): void {
   for (const arg of args) {
     const { source, name } = arg;
     if (!name || (source !== 'path' && source !== 'query')) continue;
@@ -116,7 +129,6 @@ function joinLists(values: RouteValues, args: RouteArgument[]): RouteValues {
     if (items.some((item) => String(item).includes(separator))) {
       throw notRun(`an item of ${name} holds "${separator}", which separates its items`);
     }
-    joined[source][name] = items.join(separator);
+    values[source][name] = items.join(separator);
   }
-  return joined;
 }

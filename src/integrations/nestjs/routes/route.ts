@@ -1,7 +1,7 @@
 import type { VersioningOptions } from '@nestjs/common';
 import type { ApplicationConfig } from '@nestjs/core';
 import { findDescriptor } from '../../../internal';
-import { METADATA, nestCommon, routePathFactory } from '../nest';
+import { METADATA, nestCommon, nestPaths } from '../nest';
 import type { Wrapper } from '../nest';
 import { pathTemplates } from './path-template';
 import type { PathTemplate } from './path-template';
@@ -9,6 +9,7 @@ import type { PathTemplate } from './path-template';
 /** One handler of a controller, and how a request reaches it. */
 export interface Route {
   controller: Function;
+  module: NonNullable<Wrapper['host']>;
   /** The name of the handler's method. */
   key: string;
   handler: Function;
@@ -56,11 +57,11 @@ export function routeOf(
     versioning?.defaultVersion) as Version | undefined;
   // Every version in a list leads to this handler, so any one will do.
   const version = versioning && [versions].flat().findLast((one) => typeof one === 'string');
-  const moduleClass = wrapper.host!.metatype;
-  const modulePath = (Reflect.getMetadata(METADATA.modulePath + applicationId, moduleClass) ??
-    Reflect.getMetadata(METADATA.modulePath, moduleClass)) as string | undefined;
+  const module = wrapper.host!;
+  const modulePath = (Reflect.getMetadata(METADATA.modulePath + applicationId, module.metatype) ??
+    Reflect.getMetadata(METADATA.modulePath, module.metatype)) as string | undefined;
 
-  const factory = routePathFactory(config);
+  const factory = new (nestPaths().RoutePathFactory)(config);
   const shared = {
     globalPrefix: config.getGlobalPrefix(),
     modulePath,
@@ -74,6 +75,7 @@ export function routeOf(
   );
   return {
     controller,
+    module,
     key,
     handler,
     method: nestCommon().RequestMethod[requestMethod]!,
