@@ -6,7 +6,7 @@ import type {
   ServerContext,
 } from '@modelcontextprotocol/server';
 import { abortedBeforeStart } from '../../core';
-import type { Call, CallReport, CallRequest } from '../../core';
+import type { Call } from '../../core';
 import { principalOf, unknownToolMessage, unrecordedApproval } from '../../internal';
 import type { HostRuntime } from '../../internal';
 import type { ApprovalTickets } from './approval-tickets';
@@ -14,6 +14,7 @@ import { approvalQuestion, decisionIn } from './elicitation';
 import { hasSchema, listTools } from './list-tools';
 import { identifyCaller } from './identify-caller';
 import { mcpResult } from './result';
+import { withStructuredContent } from './structured-output';
 
 /** One `tools/call`, and who sent it. */
 interface McpCall {
@@ -29,9 +30,8 @@ interface McpCall {
 export async function callTool(
   runtime: HostRuntime,
   tickets: ApprovalTickets,
-  call: McpCall,
+  { name, input, context, canAsk, request }: McpCall,
 ): Promise<CallToolResult | InputRequiredResult> {
-  const { name, input, context, request } = call;
   const tool = runtime.registry.find(name, context);
   if (!tool || !hasSchema(tool)) {
     const names = listTools(runtime, context).map((listed) => listed.name);
@@ -54,36 +54,32 @@ export async function callTool(
   // The id is the ledger's key, so it cannot be the JSON-RPC id, which other clients also use.
   const id = ticket?.id ?? `mcp_${randomUUID()}`;
   const block = { id, name, input };
-  const toolCall: Call =
+  const call: Call =
     ticket && decision
       ? { stage: 'decided', block, key: id, reviewedInput: ticket.shown, decision }
       : { stage: 'new', block, key: id };
 
-  const report = await send(runtime, { call: toolCall, canWait: call.canAsk }, call);
+  const scope = { context, signal: request.mcpReq.signal, onProgress: progressSender(request) };
+  const report = await runtime
+    .call({ call, canWait: canAsk }, scope)
+    .catch((error: unknown) => unrecordedApproval(runtime.options, block, error));
   if (report.status === 'pending') {
     return inputRequired({
       inputRequests: approvalQuestion(name, report.input),
       requestState: await tickets.issue({ id, shown: report.input }, await subject()),
     });
   }
-  return mcpResult((report.status === 'answered' ? report : abortedBeforeStart(block)).result);
+  const { result } = report.status === 'answered' ? report : abortedBeforeStart(block);
+  return withStructuredContent(mcpResult(result), tool.options.returns);
 }
 
-function send(
-  runtime: HostRuntime,
-  callRequest: CallRequest,
-  { context, request }: McpCall,
-): Promise<CallReport> {
-  const { signal, notify, _meta: meta } = request.mcpReq;
-  const progressToken = meta?.progressToken;
+function progressSender({ mcpReq }: ServerContext): (message: string) => void {
+  const progressToken = mcpReq._meta?.progressToken;
   let progress = 0;
-  const onProgress = (message: string): void => {
+  return (message) => {
     if (progressToken === undefined) return;
     const params = { progressToken, progress: ++progress, message };
     // A client that has gone must not fail the tool.
-    notify({ method: 'notifications/progress', params }).catch(() => undefined);
+    mcpReq.notify({ method: 'notifications/progress', params }).catch(() => undefined);
   };
-  return runtime
-    .call(callRequest, { context, signal, onProgress })
-    .catch((error: unknown) => unrecordedApproval(runtime.options, callRequest.call.block, error));
 }

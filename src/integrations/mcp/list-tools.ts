@@ -1,6 +1,6 @@
 import type { Tool } from '@modelcontextprotocol/server';
 import type { HostRuntime, RegisteredTool } from '../../internal';
-import { outputSchemaOf } from './structured-output';
+import { outputOf } from './structured-output';
 
 /** Whether MCP can describe a tool. Only Claude knows the input of a tool such as `memory`. */
 export function hasSchema({ definition }: RegisteredTool): boolean {
@@ -19,7 +19,7 @@ function describe({ definition, options, input, mcp }: RegisteredTool): Tool {
     description: definition.description,
     // A strict tool's definition holds only the subset that the Messages API allows.
     inputSchema: (options.strict ? input.schema : definition.input_schema) as Tool['inputSchema'],
-    outputSchema: options.returns && outputSchemaOf(options.returns),
+    outputSchema: options.returns && outputOf(options.returns).schema,
     annotations: {
       ...passedOn,
       readOnlyHint: options.readOnly ?? passedOn?.readOnlyHint ?? false,

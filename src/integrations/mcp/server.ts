@@ -1,5 +1,5 @@
 import { isUint8Array } from 'node:util/types';
-import { isInputRequiredResult, Server } from '@modelcontextprotocol/server';
+import { Server } from '@modelcontextprotocol/server';
 import type { ServerContext } from '@modelcontextprotocol/server';
 import { checkOptions, EXPECT, Problems } from '../../core';
 import type { Expectation, NotInferred } from '../../core';
@@ -12,7 +12,6 @@ import { canAsk } from './elicitation';
 import { listTools } from './list-tools';
 import type { McpOptions } from './options';
 import { identifyCaller } from './identify-caller';
-import { withStructuredContent } from './structured-output';
 
 const MIN_SECRET_BYTES = 32;
 const OPTIONS = {
@@ -54,18 +53,15 @@ export function createMcpServer<C>(
   server.setRequestHandler('tools/list', async (_, request) => ({
     tools: listTools(runtime, await contextOf(request)),
   }));
-  server.setRequestHandler('tools/call', async ({ params }, request) => {
-    const result = await callTool(runtime, tickets, {
+  server.setRequestHandler('tools/call', async ({ params }, request) =>
+    callTool(runtime, tickets, {
       name: params.name,
       input: params.arguments ?? {},
       context: await contextOf(request),
       canAsk: canAsk(server, request),
       request,
-    });
-    const returns = runtime.registry.entries.get(params.name)?.options.returns;
-    if (!returns || isInputRequiredResult(result)) return result;
-    return withStructuredContent(result, returns);
-  });
+    }),
+  );
   return server;
 }
 

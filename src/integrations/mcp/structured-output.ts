@@ -14,14 +14,9 @@ interface StructuredOutput {
 
 const outputs = new WeakMap<Function, StructuredOutput>();
 
-/** The `outputSchema` of a tool with this `returns` class. */
-export function outputSchemaOf(returns: Function): Tool['outputSchema'] {
-  return outputOf(returns).schema;
-}
-
 /** Adds `structuredContent`. It is read back from the text, so it never shows more than the text. */
-export function withStructuredContent(result: CallToolResult, returns: Function): CallToolResult {
-  if (result.isError) return result;
+export function withStructuredContent(result: CallToolResult, returns?: Function): CallToolResult {
+  if (!returns || result.isError) return result;
   const values = result.content.flatMap((block) => (block.type === 'text' ? [valueOf(block)] : []));
   const value = values.length === 1 ? values[0] : values;
   return { ...result, structuredContent: values.length > 0 ? outputOf(returns).wrap(value) : {} };
@@ -33,7 +28,8 @@ function valueOf({ text }: { text: string }): unknown {
   return typeof value === 'object' ? value : text;
 }
 
-function outputOf(returns: Function): StructuredOutput {
+/** The structured output of a tool with this `returns` class. */
+export function outputOf(returns: Function): StructuredOutput {
   const output = outputs.get(returns) ?? describeOutput(returns);
   outputs.set(returns, output);
   return output;
