@@ -13,7 +13,8 @@ export class HttpError extends Error {
 
 const UNAVAILABLE = 'The chat is not available now. Try again shortly.';
 const TOO_LONG = 'That is too long for Claude. Send a shorter message, or start a new chat.';
-const NOT_PENDING = 'That call does not wait for a decision.';
+/** The answer to a decision about a call that the conversation does not hold. */
+export const NOT_PENDING = 'That call does not wait for a decision.';
 
 // The errors' own messages are written for developers, and some hold a database's words.
 const BY_CODE: Partial<Record<ResumeError['code'], [status: number, message: string]>> = {
@@ -26,11 +27,6 @@ const BY_CODE: Partial<Record<ResumeError['code'], [status: number, message: str
   STORE_DOWN: [503, UNAVAILABLE],
   LEASE_LOST: [503, UNAVAILABLE],
 };
-
-/** The error for a decision about a call that the conversation does not hold. */
-export function notPending(): HttpError {
-  return new HttpError(409, NOT_PENDING);
-}
 
 /** What the browser may know of a thrown value. */
 export function asHttpError(error: unknown): HttpError {

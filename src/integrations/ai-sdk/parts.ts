@@ -89,8 +89,3 @@ export function progressPart(
 export function isCall(part: Part): part is ToolUIPart {
   return part.type.startsWith('tool-');
 }
-
-/** All the text of a message. */
-export function textsOf({ parts }: ChatMessage): string[] {
-  return parts.flatMap((part) => (part.type === 'text' ? [part.text] : []));
-}

@@ -1,15 +1,8 @@
-import type {
-  Approval,
-  StoredConversation,
-  Conversations,
-  PendingCall,
-  RunEvent,
-  RunResult,
-} from '../..';
+import type { Conversations, PendingCall, RunEvent, RunResult, StoredConversation } from '../..';
 import { AnswerStream } from './answer-stream';
 import { toUIMessages } from './history';
-import { HttpError, notPending } from './http-error';
-import { isCall, textsOf } from './parts';
+import { HttpError, NOT_PENDING } from './http-error';
+import { isCall } from './parts';
 import type { ChatMessage, Part } from './parts';
 import type { Post } from './read-request';
 
@@ -34,19 +27,28 @@ export async function startTurn(
   // Beside a message, such a decision is only left out. The browser posts it again with each message.
   if (!post.message && allowed.length < decided.length)
     throw new HttpError(403, 'You may not approve or decline this call.');
-  if (!post.message && !messageWithDecision(history, post)) throw notPending();
+  if (!post.message && !messageWithDecision(history, post)) throw new HttpError(409, NOT_PENDING);
 
-  const decisions = allowed.map(({ id }) => [id, post.decisions.get(id) as Approval] as const);
   const answer = new AnswerStream(history, post.continuedCalls);
   const repeated = repeatedMessage(conversation, history, post);
   // A retry's events go on from its stored answer, unless another turn comes between the two.
   const isLive =
     !repeated || (!conversation?.busy && repeated.id === history.findLast(isFromUser)?.id);
   if (repeated && isLive) answer.replay(storedAnswer(conversation, post));
-  const onEvent = (event: RunEvent): void => (isLive ? answer.add(event) : undefined);
-  const done = (async () => {
-    const withoutRepeat = { ...post, message: repeated ? undefined : post.message };
-    const result = await takeTurn(session, withoutRepeat, Object.fromEntries(decisions), onEvent);
+
+  async function takeTurn(): Promise<RunResult> {
+    const { chatId, message } = post;
+    const decisions = Object.fromEntries(allowed.map(({ id }) => [id, post.decisions.get(id)!]));
+    const onEvent = (event: RunEvent): void => (isLive ? answer.add(event) : undefined);
+    // No signal, so that the turn outlives the connection.
+    const options = { context, onEvent };
+    if (!message || repeated) return chat.decide(chatId, decisions, options);
+    if (allowed.length > 0) await chat.decide(chatId, decisions, options);
+    const blocks = message.texts.map((text) => ({ type: 'text', text }));
+    return chat.send(chatId, blocks, { ...options, messageId: message.id });
+  }
+
+  const done = takeTurn().then(async (result) => {
     if (!answer.hasStarted)
       answer.replay(storedAnswer(await chat.get(post.chatId, { context }), post));
     // Only now, since the calls are stored and a decision will find them.
@@ -54,22 +56,8 @@ export async function startTurn(
     const decidable = await session.decidable(asked);
     for (const call of asked) answer.askFor(call.id, decidable.includes(call) ? call : undefined);
     answer.finish(result);
-  })();
+  });
   return { answer, done };
-}
-
-async function takeTurn(
-  { chat, context }: Session,
-  { chatId, message }: Post,
-  decisions: Record<string, Approval>,
-  onEvent: (event: RunEvent) => void,
-): Promise<RunResult> {
-  // No signal, so that the turn outlives the connection.
-  const options = { context, onEvent };
-  if (!message) return chat.decide(chatId, decisions, options);
-  if (Object.keys(decisions).length > 0) await chat.decide(chatId, decisions, options);
-  const blocks = message.texts.map((text) => ({ type: 'text', text }));
-  return chat.send(chatId, blocks, { ...options, messageId: message.id });
 }
 
 /** The stored message that a POST sends again, if its id was seen before. Throws if it was edited. */
@@ -116,6 +104,10 @@ function messageWithDecision(
   return history.findLast(({ parts }) =>
     parts.some((part) => isCall(part) && decisions.has(part.toolCallId)),
   );
+}
+
+function textsOf({ parts }: ChatMessage): string[] {
+  return parts.flatMap((part) => (part.type === 'text' ? [part.text] : []));
 }
 
 function isFromUser({ role }: ChatMessage): boolean {
