@@ -1,5 +1,6 @@
 import { parseArgs } from 'node:util';
 import { messageOf } from '../core';
+import { readContext, readJson } from './json-argument';
 import { UsageError } from './usage-error';
 
 const OPTIONS = {
@@ -21,28 +22,29 @@ const COMMANDS = {
   mcp: { usage: '<module>', minOperands: 0, maxOperands: 0, options: ['context'] },
 };
 
-/** A parsed command line. */
-interface Arguments {
+/** A command line, with the JSON that it holds or names. */
+export interface Arguments {
   command: keyof typeof COMMANDS;
   modulePath: string;
-  /** What follows the module. */
-  operands: string[];
-  context: string | undefined;
+  /** The tool of `call`, and its input. */
+  name: string;
+  input: unknown;
+  context: unknown;
   json: boolean;
   approve: boolean;
 }
 
 /** Reads the command line. Throws a `UsageError` if it is invalid. */
-export function readArguments(argv: string[]): Arguments | 'help' {
+export async function readArguments(argv: string[]): Promise<Arguments | 'help'> {
   const { values, positionals } = parse(argv);
-  const [name, modulePath, ...operands] = positionals;
-  if (values.help || name === 'help') return 'help';
-  if (name === undefined || !Object.hasOwn(COMMANDS, name)) {
-    const what = name === undefined ? 'Name a command' : `There is no command "${name}"`;
+  const [word, modulePath, ...operands] = positionals;
+  if (values.help || word === 'help') return 'help';
+  if (word === undefined || !Object.hasOwn(COMMANDS, word)) {
+    const what = word === undefined ? 'Name a command' : `There is no command "${word}"`;
     throw usageError(`${what}: use list, check, call or mcp.`);
   }
 
-  const command = name as Arguments['command'];
+  const command = word as Arguments['command'];
   const { usage, minOperands, maxOperands, options } = COMMANDS[command];
   if (modulePath === undefined || operands.length < minOperands || operands.length > maxOperands) {
     const isSplit = command === 'call' && operands.length > maxOperands;
@@ -53,9 +55,14 @@ export function readArguments(argv: string[]): Arguments | 'help' {
   }
   const stray = Object.keys(values).find((option) => !options.includes(option));
   if (stray) throw usageError(`${command} does not take --${stray}.`);
-  const { context, json = false, approve = false } = values;
-  if (context === '-') throw usageError('--context takes JSON or @file, not standard input.');
-  return { command, modulePath, operands, context, json, approve };
+  if (values.context === '-')
+    throw usageError('--context takes JSON or @file, not standard input.');
+
+  const context = values.context === undefined ? undefined : await readContext(values.context);
+  const [name = '', source = '{}'] = operands;
+  const input = await readJson(source, 'The input');
+  const { json = false, approve = false } = values;
+  return { command, modulePath, name, input, context, json, approve };
 }
 
 type Parsed = ReturnType<typeof parseArgs<{ options: typeof OPTIONS; allowPositionals: true }>>;

@@ -1,25 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { count } from '../core';
-import type { ToolHost } from '../index';
 import type { ResultBlock } from '../internal';
 import { runtimeOf } from '../internal';
+import type { Arguments } from './arguments';
+import { loadHost } from './load-host';
 import type { Terminal } from './terminal';
 
-interface CallArguments {
-  name: string;
-  input: unknown;
-  context: unknown;
-  json: boolean;
-  approve: boolean;
-}
-
 /** `toolhost call`: one call, with the result that Claude would get. Returns the exit code. */
-export async function call(
-  host: ToolHost,
-  { name, input, context, json, approve }: CallArguments,
-  terminal: Terminal,
-): Promise<number> {
-  const runtime = runtimeOf(host);
+export async function call(args: Arguments, terminal: Terminal): Promise<number> {
+  const { modulePath, name, input, context, json, approve } = args;
+  const runtime = runtimeOf(await loadHost(modulePath));
   const interrupt = new AbortController();
   process.once('SIGINT', () => interrupt.abort());
   const { result, outcome, repairs } = await runtime.answer(

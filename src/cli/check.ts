@@ -1,12 +1,13 @@
 import { count, ToolDefinitionError } from '../core';
 import { runtimeOf } from '../internal';
 import type { HostRuntime, RegisteredTool } from '../internal';
+import type { Arguments } from './arguments';
 import { loadHost } from './load-host';
 import type { Terminal } from './terminal';
 import { warningsAbout } from './warnings';
 
 /** `toolhost check`: prints a module's errors, warnings and hints. Returns the exit code. */
-export async function check(modulePath: string, terminal: Terminal): Promise<number> {
+export async function check({ modulePath }: Arguments, terminal: Terminal): Promise<number> {
   // The report lists the host's own warnings, which Node would print a second time.
   process.removeAllListeners('warning').on('warning', (warning: NodeJS.ErrnoException) => {
     if (warning.code !== 'DEFINITION') terminal.note(`${warning.name}: ${warning.message}`);

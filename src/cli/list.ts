@@ -1,19 +1,18 @@
 import { clip, count, isRecord } from '../core';
 import type { JsonObject } from '../core';
-import type { ToolHost } from '../index';
 import type { RegisteredTool } from '../internal';
 import { runtimeOf } from '../internal';
+import type { Arguments } from './arguments';
+import { loadHost } from './load-host';
 import { printable } from './terminal';
 import type { Terminal } from './terminal';
 
 const MAX_TYPE_CHARS = 40;
 
 /** `toolhost list`: the tools that a context may use. Returns the exit code. */
-export function list(
-  host: ToolHost,
-  { context, json }: { context: unknown; json: boolean },
-  terminal: Terminal,
-): number {
+export async function list(args: Arguments, terminal: Terminal): Promise<number> {
+  const { modulePath, context, json } = args;
+  const host = await loadHost(modulePath);
   const { registry } = runtimeOf(host);
   const enabled = registry.enabled(context);
   if (json) {

@@ -5,29 +5,17 @@ import { readArguments } from './arguments';
 import { call } from './call';
 import { check } from './check';
 import { HELP } from './help';
-import { readContext, readJson } from './json-argument';
 import { list } from './list';
-import { loadHost } from './load-host';
 import { serve } from './serve';
 import { Terminal } from './terminal';
 import { UsageError } from './usage-error';
 
 async function run(terminal: Terminal): Promise<number> {
-  const args = readArguments(process.argv.slice(2));
-  if (args === 'help') {
-    terminal.print(HELP);
-    return 0;
-  }
-  const { command, modulePath, operands, json, approve } = args;
-  if (command === 'check') return check(modulePath, terminal);
-
-  // Parse the arguments first, so that a typo is reported before the app connects to anything.
-  const context = args.context === undefined ? undefined : await readContext(args.context);
-  if (command === 'mcp') return serve(modulePath, context, terminal);
-  if (command === 'list') return list(await loadHost(modulePath), { context, json }, terminal);
-  const [name = '', source = '{}'] = operands;
-  const input = await readJson(source, 'The input');
-  return call(await loadHost(modulePath), { name, input, context, json, approve }, terminal);
+  // The arguments come first, so that a typo is reported before the app connects to anything.
+  const args = await readArguments(process.argv.slice(2));
+  if (args !== 'help') return { list, check, call, mcp: serve }[args.command](args, terminal);
+  terminal.print(HELP);
+  return 0;
 }
 
 async function main(): Promise<void> {

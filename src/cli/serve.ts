@@ -1,4 +1,5 @@
 import { Writable } from 'node:stream';
+import type { Arguments } from './arguments';
 import { loadHost } from './load-host';
 import type { Terminal } from './terminal';
 import { UsageError } from './usage-error';
@@ -7,8 +8,7 @@ const PEER = '@modelcontextprotocol/server';
 
 /** `toolhost mcp`: serves a module's tools on stdio until the client leaves. Returns the exit code. */
 export async function serve(
-  modulePath: string,
-  context: unknown,
+  { modulePath, context }: Arguments,
   terminal: Terminal,
 ): Promise<number> {
   try {
