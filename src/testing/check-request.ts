@@ -1,4 +1,5 @@
 import { isRecord } from '../core';
+import { requestParts } from './request-parts';
 import { checkAsyncTools } from './rules/async-tools';
 import { checkCaching } from './rules/caching';
 import { checkCitations, checkDocuments, checkImages } from './rules/media';
@@ -32,9 +33,6 @@ const RULES = [
   checkModel,
 ];
 
-const NOT_JSON =
-  'body: is not JSON that can be sent; look for a cycle, a bigint or extreme nesting';
-
 /**
  * Lists the reasons why the Messages API would reject a request body, each as `path: reason`. The
  * list is empty if the body breaks no known rule. It never throws.
@@ -48,21 +46,13 @@ export function checkRequest(body: unknown): string[] {
   try {
     // The API sees the JSON, in which `undefined` is gone and `toJSON` has run.
     const text = JSON.stringify(body) ?? 'null';
-    return checkReceived(JSON.parse(text), Buffer.byteLength(text));
+    const bytes = Buffer.byteLength(text);
+    if (bytes > MAX_REQUEST_BYTES) return [`body: ${bytes} bytes is over the limit of 32 MB`];
+    const received: unknown = JSON.parse(text);
+    if (!isRecord(received)) return ['body: must be an object'];
+    const request = requestParts(received);
+    return RULES.flatMap((rule) => [...rule(request)]);
   } catch {
-    return [NOT_JSON];
-  }
-}
-
-/** Checks a body that was parsed from `bytes` bytes of JSON. */
-export function checkReceived(body: unknown, bytes: number): string[] {
-  if (bytes > MAX_REQUEST_BYTES) return [`body: ${bytes} bytes is over the limit of 32 MB`];
-  if (!isRecord(body)) return ['body: must be an object'];
-  try {
-    const problems: string[] = [];
-    for (const rule of RULES) for (const problem of rule(body)) problems.push(problem);
-    return problems;
-  } catch {
-    return [NOT_JSON];
+    return ['body: is not JSON that can be sent; look for a cycle, a bigint or extreme nesting'];
   }
 }

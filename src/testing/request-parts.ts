@@ -7,10 +7,39 @@ export interface Part {
   value: JsonObject;
 }
 
-/** Consecutive messages of one role, which the API reads as one. */
-export interface Turn {
+/** A message, or several in a row that have one role, which the API reads as one turn. */
+interface Turn {
   role: unknown;
   blocks: Part[];
+}
+
+/** A request body, and the lists in it that the rules read. */
+export interface RequestParts {
+  body: JsonObject;
+  tools: Part[];
+  messages: (Part & Turn)[];
+  /** The user's and the assistant's turns. System messages belong to neither. */
+  turns: Turn[];
+  /** Every block of `system` and `messages` in prompt order, each after the blocks inside it. */
+  blocks: Part[];
+}
+
+/** Takes a request body apart, however malformed it is. */
+export function requestParts(body: JsonObject): RequestParts {
+  const messages = partsOf(body.messages, 'messages').map((message) => ({
+    role: message.value.role,
+    blocks: contentOf(message),
+    ...message,
+  }));
+  const turns: Turn[] = [];
+  for (const { role, blocks } of messages) {
+    const last = turns.at(-1);
+    if (last && last.role === role) last.blocks = last.blocks.concat(blocks);
+    else if (role !== 'system') turns.push({ role, blocks });
+  }
+  const outer = [...partsOf(body.system, 'system'), ...messages.flatMap(({ blocks }) => blocks)];
+  const tools = partsOf(body.tools, 'tools');
+  return { body, tools, messages, turns, blocks: outer.flatMap(withInnerBlocks) };
 }
 
 /** The objects in a list. Anything else is left for the shape rules to report. */
@@ -32,24 +61,9 @@ export function contentOf({ path, value }: Part): Part[] {
   return blocksOf(value.content, `${path}.content`);
 }
 
-/** Every block of `system` and `messages` in prompt order, each after the blocks inside it. */
-export function allBlocks(body: JsonObject): Part[] {
-  const found = gather(partsOf(body.system, 'system'), []);
-  for (const message of partsOf(body.messages, 'messages')) gather(contentOf(message), found);
-  return found;
-}
-
-/** The user's and the assistant's turns. System messages belong to neither. */
-export function turnsOf(body: JsonObject): Turn[] {
-  const turns: Turn[] = [];
-  for (const message of partsOf(body.messages, 'messages')) {
-    const { role } = message.value;
-    if (role === 'system') continue;
-    const last = turns.at(-1);
-    if (last && last.role === role) last.blocks = last.blocks.concat(contentOf(message));
-    else turns.push({ role, blocks: contentOf(message) });
-  }
-  return turns;
+/** The blocks of one type. */
+export function ofType(type: string, blocks: Part[]): Part[] {
+  return blocks.filter(({ value }) => value.type === type);
 }
 
 /** Whether the server holds the history, so that the body shows only the newest turn. */
@@ -95,13 +109,7 @@ export function quote(value: unknown): string {
 
 /** A block, after the blocks inside it. */
 export function withInnerBlocks(block: Part): Part[] {
-  return gather([block], []);
-}
-
-// Several rules walk every block, and `flatMap` would take a third of a check's time.
-function gather(blocks: Part[], found: Part[]): Part[] {
-  for (const block of blocks) gather(innerBlocks(block), found).push(block);
-  return found;
+  return [...innerBlocks(block).flatMap(withInnerBlocks), block];
 }
 
 function innerBlocks({ path, value }: Part): Part[] {

@@ -1,4 +1,4 @@
-import { isRecord } from '../../core';
+import { isObject, isRecord } from '../../core';
 import type { JsonObject } from '../../core';
 import { withoutCacheMarks } from '../../internal';
 import { quote } from '../request-parts';
@@ -24,17 +24,12 @@ function asString(content: unknown): unknown {
 
 /** Describes each difference between the recorded body and the sent one. Key order is ignored. */
 export function* differences(recorded: unknown, sent: unknown, path = ''): Generator<string> {
-  const pathTo = (key: string | number): string => (path ? `${path}.${key}` : `${key}`);
-  if (Array.isArray(recorded) && Array.isArray(sent)) {
-    for (let index = 0; index < Math.max(recorded.length, sent.length); index++) {
-      yield* differences(recorded[index], sent[index], pathTo(index));
-    }
-  } else if (isRecord(recorded) && isRecord(sent)) {
+  if (isObject(recorded) && isObject(sent) && Array.isArray(recorded) === Array.isArray(sent)) {
     // Maps, so that a key named `constructor` is not found on the prototype.
     const before = new Map(Object.entries(recorded));
     const after = new Map(Object.entries(sent));
     for (const key of new Set([...before.keys(), ...after.keys()])) {
-      yield* differences(before.get(key), after.get(key), pathTo(key));
+      yield* differences(before.get(key), after.get(key), path ? `${path}.${key}` : key);
     }
   } else if (recorded !== sent) {
     const [before, after] = nearTheChange(recorded, sent);

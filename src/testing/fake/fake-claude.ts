@@ -8,14 +8,14 @@ import {
   wholeNumber,
 } from '../../core';
 import type { JsonObject } from '../../core';
-import { checkReceived, MAX_REQUEST_BYTES } from '../check-request';
+import { checkRequest, MAX_REQUEST_BYTES } from '../check-request';
 import { errorResponse, eventStreamResponse, readIncoming } from '../http';
 import type { Fetch } from '../http';
 import { continuesThread } from '../request-parts';
 import { OFFLINE } from './offline';
 import { promptOf } from './prompt';
 import { copyResponse } from './scripted-response';
-import { eventText, streamEvents } from './stream-events';
+import { streamEvents } from './stream-events';
 import type { AnyMessage } from './stream-events';
 import { ThinkingSignatures } from './thinking-signatures';
 import { UsageMeter } from './usage-meter';
@@ -83,10 +83,9 @@ export function fakeClaude(script: Script, options: FakeClaudeOptions = {}): Fak
     requests.push(request);
     received++;
 
-    const bytes = Buffer.byteLength(text);
-    const problems = checkReceived(request, bytes);
-    if (problems.length > 0) {
-      return errorResponse(bytes > MAX_REQUEST_BYTES ? 413 : 400, problems.join('\n'));
+    const problems = checkRequest(request).join('\n');
+    if (problems) {
+      return errorResponse(Buffer.byteLength(text) > MAX_REQUEST_BYTES ? 413 : 400, problems);
     }
     const prompt = promptOf(request);
     const problem = signatures.check(prompt) ?? meter?.check(prompt);
@@ -104,11 +103,15 @@ export function fakeClaude(script: Script, options: FakeClaudeOptions = {}): Fak
         signal,
       );
       if (answer instanceof Response) return copyResponse(answer, signal);
-      assertMessage(answer);
+      if (!Array.isArray(answer?.content)) {
+        throw new TypeError('it is neither a Message nor a Response. Wrap blocks in reply().');
+      }
       // With a server-held thread, the request does not show what the thinking would be bound to.
       if (!continuesThread(request)) signatures.sign(prompt, answer.content);
       const usage = { ...answer.usage, ...meter?.bill(request, prompt, answer.content) };
-      return messageResponse({ ...answer, usage } as AnyMessage, request, signal);
+      const message = { ...answer, usage } as AnyMessage;
+      if (!request.stream) return Response.json(message);
+      return eventStreamResponse(streamEvents(message).join(''), { signal });
     } catch (error) {
       signal.throwIfAborted();
       // The SDK would retry a rejection, and so hide a failed assertion behind the next entry.
@@ -131,19 +134,4 @@ function shareUnchanged(request: JsonObject, previous: object = {}): void {
       JSON.stringify(item) === JSON.stringify(before[index]) ? before[index] : item,
     );
   }
-}
-
-function assertMessage(answer: unknown): void {
-  if (!isRecord(answer) || !Array.isArray(answer.content)) {
-    throw new TypeError('it is neither a Message nor a Response. Wrap blocks in reply().');
-  }
-}
-
-function messageResponse(
-  message: AnyMessage,
-  { stream }: Anthropic.MessageCreateParams,
-  signal: AbortSignal,
-): Response {
-  if (!stream) return Response.json(message);
-  return eventStreamResponse(streamEvents(message).map(eventText).join(''), { signal });
 }

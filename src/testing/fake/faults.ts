@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { errorResponse, eventStreamResponse } from '../http';
-import { eventText, streamEvents } from './stream-events';
+import { streamEvents } from './stream-events';
 
 /**
  * Creates an API error for a script, such as 429 or 529. The SDK retries it as it would a real one,
@@ -28,14 +28,10 @@ export function apiError(status: number): Response {
  */
 export function brokenStream(message: Anthropic.Message | Anthropic.Beta.BetaMessage): Response {
   const events = streamEvents(message);
-  const lastDelta = events.findLast(({ type }) => type === 'content_block_delta');
-  const breakAt = events.findIndex((event) =>
-    lastDelta ? event === lastDelta : event.type === 'message_delta',
-  );
-  const sent = events
-    .slice(0, breakAt + 1)
-    .map(eventText)
-    .map((text, index) => (index < breakAt ? text : text.slice(0, text.length / 2)));
+  const lastDelta = events.findLastIndex((event) => event.startsWith('event: content_block_delta'));
+  // Without any such delta, it breaks in message_delta, the last event but one.
+  const [broken = ''] = events.splice(lastDelta === -1 ? -2 : lastDelta);
+  const sent = events.join('') + broken.slice(0, broken.length / 2);
   // What Node's fetch throws when a socket closes in the middle of a body.
-  return eventStreamResponse(sent.join(''), { failure: new TypeError('terminated') });
+  return eventStreamResponse(sent, { failure: new TypeError('terminated') });
 }

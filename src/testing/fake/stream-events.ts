@@ -5,14 +5,11 @@ import { isServerCall } from '../request-parts';
 /** A reply from either the stable or the beta endpoint. */
 export type AnyMessage = Anthropic.Message | Anthropic.Beta.BetaMessage;
 
-/** One server-sent event's data. */
-export type StreamEvent = JsonObject & { type: string };
-
 const PIECES = 3;
 const PING = { type: 'ping' };
 
-/** The events that add up to a message. */
-export function streamEvents(message: AnyMessage): StreamEvent[] {
+/** The events that add up to a message, each as it goes over the wire. */
+export function streamEvents(message: AnyMessage): string[] {
   const { content, container, stop_reason, stop_sequence, stop_details, usage } = message;
   // The final values come only in message_delta, so a test fails if its code ignores that event.
   const opening = {
@@ -29,7 +26,7 @@ export function streamEvents(message: AnyMessage): StreamEvent[] {
       server_tool_use: usage.server_tool_use && null,
     },
   };
-  return [
+  const events: JsonObject[] = [
     { type: 'message_start', message: opening },
     ...content.flatMap((block, index) => blockEvents({ ...block }, index)),
     PING,
@@ -40,14 +37,10 @@ export function streamEvents(message: AnyMessage): StreamEvent[] {
     },
     { type: 'message_stop' },
   ];
+  return events.map((event) => `event: ${String(event.type)}\ndata: ${JSON.stringify(event)}\n\n`);
 }
 
-/** An event as it goes over the wire. */
-export function eventText(event: StreamEvent): string {
-  return `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;
-}
-
-function blockEvents(block: JsonObject, index: number): StreamEvent[] {
+function blockEvents(block: JsonObject, index: number): JsonObject[] {
   const { blanked, deltas } = takeApart(block);
   return [
     { type: 'content_block_start', index, content_block: { ...block, ...blanked } },
@@ -99,13 +92,6 @@ function takeApart(block: JsonObject): { blanked: JsonObject; deltas: JsonObject
 /** Splits text of any length into a few pieces, so that a large reply stays cheap. */
 function pieces(text: string): string[] {
   const size = Math.ceil(text.length / PIECES);
-  const result: string[] = [];
-  for (let start = 0; start < text.length;) {
-    let end = start + size;
-    // A delta must hold whole characters, although a network chunk may end inside one.
-    if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end += 1;
-    result.push(text.slice(start, end));
-    start = end;
-  }
-  return result;
+  // With the `u` flag, each delta holds whole characters, although a network chunk may end inside one.
+  return text === '' ? [] : text.match(new RegExp(`.{1,${size}}`, 'gsu'))!;
 }

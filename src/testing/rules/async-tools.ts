@@ -1,21 +1,13 @@
 import type { JsonObject } from '../../core';
-import {
-  contentOf,
-  isBlank,
-  isCustomTool,
-  isProgrammaticCall,
-  partsOf,
-  quote,
-  turnsOf,
-} from '../request-parts';
-import type { Part } from '../request-parts';
-import { modelOf } from './model';
+import { isCustomTool, isProgrammaticCall, quote } from '../request-parts';
+import type { Part, RequestParts } from '../request-parts';
+import { modelIsAtLeast } from './model';
+import { isEmptyResult } from './results';
 
 const WAIT_TOOL = 'wait_20261101';
 
 /** Results that keep their call open with `status: 'running'`, and what the request then needs. */
-export function* checkAsyncTools(body: JsonObject): Iterable<string> {
-  const tools = partsOf(body.tools, 'tools');
+export function* checkAsyncTools({ body, tools, turns }: RequestParts): Iterable<string> {
   const customNames = new Set(
     tools.filter(({ value }) => isCustomTool(value)).map(({ value }) => value.name),
   );
@@ -23,12 +15,14 @@ export function* checkAsyncTools(body: JsonObject): Iterable<string> {
   const running = new Set<unknown>();
   let firstRunning: Part | undefined;
 
-  for (const block of turnsOf(body).flatMap(({ blocks }) => blocks)) {
+  for (const block of turns.flatMap(({ blocks }) => blocks)) {
     const { type, tool_use_id: id, status } = block.value;
     if (type === 'tool_use') calls.set(block.value.id, block.value);
     if (type !== 'tool_result') continue;
     if (status !== 'running') {
-      if (running.delete(id)) yield* checkFinalResult(block);
+      if (running.delete(id) && isEmptyResult(block)) {
+        yield `${block.path}.content: the final result of a running call must not be empty`;
+      }
     } else if (!running.has(id)) {
       running.add(id);
       firstRunning ??= block;
@@ -44,7 +38,7 @@ export function* checkAsyncTools(body: JsonObject): Iterable<string> {
   if (firstRunning && body.compaction != null) {
     yield `compaction: cannot be used, because ${firstRunning.path} is a running result`;
   }
-  if ((firstRunning ?? wait) && modelOf(body)?.isAtLeast(4, 8) === false) {
+  if ((firstRunning ?? wait) && modelIsAtLeast(body, 4, 8) === false) {
     yield `model: ${quote(body.model)} has no async tools; they need Opus 4.8 or a later model`;
   }
 }
@@ -60,11 +54,5 @@ function* checkMayRun(
     yield `${path}.status: a call from code cannot be left running`;
   } else if (call.toolset_name != null || !customNames.has(call.name)) {
     yield `${path}.status: ${quote(call.name)} cannot be left running, because it is not a custom tool that this request defines`;
-  }
-}
-
-function* checkFinalResult(result: Part): Iterable<string> {
-  if (contentOf(result).length === 0 || isBlank(result.value.content)) {
-    yield `${result.path}.content: the final result of a running call must not be empty`;
   }
 }

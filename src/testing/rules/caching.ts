@@ -1,19 +1,24 @@
 import { isRecord } from '../../core';
-import type { JsonObject } from '../../core';
-import { allBlocks, isThinking, partsOf } from '../request-parts';
-import type { Part } from '../request-parts';
+import { isThinking } from '../request-parts';
+import type { Part, RequestParts } from '../request-parts';
 
 const MAX_BREAKPOINTS = 4;
 
 /** The number, order and placement of cache breakpoints. */
-export function* checkCaching(body: JsonObject): Iterable<string> {
-  const prompt = [...partsOf(body.tools, 'tools'), ...allBlocks(body)];
+export function* checkCaching({ body, tools, blocks }: RequestParts): Iterable<string> {
+  const prompt = [...tools, ...blocks];
+  const breakpoints: Part[] = [];
   for (const { path, value } of prompt) {
-    if (isThinking(value) && isRecord(value.cache_control)) {
+    if (!isRecord(value.cache_control)) continue;
+    breakpoints.push({ path: `${path}.cache_control`, value: value.cache_control });
+    if (isThinking(value)) {
       yield `${path}.cache_control: a thinking block cannot be a cache breakpoint`;
     }
   }
-  const breakpoints = breakpointsOf(prompt, body);
+  // The top-level field marks the last block, so it adds nothing where that block has a mark.
+  if (isRecord(body.cache_control) && !prompt.at(-1)?.value.cache_control) {
+    breakpoints.push({ path: 'cache_control', value: body.cache_control });
+  }
   const surplus = breakpoints[MAX_BREAKPOINTS];
   if (surplus) {
     yield `${surplus.path}: at most ${MAX_BREAKPOINTS} cache breakpoints are allowed, not ${breakpoints.length}`;
@@ -25,14 +30,4 @@ export function* checkCaching(body: JsonObject): Iterable<string> {
       yield `${breakpoint.path}: a 1h breakpoint cannot follow the 5m one at ${firstShort.path}`;
     }
   }
-}
-
-function breakpointsOf(prompt: Part[], body: JsonObject): Part[] {
-  const marks = prompt.map(({ path, value }) => ({
-    path: `${path}.cache_control`,
-    value: value.cache_control,
-  }));
-  // The top-level field marks the last block, so it adds nothing where that block has a mark.
-  if (!marks.at(-1)?.value) marks.push({ path: 'cache_control', value: body.cache_control });
-  return marks.filter((mark): mark is Part => isRecord(mark.value));
 }

@@ -1,7 +1,7 @@
 import { inspectImage, isRecord, MAX_IMAGE_BASE64_CHARS, maxPixelsAmong } from '../../core';
 import type { JsonObject } from '../../core';
-import { allBlocks, quote } from '../request-parts';
-import type { Part } from '../request-parts';
+import { ofType, quote } from '../request-parts';
+import type { Part, RequestParts } from '../request-parts';
 
 // Some models take 600, but a request does not show which, so the lower limit applies.
 const MAX_IMAGES = 100;
@@ -9,8 +9,8 @@ const MAX_IMAGES = 100;
 const PDF_ENCRYPT_ENTRY = /\/Encrypt\s*(?:\d+\s+\d+\s+R|<<)/;
 
 /** The number of images, and that each inline one is what it claims to be and is small enough. */
-export function* checkImages(body: JsonObject): Iterable<string> {
-  const images = allBlocks(body).filter(({ value }) => value.type === 'image');
+export function* checkImages({ blocks }: RequestParts): Iterable<string> {
+  const images = ofType('image', blocks);
   const surplus = images[MAX_IMAGES];
   if (surplus) {
     yield `${surplus.path}: at most ${MAX_IMAGES} images are allowed in a request, not ${images.length}`;
@@ -25,9 +25,9 @@ export function* checkImages(body: JsonObject): Iterable<string> {
 }
 
 /** No inline PDF is encrypted. */
-export function* checkDocuments(body: JsonObject): Iterable<string> {
-  for (const { path, value } of allBlocks(body)) {
-    const source = value.type === 'document' && isRecord(value.source) ? value.source : {};
+export function* checkDocuments({ blocks }: RequestParts): Iterable<string> {
+  for (const { path, value } of ofType('document', blocks)) {
+    const source = isRecord(value.source) ? value.source : {};
     if (source.type !== 'base64' || typeof source.data !== 'string') continue;
     if (PDF_ENCRYPT_ENTRY.test(Buffer.from(source.data, 'base64').toString('latin1'))) {
       yield `${path}.source.data: a PDF must not be encrypted`;
@@ -36,9 +36,8 @@ export function* checkDocuments(body: JsonObject): Iterable<string> {
 }
 
 /** Citations are on for all search results or for none, and are off with structured output. */
-export function* checkCitations(body: JsonObject): Iterable<string> {
-  const blocks = allBlocks(body);
-  const [first, ...rest] = blocks.filter(({ value }) => value.type === 'search_result');
+export function* checkCitations({ body, blocks }: RequestParts): Iterable<string> {
+  const [first, ...rest] = ofType('search_result', blocks);
   const odd = first && rest.find((result) => enablesCitations(result) !== enablesCitations(first));
   if (odd) {
     yield `${odd.path}.citations: differs from ${first.path}; enable citations for all search results or for none`;

@@ -1,13 +1,11 @@
 import { isRecord } from '../../core';
-import type { JsonObject } from '../../core';
-import { contentOf, continuesThread, isThinking, partsOf, quote, turnsOf } from '../request-parts';
-import type { Part } from '../request-parts';
+import { continuesThread, isThinking, ofType, quote } from '../request-parts';
+import type { Part, RequestParts } from '../request-parts';
 
 const CALL_ID = /^[a-zA-Z0-9_-]+$/;
 
 /** Each call has one result, at the start of the next user turn, and each result has a call. */
-export function* checkPairing(body: JsonObject): Iterable<string> {
-  const turns = turnsOf(body);
+export function* checkPairing({ body, turns }: RequestParts): Iterable<string> {
   const running = new Set<unknown>();
   for (const [index, { role, blocks }] of turns.entries()) {
     if (role === 'assistant') {
@@ -26,8 +24,8 @@ export function* checkPairing(body: JsonObject): Iterable<string> {
 }
 
 /** Calls and thinking before a reply's last `fallback` block came from a model that refused. */
-export function* checkFallbacks(body: JsonObject): Iterable<string> {
-  for (const blocks of partsOf(body.messages, 'messages').map(contentOf)) {
+export function* checkFallbacks({ messages }: RequestParts): Iterable<string> {
+  for (const { blocks } of messages) {
     const boundary = blocks.findLastIndex(({ value }) => value.type === 'fallback');
     for (const { path, value } of blocks.slice(0, boundary + 1)) {
       if (value.type === 'tool_use' || isThinking(value)) {
@@ -79,10 +77,6 @@ function* checkAnswers(
 function leadingResults(blocks: Part[]): Part[] {
   const end = blocks.findIndex(({ value }) => value.type !== 'tool_result');
   return end === -1 ? blocks : blocks.slice(0, end);
-}
-
-function ofType(type: string, blocks: Part[]): Part[] {
-  return blocks.filter(({ value }) => value.type === type);
 }
 
 function misplaced(blocks: Part[], reason: string): string[] {

@@ -1,11 +1,10 @@
 import { isRecord } from '../../core';
 import type { JsonObject } from '../../core';
-import { contentOf, isProgrammaticCall, isServerCall, quote, turnsOf } from '../request-parts';
-import type { Part } from '../request-parts';
+import { contentOf, isProgrammaticCall, isServerCall, quote } from '../request-parts';
+import type { Part, RequestParts } from '../request-parts';
 
 /** While a server call or a call from code is pending, the next user turn may hold only results. */
-export function* checkPendingCalls(body: JsonObject): Iterable<string> {
-  const turns = turnsOf(body);
+export function* checkPendingCalls({ body, turns }: RequestParts): Iterable<string> {
   const lastReply = turns.findLast(({ role }) => role === 'assistant');
   for (const [index, turn] of turns.entries()) {
     if (turn.role !== 'assistant') continue;

@@ -1,24 +1,23 @@
-import type { JsonObject } from '../../core';
-import { allBlocks, contentOf, isBlank, quote } from '../request-parts';
-import type { Part } from '../request-parts';
+import { contentOf, isBlank, ofType, quote } from '../request-parts';
+import type { Part, RequestParts } from '../request-parts';
 import { checkContent } from './shape';
 
 const MAX_REFERENCE_CHARS = 64;
 const STATUSES = new Set<unknown>([undefined, 'running', 'completed', 'failed']);
 
 /** What a `tool_result` may hold. */
-export function* checkResults(body: JsonObject): Iterable<string> {
-  for (const block of allBlocks(body)) {
-    const { type, tool_name: name } = block.value;
-    if (type === 'tool_result') yield* checkResult(block);
-    if (
-      type === 'tool_reference' &&
-      typeof name === 'string' &&
-      name.length > MAX_REFERENCE_CHARS
-    ) {
-      yield `${block.path}.tool_name: must be at most ${MAX_REFERENCE_CHARS} characters`;
+export function* checkResults({ blocks }: RequestParts): Iterable<string> {
+  for (const result of ofType('tool_result', blocks)) yield* checkResult(result);
+  for (const { path, value } of ofType('tool_reference', blocks)) {
+    if (typeof value.tool_name === 'string' && value.tool_name.length > MAX_REFERENCE_CHARS) {
+      yield `${path}.tool_name: must be at most ${MAX_REFERENCE_CHARS} characters`;
     }
   }
+}
+
+/** Whether a result has no blocks, or is a blank string. */
+export function isEmptyResult(result: Part): boolean {
+  return contentOf(result).length === 0 || isBlank(result.value.content);
 }
 
 function* checkResult(result: Part): Iterable<string> {
@@ -33,7 +32,7 @@ function* checkResult(result: Part): Iterable<string> {
     yield `${result.path}.status: cannot be sent together with is_error`;
   }
   if (isError === true || status === 'failed') {
-    if (types.size === 0 || isBlank(content)) yield `${path}: an error result must not be empty`;
+    if (isEmptyResult(result)) yield `${path}: an error result must not be empty`;
     if ([...types].some((type) => type !== 'text')) {
       yield `${path}: an error result can hold only text`;
     }

@@ -1,12 +1,11 @@
 import { isRecord } from '../../core';
-import type { JsonObject } from '../../core';
-import { partsOf, quote } from '../request-parts';
-import type { Part } from '../request-parts';
+import { quote } from '../request-parts';
+import type { Part, RequestParts } from '../request-parts';
 
 const ROLES = new Set<unknown>(['user', 'assistant', 'system']);
 
 /** The basic structure of a request, which the other rules assume. */
-export function* checkShape(body: JsonObject): Iterable<string> {
+export function* checkShape({ body, messages }: RequestParts): Iterable<string> {
   if (typeof body.model !== 'string' || body.model === '') yield 'model: must name a model';
   if (!Number.isInteger(body.max_tokens) || Number(body.max_tokens) < 0) {
     yield `max_tokens: must be a whole number, not ${quote(body.max_tokens)}`;
@@ -15,7 +14,7 @@ export function* checkShape(body: JsonObject): Iterable<string> {
   if (body.tools !== undefined) yield* checkObjectList(body.tools, 'tools');
   yield* checkObjectList(body.messages, 'messages');
   if (isEmptyList(body.messages)) yield 'messages: must hold at least one message';
-  for (const message of partsOf(body.messages, 'messages')) yield* checkMessage(message);
+  for (const message of messages) yield* checkMessage(message);
 }
 
 /** Content is a string or a list of blocks. Unknown kinds of block pass: the API keeps adding them. */

@@ -1,10 +1,10 @@
 import type { JsonObject } from '../../core';
-import { allBlocks, isBlank, quote } from '../request-parts';
+import { isBlank, ofType, quote } from '../request-parts';
+import type { RequestParts } from '../request-parts';
 
 /** No text block is empty or blank. */
-export function* checkBlankText(body: JsonObject): Iterable<string> {
-  for (const { path, value: block } of allBlocks(body)) {
-    if (block.type !== 'text') continue;
+export function* checkBlankText({ blocks }: RequestParts): Iterable<string> {
+  for (const { path, value: block } of ofType('text', blocks)) {
     if (isBlank(block.text)) yield `${path}: text must not be empty or blank`;
     if (typeof block.text !== 'string') {
       yield `${path}.text: must be a string, not ${quote(block.text)}`;
@@ -13,7 +13,7 @@ export function* checkBlankText(body: JsonObject): Iterable<string> {
 }
 
 /** No string or key holds half of a surrogate pair, as cutting text can leave. */
-export function* checkSurrogates(body: JsonObject): Iterable<string> {
+export function* checkSurrogates({ body }: RequestParts): Iterable<string> {
   // A queue, not recursion: a tool's input may be nested deeper than the stack allows.
   const queue: [prefix: string, holder: object][] = [['', body]];
   for (const [prefix, holder] of queue) {

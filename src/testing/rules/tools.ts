@@ -1,14 +1,12 @@
 import { isRecord } from '../../core';
-import type { JsonObject } from '../../core';
-import { isCustomTool, partsOf, quote } from '../request-parts';
-import type { Part } from '../request-parts';
+import { isCustomTool, quote } from '../request-parts';
+import type { Part, RequestParts } from '../request-parts';
 import { checkInputSchema } from './schemas/input-schema';
 
 const TOOL_NAME = /^[a-zA-Z0-9_-]{1,128}$/;
 
 /** The tool list, each tool in it, and `tool_choice`. */
-export function* checkTools(body: JsonObject): Iterable<string> {
-  const tools = partsOf(body.tools, 'tools');
+export function* checkTools({ body, tools }: RequestParts): Iterable<string> {
   const names = new Set<unknown>();
   for (const tool of tools) {
     yield* checkTool(tool);

@@ -22,13 +22,13 @@ export async function hold(store: ConversationStore, id: string, name?: string):
 }
 
 /** Takes a short lease, and waits until it has run out. */
-export async function lapsed(store: ConversationStore, id: string, name = 'turn'): Promise<Lease> {
-  const lease = leaseOn(id, name);
+export async function lapsed(store: ConversationStore, id: string): Promise<Lease> {
+  const lease = leaseOn(id);
   if (!(await store.acquire(lease, SHORT_MS))) throw new Error('acquire refused a free lease.');
   const giveUpAt = Date.now() + PATIENCE_MS;
   for (;;) {
     const isLastTry = Date.now() > giveUpAt;
-    if (!(await leasesOf(store, id)).includes(name)) return lease;
+    if (!(await leasesOf(store, id)).includes(lease.name)) return lease;
     if (isLastTry) throw new Error(`read still lists a lease of ${SHORT_MS} ms, seconds later.`);
     await new Promise((resolve) => setTimeout(resolve, SHORT_MS));
   }

@@ -2,7 +2,7 @@ import { Ajv2020, type ErrorObject, MissingRefError } from 'ajv/dist/2020';
 import { isRecord } from '../../../core';
 import type { JsonObject } from '../../../core';
 import { isCodeCaller, quote } from '../../request-parts';
-import type { Part } from '../../request-parts';
+import type { Part, RequestParts } from '../../request-parts';
 import { checkStrictSchema, recursiveRefs } from './strict';
 import { withDescendants } from './subschemas';
 
@@ -17,12 +17,7 @@ const verdicts = new Map<string, readonly string[]>();
 
 /** What is wrong with a custom tool's schema and examples. Paths start at the tool. */
 export function checkInputSchema(tool: JsonObject): readonly string[] {
-  const key = JSON.stringify([
-    tool.input_schema,
-    tool.input_examples,
-    tool.strict,
-    tool.allowed_callers,
-  ]);
+  const key = JSON.stringify(tool);
   let verdict = verdicts.get(key);
   if (!verdict) {
     if (verdicts.size >= MAX_CACHED_VERDICTS) verdicts.clear();
@@ -33,19 +28,21 @@ export function checkInputSchema(tool: JsonObject): readonly string[] {
 }
 
 /** What is wrong with `output_config.format`, which takes the same schemas as a strict tool. */
-export function* checkOutputFormat({ output_config: config }: JsonObject): Iterable<string> {
+export function* checkOutputFormat({ body }: RequestParts): Iterable<string> {
+  const config = body.output_config;
   if (!isRecord(config) || config.format == null) return;
   const { type, schema } = isRecord(config.format) ? config.format : ({} as JsonObject);
   const path = 'output_config.format';
   if (type !== 'json_schema') yield `${path}.type: must be "json_schema", not ${quote(type)}`;
   else if (!isRecord(schema)) yield `${path}.schema: must be an object, not ${quote(schema)}`;
   else {
-    const invalid = findInvalidKeyword(schema, `${path}.schema`);
-    yield* invalid ? [invalid] : checkStrictSchema(schema, `${path}.schema`, 'an output format');
+    const root = { path: `${path}.schema`, value: schema };
+    const invalid = findInvalidKeyword(root);
+    yield* invalid ? [invalid] : checkStrictSchema(root, 'an output format');
   }
 }
 
-function findInvalidKeyword(schema: JsonObject, path: string): string | undefined {
+function findInvalidKeyword({ path, value: schema }: Part): string | undefined {
   if (metaValidator.validate(META_SCHEMA, schema)) return undefined;
   return `${describe(path, metaValidator.errors)} to be valid JSON Schema 2020-12`;
 }
@@ -57,18 +54,17 @@ function* judge(tool: JsonObject): Iterable<string> {
   }
   const schema = asTheApiReadsIt(tool.input_schema);
   yield* checkRoot(schema);
-  const invalid = findInvalidKeyword(schema, 'input_schema');
+  const root = { path: 'input_schema', value: schema };
+  const invalid = findInvalidKeyword(root);
   if (invalid) {
     yield invalid;
     return;
   }
-  for (const subschema of withDescendants({ path: 'input_schema', value: schema })) {
-    yield* checkPropertyKeys(subschema);
-  }
-  if (tool.strict === true) yield* checkStrictSchema(schema, 'input_schema', 'a strict tool');
+  for (const subschema of withDescendants(root)) yield* checkPropertyKeys(subschema);
+  if (tool.strict === true) yield* checkStrictSchema(root, 'a strict tool');
   if ([tool.allowed_callers].flat().some(isCodeCaller)) {
     if (tool.strict === true) yield 'strict: a tool that code may call cannot be strict';
-    for (const ref of recursiveRefs({ path: 'input_schema', value: schema })) {
+    for (const ref of recursiveRefs(root)) {
       yield `${ref}: a tool that code may call cannot have a recursive schema`;
     }
   }

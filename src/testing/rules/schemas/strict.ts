@@ -16,12 +16,7 @@ const FORMATS = new Set<unknown>(
 );
 
 /** What strict tools and structured output rule out, in a schema that is otherwise valid. */
-export function* checkStrictSchema(
-  schema: JsonObject,
-  path: string,
-  owner: string,
-): Iterable<string> {
-  const root = { path, value: schema };
+export function* checkStrictSchema(root: Part, owner: string): Iterable<string> {
   for (const subschema of withDescendants(root)) yield* checkKeywords(subschema, owner);
   for (const ref of recursiveRefs(root)) yield `${ref}: ${owner}'s schema cannot be recursive`;
 }
