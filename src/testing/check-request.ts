@@ -8,7 +8,7 @@ import { checkFallbacks, checkPairing } from './rules/pairing';
 import { checkPendingCalls } from './rules/pending-calls';
 import { checkResults } from './rules/results';
 import { checkOutputFormat } from './rules/schemas/input-schema';
-import { checkShape } from './rules/shape';
+import { checkShape, checkSystemMessages } from './rules/shape';
 import { checkBlankText, checkSurrogates } from './rules/text';
 import { checkTools } from './rules/tools';
 
@@ -17,6 +17,7 @@ export const MAX_REQUEST_BYTES = 32 * 1024 * 1024;
 
 const RULES = [
   checkShape,
+  checkSystemMessages,
   checkTools,
   checkOutputFormat,
   checkPairing,

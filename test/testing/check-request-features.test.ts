@@ -153,6 +153,11 @@ test.each<[string, object, string]>([
     'cannot have a recursive schema',
   ],
   [
+    'a forced tool on Fable 5.2',
+    { ...withTools(tool()), model: 'claude-fable-5-2', tool_choice: { type: 'any' } },
+    'cannot be forced',
+  ],
+  [
     'a forced tool on Mythos 5.1',
     { ...withTools(tool()), model: 'claude-mythos-5-1', tool_choice: { type: 'any' } },
     'cannot be forced',

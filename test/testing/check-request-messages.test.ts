@@ -36,6 +36,8 @@ const forced = (model: string, fields = {}) =>
   request({ model, tools: [tool()], tool_choice: { type: 'any' }, ...fields });
 const RESULT = 'messages.2.content.0';
 
+const system = { role: 'system', content: 'Be brief.' };
+
 describe('refuses', () => {
   test.each<[string, unknown, string]>([
     ['no model', request({ model: undefined }), 'model: must name'],
@@ -182,6 +184,18 @@ describe('refuses', () => {
       chat(user(image(png(2001, 1)), ...times(20, image()))),
       'messages.0.content.0.source.data: a side of 2001 px',
     ],
+    ['a system message first', chat(system), 'messages.0: a system message must follow'],
+    [
+      'a system message after a reply',
+      chat(hi, assistant(text('x')), system),
+      'messages.2: a system',
+    ],
+    ['a system message before a user turn', chat(hi, system, hi), 'messages.1: a system'],
+    [
+      'a breakpoint in a message that will be cleared',
+      chat(hi, { ...system, clear_at: 'next_user_message', content: [cached()] }),
+      'messages.1.content.0.cache_control: a message with clear_at',
+    ],
     ['over 32 MB', request({ system: 'é'.repeat(16 * 1024 * 1024) }), 'over the limit of 32 MB'],
   ])('%s', (_name, body, problem) => {
     expect(checkRequest(body)).toEqual([expect.stringContaining(problem)]);
@@ -190,7 +204,6 @@ describe('refuses', () => {
 
 describe('accepts', () => {
   const two = assistant(call('a'), call('b'));
-  const system = { role: 'system', content: 'Be brief.' };
 
   test.each<[string, unknown]>([
     ['results in any order', chat(hi, two, user(result('b'), result('a')))],
@@ -201,6 +214,16 @@ describe('accepts', () => {
     ['two messages of one role', chat(hi, hi, two, user(result('a')), user(result('b')))],
     ['an assistant message first', chat(assistant(text('Hello')), hi)],
     ['system messages, last too', chat(hi, system, assistant(text('x')), hi, system)],
+    ['two system messages in a row', chat(hi, system, system)],
+    ['a system message with no text, anywhere', chat({ role: 'system', output_config: {} }, hi)],
+    [
+      'a breakpoint that is never cleared',
+      chat(hi, { ...system, clear_at: 'never', content: [cached()] }),
+    ],
+    [
+      'an unmarked message that will be cleared',
+      chat(hi, { ...system, clear_at: 'next_user_message' }),
+    ],
     ['a system message that only configures', chat(hi, { role: 'system', output_config: {} })],
     [
       'an id reused in a later turn',

@@ -5,7 +5,13 @@ import type { Part, RequestParts } from '../request-parts';
 const MAX_BREAKPOINTS = 4;
 
 /** The number, order and placement of cache breakpoints. */
-export function* checkCaching({ body, tools, blocks }: RequestParts): Iterable<string> {
+export function* checkCaching({ body, tools, messages, blocks }: RequestParts): Iterable<string> {
+  const cleared = messages.filter(({ value }) => value.clear_at === 'next_user_message');
+  for (const { path, value } of cleared.flatMap((message) => message.blocks)) {
+    if (isRecord(value.cache_control)) {
+      yield `${path}.cache_control: a message with clear_at cannot be a cache breakpoint`;
+    }
+  }
   const prompt = [...tools, ...blocks];
   const breakpoints: Part[] = [];
   for (const { path, value } of prompt) {

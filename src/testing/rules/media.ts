@@ -1,8 +1,10 @@
-import { inspectImage, isRecord, MAX_IMAGE_BASE64_CHARS, maxPixelsAmong } from '../../core';
+import { inspectImage, isRecord } from '../../core';
 import type { JsonObject } from '../../core';
 import { ofType, quote } from '../request-parts';
 import type { Part, RequestParts } from '../request-parts';
 
+// These limits repeat the library's on purpose, so that a mistake in either one is noticed.
+const MAX_IMAGE_BASE64_CHARS = 10 * 1024 * 1024;
 // Some models take 600, but a request does not show which, so the lower limit applies.
 const MAX_IMAGES = 100;
 // The trailer's entry, which is a reference or a dictionary. The word alone may be in a page's text.
@@ -15,7 +17,7 @@ export function* checkImages({ blocks }: RequestParts): Iterable<string> {
   if (surplus) {
     yield `${surplus.path}: at most ${MAX_IMAGES} images are allowed in a request, not ${images.length}`;
   }
-  const maxPixels = maxPixelsAmong(images.length);
+  const maxPixels = images.length > 20 ? 2000 : 8000;
   for (const { path, value } of images) {
     if (!isRecord(value.source)) yield `${path}.source: must be an object`;
     else if (value.source.type === 'base64') {

@@ -5,7 +5,7 @@ import type { Part, RequestParts } from '../request-parts';
 
 // Unanchored, for Bedrock's and Vertex's ids. A minor version is short, unlike a date.
 const VERSION = /claude-(?:[a-z]+-)?(\d+)(?:-(\d{1,2})(?!\d))?/;
-const REJECTS_FORCED_CHOICE = /claude-(opus-5-[56]|sonnet-5-5|fable-5-1|mythos-5-1)(?!\d)/;
+const REJECTS_FORCED_CHOICE = /claude-(opus-5-[56]|sonnet-5-5|fable-5-[12]|mythos-5-1)(?!\d)/;
 
 /** Whether the request's model has this version or a later one. Undefined if its id shows none. */
 export function modelIsAtLeast(

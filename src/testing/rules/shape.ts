@@ -17,6 +17,19 @@ export function* checkShape({ body, messages }: RequestParts): Iterable<string> 
   for (const message of messages) yield* checkMessage(message);
 }
 
+/** The text of a system message stands between a user's turn and the reply to it. */
+export function* checkSystemMessages({ messages }: RequestParts): Iterable<string> {
+  const isTurn = ({ role }: { role: unknown }): boolean => role !== 'system';
+  for (const [index, { path, role, blocks }] of messages.entries()) {
+    if (role !== 'system' || blocks.length === 0) continue;
+    const before = messages.slice(0, index).findLast(isTurn);
+    const after = messages.slice(index).find(isTurn);
+    if (before?.role !== 'user' || after?.role === 'user') {
+      yield `${path}: a system message must follow a user turn, and be last or precede an assistant turn`;
+    }
+  }
+}
+
 /** Content is a string or a list of blocks. Unknown kinds of block pass: the API keeps adding them. */
 export function* checkContent(content: unknown, path: string): Iterable<string> {
   if (typeof content === 'string') return;
