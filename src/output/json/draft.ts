@@ -15,32 +15,30 @@ export interface JsonSettings {
   signal?: () => AbortSignal;
 }
 
-/** The state of one conversion, which the walk fills in and the writers read. */
+/** The state of one conversion, which the walk fills in. */
 export interface Draft {
   settings: JsonSettings;
   policies: PolicyCache;
   withholding: Withholding;
   /** A text without what the JSON in it must not show. */
   filterText: (text: string) => string;
-  /** The lists and objects in which the walk stopped, and how many members it left, if that is known. */
-  unvisited: Map<object, number | undefined>;
   /**
-   * `JSON.stringify` can write the data. It cannot write a cut, a {@link RawJson}, or a Map, which
-   * stands for an object whose keys must keep their order.
+   * `JSON.stringify` can write the data. It cannot write a {@link RawJson}, or a Map, which stands
+   * for an object whose keys must keep their order.
    */
   canStringify: boolean;
-}
-
-/** Stands in the data for a value that a promise gives later, if there is room for it. */
-export class Slot {
-  value: unknown = '[cut]';
-
-  toJSON(): unknown {
-    return this.value;
-  }
 }
 
 /** Stands in the data for a value that is JSON already. */
 export class RawJson {
   constructor(readonly text: string) {}
+}
+
+/** Stands in the data for a list or an object in which the walk stopped, since the room was over. */
+export class Stopped {
+  constructor(
+    readonly data: object,
+    /** How many members the walk left. Undefined if nobody knows. */
+    readonly unvisited: number | undefined,
+  ) {}
 }

@@ -1,7 +1,7 @@
 import { count } from '../../core';
-import { Slot, RawJson } from './draft';
-import type { Draft } from './draft';
+import { RawJson, Stopped } from './draft';
 import { longChars } from './room';
+import { Slot } from './slots';
 import { quoted } from './text';
 
 /** Any list or text can be cut to this, with its note. */
@@ -30,18 +30,21 @@ export interface Holder {
 }
 
 /** Measures the walk's data. Undefined if JSON has no form for it. */
-export function measure(data: unknown, draft: Draft): Measured | undefined {
-  const value = data instanceof Slot ? data.value : data;
-  if (value === undefined) return undefined;
-  if (value instanceof RawJson) return literal(value.text);
-  if (typeof value === 'string') {
-    const json = value.length <= draft.settings.maxChars ? quoted(value) : undefined;
-    const size = (json ?? value).length;
-    return { json, size, minSize: Math.min(size, SHORTEST_CUT), isPartial: false, text: value };
+export function measure(data: unknown, maxChars: number): Measured | undefined {
+  if (data === undefined) return undefined;
+  if (typeof data === 'string') {
+    const json = data.length <= maxChars ? quoted(data) : undefined;
+    const size = (json ?? data).length;
+    return { json, size, minSize: Math.min(size, SHORTEST_CUT), isPartial: false, text: data };
   }
-  if (typeof value !== 'object' || value === null) return literal(JSON.stringify(value));
-  const holder = Array.isArray(value) ? listHolder(value, draft) : objectHolder(value, draft);
-  return measureHolder(holder, draft.settings.maxChars);
+  if (typeof data !== 'object' || data === null) return literal(JSON.stringify(data));
+  if (data instanceof RawJson) return literal(data.text);
+  if (data instanceof Slot) return measure(data.data, maxChars);
+  const { data: members, unvisited } = data instanceof Stopped ? data : { data, unvisited: 0 };
+  const holder = Array.isArray(members)
+    ? listHolder(members, unvisited, maxChars)
+    : objectHolder(members, unvisited, maxChars);
+  return measureHolder(holder, maxChars);
 }
 
 /** A list or an object as JSON, given the JSON of its first members. A note counts the others. */
@@ -54,30 +57,27 @@ export function enclose(holder: Holder, kept: readonly string[]): string {
   return labels ? `{${text}}` : `[${text}]`;
 }
 
+/** What {@link enclose} adds to the first `kept` members: brackets, commas, names and the note. */
+export function enclosingSize(holder: Holder, kept: number): number {
+  let size = 2 + Math.max(kept - 1, 0) + noteAfter(holder, kept).length;
+  for (const label of holder.labels?.slice(0, kept) ?? []) size += label.length;
+  return size;
+}
+
 /** What follows the first `kept` members, if any others are left out. */
-export function noteAfter({ members, labels, unvisited }: Holder, kept: number): string {
+function noteAfter({ members, labels, unvisited }: Holder, kept: number): string {
   const left = unvisited === undefined ? undefined : unvisited + members.length - kept;
   if (left === 0) return '';
   const amount = left === undefined ? 'the rest' : count(left, `more ${labels ? 'key' : 'item'}`);
   return `${kept > 0 ? ',' : ''}${labels ? '"…":' : ''}"[${amount} left out]"`;
 }
 
-/** The characters that go before a member: its comma and its name. */
-export function charsBefore({ labels }: Holder, at: number): number {
-  return (at > 0 ? 1 : 0) + (labels?.[at]!.length ?? 0);
-}
-
 function literal(json: string): Measured {
   return { json, size: json.length, minSize: json.length, isPartial: false };
 }
 
-function unvisitedIn(value: object, { unvisited }: Draft): number | undefined {
-  return unvisited.has(value) ? unvisited.get(value) : 0;
-}
-
-function listHolder(list: unknown[], draft: Draft): Holder {
-  const members = list.map((item) => measure(item, draft) ?? literal('null'));
-  let unvisited = unvisitedIn(list, draft);
+function listHolder(list: unknown[], unvisited: number | undefined, maxChars: number): Holder {
+  const members = list.map((item) => measure(item, maxChars) ?? literal('null'));
   // After whole rows, part of one more would only mislead.
   if (unvisited !== 0 && members.at(-1)?.isPartial && members.at(-2)?.isPartial === false) {
     members.pop();
@@ -86,27 +86,26 @@ function listHolder(list: unknown[], draft: Draft): Holder {
   return { members, labels: undefined, unvisited };
 }
 
-function objectHolder(object: object, draft: Draft): Holder {
+function objectHolder(object: object, unvisited: number | undefined, maxChars: number): Holder {
   const members: Measured[] = [];
   const labels: string[] = [];
   for (const [name, value] of object instanceof Map ? object : Object.entries(object)) {
-    const member = measure(value, draft);
+    const member = measure(value, maxChars);
     if (!member) continue;
     members.push(member);
     labels.push(`${quoted(name as string)}:`);
   }
-  return { members, labels, unvisited: unvisitedIn(object, draft) };
+  return { members, labels, unvisited };
 }
 
 function measureHolder(holder: Holder, maxChars: number): Measured {
   const { members, labels, unvisited } = holder;
-  let size = 2 + noteAfter(holder, members.length).length;
+  let size = enclosingSize(holder, members.length);
   let minSizeOfAll = size;
   let isPartial = unvisited !== 0;
-  for (let at = 0; at < members.length; at++) {
-    const member = members[at]!;
-    size += charsBefore(holder, at) + member.size;
-    minSizeOfAll += charsBefore(holder, at) + member.minSize;
+  for (const member of members) {
+    size += member.size;
+    minSizeOfAll += member.minSize;
     isPartial ||= member.isPartial;
   }
   // An object with very many keys may lose its last ones, as a list may.

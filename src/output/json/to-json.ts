@@ -1,8 +1,9 @@
+import { andThen } from '../../core';
+import type { Awaitable } from '../../core';
 import { DEFAULT_CONTEXT, Withholding } from '../policy';
 import type { PolicyCache } from '../policy';
 import { filterJsonIn, mayHoldJson } from '../text';
 import type { Draft, JsonSettings } from './draft';
-import type { Room } from './room';
 import { Walk } from './walk';
 import { writeWhole } from './write-whole';
 import { writeWithinCap } from './write';
@@ -15,37 +16,27 @@ export function toJson(
   value: unknown,
   policies: PolicyCache,
   settings: JsonSettings,
-): string | undefined | Promise<string | undefined> {
+): Awaitable<string | undefined> {
   const { maxChars, returns } = settings;
   const withholding = new Withholding(policies, settings.toolName, settings.onWithheld);
   const filterText = (text: string): string =>
     mayHoldJson(text) ? filteredText(text, policies, settings) : text;
-  const draft: Draft = {
-    settings,
-    policies,
-    withholding,
-    filterText,
-    unvisited: new Map(),
-    canStringify: true,
-  };
-  const room: Room = { maxChars, chars: maxChars, isOver: false };
-  const walk = new Walk(draft, room);
-  const data = walk.value(
-    value,
-    returns ? { ...DEFAULT_CONTEXT, allowList: returns } : DEFAULT_CONTEXT,
-  );
-  const write = (): string | undefined => {
-    if (!room.isOver && !draft.canStringify) {
-      const text = writeWhole(data, maxChars);
-      if (text !== undefined && text.length <= maxChars) return text;
-    } else if (!room.isOver) {
-      const text = JSON.stringify(data) as string | undefined;
-      // `\ud` may be a lone surrogate, which the API refuses.
-      if (text === undefined || (text.length <= maxChars && !text.includes('\\ud'))) return text;
+  const room = { maxChars, chars: maxChars, isOver: false };
+  const draft: Draft = { settings, policies, withholding, filterText, canStringify: true };
+  const context = returns ? { ...DEFAULT_CONTEXT, allowList: returns } : DEFAULT_CONTEXT;
+  return andThen(new Walk(draft, room).convert(value, context), (data) => {
+    if (!room.isOver) {
+      const text = draft.canStringify ? stringified(data, maxChars) : writeWhole(data, maxChars);
+      if (text === undefined || text.length <= maxChars) return text;
     }
-    return writeWithinCap(data, draft);
-  };
-  return walk.settle()?.then(write) ?? write();
+    return writeWithinCap(data, maxChars);
+  });
+}
+
+function stringified(data: unknown, maxChars: number): string | undefined {
+  const text = JSON.stringify(data) as string | undefined;
+  // `\ud` may be a lone surrogate, which the API refuses.
+  return text?.includes('\\ud') ? writeWhole(data, maxChars) : text;
 }
 
 // Without `returns`, parsed JSON runs none of the app's code, so there is nothing to wait for.

@@ -1,6 +1,6 @@
 import { types } from 'node:util';
 import { ignoreRejection, isThenable, setOwn } from '../../core';
-import type { JsonObject } from '../../core';
+import type { Awaitable, JsonObject } from '../../core';
 import { withoutInternals } from '../libraries';
 import {
   asScalarType,
@@ -23,14 +23,13 @@ import {
 } from '../policy';
 import type { ClassInfo, Member, SerializeContext } from '../policy';
 import { parseExactly, startsAsJson } from '../text';
-import { Slot, RawJson } from './draft';
+import { RawJson, Stopped } from './draft';
 import type { Draft } from './draft';
 import { charsOfText, longChars, Shares } from './room';
 import type { Room } from './room';
 import { layoutOf, rowText } from './rows';
 import type { RowLayout } from './rows';
-import { fillSlots } from './slots';
-import type { Waiting } from './slots';
+import { fillSlots, Slot } from './slots';
 import {
   handleNote,
   mismatchNote,
@@ -50,7 +49,7 @@ const NAME_PUNCTUATION = '"":,'.length;
  * says where a list or an object stops.
  */
 export class Walk {
-  private readonly waiting: Waiting[] = [];
+  private readonly slots: Slot[] = [];
   private nestedRules: NestedRules | undefined;
 
   constructor(
@@ -59,8 +58,13 @@ export class Walk {
     private readonly ancestors: object[] = [],
   ) {}
 
-  /** The data for a value. */
-  value(given: unknown, context: SerializeContext): unknown {
+  /** The data for a value, with its slots filled. It is a promise only if there are any. */
+  convert(value: unknown, context: SerializeContext): Awaitable<unknown> {
+    const data = this.value(value, context);
+    return this.slots.length === 0 ? data : fillSlots(this.slots, this.room).then(() => data);
+  }
+
+  private value(given: unknown, context: SerializeContext): unknown {
     const digits = context.scalarType === Number ? longDigitsOf(given) : undefined;
     if (digits !== undefined) return this.rawJson(digits);
     const value = context.scalarType ? asScalarType(given, context.scalarType) : given;
@@ -85,18 +89,6 @@ export class Walk {
     return data;
   }
 
-  /** Fills the slots, and those that their values have in turn. Gives a promise only if there are any. */
-  settle(): Promise<void> | undefined {
-    if (this.waiting.length === 0) return undefined;
-    return fillSlots(this.waiting, this.room, async (value, { context, ancestors }) => {
-      this.draft.settings.signal?.().throwIfAborted();
-      const walk = new Walk(this.draft, this.room, ancestors);
-      const data = walk.value(value, context);
-      await walk.settle();
-      return data;
-    });
-  }
-
   private text(value: string): string {
     if (value.length > this.room.maxChars) this.draft.canStringify = false;
     this.room.chars -= charsOfText(value, this.room);
@@ -108,9 +100,13 @@ export class Walk {
     if (typeof value !== 'object' || !isThenable(value) || !types.isPromise(value))
       return this.value(value, context);
     void ignoreRejection(value);
-    const slot = new Slot();
-    const ancestors = [...this.ancestors];
-    this.waiting.push({ promise: value, slot, context, ancestors, chars: this.room.chars });
+    const walk = new Walk(this.draft, this.room, [...this.ancestors]);
+    const slot = new Slot(this.room.chars, this.ancestors.length, async () => {
+      const given = await value;
+      this.draft.settings.signal?.().throwIfAborted();
+      return walk.convert(given, context);
+    });
+    this.slots.push(slot);
     return slot;
   }
 
@@ -141,7 +137,7 @@ export class Walk {
   private list(
     items: Iterable<unknown> & { length?: number; size?: number },
     context: SerializeContext,
-  ): unknown[] {
+  ): object {
     const size = items.length ?? items.size;
     const contextOfItem = itemContexts(context, size, this.draft.policies);
     const data: unknown[] = [];
@@ -160,7 +156,7 @@ export class Walk {
         layout = isFirstOfMany ? layoutOf(item, context, this.draft) : undefined;
       }
       if (!shares.endItem(remaining))
-        return this.cut(data, size === undefined ? undefined : remaining - 1);
+        return new Stopped(data, size === undefined ? undefined : remaining - 1);
     }
     return data;
   }
@@ -198,7 +194,7 @@ export class Walk {
       let unvisited = 0;
       for (const [laterKey, later] of entries)
         if (isKept(laterKey) && isWritable(later)) unvisited++;
-      return this.cut(data, unvisited);
+      return new Stopped(data, unvisited);
     }
     return data;
   }
@@ -233,7 +229,7 @@ export class Walk {
       );
       if (member !== undefined) setOwn(data, property.name, member);
       if (!shares.endMember())
-        return this.cut(data, countWritten(object, keys.slice(at + 1), policy, context));
+        return new Stopped(data, countWritten(object, keys.slice(at + 1), policy, context));
     }
     const isForReturns = allowList && allowList === settings.returns;
     const note = isForReturns && mismatchNote(object, data, allowList, policy.allowed);
@@ -245,12 +241,6 @@ export class Walk {
     this.room.chars -= name.length + NAME_PUNCTUATION;
     const data = this.computed(value, context);
     if (data === undefined) this.room.chars = chars;
-    return data;
-  }
-
-  private cut<T extends object>(data: T, unvisited: number | undefined): T {
-    this.draft.unvisited.set(data, unvisited);
-    this.draft.canStringify = false;
     return data;
   }
 }

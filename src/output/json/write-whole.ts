@@ -1,4 +1,5 @@
-import { Slot, RawJson } from './draft';
+import { RawJson } from './draft';
+import { Slot } from './slots';
 import { quoted } from './text';
 
 /**
@@ -7,7 +8,7 @@ import { quoted } from './text';
  */
 export function writeWhole(data: unknown, maxChars: number): string | undefined {
   if (data instanceof RawJson) return data.text;
-  if (data instanceof Slot) return writeWhole(data.value, maxChars);
+  if (data instanceof Slot) return writeWhole(data.data, maxChars);
   if (typeof data === 'string')
     return quoted(data.length > maxChars ? data.slice(0, maxChars) : data);
   if (typeof data !== 'object' || data === null) return JSON.stringify(data);

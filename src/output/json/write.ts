@@ -1,5 +1,4 @@
-import type { Draft } from './draft';
-import { charsBefore, enclose, measure, noteAfter } from './measure';
+import { enclose, enclosingSize, measure } from './measure';
 import type { Holder, Measured } from './measure';
 import { longChars } from './room';
 import { shortened } from './text';
@@ -8,9 +7,8 @@ import { shortened } from './text';
  * The walk's data as well-formed JSON within the cap. The longest lists and texts are shortened, so
  * short values survive wherever they stand. A note stands at each cut.
  */
-export function writeWithinCap(data: unknown, draft: Draft): string | undefined {
-  const { maxChars } = draft.settings;
-  const measured = measure(data, draft);
+export function writeWithinCap(data: unknown, maxChars: number): string | undefined {
+  const measured = measure(data, maxChars);
   if (!measured) return undefined;
   const json = write(measured, maxChars, longChars(maxChars));
   return json.length <= maxChars ? json : '"[cut]"';
@@ -28,9 +26,10 @@ function writeMembers(holder: Holder, room: number, long: number): string {
   const floors = holder.members.map(({ size, minSize, isPartial }) =>
     !holder.labels && !isPartial && size <= long ? size : minSize,
   );
-  const members = holder.members.slice(0, Math.max(1, countThatFit(holder, floors, room)));
-  let free = room - 2 - noteAfter(holder, members.length).length;
-  for (let at = 0; at < members.length; at++) free -= charsBefore(holder, at);
+  const fits = (count: number): boolean =>
+    enclosingSize(holder, count) + sum(floors.slice(0, count)) <= room;
+  const members = holder.members.slice(0, Math.max(1, highest(floors.length, fits)));
+  const free = room - enclosingSize(holder, members.length);
 
   const sharesAt = (level: number): number[] =>
     members.map(({ size }, at) => Math.min(size, Math.max(level, floors[at]!), free));
@@ -42,22 +41,6 @@ function writeMembers(holder: Holder, room: number, long: number): string {
     return json;
   });
   return enclose(holder, unused >= 0 ? kept : []);
-}
-
-/** How many of the first members fit, each at its smallest size, with the note that counts the others. */
-function countThatFit(holder: Holder, floors: number[], room: number): number {
-  let fitting = 0;
-  let used = 2;
-  for (; fitting < floors.length; fitting++) {
-    const next = used + charsBefore(holder, fitting) + floors[fitting]!;
-    if (next > room) break;
-    used = next;
-  }
-  while (fitting > 0 && used + noteAfter(holder, fitting).length > room) {
-    fitting -= 1;
-    used -= charsBefore(holder, fitting) + floors[fitting]!;
-  }
-  return fitting;
 }
 
 /** The highest whole number up to `limit` that passes, or zero. */
