@@ -5,7 +5,6 @@ import type { Reply } from '../run';
 
 type Emit = (event: RunEvent) => void;
 type StreamEvent = Anthropic.Beta.BetaRawMessageStreamEvent;
-type Delta = Anthropic.Beta.BetaRawContentBlockDelta;
 
 const MAX_PARSE_ERROR_CHARS = 200;
 
@@ -18,16 +17,39 @@ export async function readStream(
   signal: AbortSignal | undefined,
   emit: Emit,
 ): Promise<Reply> {
-  const assembly = new Assembly(emit);
+  let message: JsonObject | undefined;
   let isComplete = false;
+  const blocks = new Map<number, JsonObject>();
+  const inputTexts = new Map<JsonObject, string>();
+  const open = (block: Anthropic.Beta.BetaContentBlock, index: number): void => {
+    blocks.set(index, { ...block });
+    emitBlock(index, block, emit);
+  };
+
   for await (const event of events) {
     signal?.throwIfAborted();
+    if (event.type === 'message_start') {
+      message = { ...event.message };
+      event.message.content.forEach(open);
+    } else if (event.type === 'content_block_start') {
+      open(event.content_block, event.index);
+    } else if (event.type === 'content_block_delta') {
+      extend(blocks.get(event.index) ?? {}, event, inputTexts, emit);
+    } else if (event.type === 'content_block_stop') {
+      if (event.incomplete) blocks.delete(event.index);
+      emit({ type: 'block_stop', index: event.index });
+    } else if (event.type === 'message_delta') {
+      const { type: _, delta, usage, ...rest } = event;
+      const totals = { ...(message?.usage as object), ...present(usage) };
+      message &&= { ...message, ...present(rest), ...present(delta), usage: totals };
+    }
     isComplete ||= event.type === 'message_stop';
-    assembly.add(event);
   }
   // An aborted stream just ends, without an error.
   if (!isComplete) throw new Error('The stream ended before the reply was complete.');
-  return assembly.finish();
+  if (!message) throw new Error('The stream held no message.');
+  message.content = [...blocks.values()];
+  return { message: message as unknown as Anthropic.Message, malformed: parseInputs(inputTexts) };
 }
 
 /** Emits the start of a block, and the text or thinking that it already holds. */
@@ -42,90 +64,51 @@ export function emitBlock(
   if (block.type === 'thinking' && block.thinking) emit({ type: 'thinking', text: block.thinking });
 }
 
-class Assembly {
-  private message: JsonObject | undefined;
-  private readonly blocks = new Map<number, JsonObject>();
-  private readonly inputTexts = new Map<JsonObject, string>();
-
-  constructor(private readonly emit: Emit) {}
-
-  add(event: StreamEvent): void {
-    switch (event.type) {
-      case 'message_start':
-        this.message = { ...event.message };
-        return event.message.content.forEach((block, index) => this.open(index, block));
-      case 'content_block_start':
-        return this.open(event.index, event.content_block);
-      case 'content_block_delta':
-        return this.extend(event.index, event.delta);
-      case 'content_block_stop':
-        if (event.incomplete) this.blocks.delete(event.index);
-        return this.emit({ type: 'block_stop', index: event.index });
-      case 'message_delta': {
-        const { type: _, delta, usage, ...rest } = event;
-        const totals = { ...(this.message?.usage as object), ...present(usage) };
-        this.message &&= { ...this.message, ...present(rest), ...present(delta), usage: totals };
-      }
+/** Adds a delta to its block. An input is gathered as text, which is JSON only once it is whole. */
+function extend(
+  block: JsonObject,
+  { index, delta }: Anthropic.Beta.BetaRawContentBlockDeltaEvent,
+  inputTexts: Map<JsonObject, string>,
+  emit: Emit,
+): void {
+  const append = (type: 'text' | 'thinking', text: string): void => {
+    block[type] = ((block[type] as string | undefined) ?? '') + text;
+    if (text) emit({ type, text });
+  };
+  switch (delta.type) {
+    case 'text_delta':
+      return append('text', delta.text);
+    case 'thinking_delta':
+      return append('thinking', delta.thinking);
+    case 'input_json_delta':
+      inputTexts.set(block, (inputTexts.get(block) ?? '') + delta.partial_json);
+      if (block.type !== 'tool_use' || !delta.partial_json) return;
+      return emit({ type: 'tool_input', index, id: block.id as string, json: delta.partial_json });
+    case 'citations_delta':
+      block.citations = [...((block.citations as unknown[] | null) ?? []), delta.citation];
+      return;
+    case 'signature_delta':
+    case 'compaction_delta': {
+      const { type: _, ...finalValues } = delta;
+      Object.assign(block, finalValues);
     }
   }
+}
 
-  finish(): Reply {
-    if (!this.message) throw new Error('The stream held no message.');
-    const malformed: [id: string, error: string][] = [];
-    for (const [block, text] of this.inputTexts) {
-      if (text.trim() === '') continue;
-      try {
-        const input: unknown = JSON.parse(text);
-        block.input = block.type === 'tool_use' || isRecord(input) ? input : {};
-      } catch (error) {
-        block.input = {};
-        malformed.push([block.id as string, clip(messageOf(error), MAX_PARSE_ERROR_CHARS)]);
-      }
-    }
-    const message = {
-      ...this.message,
-      content: [...this.blocks.values()],
-    } as unknown as Anthropic.Message;
-    return { message, malformed: Object.fromEntries(malformed) };
-  }
-
-  private open(index: number, block: Anthropic.Beta.BetaContentBlock): void {
-    this.blocks.set(index, { ...block });
-    emitBlock(index, block, this.emit);
-  }
-
-  private extend(index: number, delta: Delta): void {
-    const block = this.blocks.get(index) ?? {};
-    switch (delta.type) {
-      case 'text_delta':
-        block.text = ((block.text as string | undefined) ?? '') + delta.text;
-        return this.say('text', delta.text);
-      case 'thinking_delta':
-        block.thinking = ((block.thinking as string | undefined) ?? '') + delta.thinking;
-        return this.say('thinking', delta.thinking);
-      case 'input_json_delta':
-        this.inputTexts.set(block, (this.inputTexts.get(block) ?? '') + delta.partial_json);
-        if (block.type !== 'tool_use' || !delta.partial_json) return;
-        return this.emit({
-          type: 'tool_input',
-          index,
-          id: block.id as string,
-          json: delta.partial_json,
-        });
-      case 'citations_delta':
-        block.citations = [...((block.citations as unknown[] | null) ?? []), delta.citation];
-        return;
-      case 'signature_delta':
-      case 'compaction_delta': {
-        const { type: _, ...finalValues } = delta;
-        Object.assign(block, finalValues);
-      }
+/** Sets each block's input, and gives the error of each one that is not JSON, by its id. */
+function parseInputs(inputTexts: Map<JsonObject, string>): Record<string, string> {
+  const malformed: [id: string, error: string][] = [];
+  for (const [block, text] of inputTexts) {
+    if (text.trim() === '') continue;
+    try {
+      const input: unknown = JSON.parse(text);
+      block.input = block.type === 'tool_use' || isRecord(input) ? input : {};
+    } catch (error) {
+      block.input = {};
+      malformed.push([block.id as string, clip(messageOf(error), MAX_PARSE_ERROR_CHARS)]);
     }
   }
-
-  private say(type: 'text' | 'thinking', text: string): void {
-    if (text) this.emit({ type, text });
-  }
+  return Object.fromEntries(malformed);
 }
 
 // A null in a delta means "no news", not "now empty".
