@@ -30,17 +30,13 @@ export async function readResponse(response: Response, limits: BodyLimits): Prom
   if (!bodies.has(response)) {
     if (bodyUsed) return { status, data: '[left out: the tool has already read the body]' };
     const stream = 'getReader' in body ? Readable.fromWeb(body as never) : (body as Readable);
-    if (!TEXT_TYPE.test(type)) {
-      stream.destroy();
-      return { status, data: `[left out: a body of type ${type}]` };
-    }
     const decoder = decoderFor(type);
-    if (!decoder) {
+    if (!decoder || !TEXT_TYPE.test(type)) {
       stream.destroy();
-      return {
-        status,
-        data: `[left out: the tool did run, but the charset of ${type} is not known]`,
-      };
+      const reason = TEXT_TYPE.test(type)
+        ? `the tool did run, but the charset of ${type} is not known`
+        : `a body of type ${type}`;
+      return { status, data: `[left out: ${reason}]` };
     }
     bodies.set(response, readText(stream, decoder, { ...limits, maxChars }));
   }

@@ -20,21 +20,13 @@ const TOOL_ONLY = ['returns', 'fields'];
 export function checkStrayOptions(source: object, where: string, problems: Problems): void {
   for (const [key, value] of Object.entries(source)) {
     if (value === undefined) continue;
-    const what = `${key} has no effect when it is set on the source itself`;
     const option = CONFIGURABLE.find((name) => looseName(name) === looseName(key));
     // The API's own spelling works on an SDK tool.
-    if (option && key !== 'defer_loading') {
-      problems.add(
-        where,
-        what,
-        `Remove it, and wrap the source: configured(source, { ${option}: … })`,
-      );
-    } else if (TOOL_ONLY.includes(key)) {
-      problems.add(
-        where,
-        what,
-        `Remove it, and call the tool from a method with @Tool({ ${key}: … })`,
-      );
-    }
+    const isConfigurable = option && key !== 'defer_loading';
+    if (!isConfigurable && !TOOL_ONLY.includes(key)) continue;
+    const fix = isConfigurable
+      ? `Remove it, and wrap the source: configured(source, { ${option}: … })`
+      : `Remove it, and call the tool from a method with @Tool({ ${key}: … })`;
+    problems.add(where, `${key} has no effect when it is set on the source itself`, fix);
   }
 }
