@@ -101,6 +101,17 @@ describe('no number is rounded', () => {
     );
   });
 
+  test('under @Type(() => Number), if it came as text and its object loses a field', async () => {
+    class Row {
+      @Expose() @Type(() => Number) id!: number;
+      @Expose({ name: 'ref' }) @Type(() => Number) key!: number;
+    }
+    const [long] = numbers;
+    expect(await textOf(`{"id":"${long}","key":"${long}","cost":5}`, { returns: Row })).toBe(
+      `{"id":${long},"ref":${long}}`,
+    );
+  });
+
   test('under @Type(() => Number) in an object, as in a row or the body of a route', async () => {
     class Row {
       @Expose() @Type(() => Number) id!: number;

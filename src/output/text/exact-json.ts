@@ -5,6 +5,7 @@ import type { JsonObject } from '../../core';
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
+const DIGITS = 'toolhost:digits';
 const MAY_BE_ROUNDED = /\d[\d.]{15}|\d[eE][+-]?\d{3}/;
 
 /**
@@ -33,28 +34,30 @@ export function isUnchanged(filtered: unknown, source: unknown): boolean {
   );
 }
 
-/** `filtered` as JSON. Each number that it kept from `text` has the digits that it has there. */
-export function withDigitsOf(text: string, filtered: unknown): string {
-  // In this copy, a number is an object that holds its digits.
-  return write(
-    filtered,
-    parseNumbersAs(text, (digits) => `{"toolhost:digits":"${digits}"}`),
-  );
+/** The JSON `filtered`, where each number that it kept from `text` has the digits that it has there. */
+export function withDigitsOf(text: string, filtered: string): string {
+  // In these copies, a number is an object that holds its digits.
+  const boxed = (json: string): unknown =>
+    parseNumbersAs(json, (digits) => `{"${DIGITS}":"${digits}"}`);
+  return write(boxed(filtered), boxed(text));
 }
 
 function write(value: unknown, source: unknown): string {
+  const [own, original] = [value, source].map(digitsIn);
+  if (original && (value === original || Number(own) === Number(original))) return original;
+  if (own) return own;
   const inSource = (key: string | number): unknown => (source as JsonObject | undefined)?.[key];
   if (Array.isArray(value)) return `[${value.map((item, at) => write(item, inSource(at))).join()}]`;
-  if (isRecord(value)) {
-    const members = Object.entries(value).map(
-      ([key, member]) => `${JSON.stringify(key)}:${write(member, inSource(key))}`,
-    );
-    return `{${members.join()}}`;
-  }
-  const digits = inSource('toolhost:digits');
-  return typeof digits === 'string' && (value === digits || value === Number(digits))
-    ? digits
-    : JSON.stringify(value);
+  if (!isRecord(value)) return JSON.stringify(value);
+  const members = Object.entries(value).map(
+    ([key, member]) => `${JSON.stringify(key)}:${write(member, inSource(key))}`,
+  );
+  return `{${members.join()}}`;
+}
+
+function digitsIn(value: unknown): string | undefined {
+  const digits = isRecord(value) ? value[DIGITS] : undefined;
+  return typeof digits === 'string' && NUMBER.test(digits) ? digits : undefined;
 }
 
 function parseNumbersAs(json: string, replace: (digits: string) => string): unknown {

@@ -133,11 +133,10 @@ function filterSpan(json: string, filter: TextFilter): Awaitable<string> {
 function filterValue(json: string, value: unknown, filter: TextFilter): Awaitable<string> {
   return andThen(filter.write(value, NO_CAP), (written) => {
     if (written === json) return json;
-    const filtered: unknown = JSON.parse(written);
-    if (!isUnchanged(filtered, value)) return withDigitsOf(json, filtered);
+    if (!isUnchanged(JSON.parse(written), value)) return withDigitsOf(json, written);
     if (countKeys(json) === countKeys(written)) return json;
     // A key is there twice, and parsing showed the rules only its last value.
-    return filter.hasReturns ? withDigitsOf(json, filtered) : filterProperties(json, filter);
+    return filter.hasReturns ? withDigitsOf(json, written) : filterProperties(json, filter);
   });
 }
 
