@@ -100,20 +100,18 @@ function withGraphql({ description, readOnly }: ApiProperty, graphql: ApiPropert
 // class-validator's decorators need a class to stand on, and the user's own must stay as it is.
 function withRules(field: FieldDeclaration): FieldDeclaration {
   const rules = field.param?.rules;
-  if (!Array.isArray(rules) || !rules.every(isDecorator)) return field;
+  if (!Array.isArray(rules)) return field;
   class Input {}
   rulesHolders.add(Input);
-  for (const rule of rules) rule(Input.prototype, field.property);
+  for (const rule of rules) {
+    // `IsEmail` without its parentheses returns a decorator, where a real decorator returns nothing.
+    if (typeof rule !== 'function' || rule(Input.prototype, field.property) !== undefined)
+      return field;
+  }
   return {
     ...field,
     entries: [...field.entries, ...ownValidatorEntries(Input)],
     type: ownDeclaredType(Input, field.property) ?? field.type,
     rulesHolder: Input,
   };
-}
-
-// `IsEmail` without its parentheses returns a decorator, where a real decorator returns nothing.
-function isDecorator(rule: unknown): boolean {
-  class Trial {}
-  return typeof rule === 'function' && rule(Trial.prototype, 'trial') === undefined;
 }

@@ -27,43 +27,30 @@ interface Stores {
     'columns' | 'relations' | 'relationIds' | 'embeddeds',
     TypeOrmEntry[]
   >;
-  /** Of @nestjs/mongoose, the newest first. */
+  /** Of @nestjs/mongoose. */
   MongoTypeMetadataStorage?: { properties: { target: unknown; propertyKey: string }[] };
   'mikro-orm-metadata'?: Record<string, MikroOrmEntity>;
 }
 
 const stores = globalThis as Stores;
-const columnsByClass = new WeakMap<object, Map<string, OrmColumn>>();
-const readSoFar = new WeakMap<object, number>();
+const columnsByClass = new Map<unknown, Map<string, OrmColumn>>();
 let mikroOrmEntities = new Map<string, MikroOrmEntity>();
 
-/** Reads what TypeORM and Nest's `@Prop` have recorded since the last call, and adds those classes to `found`. */
-export function readNewColumns(found: unknown[]): void {
-  const { typeormMetadataArgsStorage: typeOrm, MongoTypeMetadataStorage: nest } = stores;
-  if (typeOrm) {
-    for (const list of [
-      typeOrm.columns,
-      typeOrm.relations,
-      typeOrm.relationIds,
-      typeOrm.embeddeds,
-    ]) {
-      for (let at = list.length - unreadIn(list); at < list.length; at++) {
-        const { target, propertyName, options } = list[at]!;
-        found.push(addColumn(target, propertyName, options?.name));
-      }
-    }
-  }
-  if (nest) {
-    for (const { target, propertyKey } of nest.properties.slice(0, unreadIn(nest.properties)))
-      found.push(addColumn(target, propertyKey));
-  }
+/** How many entries TypeORM and Nest's `@Prop` have recorded. It is quick in an app of any size. */
+export function ormEntryCount(): number {
+  const props = stores.MongoTypeMetadataStorage?.properties.length ?? 0;
+  return typeOrmLists().reduce((sum, { length }) => sum + length, props);
 }
 
-/** Reads all of MikroORM's store, which has no size to tell cheaply that it grew, and gives its classes. */
-export function readMikroOrmEntities(): unknown[] {
+/** Reads the ORMs' stores, and gives each entity's class, or its name if it has only a schema. */
+export function readOrmStores(): unknown[] {
+  for (const { target, propertyName, options } of typeOrmLists().flat())
+    addColumn(target, propertyName, options?.name);
+  for (const { target, propertyKey } of stores.MongoTypeMetadataStorage?.properties ?? [])
+    addColumn(target, propertyKey);
   const entities = Object.values(stores['mikro-orm-metadata'] ?? {});
   mikroOrmEntities = new Map(entities.map((one) => [`${one.className} ${one.path}`, one]));
-  return entities.map((one) => one.class);
+  return [...columnsByClass.keys(), ...entities.map((one) => one.class)];
 }
 
 /** The columns and relations that exactly this class declares, as far as the stores have been read. */
@@ -91,16 +78,12 @@ function mikroOrmColumns(target: Function): [string, OrmColumn][] {
     .map(([key, { fieldName, hidden }]) => [key, { name: fieldName, isHidden: hidden }]);
 }
 
-// The target of an entity that has only a schema is its name.
-function addColumn(target: unknown, property: string, name?: string): unknown {
-  if (typeof target !== 'function') return undefined;
-  const columns = columnsByClass.get(target) ?? new Map<string, OrmColumn>();
-  columnsByClass.set(target, columns.set(property, { name }));
-  return target;
+function typeOrmLists(): TypeOrmEntry[][] {
+  const store = stores.typeormMetadataArgsStorage;
+  return store ? [store.columns, store.relations, store.relationIds, store.embeddeds] : [];
 }
 
-function unreadIn(list: readonly unknown[]): number {
-  const unread = list.length - (readSoFar.get(list) ?? 0);
-  if (unread !== 0) readSoFar.set(list, list.length);
-  return Math.max(unread, 0);
+function addColumn(target: unknown, property: string, name?: string): void {
+  const columns = columnsByClass.get(target) ?? new Map<string, OrmColumn>();
+  columnsByClass.set(target, columns.set(property, { name }));
 }

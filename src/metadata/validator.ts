@@ -25,7 +25,7 @@ export interface Rule {
   entry: ValidatorEntry;
   /** One of class-validator's own: pure and synchronous, so safe to run at any time. */
   builtIn: boolean;
-  /** Asks class-validator's container, so that `useContainer` holds. */
+  /** For the app's own rule, it asks class-validator's container, so that `useContainer` holds. */
   constraint(): Constraint;
 }
 
@@ -108,13 +108,15 @@ export function sampleArguments(value: unknown, constraints: unknown[]): RuleArg
 
 /** The rule in an entry; none if the entry only marks the property, as `@IsOptional` does. */
 export function rulesIn(entry: ValidatorEntry): Rule[] {
+  const builtIn = isBuiltIn(entry);
   return getMetadataStorage()
     .getTargetValidatorConstraints(entry.constraintCls)
     .map((metadata) => ({
       name: entry.name || metadata.name || entry.constraintCls.name,
       entry,
-      builtIn: isBuiltIn(entry),
-      constraint: () => metadata.instance,
+      builtIn,
+      // A built-in rule has no state, and must work before the app's container does.
+      constraint: () => (builtIn ? methodsOfRule(entry) : metadata.instance),
     }));
 }
 

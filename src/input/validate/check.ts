@@ -1,5 +1,4 @@
 import { ignoreRejection } from '../../core';
-import { methodsOfRule } from '../../metadata';
 import type { Constraint, Rule, RuleArguments } from '../../metadata';
 import { plainlyPasses } from './plain-pass';
 import { withValue, fillMessage } from './rule-message';
@@ -38,7 +37,7 @@ export class Check {
     private readonly className: string,
   ) {
     this.boundsSize = rule.builtIn && SIZE_RULES.includes(rule.name);
-    if (rule.builtIn) this.builtInTest = this.constraint().validate.bind(this.constraint());
+    if (rule.builtIn) this.builtInTest = rule.constraint().validate.bind(rule.constraint());
   }
 
   /**
@@ -49,7 +48,7 @@ export class Check {
     const { name, entry } = this.rule;
     if (this.builtInTest && plainlyPasses(name, entry.constraints?.[0], value)) return true;
     const args = this.argumentsFor(whole, object, entry.propertyName);
-    if (!this.builtInTest) return this.constraint().validate(value, args);
+    if (!this.builtInTest) return this.rule.constraint().validate(value, args);
     try {
       const isListed = name === 'arrayUnique' && Array.isArray(value);
       return this.builtInTest(isListed ? IndexedArray.from(value) : value, args);
@@ -78,13 +77,7 @@ export class Check {
     const places: unknown =
       builtIn && name === 'isNumber' ? args.constraints[0]?.maxDecimalPlaces : undefined;
     if (typeof places === 'number') return `must be a number with at most ${places} decimal places`;
-    return this.constraint().defaultMessage?.(args);
-  }
-
-  // A built-in rule has no state, and must work before the app's container does.
-  private constraint(): Constraint {
-    const { rule } = this;
-    return rule.builtIn ? methodsOfRule(rule.entry) : rule.constraint();
+    return this.rule.constraint().defaultMessage?.(args);
   }
 
   private argumentsFor(value: unknown, object: object, property: string): RuleArguments {
