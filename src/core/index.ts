@@ -54,6 +54,7 @@ export {
   isObject,
   isPlain,
   isRecord,
+  isSameJson,
   isSameJsonText,
   parseJson,
   setOwn,

@@ -4,7 +4,6 @@ export type JsonObject = Record<string, unknown>;
 // JSON.stringify writes a surrogate as an escape only when it stands alone.
 const ESCAPED_BACKSLASH_OR_SURROGATE = /\\(?:\\|ud[89a-f][0-9a-f]{2})/g;
 
-const NOT_PLAIN = Symbol('not plain JSON');
 // Past this there may be a cycle, which JSON.stringify names.
 const MAX_PLAIN_DEPTH = 100;
 
@@ -20,50 +19,45 @@ export function isRecord(value: unknown): value is JsonObject {
 
 /** A deep copy, as it would arrive over the wire. */
 export function copyJson<T>(value: T): T {
-  const copy = copyPlain(value, false, 0);
-  return (copy === NOT_PLAIN ? JSON.parse(JSON.stringify(value) ?? 'null') : copy) as T;
+  return (copyValue(value, false, 0) ?? null) as T;
+}
+
+/** A deep copy with each lone surrogate, which the API refuses, replaced by U+FFFD. */
+export function wellFormedCopy<T>(value: T): T {
+  return copyValue(value, true, 0) as T;
 }
 
 // A state is copied at each save. This shares its strings, which going through text would not.
-function copyPlain(value: unknown, wellFormed: boolean, depth: number): unknown {
+function copyValue(value: unknown, wellFormed: boolean, depth: number): unknown {
   if (typeof value === 'string') return wellFormed ? value.toWellFormed() : value;
-  if (typeof value === 'boolean' || value === null) return value;
+  if (typeof value === 'boolean' || value === null || value === undefined) return value;
   if (typeof value === 'number') return Number.isFinite(value) ? value + 0 : null;
-  if (typeof value !== 'object' || depth > MAX_PLAIN_DEPTH || 'toJSON' in value) return NOT_PLAIN;
+  if (typeof value !== 'object' || depth > MAX_PLAIN_DEPTH || 'toJSON' in value) {
+    return throughText(value, wellFormed);
+  }
   if (Array.isArray(value)) {
     const items = [];
-    for (const item of value) {
-      const copied = copyPlain(item, wellFormed, depth + 1);
-      if (copied === NOT_PLAIN) return NOT_PLAIN;
-      items.push(copied);
-    }
+    for (const item of value) items.push(copyValue(item, wellFormed, depth + 1) ?? null);
     return items;
   }
-  if (!isPlain(value)) return NOT_PLAIN;
-  const copy: JsonObject = {};
+  if (!isPlain(value)) return throughText(value, wellFormed);
+  const object: JsonObject = {};
   for (const key of Object.keys(value)) {
-    const child = (value as JsonObject)[key];
-    if (child === undefined) continue;
-    const copied = copyPlain(child, wellFormed, depth + 1);
-    if (copied === NOT_PLAIN) return NOT_PLAIN;
-    setOwn(copy, wellFormed ? key.toWellFormed() : key, copied);
+    const child = copyValue((value as JsonObject)[key], wellFormed, depth + 1);
+    if (child !== undefined) setOwn(object, wellFormed ? key.toWellFormed() : key, child);
   }
-  return copy;
+  return object;
+}
+
+function throughText(value: unknown, wellFormed: boolean): unknown {
+  const text: string | undefined = JSON.stringify(value);
+  const mend = (escape: string): string => (escape.length === 2 ? escape : '\uFFFD');
+  return text && JSON.parse(wellFormed ? text.replace(ESCAPED_BACKSLASH_OR_SURROGATE, mend) : text);
 }
 
 /** Whether an object has no class. It goes by depth, since each realm has its own `Object.prototype`. */
 export function isPlain(value: object): boolean {
   return !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value);
-}
-
-/** A deep copy with each lone surrogate, which the API refuses, replaced by U+FFFD. */
-export function wellFormedCopy<T>(value: T): T {
-  const copy = copyPlain(value, true, 0);
-  if (copy !== NOT_PLAIN) return copy as T;
-  const text = JSON.stringify(value).replace(ESCAPED_BACKSLASH_OR_SURROGATE, (escape) =>
-    escape.length === 2 ? escape : '\uFFFD',
-  );
-  return JSON.parse(text) as T;
 }
 
 /** JSON text with sorted keys, for comparing values whose key order a store may have changed. */
@@ -73,6 +67,11 @@ export function canonicalJson(value: unknown): string {
       ? Object.fromEntries(Object.entries(child).sort(([a], [b]) => (a < b ? -1 : 1)))
       : child,
   );
+}
+
+/** Whether two values are equal as JSON, whatever the order of their keys. */
+export function isSameJson(a: unknown, b: unknown): boolean {
+  return canonicalJson(a) === canonicalJson(b);
 }
 
 /** Whether two values give the same JSON text, so the order of keys counts. It is quick for the same object. */

@@ -7,7 +7,7 @@ import { isStandardSchema, standardInput } from './from-schema/standard-input';
 import { schemaOf } from './json-schema/write';
 import { Overrides } from './overrides';
 import type { ToolInput } from './tool-input';
-import { typeNode } from './types/type-node';
+import { objectTypesIn, typeNode } from './types/type-node';
 import type { ObjectType } from './types/type-node';
 import { Instantiation } from './validate/instantiate';
 
@@ -74,7 +74,7 @@ function classInput(
   return {
     schema: schemaOf(objectType),
     node: typeNode({ kind: 'object', objectType }),
-    hiddenFields: builder.objectTypes.flatMap((one) => one.hiddenFields ?? []),
+    hiddenFields: objectTypesIn(objectType).flatMap((one) => one.hiddenFields ?? []),
     validate(json, context, target) {
       const pass = new Instantiation(context, context.problemCount > 0);
       context.value = pass.object(objectType, json, target);

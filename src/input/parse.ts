@@ -1,11 +1,10 @@
-import { andThen } from '../core';
+import { andThen, isSameJson } from '../core';
 import type { Awaitable, JsonObject, ToolContext } from '../core';
 import { ParseContext } from './parse-context';
 import type { Access, InputProblem } from './parse-context';
 import { Initialisers } from './review/initialisers';
 import { coerceInput } from './tool-input';
 import type { ToolInput } from './tool-input';
-import { isSameJson } from './types/json-values';
 import { withAppValues } from './validate/app-values';
 
 /** What an approver saw and did. It is empty for a call that has not been put up for approval yet. */

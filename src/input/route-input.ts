@@ -11,15 +11,10 @@ import { jsonSchemaOf } from './from-schema/export-schema';
 import { isStandardSchema } from './from-schema/standard-input';
 import { schemaOf } from './json-schema/write';
 import { Overrides } from './overrides';
-import {
-  addSchemaFallbacks,
-  fallbackOf,
-  reviewFallbacks,
-  withFallbacks,
-} from './review/route-fallbacks';
+import { fallbackOf, reviewFallbacks, withFallbacks } from './review/route-fallbacks';
 import type { ToolInput } from './tool-input';
 import { eachObject } from './types/json-values';
-import { plainField, typeNode } from './types/type-node';
+import { fieldsOf, objectTypesIn, plainField, typeNode } from './types/type-node';
 import type { Field, ObjectType } from './types/type-node';
 import { Instantiation } from './validate/instantiate';
 
@@ -56,7 +51,7 @@ export function buildRouteInput(
   problems: Problems,
 ): RouteInput | undefined {
   return recording(declaration.where, problems, () => {
-    const { groups, objectTypes } = buildGroups(declaration, problems);
+    const groups = buildGroups(declaration, problems);
     const url = groups.filter(({ source }) => source !== BODY);
     const bodies = groups.filter(({ source }) => source === BODY);
     const root = merged(url);
@@ -84,7 +79,7 @@ export function buildRouteInput(
     return {
       schema,
       node,
-      hiddenFields: objectTypes.flatMap((one) => one.hiddenFields ?? []),
+      hiddenFields: objectTypesIn(flat).flatMap((one) => one.hiddenFields ?? []),
       validate(json, context) {
         const pass = new Instantiation(context, context.problemCount > 0);
         pass.object(flat, json);
@@ -118,7 +113,7 @@ function buildGroups(
     isUnvalidated = false,
   }: Parameters<typeof buildRouteInput>[0],
   problems: Problems,
-): { groups: Group[]; objectTypes: ObjectType[] } {
+): Group[] {
   const overrides = new Overrides(fields, [], where, problems);
   // With a clash, `fields: { body: { fields } }` adjusts the body, and a plain key the URL.
   const inUrl = parts.filter(({ source }) => source !== BODY).flatMap(propertiesOf);
@@ -126,7 +121,6 @@ function buildGroups(
     (part) => part.source === BODY && propertiesOf(part).some((key) => inUrl.includes(key)),
   );
   const bodyOverrides = clashes ? overrides.split(BODY, inUrl) : overrides;
-  const objectTypes: ObjectType[] = [];
 
   // A part whose type is an interface declares no fields, so the entries that match none describe it.
   const blank = parts.findLast((part) => part.type && propertiesOf(part).length === 0);
@@ -139,8 +133,9 @@ function buildGroups(
     const scope = { overrides: own, whitelist, addedKeys };
     if (isStandardSchema(type)) {
       const embedded = embeddedType(type, `${source}${index}`, own);
-      addSchemaFallbacks(embedded.objectType);
-      objectTypes.push(embedded.objectType);
+      for (const one of objectTypesIn(embedded.objectType)) {
+        for (const field of one.fields.values()) field.fallback = fallbackOf(one, field);
+      }
       return { source, ...embedded };
     }
     // A URL cannot carry null.
@@ -153,17 +148,16 @@ function buildGroups(
       ? builder.ofDto(where, type, scope)
       : builder.ofArguments(where, [argumentField(name ?? BODY, options ?? {})], scope);
     checkDefaults(builder.built);
-    for (const one of builder.objectTypes) leaveToPipes(one, isUnvalidated);
+    for (const one of objectTypesIn(objectType)) leaveToPipes(one, isUnvalidated);
     if (fallback !== undefined) {
       for (const field of objectType.fields.values())
         field.fallback = { value: () => fallback, canBeSent: true };
     }
-    objectTypes.push(...builder.objectTypes);
     return { source, objectType, isWholeBody: !type && name === undefined };
   });
   bodyOverrides.checkAllUsed();
   overrides.checkAllUsed();
-  return { groups: built, objectTypes };
+  return built;
 }
 
 function propertiesOf({ name, type }: RoutePart): string[] {
@@ -208,10 +202,6 @@ function merged(groups: Group[]): ObjectType {
   const hiddenFields = types.flatMap((one) => one.hiddenFields ?? []);
   const properties = new Set([...fields.keys(), ...hiddenFields.map(({ name }) => name)]);
   return { name: BODY, fields, hiddenFields, properties, create: () => ({}) };
-}
-
-function fieldsOf({ fields, hiddenFields = [] }: ObjectType): Field[] {
-  return [...fields.values(), ...hiddenFields];
 }
 
 function hasField(objectType: ObjectType, name: string): boolean {

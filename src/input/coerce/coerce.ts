@@ -63,9 +63,7 @@ function coerceAnyOf(nodes: TypeNode[], value: unknown, context: ParseContext): 
   const lists = Array.isArray(value) ? nodes.filter(({ kind }) => kind === 'array') : [];
   if (lists.length === 1) return coerce(lists[0]!, value, context);
   const words = nodes.map((node) =>
-    'values' in node && node.values
-      ? `one of ${context.list(node.values)}`
-      : (KIND_WORDS[node.kind] ?? 'an object'),
+    node.values ? `one of ${context.list(node.values)}` : (KIND_WORDS[node.kind] ?? 'an object'),
   );
   return context.mismatch([...new Set(words)].join(' or '), value);
 }
@@ -129,18 +127,13 @@ function coerceAnyObject(
   if (objectType.open)
     return coerceFields(objectType, sent, context, undeclaredOf(objectType, sent, context));
   return (
-    unwrap(node, sent, objectType.fields.keys(), context) ??
+    unwrap(node, sent, context) ??
     coerceFields(objectType, coerceKeys(objectType, sent, context), context, {})
   );
 }
 
-function unwrap(
-  node: TypeNode,
-  sent: JsonObject,
-  declared: Iterable<string>,
-  context: ParseContext,
-): unknown {
-  const key = wrapperKey(sent, declared, context);
+function unwrap(node: TypeNode, sent: JsonObject, context: ParseContext): unknown {
+  const key = wrapperKey(node, sent, context);
   if (key === undefined || sent[key] === null) return undefined;
   return context.tentatively(() => context.repair('unwrapped') && coerce(node, sent[key], context));
 }
@@ -172,8 +165,7 @@ function coerceUnion(node: NodeOf<'union'>, sent: JsonObject, context: ParseCont
   const tagKey = Object.hasOwn(sent, tag)
     ? tag
     : Object.keys(sent).find((key) => looseName(key) === looseName(tag));
-  const unwrapped =
-    tagKey === undefined && unwrap(node, sent, keysOfAny(variants.values()), context);
+  const unwrapped = tagKey === undefined && unwrap(node, sent, context);
   if (unwrapped) return unwrapped;
 
   context.path.push(tag);
@@ -188,10 +180,6 @@ function coerceUnion(node: NodeOf<'union'>, sent: JsonObject, context: ParseCont
   const json = coerceAnyObject({ ...node, kind: 'object', objectType }, tagged, context);
   // `Instantiation` finds the class by the tag, so the tag is set even if its key was refused.
   return Object.assign(json as JsonObject, { [tag]: name });
-}
-
-function keysOfAny(objectTypes: Iterable<ObjectType>): string[] {
-  return [...objectTypes].flatMap((objectType) => [...objectType.fields.keys()]);
 }
 
 function coerceFields(

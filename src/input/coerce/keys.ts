@@ -1,20 +1,22 @@
 import { looseName, setOwn } from '../../core';
 import type { JsonObject } from '../../core';
 import type { ParseContext } from '../parse-context';
-import type { ObjectType } from '../types/type-node';
+import { objectTypesOf } from '../types/type-node';
+import type { ObjectType, TypeNode } from '../types/type-node';
 
 const WRAPPERS = ['$PARAMETER_NAME', 'input', 'arguments', 'parameters'];
 
 /** The key under which a model wrapped the whole object, if that is all that the object holds. */
 export function wrapperKey(
+  node: TypeNode,
   sent: JsonObject,
-  declared: Iterable<string>,
   context: ParseContext,
 ): string | undefined {
   const [key, ...others] = Object.keys(sent);
   if (key === undefined || others.length > 0 || !context.mayRepair) return undefined;
   if (!WRAPPERS.includes(key) && key !== context.toolName) return undefined;
-  return [...declared].some((name) => looseName(name) === looseName(key)) ? undefined : key;
+  const declared = objectTypesOf(node).flatMap(({ fields }) => [...fields.keys()]);
+  return declared.some((name) => looseName(name) === looseName(key)) ? undefined : key;
 }
 
 /** Whether `sent` has a key that `objectType` does not declare. */

@@ -79,6 +79,7 @@ export function addField(parent: Parent, where: string, declaration: FieldDeclar
   if (entry === false && field.required) {
     overrides.refuseToHide(property);
   } else if (entry === false || entry?.value) {
+    field.isHidden = true;
     field.supply = entry ? entry.value : undefined;
     (objectType.hiddenFields ??= []).push(field);
   } else if (objectType.fields.has(field.name)) {

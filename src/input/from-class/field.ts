@@ -9,7 +9,7 @@ import { valueWhenAbsent } from '../validate/instantiate';
 import { sourceOfKind } from './infer/explicit-type';
 import type { TypeHooks } from './infer/explicit-type';
 import { fieldType, kindOfRule } from './infer/field-type';
-import { BOOLEAN_CAST, querySpelling, separatorProblem } from './query-spelling';
+import { fieldSpelling, separatorProblem } from './query-spelling';
 import { describeRules } from './rules/describe-rules';
 import { alwaysFails, conditionsHold, fieldRules, forbidsValue } from './rules/field-rules';
 
@@ -39,9 +39,8 @@ interface FieldSetting extends BuilderOptions, TypeHooks {
 /** Turns a declaration into a field. Throws a `DeclarationError` if it cannot be one. */
 export function buildField(declaration: FieldDeclaration, setting: FieldSetting): Field {
   const { property, param, api, entries, type } = declaration;
-  const { view, initial, groups, prefersText } = setting;
+  const { view, initial, groups } = setting;
   const { transform } = view;
-  const httpName = view.alias ?? property;
   const name = param?.name ?? toWireName(view.alias ?? api?.graphql?.name ?? property);
   checkWireName(name, 'Give @Param a name');
   const rules = fieldRules(declaration, groups, name, setting.className);
@@ -64,18 +63,7 @@ export function buildField(declaration: FieldDeclaration, setting: FieldSetting)
   if (takesNull(declaration, rules, setting, stated)) node.nullable = true;
   describeRules(node, activeRules, hasConditions);
   warnOfArrayRuleOnSet(node, activeRules, setting);
-  const transformsDateText = transform && node.kind === 'date' && !type && !param?.type;
-  const members = activeRules.find((rule) => rule.name === 'isEnum')?.entry.constraints?.[0] as
-    object | undefined;
-  const isCastFlag = prefersText && node.kind === 'boolean' && type?.typeFunction?.() === Boolean;
-  const castSpelling = isCastFlag ? BOOLEAN_CAST : undefined;
-  const spelling = transform
-    ? querySpelling(httpName, node, transform, {
-        prefersText,
-        members,
-        readsDateText: transformsDateText,
-      })
-    : castSpelling;
+  const spelling = fieldSpelling(declaration, node, activeRules, view, setting.prefersText);
   if (spelling?.note) node.notes.push(spelling.note);
   if (!transform || spelling) addPrechecks(node, rules, spelling?.separator);
 
@@ -92,7 +80,7 @@ export function buildField(declaration: FieldDeclaration, setting: FieldSetting)
     checks: rules.checks,
     conditions: rules.conditions,
     name,
-    httpName,
+    httpName: view.alias ?? property,
     property,
     node,
     required:
@@ -113,7 +101,6 @@ export function buildField(declaration: FieldDeclaration, setting: FieldSetting)
         : undefined,
     transform,
     spell: spelling?.spell,
-    transformsDateText,
     transformsAbsent,
     optional: rules.optional || (!isDemanded && rules.checks.length === 0),
     hasInitialiser: initial !== undefined,
@@ -177,7 +164,7 @@ function addPrechecks(node: TypeNode, rules: FieldRules, separator: string | und
     );
     const size = rules.conditions.length === 0 ? limit : undefined;
     const gap = each ? undefined : separator;
-    if (gap && !('values' in target.items) && ['string', 'json'].includes(target.items.kind)) {
+    if (gap && !target.items.values && ['string', 'json'].includes(target.items.kind)) {
       target.notes.push(`no item may contain ${JSON.stringify(gap)}`);
     }
     if (!size && !gap) continue;

@@ -17,8 +17,6 @@ const BUILT_INS: unknown[] = [String, Number, Boolean, Date, Object, Array];
 /** Builds the object types of one input, each class once, and records every problem that it finds. */
 export class ObjectTypeBuilder implements Builder {
   readonly built: Builder['built'] = new Map();
-  /** Every object type that was built. */
-  readonly objectTypes: ObjectType[] = [];
   /** The class-validator entries of every declaration that was read. */
   readonly entries: ValidatorEntry[] = [];
   private readonly byClass = new Map<Function, Map<string, ObjectType>>();
@@ -99,10 +97,8 @@ export class ObjectTypeBuilder implements Builder {
 
   private emptyType(name: string, create: () => object, fields: FieldDeclaration[]): ObjectType {
     const properties = new Set(fields.map(({ property }) => property));
-    const objectType = { name, fields: new Map(), properties, create };
-    this.objectTypes.push(objectType);
     this.entries.push(...fields.flatMap(({ entries }) => entries));
-    return objectType;
+    return { name, fields: new Map(), properties, create };
   }
 
   private blankInstance({ name, create }: ObjectType, isClassTool: boolean): JsonObject {

@@ -1,10 +1,10 @@
 import { types } from 'node:util';
 import { ignoreRejection, quote, ToolError } from '../../core';
-import type { Transformer } from '../../metadata';
+import type { FieldDeclaration, PropertyView, Rule } from '../../metadata';
 import { typeNode } from '../types/type-node';
-import type { NodeOf, Spelling, TypeKind, TypeNode } from '../types/type-node';
+import type { NodeOf, Spelling, TypeNode } from '../types/type-node';
 import { dateSpelling, nameSpelling } from './value-spelling';
-import type { TryOn } from './value-spelling';
+import type { ValueForm, TryOn } from './value-spelling';
 
 const THREW = Symbol('threw');
 const SEPARATORS = [',', ';', '|', ' '];
@@ -19,58 +19,48 @@ const BOOLEAN_TEXTS = [
   ['TRUE', 'FALSE'],
 ] as const;
 
-/** How a query string spells a value, and what separates the items if it is a list. */
-interface QuerySpelling {
-  spell: Spelling;
-  separator?: string;
-  /** What Claude should know, if the spelling keeps only a part of the value. */
-  note?: string;
-}
-
-/** What else decides how a field's value is spelt. */
-interface SpellingOptions {
-  /** The value will be sent in a URL, so it is enough that text works. */
-  prefersText?: boolean;
-  /** The transform gets a date as JSON, and not as a `Date`. */
-  readsDateText?: boolean;
-  /** The enum that the field's values are members of. */
-  members?: object;
-}
-
-/** For `@Type(() => Boolean)`, which makes true of any text but the empty one, even of "false". */
-export const BOOLEAN_CAST: QuerySpelling = { spell: (value) => (value ? 'true' : '') };
+// `@Type(() => Boolean)` makes true of any text but the empty one, even of "false".
+const BOOLEAN_CAST: ValueForm = { spell: (value) => (value ? 'true' : '') };
 
 /**
- * Tries a `@Transform` on sample values, to see whether it was written for query strings: it makes
- * the value from text, and changes or refuses the typed value that Claude sends.
+ * The form in which a field's `@Transform` must be given its value, found by trying it on samples.
+ * With `prefersText`, the value will be sent in a URL, so it is enough that text works.
  */
-export function querySpelling(
-  name: string,
+export function fieldSpelling(
+  { property, param, type }: FieldDeclaration,
   node: TypeNode,
-  transform: Transformer,
-  { prefersText = false, readsDateText, members }: SpellingOptions = {},
-): QuerySpelling | undefined {
+  rules: readonly Rule[],
+  { alias, transform }: Partial<PropertyView>,
+  prefersText = false,
+): ValueForm | undefined {
+  if (!transform) {
+    const isCast = prefersText && node.kind === 'boolean' && type?.typeFunction?.() === Boolean;
+    return isCast ? BOOLEAN_CAST : undefined;
+  }
   const tryOn = (value: unknown): unknown => {
     try {
-      return ignoreRejection(transform(value, { [name]: value }));
+      return ignoreRejection(transform(value, { [alias ?? property]: value }));
     } catch {
       return THREW;
     }
   };
-  if (node.kind === 'date') return readsDateText ? dateSpelling(tryOn) : undefined;
-  const named = members && enumSpelling(node, members, tryOn);
-  if (named) return named;
+  // A date that is given a type is a `Date` by the time that its transform runs.
+  if (node.kind === 'date') return type || param?.type ? undefined : dateSpelling(tryOn);
+  return enumSpelling(node, rules, tryOn) ?? textSpelling(node, tryOn, prefersText);
+}
+
+// A transform that was written for query strings makes the value from text, and changes or refuses
+// the typed value that Claude sends.
+function textSpelling(node: TypeNode, tryOn: TryOn, prefersText = false): ValueForm | undefined {
   if (node.kind === 'boolean') return booleanSpelling(tryOn, prefersText);
-  if (node.kind === 'json' && !node.values) {
-    return untypedSpelling((kind) => querySpelling(name, typeNode(kind), transform));
-  }
+  if (node.kind === 'json' && !node.values) return untypedSpelling(tryOn);
   const sample = sampleOf(node);
   if (sample === undefined) return undefined;
   const typed = tryOn(structuredClone(sample));
   if (isSame(typed, sample) && !prefersText) return undefined;
 
   const candidates = spellingsFor(node);
-  const resultOf = ({ spell }: QuerySpelling): unknown => tryOn(spell(sample));
+  const resultOf = ({ spell }: ValueForm): unknown => tryOn(spell(sample));
   const exact = candidates.find((candidate) => isSame(resultOf(candidate), sample));
   if (exact || typed !== THREW) return exact;
   // The transform may also convert or filter, so that the sample does not come back as it was.
@@ -89,29 +79,28 @@ export function separatorProblem(items: unknown[], separator: string): string | 
     : `no item may contain ${quote(separator)}, which separates the items, got ${quote(item)}`;
 }
 
-function enumSpelling(node: TypeNode, members: object, tryOn: TryOn): QuerySpelling | undefined {
-  const member = node.kind === 'array' ? node.items : node;
-  if (!('values' in member) || !member.values) return undefined;
-  const { values } = member;
-  if (member === node) {
-    const spell = nameSpelling(tryOn, members, values);
-    return spell && { spell };
-  }
+function enumSpelling(node: TypeNode, rules: readonly Rule[], tryOn: TryOn): ValueForm | undefined {
+  const members: object | undefined = rules.find(({ name }) => name === 'isEnum')?.entry
+    .constraints?.[0];
+  const { values } = node.kind === 'array' ? node.items : node;
+  if (!members || !values) return undefined;
+  if (node.kind !== 'array') return nameSpelling(tryOn, members, values);
   for (const list of [{ spell: (items: unknown) => items }, ...SEPARATORS.map(joinedBy)]) {
     const second = (one: unknown): unknown => (tryOn(list.spell([one, one])) as unknown[])?.[1];
-    const byName = nameSpelling(second, members, values);
+    const byName = nameSpelling(second, members, values)?.spell;
     if (byName) return { spell: (items) => list.spell((items as unknown[]).map(byName)) };
   }
   return undefined;
 }
 
 // A field with no type may get any value, so each kind of value has its own spelling.
-function untypedSpelling(
-  spellingOf: (kind: TypeKind) => QuerySpelling | undefined,
-): QuerySpelling | undefined {
-  const flag = spellingOf({ kind: 'boolean' });
-  const list = spellingOf({ kind: 'array', items: typeNode({ kind: 'string' }) });
-  const object = spellingOf({ kind: 'record' });
+function untypedSpelling(tryOn: TryOn): ValueForm | undefined {
+  const flag = booleanSpelling(tryOn, false);
+  const list = textSpelling(
+    typeNode({ kind: 'array', items: typeNode({ kind: 'string' }) }),
+    tryOn,
+  );
+  const object = textSpelling(typeNode({ kind: 'record' }), tryOn);
   if (!flag && !list && !object) return undefined;
   const spell: Spelling = (value) => {
     if (typeof value === 'boolean') return flag ? flag.spell(value) : value;
@@ -124,7 +113,7 @@ function untypedSpelling(
   return { spell };
 }
 
-function booleanSpelling(tryOn: TryOn, prefersText: boolean): QuerySpelling | undefined {
+function booleanSpelling(tryOn: TryOn, prefersText: boolean): ValueForm | undefined {
   if (tryOn(true) === true && tryOn(false) === false && !prefersText) return undefined;
   // `value === 'true' ? true : undefined` has no text for false, so each value is tried alone.
   const [yes, no] = [true, false].map((value, side) => {
@@ -143,7 +132,7 @@ function sampleOf(node: TypeNode): unknown {
   // A transform may rightly fail on items of the wrong type, so it is given none.
   if (!holdsScalars(node)) return [];
   const { items } = node;
-  if ('values' in items && items.values) return [items.values[0], items.values.at(-1)];
+  if (items.values) return [items.values[0], items.values.at(-1)];
   if (items.kind === 'date') return ['2030-01-01T00:00:00.000Z', '2030-01-02T00:00:00.000Z'];
   if (items.kind === 'boolean') return [true, false];
   return items.kind === 'number' || items.kind === 'integer' ? [1, 2] : ['1', '2'];
@@ -153,12 +142,12 @@ function holdsScalars({ items }: NodeOf<'array'>): boolean {
   return !['array', 'record', 'object', 'union'].includes(items.kind);
 }
 
-function spellingsFor(node: TypeNode): QuerySpelling[] {
-  const json: QuerySpelling = { spell: (value) => JSON.stringify(value) };
+function spellingsFor(node: TypeNode): ValueForm[] {
+  const json: ValueForm = { spell: (value) => JSON.stringify(value) };
   return node.kind === 'array' && holdsScalars(node) ? [...SEPARATORS.map(joinedBy), json] : [json];
 }
 
-function joinedBy(separator: string): QuerySpelling {
+function joinedBy(separator: string): ValueForm {
   const join = (items: unknown[]): unknown => (items.length > 0 ? items.join(separator) : items);
   return { separator, spell: (value) => join(value as unknown[]) };
 }

@@ -34,7 +34,11 @@ export function adjustSchema(source: JsonObject, overrides: Overrides): Adjusted
     if (!supply && required?.includes(key)) overrides.refuseToHide(key);
     delete properties[key];
     required = required?.filter((name) => name !== key);
-    hiddenFields.push({ ...plainField(key, typeNode({ kind: 'json' }), false), supply });
+    hiddenFields.push({
+      ...plainField(key, typeNode({ kind: 'json' }), false),
+      isHidden: true,
+      supply,
+    });
   }
   const schema = source.properties ? withoutUndefined({ ...source, properties, required }) : source;
   const node = typeOfSchema(schema);

@@ -92,16 +92,10 @@ export function typeOfSchema(root: JsonObject): TypeNode {
     const nodes = present.map(nodeOf);
     const nullable = present.length < branches.length || nodes.some((one) => one.nullable);
     if (nodes.length === 1) return { ...(nodes[0] as TypeNode), nullable };
-    const values = nodes.flatMap<EnumValue | undefined>((one) =>
-      'values' in one && one.values ? one.values : [undefined],
-    );
-    const literals = values.includes(undefined) ? undefined : (values as EnumValue[]);
-    return {
-      ...typeNode(
-        literals ? { kind: kindOfValues(literals), values: literals } : taggedUnion(nodes),
-      ),
-      nullable,
-    };
+    const values = nodes.flatMap((one) => one.values ?? []);
+    const isEnum = nodes.every((one) => one.values);
+    const kind = isEnum ? { kind: kindOfValues(values), values } : taggedUnion(nodes);
+    return { ...typeNode(kind), nullable };
   }
 
   return nodeOf(root);
@@ -147,7 +141,7 @@ function taggedUnion(nodes: TypeNode[]): TypeKind {
     const variants = new Map<EnumValue, ObjectType>();
     for (const objectType of objectTypes) {
       const field = objectType.fields.get(tag);
-      const values = field?.required && 'values' in field.node ? field.node.values : undefined;
+      const values = field?.required ? field.node.values : undefined;
       if (values?.length === 1) variants.set(values[0] as EnumValue, objectType);
     }
     if (variants.size === nodes.length) return { kind: 'union', tag, variants };

@@ -1,12 +1,12 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { andThen, copyJson, ignoreRejection, isRecord, isThenable } from '../../core';
+import { andThen, copyJson, ignoreRejection, isRecord, isSameJson, isThenable } from '../../core';
 import type { JsonObject, StandardSchema } from '../../core';
 import { DeclarationError } from '../declaration-error';
 import type { Overrides } from '../overrides';
 import { pathText } from '../parse-context';
 import type { ParseContext } from '../parse-context';
 import type { ToolInput } from '../tool-input';
-import { objectTypeAt, valueAt, isSameJson } from '../types/json-values';
+import { objectTypeAt, valueAt } from '../types/json-values';
 import type { TypeNode } from '../types/type-node';
 import { withValue } from '../validate/rule-message';
 import { adjustSchema } from './adjust-schema';

@@ -1,11 +1,11 @@
 import { types } from 'node:util';
-import { copyJson, isPlain, isRecord } from '../../core';
+import { copyJson, isPlain, isRecord, isSameJson } from '../../core';
 import type { JsonObject } from '../../core';
 import { coerce } from '../coerce/coerce';
 import { ParseContext, pathText } from '../parse-context';
 import type { InitialiserLog } from '../parse-context';
 import { coerceInput } from '../tool-input';
-import { eachObject, objectTypeAt, valueAt, isSameJson } from '../types/json-values';
+import { eachObject, objectTypeAt, valueAt } from '../types/json-values';
 import type { Path } from '../types/json-values';
 import { itemType } from '../types/type-node';
 import type { Field, TypeNode } from '../types/type-node';

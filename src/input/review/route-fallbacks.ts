@@ -4,15 +4,16 @@ import { copyJson, isRecord } from '../../core';
 import type { JsonObject } from '../../core';
 import type { ParseContext } from '../parse-context';
 import { pathText } from '../parse-context';
-import { eachObject, valueAt } from '../types/json-values';
-import type { Path } from '../types/json-values';
-import { itemType, leafOf, objectTypesOf } from '../types/type-node';
+import { eachObject } from '../types/json-values';
+import { itemType, leafOf } from '../types/type-node';
 import type { Field, ObjectType, TypeNode } from '../types/type-node';
 import { valueWhenAbsent } from '../validate/instantiate';
 
-/** What a pipe makes of a DTO's absent field. Call it while the field still has its transform. */
+/** What a pipe makes of an absent field. Call it while the field still has its transform. */
 export function fallbackOf({ create }: ObjectType, field: Field): Field['fallback'] {
-  const { property, transform, transformsAbsent, hasInitialiser } = field;
+  const { property, schema, transform, transformsAbsent, hasInitialiser } = field;
+  if (schema?.default !== undefined)
+    return { value: () => copyJson(schema.default), canBeSent: true };
   if (!property || !(hasInitialiser || transformsAbsent)) return undefined;
   return {
     value: () =>
@@ -22,46 +23,40 @@ export function fallbackOf({ create }: ObjectType, field: Field): Field['fallbac
   };
 }
 
-/** Makes the defaults of a Standard Schema its fields' fallbacks, at every depth. */
-export function addSchemaFallbacks(objectType: ObjectType): void {
-  const objectTypes = new Set([objectType]);
-  for (const { fields } of objectTypes) {
-    for (const field of fields.values()) {
-      const value: unknown = field.schema?.default;
-      if (value !== undefined) field.fallback = { value: () => copyJson(value), canBeSent: true };
-      for (const inner of objectTypesOf(leafOf(field.node))) objectTypes.add(inner);
-    }
-  }
-}
-
 /**
  * Shows the approver the values that the route will fill in. If a deploy has changed one since,
  * the one that was shown is put into `request`.
  */
 export function reviewFallbacks(node: TypeNode, request: JsonObject, context: ParseContext): void {
-  for (const { object, path, field, value } of absentFields(node, request)) {
-    const shown = context.initialisers?.record(path, field, value);
-    if (shown === undefined) continue;
-    if (field.fallback?.canBeSent) object[field.name] = shown;
-    else context.fail('has a new default since it was reviewed; send a value', pathText(path));
-  }
+  eachObject(node, request, ({ fields }, object, parent) => {
+    for (const field of fields.values()) {
+      const value = Object.hasOwn(object, field.name) ? undefined : field.fallback?.value();
+      if (value === undefined) continue;
+      const path = [...parent, field.name];
+      const shown = context.initialisers?.record(path, field, value);
+      if (shown === undefined) continue;
+      if (field.fallback?.canBeSent) object[field.name] = shown;
+      else context.fail('has a new default since it was reviewed; send a value', pathText(path));
+    }
+  });
 }
 
 /** A route's input with what the route will fill in, and with each date as a `Date`. */
 export function withFallbacks(node: TypeNode, request: unknown): unknown {
   const input = copyJson(request);
-  const absent = absentFields(node, input);
   eachObject(node, input, ({ fields }, object) => {
-    for (const { name, node: child } of fields.values()) {
-      if (leafOf(child).kind === 'date' && valueAt(object, [name]))
-        object[name] = withDates(child, object[name]);
+    for (const { name, node: child, fallback } of fields.values()) {
+      const value = Object.hasOwn(object, name)
+        ? withDates(child, object[name])
+        : fallback?.value();
+      if (value !== undefined) object[name] = value;
     }
   });
-  for (const { object, field, value } of absent) object[field.name] = value;
   return input;
 }
 
 function withDates(node: TypeNode, json: unknown): unknown {
+  if (leafOf(node).kind !== 'date') return json;
   if (node.kind === 'array' && Array.isArray(json))
     return json.map((item) => withDates(itemType(node, item), item));
   if (node.kind === 'record' && isRecord(json)) {
@@ -69,23 +64,4 @@ function withDates(node: TypeNode, json: unknown): unknown {
     return Object.fromEntries(entries);
   }
   return typeof json === 'string' ? new Date(json.toUpperCase()) : json;
-}
-
-interface AbsentField {
-  object: JsonObject;
-  path: Path;
-  field: Field;
-  value: unknown;
-}
-
-function absentFields(node: TypeNode, json: unknown): AbsentField[] {
-  const found: AbsentField[] = [];
-  eachObject(node, json, ({ fields }, object, parent) => {
-    for (const field of fields.values()) {
-      if (Object.hasOwn(object, field.name)) continue;
-      const value = field.fallback?.value();
-      if (value !== undefined) found.push({ object, path: [...parent, field.name], field, value });
-    }
-  });
-  return found;
 }

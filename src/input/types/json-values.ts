@@ -1,4 +1,4 @@
-import { canonicalJson, isObject, isRecord } from '../../core';
+import { isObject, isRecord } from '../../core';
 import type { EnumValue, JsonObject } from '../../core';
 import { itemType } from './type-node';
 import type { ObjectType, TypeNode } from './type-node';
@@ -37,9 +37,4 @@ export function valueAt(json: unknown, path: Path): unknown {
     (parent, step) => (isObject(parent) && Object.hasOwn(parent, step) ? parent[step] : undefined),
     json,
   );
-}
-
-/** Whether two values are equal as JSON, whatever the order of their keys. */
-export function isSameJson(a: unknown, b: unknown): boolean {
-  return canonicalJson(a) === canonicalJson(b);
 }

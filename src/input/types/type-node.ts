@@ -30,6 +30,8 @@ export type TypeKind =
 
 /** The type of one value. The schema and the parser both come from it, so they always agree. */
 export type TypeNode = TypeKind & {
+  /** The only values that it may have, null aside. */
+  values?: readonly EnumValue[];
   nullable: boolean;
   /** The JSON Schema keywords of its rules. */
   keywords: JsonObject;
@@ -67,7 +69,7 @@ export interface FieldRules {
   validateNested?: (value: unknown) => Promise<NestedFailure[]>;
 }
 
-/** Turns a typed value into the text that a query string would hold. */
+/** Turns a value's JSON into the form that its transform reads. */
 export type Spelling = (value: unknown) => unknown;
 
 /** One key of an {@link ObjectType}. */
@@ -90,10 +92,8 @@ export interface Field extends FieldRules {
   /** Applies a `@Type` that the node cannot express. */
   convert?: Transformer;
   transform?: Transformer;
-  /** Set if the transform was written for query strings. */
+  /** Set if the transform reads another form of the value, such as a query string's text. */
   spell?: Spelling;
-  /** The transform expects a date as text, as it would get it from class-transformer. */
-  transformsDateText?: boolean;
   /** With `@Expose`, class-transformer runs the transform even if nothing was sent. */
   transformsAbsent?: boolean;
   hasInitialiser?: boolean;
@@ -103,6 +103,8 @@ export interface Field extends FieldRules {
     /** Sending that value has the same effect, since no transform would change it. */
     canBeSent: boolean;
   };
+  /** It is one of its object type's `hiddenFields`. */
+  isHidden?: boolean;
   /** Gives the value of a field that the app sets. */
   supply?: (ctx: ToolContext) => unknown;
 }
@@ -158,6 +160,21 @@ export function itemType(node: NodeOf<'array'>, item: unknown): TypeNode {
 export function objectTypesOf(node: TypeNode): ObjectType[] {
   if (node.kind === 'union') return [...node.variants.values()];
   return node.kind === 'object' ? [node.objectType] : [];
+}
+
+/** The offered fields of an object type, and then its hidden ones. */
+export function fieldsOf({ fields, hiddenFields }: ObjectType): Field[] {
+  return hiddenFields ? [...fields.values(), ...hiddenFields] : [...fields.values()];
+}
+
+/** An object type and all those inside it, at any depth. */
+export function objectTypesIn(root: ObjectType): ObjectType[] {
+  const found = new Set([root]);
+  for (const objectType of found) {
+    const inner = fieldsOf(objectType).flatMap(({ node }) => objectTypesOf(leafOf(node)));
+    for (const one of inner) found.add(one);
+  }
+  return [...found];
 }
 
 /** The type inside any number of arrays and records. */

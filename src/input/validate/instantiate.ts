@@ -4,7 +4,7 @@ import type { JsonObject } from '../../core';
 import { coerce } from '../coerce/coerce';
 import type { ParseContext } from '../parse-context';
 import { objectTypeAt } from '../types/json-values';
-import { itemType } from '../types/type-node';
+import { fieldsOf, itemType } from '../types/type-node';
 import type { Field, NodeOf, ObjectType, TypeNode } from '../types/type-node';
 import { RuleRunner } from './rule-runner';
 
@@ -25,22 +25,16 @@ export class Instantiation {
   /** Fills `object` from coerced JSON, and then checks it, so that each rule sees all its fields. */
   object(objectType: ObjectType, json: JsonObject, object: object = objectType.create()): object {
     const { path } = this.context;
-    const { fields, hiddenFields, getters } = objectType;
+    const { hiddenFields, getters } = objectType;
     const target = object as JsonObject;
+    // Making a list for each object would slow a nested input by about 8%.
+    const fields = hiddenFields ? fieldsOf(objectType) : objectType.fields;
     let failed: Field[] | undefined;
     for (const field of fields.values()) {
-      if (!this.fill(field, json, target, true)) (failed ??= []).push(field);
-    }
-    if (hiddenFields) {
-      for (const field of hiddenFields) {
-        if (!this.fill(field, json, target, false)) (failed ??= []).push(field);
-      }
-      for (const field of hiddenFields) {
-        if (!failed?.includes(field)) this.check(field, json, target, false);
-      }
+      if (!this.fill(field, json, target)) (failed ??= []).push(field);
     }
     for (const field of fields.values()) {
-      if (!failed?.includes(field)) this.check(field, json, target, true);
+      if (!failed?.includes(field)) this.check(field, json, target);
     }
     if (!getters) return object;
     for (const [property, rules] of getters) {
@@ -51,21 +45,21 @@ export class Instantiation {
     return object;
   }
 
-  private check(field: Field, json: JsonObject, object: JsonObject, isOffered: boolean): void {
-    const { name, property } = field;
+  private check(field: Field, json: JsonObject, object: JsonObject): void {
+    const { name, property, isHidden } = field;
     const sent = Object.hasOwn(json, name) ? json[name] : undefined;
     if (property === undefined || (sent === undefined && this.rules.builtInOnly)) return;
     const hasValue = sent !== undefined || field.hasInitialiser || field.transformsAbsent;
     const value = hasValue ? object[property] : undefined;
     if (value === null && (field.node.nullable || sent === undefined)) return;
-    this.context.path.push(isOffered ? name : `${name} (set by the app)`);
+    this.context.path.push(isHidden ? `${name} (set by the app)` : name);
     // Messages quote only `sent`, and must not quote what the app set.
-    this.rules.field(field, { object, value, sent: isOffered ? sent : undefined });
+    this.rules.field(field, { object, value, sent: isHidden ? undefined : sent });
     this.context.path.pop();
   }
 
   /** Sets one property. False if the app's code threw. */
-  private fill(field: Field, json: JsonObject, target: JsonObject, isOffered: boolean): boolean {
+  private fill(field: Field, json: JsonObject, target: JsonObject): boolean {
     const { name, property } = field;
     if (property === undefined) return true;
     this.context.path.push(name);
@@ -77,7 +71,8 @@ export class Instantiation {
         if (isThenable(value)) this.rules.watch(value);
       }
       if (isSent || value !== undefined) target[property] = value;
-      else if (field.hasInitialiser && isOffered) this.keepInitialiser(field, property, target);
+      else if (field.hasInitialiser && !field.isHidden)
+        this.keepInitialiser(field, property, target);
       return true;
     } catch (error) {
       this.rules.threw(error);
@@ -93,16 +88,11 @@ export class Instantiation {
     if (built === null) return built;
     const value = convert ? convert(built, json) : built;
     if (!transform) return value;
-    const sent = json[name];
-    if (field.transformsDateText && !spell) {
-      const result = transform(sent, json);
-      return typeof result === 'string' ? this.value(node, result) : result;
-    }
     if (!spell) return transform(value, json);
-    const text = spell(sent);
+    const text = spell(json[name]);
     // An empty list has no spelling.
     if (Array.isArray(text) && text.length === 0) return value;
-    return withTypedItems(node, transform(text, { ...json, [name]: text }));
+    return withType(node, transform(text, { ...json, [name]: text }));
   }
 
   private keepInitialiser(field: Field, property: string, target: JsonObject): void {
@@ -175,8 +165,9 @@ export function valueWhenAbsent({ transform }: Pick<Field, 'transform'>, json: o
   }
 }
 
-// `split(',')` leaves numbers as text.
-function withTypedItems(node: TypeNode, result: unknown): unknown {
+// A transform that is given text may leave a date as text, and `split(',')` does so with numbers.
+function withType(node: TypeNode, result: unknown): unknown {
+  if (node.kind === 'date' && typeof result === 'string') return new Date(result.toUpperCase());
   const isNumeric = node.kind === 'array' && ['number', 'integer'].includes(node.items.kind);
   if (!isNumeric || !Array.isArray(result)) return result;
   return result.map((item: unknown) => (typeof item === 'string' ? Number(item) : item));

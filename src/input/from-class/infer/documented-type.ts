@@ -41,9 +41,8 @@ export function refineByDocs(node: TypeNode, documented: TypeNode): void {
   if (node.kind === 'array' && documented.kind === 'array') {
     refineByDocs(node.items, documented.items);
   } else if (fitsKind(documented.kind, node.kind)) {
-    const values = 'values' in documented ? documented.values : undefined;
     if (node.kind === 'number') node.kind = documented.kind as 'number' | 'integer';
-    if (values && !('values' in node)) Object.assign(node, { values });
+    node.values ??= documented.values;
   }
 }
 

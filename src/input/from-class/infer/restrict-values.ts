@@ -28,7 +28,7 @@ export function restrictValues(
 }
 
 function restrict(node: TypeNode, values: EnumValue[]): void {
-  const earlier = (node as { values?: readonly EnumValue[] }).values ?? values;
+  const earlier = node.values ?? values;
   const fitting = values.filter(
     (value) =>
       value !== null &&
