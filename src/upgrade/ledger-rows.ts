@@ -1,4 +1,4 @@
-import { canonicalJson, neverBegan, unknownOutcome } from '../core';
+import { isSameJson, neverBegan, unknownOutcome } from '../core';
 import type { Call, ClaimRow, LedgerRow } from '../core';
 
 /** The call that has come upon a row. */
@@ -21,7 +21,7 @@ export function upgradeClaim(row: LedgerRow, { call, subject, isKeyShared }: Rea
   if (row.status === 'finished') return { ...row, result: withDefaults(row.result, { subject }) };
 
   // The first release wrote the same row for a plain approval as for a call that needed none.
-  const mayBeUnguarded = canonicalJson(row.decision) === canonicalJson({ approved: true });
+  const mayBeUnguarded = isSameJson(row.decision, { approved: true });
   const missing: Partial<ClaimRow> = { subject, idempotencyKey: call.key };
   if (mayBeUnguarded) missing.unguarded = true;
   return { ...row, decision: withDefaults(row.decision, missing) };

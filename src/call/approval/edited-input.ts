@@ -1,4 +1,4 @@
-import { canonicalJson, editNote } from '../../core';
+import { isSameJson, editNote } from '../../core';
 import type { JsonObject, Review } from '../../core';
 import type { Attempt } from '../attempt';
 import { resultSettings } from '../steps/result-settings';
@@ -6,7 +6,7 @@ import { resultSettings } from '../steps/result-settings';
 /** Whether an approver gave the call another input than the one that Claude asked for. */
 export function isEdited({ block }: Attempt, { decision, reviewedInput }: Review): boolean {
   if (!decision?.approved || !decision.input) return false;
-  return canonicalJson(decision.input) !== canonicalJson(reviewedInput ?? block.input);
+  return !isSameJson(decision.input, reviewedInput ?? block.input);
 }
 
 /** Tells Claude the input that ran. It is written as a result is, since an approver may add a secret. */

@@ -1,4 +1,4 @@
-import { canonicalJson } from '../../core';
+import { isSameJson } from '../../core';
 import type { Approval, Call, CallRequest, ClaimRow, Ledger } from '../../core';
 import { checkReviewed } from '../approval/reviewed-input';
 import type { Attempt, ClearedCall, Execute } from '../attempt';
@@ -53,9 +53,7 @@ async function takeOver(
 ): Promise<ClearedCall> {
   const isRetry = ours.isRetry || mayHaveRun;
   const { unguarded: _, ...ourDecision } = verdictOf(ours);
-  if (!decision || canonicalJson(decision) === canonicalJson(ourDecision)) {
-    return { ...ours, isRetry };
-  }
+  if (!decision || isSameJson(decision, ourDecision)) return { ...ours, isRetry };
   const review = { ...ours.review, decision };
   const theirs = { checked: await checkReviewed(attempt, review), review, isRetry };
   // This process was not going to run the call, so it has stored no start.

@@ -1,4 +1,4 @@
-import { canonicalJson, idOf, quote, readDecisions, ResumeError, userMessage } from '../../core';
+import { isSameJson, idOf, quote, readDecisions, ResumeError, userMessage } from '../../core';
 import type { Approval, JsonObject, LoopState, MessageInput, RunParams } from '../../core';
 import { principalOf } from '../../call';
 import { refreshed, runTools } from '../../host';
@@ -78,7 +78,7 @@ function newDecisions(
   const earlier = new Map(decisions);
   const entries = [...readDecisions(input.decisions)].filter(([id, decision]) => {
     const first = earlier.get(id);
-    if (first && canonicalJson(first) !== canonicalJson(verdictAndInput(decision))) {
+    if (first && !isSameJson(first, verdictAndInput(decision))) {
       const verdict = first.approved ? 'approved' : 'declined';
       throw new ResumeError('ALREADY_DECIDED', `The call ${quote(id)} was already ${verdict}.`);
     }

@@ -1,4 +1,4 @@
-import { canonicalJson, failedCall, idOf, transition } from '../../core';
+import { isSameJson, failedCall, idOf, transition } from '../../core';
 import { unknownOutcome, wouldOverlap } from '../../core';
 import type { AnsweredCall, Call, CallEvent, CallRecord, CallReport } from '../../core';
 import type { CallRequest, JsonObject, LoopState, Review, ToolTraits } from '../../core';
@@ -152,7 +152,7 @@ export class ReplyCalls {
         (call) =>
           call.stage === 'awaiting_approval' &&
           call.block.name === block.name &&
-          canonicalJson(call.reviewedInput) === canonicalJson(input),
+          isSameJson(call.reviewedInput, input),
       );
     const message = `The same call (${first?.block.id}) is already waiting for approval, and its result will follow. This one did not run.`;
     return first && failedCall(block, 'rejected', message);

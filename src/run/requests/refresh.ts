@@ -14,11 +14,11 @@ export function withSetup(state: LoopState, setup: Setup): LoopState {
   const system = 'system' in setup ? setup.system : stored.system;
   const extras = (setup.extraTools ?? []) as JsonObject[];
   const offered = [...toolsBeside(setup.tools, extras), ...extras];
-  if (isSameJson(stored, { system, tools: offered })) return state;
+  if (isDeepEqual(stored, { system, tools: offered })) return state;
 
   const tools = [...offered, ...stillNeeded(state, offered)];
   const today = wellFormedCopy({ system, tools });
-  if (isSameJson(withoutUndefined(stored), today)) return state;
+  if (isDeepEqual(withoutUndefined(stored), today)) return state;
   const params = withoutUndefined({ ...state.params, system: today.system, tools: today.tools });
   if (tools.length === 0) delete (params as JsonObject).tools;
   const hostTools = tools
@@ -27,7 +27,7 @@ export function withSetup(state: LoopState, setup: Setup): LoopState {
   const next = { ...state, params, hostTools };
   // A thinking signature does not bind cache marks.
   const [before, after] = [stored, today].map((one) => wellFormedCopy(withoutCacheMarks(one)));
-  if (isSameJson(before, after)) return next;
+  if (isDeepEqual(before, after)) return next;
   const hasThinking = state.messages.some((message) => blocksOf(message).some(isThinking));
   return { ...next, thinkingFrom: hasThinking ? state.messages.length : undefined };
 }
@@ -40,15 +40,15 @@ export function appParamsOf(state: LoopState, hostNames: readonly string[]): Jso
 }
 
 // It runs before each request, so it writes no text and stops at a shared object. Key order is ignored.
-function isSameJson(stored: unknown, today: unknown): boolean {
+function isDeepEqual(stored: unknown, today: unknown): boolean {
   if (stored === today) return true;
   if (Array.isArray(stored) && Array.isArray(today)) {
-    return stored.length === today.length && stored.every((one, at) => isSameJson(one, today[at]));
+    return stored.length === today.length && stored.every((one, at) => isDeepEqual(one, today[at]));
   }
   if (!isRecord(stored) || !isRecord(today)) return false;
   const keys = Object.keys(stored);
   if (keys.length !== Object.keys(today).length) return false;
-  return keys.every((key) => isSameJson(stored[key], today[key]));
+  return keys.every((key) => isDeepEqual(stored[key], today[key]));
 }
 
 /** The stored tools that are no longer offered, but must stay declared. */

@@ -1,4 +1,4 @@
-import { canonicalJson, idOf, isRecord, isUnderWay, quote, readDecisions } from '../../core';
+import { isSameJson, idOf, isRecord, isUnderWay, quote, readDecisions } from '../../core';
 import { ResumeError, transition, userMessage, wellFormedCopy } from '../../core';
 import type { Approval, Call, Decision, JsonObject, LoopState } from '../../core';
 import type { MessageInput, RunParams } from '../../core';
@@ -88,7 +88,7 @@ function isPending({ stage }: Call): boolean {
 // The first run's params may come again whole, and then their messages are in the history.
 function bringsNewMessage({ messages }: LoopState, given: readonly unknown[] = []): boolean {
   if (given.length === 0) return false;
-  return canonicalJson(wellFormedCopy(given.at(-1))) !== canonicalJson(messages[given.length - 1]);
+  return !isSameJson(wellFormedCopy(given.at(-1)), messages[given.length - 1]);
 }
 
 function withParams(state: LoopState, params: Continuation['params']): LoopState {
