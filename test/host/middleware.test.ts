@@ -72,6 +72,7 @@ describe('what a tracer needs', () => {
       @Tool('Signs in.') signIn(
         @Param('tries') tries: number,
         @Param('password') password: string,
+        @Param('user') _user: string,
       ) {
         return `${tries} ${password}`;
       }
@@ -82,9 +83,16 @@ describe('what a tracer needs', () => {
       next()
     );
     const host = new ToolHost([Login], { middleware: [layer] });
-    const { content } = await callTool(host, 'sign_in', { tries: '2', password: 'hunter2' });
+    const { content } = await callTool(host, 'sign_in', {
+      tries: '2',
+      password: 'hunter2',
+      user: 'u1',
+    });
     expect(content).toBe('2 hunter2');
-    expect(seen).toEqual([host.tools()[0], { tries: 2, password: '[toolhost:withheld]' }]);
+    expect(seen).toEqual([
+      host.tools()[0],
+      { tries: 2, password: '[toolhost:withheld]', user: 'u1' },
+    ]);
   });
 
   test('the answer comes at a timeout, when the middleware never returns', async () => {

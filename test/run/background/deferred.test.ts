@@ -40,6 +40,18 @@ describe('ctx.defer', () => {
     expect(onCall.mock.calls).toMatchObject([[{ id: 'e1', outcome: 'ok' }]]);
   });
 
+  test('a method that fails after it has deferred is answered with its error', async () => {
+    class Jobs {
+      @Tool('Starts a job.') start(@Ctx() ctx: ToolContext) {
+        ctx.defer('Started.');
+        throw new Error('The queue is full.');
+      }
+    }
+    const host = new ToolHost([Jobs], { asyncTools: true });
+    const { first } = await begin(host, reply(toolUse('start', {}, 's')), reply('Sorry.'));
+    expect(first).toMatchObject({ running: [], calls: [{ id: 's', outcome: 'error' }] });
+  });
+
   test('JSON in a text result is filtered as the object would be', async () => {
     const { next } = await begin(office().host, reply(startExport()), reply('Started.'));
     const results = { e1: JSON.stringify(Object.assign({ extra: 1 }, new ExportFile())) };

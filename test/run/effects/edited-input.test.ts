@@ -121,3 +121,14 @@ test("the page gets the tool's own output, without the note", async () => {
   await chat.decide('c', { p: EDIT });
   expect(toUIMessages(await chat.get('c'))[1]!.parts[1]).toMatchObject({ output: { ok: true } });
 });
+
+test('an approver who sends back the repaired input has edited nothing', async () => {
+  const approve = ({ input }: any) => ({ approved: true, input });
+  const { content } = await callTool(
+    bank(() => 'paid'),
+    'pay',
+    { cents: '9000' },
+    { approve },
+  );
+  expect(content).toBe('paid');
+});

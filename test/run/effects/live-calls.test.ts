@@ -42,7 +42,8 @@ test.each([{}, { idempotent: true }, { background: true }])(
     const claude = done();
     const onState = jest.fn();
     const second = host.resume(claude.client, store.state, { message: 'Hello?', onState });
-    await expect(second).rejects.toMatchObject({ code: 'BUSY', message: /under way \(p\)/ });
+    const message = expect.stringContaining('under way (p)');
+    await expect(second).rejects.toMatchObject({ code: 'BUSY', message });
     expect([claude.requests, onState.mock.calls, payments.length]).toEqual([[], [], 1]);
 
     payments[0]!('paid');
@@ -51,6 +52,19 @@ test.each([{}, { idempotent: true }, { background: true }])(
     expect(JSON.stringify(messages)).toContain('"content":"paid"');
   },
 );
+
+test('a host with no ledger cannot wait for a call that is claimed in a shared one', async () => {
+  const { payments, store, first } = await paying();
+  const calls = [{ ...store.state.calls[0], ledgerId: 'shared' }];
+  const resume = (host: ToolHost) => host.resume(done().client, { ...store.state, calls });
+  expect((await rejection(resume(bank().host))).code).toBe('BUSY');
+
+  const result = { type: 'tool_result', tool_use_id: 'p', content: 'paid' };
+  const ledger = { claim: () => ({ status: 'finished', result: { result } }), finish() {} };
+  expect(lastResults(await resume(bank({}, { ledger }).host))).toEqual(['paid']);
+  payments[0]!('paid');
+  await first;
+});
 
 test("another machine's call counts as live until its timeout, which waits for a free slot", async () => {
   const begun = Date.now();

@@ -147,6 +147,12 @@ describe('an idempotent call whose claim lapsed', () => {
       expect(approvers).toEqual(expected);
     });
 
+    test('is still unknown, and not "did not run", once its denial has lapsed too', async () => {
+      const { decide } = await guardedSince(lapsingLedger().ledger);
+      await decide(false, 'first');
+      expect((await decide(false, 'first')).calls[0]!.outcome).toBe('unknown');
+    });
+
     test.each([
       [false, 'unknown', []],
       [true, 'ok', ['manager']],
