@@ -35,7 +35,7 @@ export interface Attempt {
   /** The decision that settled the call, once there is one. */
   decision?: Approval;
   /** The answer is that of an earlier attempt, which has told `onCall` of it. */
-  wasReported?: true;
+  wasReported?: boolean;
   timeoutMs: number;
   maxResultChars: number;
 }

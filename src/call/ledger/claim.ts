@@ -87,7 +87,8 @@ function rowOf(
 }
 
 function replay(attempt: Attempt, { result, outcome, deferred }: ResultRow): CallReport {
-  attempt.wasReported = true;
+  // A deferred call had not ended for the row's writer, so `onCall` has not heard of it.
+  attempt.wasReported = !deferred;
   // The row's writer may have had other tools declared. If this call cannot stay open, the note answers it.
   if (deferred && attempt.request.canStayOpen) {
     return { status: 'deferred', note: result.content as string };

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { Ctx, Param, Tool, ToolHost, type ToolContext } from 'toolhost';
+import { Ctx, memoryLedger, Param, Tool, ToolHost, type ToolContext } from 'toolhost';
 import { fakeClaude, reply, toolUse } from 'toolhost/testing';
 import { ask, stored } from '../../support/conversation';
 import { refund, shop } from '../support';
@@ -38,6 +38,24 @@ describe('ctx.defer', () => {
     expect(second).toMatchObject({ running: [], calls: [{ id: 'e1', outcome: 'ok' }] });
     expect((await next({ results: { e1: 'again' } })).messages).toEqual(second.messages);
     expect(onCall.mock.calls).toMatchObject([[{ id: 'e1', outcome: 'ok' }]]);
+  });
+
+  test('onCall hears of a call that another resume deferred, and that cannot stay open here', async () => {
+    const onCall = jest.fn();
+    const ledger = memoryLedger();
+    class Jobs {
+      @Tool({ description: 'Starts a job.', needsApproval: true }) start(@Ctx() ctx: ToolContext) {
+        return ctx.defer('Started.');
+      }
+    }
+    const hostWith = (asyncTools: boolean) => new ToolHost([Jobs], { ledger, onCall, asyncTools });
+    const { first } = await begin(hostWith(false), reply(toolUse('start', {}, 's')));
+    const approve = (host: ToolHost) =>
+      host.resume(fakeClaude([reply('Ok.')]).client, first.state, { decisions: { s: true } });
+    expect((await approve(hostWith(true))).running).toHaveLength(1);
+    expect(onCall).not.toHaveBeenCalled();
+    expect(lines((await approve(hostWith(false))).messages)[2]).toBe('s = Started.');
+    expect(onCall.mock.calls).toMatchObject([[{ id: 's', outcome: 'ok' }]]);
   });
 
   test('a method that fails after it has deferred is answered with its error', async () => {
