@@ -1,7 +1,11 @@
 import { instanceToPlain } from 'class-transformer';
 import fc from 'fast-check';
 import { SECRET, soundGraph, wildGraph } from './graphs';
-import { countIn, textOf } from './returning';
+import { countIn, resultOf, textIn, type Options } from './returning';
+
+// The graphs hold errors that Claude is not shown, and each would print a warning.
+const textOf = async (value: unknown, options: Options) =>
+  textIn(await resultOf(value, { ...options, onWarning: () => {} }));
 
 const runs = { seed: 3, numRuns: 300 };
 const NO_CAP = { maxResultChars: 1e8 };
