@@ -1,4 +1,4 @@
-import { quote, ResumeError } from '../core';
+import { isObject, quote, ResumeError } from '../core';
 import type { HostOptions, LoopState } from '../core';
 import { guardOwner, PRINCIPAL_EXAMPLE, whenComplete } from '../host';
 import type { ConversationData } from './storage/records';
@@ -45,7 +45,7 @@ export function notFound(id: string): ResumeError {
 
 /** Whether a value is a `Conversations`, from any copy of this package. */
 export function isConversations(value: unknown): boolean {
-  return typeof value === 'object' && value !== null && HOST in value;
+  return isObject(value) && HOST in value;
 }
 
 /** Has `check` look at the options of a `Conversations`' host, as soon as they are known. */

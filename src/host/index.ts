@@ -4,7 +4,7 @@ export { isolated } from './listeners';
 export type { CallOptions, ContextOption, LongRunOptions, OptionalUnlessContext } from './options';
 export type { ResumeOptions, RunOptions } from './options';
 export { outputPort } from './output';
-export { refreshed, runPorts, runTools } from './ports';
+export { loopNow, refreshed, runPorts, runTools } from './ports';
 export type { RunnableTool } from './runnable-tools';
 export { isToolHost, RUNTIME, runtimeOf, WHEN_COMPLETE, whenComplete } from './runtime-of';
 export { ToolHost } from './tool-host';

@@ -112,6 +112,11 @@ export function refreshed(
   return withSetup(state, setupOf(runtime, options.context, params as JsonObject));
 }
 
+/** The time on the loop's clock. Unlike `Date.now()`, it does not jump when the system time is changed. */
+export function loopNow(): number {
+  return performance.timeOrigin + performance.now();
+}
+
 function commonPorts(
   runtime: HostRuntime,
   { signal, approve }: CallOptions,
@@ -122,7 +127,7 @@ function commonPorts(
     startFields: (request) => ledgerFields(runtime.options.ledger, request),
     signal,
     traits: (name) => runtime.traits(name),
-    now: () => performance.timeOrigin + performance.now(),
+    now: loopNow,
   };
 }
 

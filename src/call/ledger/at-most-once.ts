@@ -1,11 +1,11 @@
 import { isSameJson } from '../../core';
-import type { Approval, Call, CallRequest, ClaimRow, Ledger } from '../../core';
+import type { Approval, Call, CallRequest, Ledger } from '../../core';
 import { checkReviewed } from '../approval/reviewed-input';
 import type { Attempt, ClearedCall, Execute } from '../attempt';
 import { isUnsafeToRetry, storeStart } from '../steps/execute';
 import type { execute } from '../steps/execute';
 import { withClaim } from './claim';
-import type { EarlierAttempt } from './claim';
+import type { EarlierAttempt, Verdict } from './claim';
 import { ledgerIdOf } from './memory-ledger';
 
 /** Wraps "run this call", so that it runs only under a claim in the ledger, and a repeat gets the first result. */
@@ -40,7 +40,7 @@ function needsClaim(decision: Approval | undefined, isResumed: boolean | undefin
   return decision !== undefined || isResumed === true;
 }
 
-function verdictOf({ review, checked }: ClearedCall): Omit<ClaimRow, 'subject' | 'idempotencyKey'> {
+function verdictOf({ review, checked }: ClearedCall): Verdict {
   if (review.decision) return review.decision;
   return checked.status === 'valid' ? { approved: true, unguarded: true } : { approved: false };
 }

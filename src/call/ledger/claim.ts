@@ -10,6 +10,9 @@ const FIRST_PAUSE_MS = 5;
 const LONGEST_PAUSE_MS = 500;
 const HELD_ELSEWHERE = { status: 'held', claimedElsewhere: true } as const;
 
+/** Whether an attempt may run its call, and on whose word. Its claim records this. */
+export type Verdict = Omit<ClaimRow, 'subject' | 'idempotencyKey'>;
+
 /** What is known of the attempts that claimed a call, and died before they stored a result. */
 export interface EarlierAttempt {
   mayHaveRun: boolean;
@@ -20,7 +23,7 @@ export interface EarlierAttempt {
 export async function withClaim(
   attempt: Attempt,
   ledger: Ledger,
-  verdict: Omit<ClaimRow, 'subject' | 'idempotencyKey'>,
+  verdict: Verdict,
   run: (earlier: EarlierAttempt | undefined) => Promise<AnsweredCall | DeferredCall>,
 ): Promise<CallReport> {
   const { request, settings, hooks, lifetime } = attempt;

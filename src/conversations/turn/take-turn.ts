@@ -1,7 +1,7 @@
 import { pause } from '../../call';
 import { isRecord, ResumeError, RunError } from '../../core';
 import type { AnsweredCall, JsonObject, LoopState, RunResult } from '../../core';
-import { checkParams, isolated, runPorts } from '../../host';
+import { checkParams, isolated, loopNow, runPorts } from '../../host';
 import { drive, readState, saveEndedCalls, withDefaults } from '../../run';
 import type { Ports } from '../../run';
 import { storeLateResult } from '../edits';
@@ -192,10 +192,8 @@ function turnAfterTimeout(live: LiveConversation, waitUntil: number | undefined)
   const hasWaitedEnough = live.timeoutsInARow >= withDefaults(options).maxTurns;
   if (waitUntil === undefined || closing.aborted || hasWaitedEnough) return;
   const { signal } = (live.waitTimer = new AbortController());
-  // `waitUntil` is on the loop's clock, which differs from Date.now() once the system time is changed.
-  const now = performance.timeOrigin + performance.now();
   const timeOut = async (): Promise<void> => {
-    await pause(undefined, Math.ceil(waitUntil - now) + 1, signal);
+    await pause(undefined, Math.ceil(waitUntil - loopNow()) + 1, signal);
     if (signal.aborted) return;
     live.timeoutsInARow += 1;
     await automaticTurn(live, (state) => state.waitUntil === waitUntil);

@@ -1,6 +1,7 @@
 // An error that the app did not throw on purpose may quote anything: a query's parameters, a header,
 // a row. Such errors are known by their shape, so that this works for libraries not named here.
 import { isToolError } from '../errors';
+import { isObject } from '../json';
 import type { JsonObject } from '../json';
 import { httpStatusOf } from './http-exception';
 
@@ -21,11 +22,11 @@ const WORD = /^[\w.$-]{1,64}$/;
 
 /** Whether a thrown value comes from a library or from a mistake, so that its message is withheld. */
 export function isUnexpected(thrown: unknown): thrown is object {
-  if (typeof thrown !== 'object' || thrown === null || isToolError(thrown)) return false;
+  if (!isObject(thrown) || isToolError(thrown)) return false;
   const status = httpStatusOf(thrown);
   if (status !== undefined) return status >= 500;
   return (
-    LIBRARY_FIELDS.some((field) => (thrown as JsonObject)[field] !== undefined) ||
+    LIBRARY_FIELDS.some((field) => thrown[field] !== undefined) ||
     namesOf(thrown).some((name) => MISTAKE_CLASS.test(name) || LIBRARY_CLASS.test(name))
   );
 }

@@ -1,4 +1,4 @@
-import { copyJson } from '../../core';
+import { copyJson, isObject } from '../../core';
 import type { ParseContext } from '../parse-context';
 import { isRounded, ROUNDED_PROBLEM, WITHHELD_PROBLEM } from './lost-values';
 
@@ -11,7 +11,7 @@ export function coerceFreeForm<T>(value: T, context: ParseContext): T | undefine
 }
 
 function check(value: unknown, context: ParseContext): void {
-  if (typeof value !== 'object' || value === null) {
+  if (!isObject(value)) {
     if (isRounded(value)) context.fail(ROUNDED_PROBLEM);
     else if (context.isWithheld(value)) context.fail(WITHHELD_PROBLEM);
     return;

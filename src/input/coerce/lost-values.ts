@@ -1,6 +1,6 @@
 // Two kinds of value look valid but are not the real value, so an input may not hold them: a number that
 // JSON parsing has rounded, and the marker that a result shows in place of a withheld value.
-import { quote, WITHHELD } from '../../core';
+import { isObject, quote, WITHHELD } from '../../core';
 
 // A rounded number shows 15 to 17 digits. Fewer than one in 400,000 happens to show 10 or fewer.
 const MAX_DIGITS = 10;
@@ -42,7 +42,7 @@ export function quoteSent(value: unknown): string {
 }
 
 function holdsRounded(value: unknown, depth = 0): boolean {
-  if (typeof value !== 'object' || value === null) return isRounded(value);
+  if (!isObject(value)) return isRounded(value);
   // A quote is cut long before this depth.
   return depth < 80 && Object.values(value).some((child) => holdsRounded(child, depth + 1));
 }

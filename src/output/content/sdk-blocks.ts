@@ -1,6 +1,6 @@
 // A method may return the SDK's own blocks. Rows and documents have a `type` too, so a value counts
 // as a block only if it has a block's fields and no others.
-import { isPlain, isRecord } from '../../core';
+import { isObject, isPlain, isRecord } from '../../core';
 import { fieldDeclarations } from '../../metadata';
 import { contentOfBlock, isContent } from './content';
 import type { ResultBlock } from './media';
@@ -83,7 +83,7 @@ function isBlock(value: unknown): value is ResultBlock {
 
 // It is asked of every row of a list, so the quick test comes first.
 function holdsFile(value: unknown): boolean {
-  if (typeof value !== 'object' || value === null || !('source' in value)) return false;
+  if (!isObject(value) || !('source' in value)) return false;
   return isBlock(value) && isRecord(value.source) && value.source.type === 'base64';
 }
 

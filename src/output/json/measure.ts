@@ -1,4 +1,4 @@
-import { count } from '../../core';
+import { count, isObject } from '../../core';
 import { RawJson, Stopped } from './draft';
 import { longChars } from './room';
 import { Slot } from './slots';
@@ -37,7 +37,7 @@ export function measure(data: unknown, maxChars: number): Measured | undefined {
     const size = (json ?? data).length;
     return { json, size, minSize: Math.min(size, SHORTEST_CUT), isPartial: false, text: data };
   }
-  if (typeof data !== 'object' || data === null) return literal(JSON.stringify(data));
+  if (!isObject(data)) return literal(JSON.stringify(data));
   if (data instanceof RawJson) return literal(data.text);
   if (data instanceof Slot) return measure(data.data, maxChars);
   const { data: members, unvisited } = data instanceof Stopped ? data : { data, unvisited: 0 };

@@ -1,3 +1,4 @@
+import { isObject } from '../../core';
 import { RawJson } from './draft';
 import { Slot } from './slots';
 import { quoted } from './text';
@@ -11,7 +12,7 @@ export function writeWhole(data: unknown, maxChars: number): string | undefined 
   if (data instanceof Slot) return writeWhole(data.data, maxChars);
   if (typeof data === 'string')
     return quoted(data.length > maxChars ? data.slice(0, maxChars) : data);
-  if (typeof data !== 'object' || data === null) return JSON.stringify(data);
+  if (!isObject(data)) return JSON.stringify(data);
   let text = '';
   if (Array.isArray(data)) {
     for (let at = 0; at < data.length; at++)

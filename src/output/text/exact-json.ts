@@ -1,6 +1,6 @@
 // JSON.parse rounds a 64-bit id and a long decimal, and on Node 20 it cannot show their digits. So
 // the numbers are found in the text.
-import { isRecord, parseJson } from '../../core';
+import { isObject, isRecord, parseJson } from '../../core';
 import type { JsonObject } from '../../core';
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
@@ -25,12 +25,12 @@ export function wouldBeRounded(text: string): boolean {
 
 /** Whether filtering left all of `source`, a value from {@link parseExactly}. */
 export function isUnchanged(filtered: unknown, source: unknown): boolean {
-  if (typeof filtered !== 'object' || filtered === null) return isSameScalar(filtered, source);
-  if (typeof source !== 'object' || source === null) return false;
+  if (!isObject(filtered)) return isSameScalar(filtered, source);
+  if (!isObject(source)) return false;
   const members = Object.entries(source);
   return (
     Object.keys(filtered).length === members.length &&
-    members.every(([key, member]) => isUnchanged((filtered as JsonObject)[key], member))
+    members.every(([key, member]) => isUnchanged(filtered[key], member))
   );
 }
 

@@ -1,5 +1,5 @@
 // A context reaches the workers as JSON. A guard that read something which JSON drops would fail open.
-import { clip, isPlain } from '../../../core';
+import { clip, isObject, isPlain } from '../../../core';
 
 const MAX_PATH_CHARS = 200;
 
@@ -12,7 +12,7 @@ export function contextProblem(context: unknown): string | undefined {
     if (what) {
       return `${clip(path, MAX_PATH_CHARS)} ${what}. A context travels as JSON, so a guard would not see it as it is here, and the history would store any hidden fields. Give plain data, such as context: { userId: user.id }, and load the rest on the worker.`;
     }
-    if (typeof value !== 'object' || value === null) continue;
+    if (!isObject(value)) continue;
     for (const [key, child] of Object.entries(value)) {
       if (!paths.has(child)) paths.set(child, `${path}.${key}`);
     }
@@ -23,7 +23,7 @@ export function contextProblem(context: unknown): string | undefined {
 function whatJsonChanges(value: unknown): string | undefined {
   if (['function', 'symbol', 'bigint'].includes(typeof value)) return `is a ${typeof value}`;
   if (typeof value === 'number' && !Number.isFinite(value)) return `is ${value}`;
-  if (typeof value !== 'object' || value === null) return undefined;
+  if (!isObject(value)) return undefined;
   // `Array.prototype` is itself an array, in any realm, and a subclass's prototype is not.
   const isList = Array.isArray(value);
   if (isList ? !Array.isArray(Object.getPrototypeOf(value)) : !isPlain(value)) {
