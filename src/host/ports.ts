@@ -12,7 +12,7 @@ import { outputPort } from './output';
 /** What {@link runPorts} builds on. The ports that are picked here reach the loop as they are. */
 export interface PortParts extends Pick<
   Ports,
-  'save' | 'emit' | 'keepsReplaced' | 'work' | 'isAlive' | 'lateResults'
+  'save' | 'emit' | 'keepsReplaced' | 'archivedUses' | 'work' | 'isAlive' | 'lateResults'
 > {
   /** The id that the host's hooks are given. */
   conversationId: string;
@@ -90,6 +90,7 @@ export function runPorts(runtime: HostRuntime, client: ClaudeClient, parts: Port
     emit,
     save,
     keepsReplaced,
+    archivedUses: parts.archivedUses,
     work,
     isAlive,
     lateResults,

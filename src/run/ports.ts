@@ -66,6 +66,8 @@ export interface Ports extends CallPorts {
   save?(state: LoopState): Awaitable<unknown>;
   /** Nothing else keeps the messages that a summary replaces, so the state must. */
   keepsReplaced?: boolean;
+  /** Gives an item for each use of one of these call ids that a store has taken out of the state. */
+  archivedUses?(ids: string[]): Promise<string[]>;
 
   /** Given by a caller that sees background calls to their end. Otherwise the loop waits for them. */
   work?: BackgroundWork;

@@ -50,6 +50,8 @@ export interface LoopState extends Omit<RunState, 'version'> {
   container?: string;
   /** Every call id so far, to tell a reused id or a repeated decision without reading old messages. */
   callIds: string[];
+  /** How many older ids a store has taken out of `callIds`, to look them up when needed. */
+  archivedCalls?: number;
   /** The last reply's calls, until the message that answers them all is written. */
   calls: Call[];
   /** By reply, the calls that Claude was told are running, until it is told their results. */

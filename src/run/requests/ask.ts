@@ -1,5 +1,6 @@
 import type { ActiveRun } from '../active-run';
 import { fitMedia } from '../history/media';
+import { callsIn } from '../history/replies';
 import type { Reply, Request } from '../ports';
 import { applyReply } from '../state/apply-reply';
 import { withCacheMarks } from './cache-marks';
@@ -30,7 +31,9 @@ export async function ask(run: ActiveRun): Promise<void> {
     if (await makeRoom(run, request, error)) return;
     throw error;
   }
-  run.state = applyReply(run.state, reply);
+  const ids = callsIn(reply.message.content).map(({ id }) => id);
+  const archivedIds = run.state.archivedCalls ? await ports.archivedUses?.(ids) : undefined;
+  run.state = applyReply(run.state, reply, archivedIds);
   run.turns += 1;
   run.recoveries = 0;
   run.reply = reply.message;

@@ -8,8 +8,15 @@ import { answerForStop } from '../calls/unrun-calls';
 
 const MAX_SETBACKS = 2;
 
-/** The state after a reply. Calls that must not run already have their results. */
-export function applyReply(before: LoopState, reply: Reply): LoopState {
+/**
+ * The state after a reply. Calls that must not run already have their results. `archivedIds` has an
+ * item for each earlier use of one of the reply's call ids that `callIds` no longer holds.
+ */
+export function applyReply(
+  before: LoopState,
+  reply: Reply,
+  archivedIds: readonly string[] = [],
+): LoopState {
   const message = withOwnIds(reply.message, before);
   const reason: string | null = message.stop_reason;
   const count = before.setbacks?.reason === reason ? before.setbacks.count + 1 : 1;
@@ -31,7 +38,9 @@ export function applyReply(before: LoopState, reply: Reply): LoopState {
     callIds: [...before.callIds, ...blocks.map(({ id }) => id)],
     calls: blocks.map((block) => {
       const sent = reply.message.content[message.content.indexOf(block as never)] as ToolUse;
-      return openCall(before, block, answerForStop(block, reason), reply.malformed?.[sent.id]);
+      const uses = [...archivedIds, ...before.callIds].filter((id) => id === block.id).length;
+      const stopped = answerForStop(block, reason);
+      return openCall(before.id, block, uses, stopped, reply.malformed?.[sent.id]);
     }),
     summarised: before.summarised && { ...before.summarised, isFresh: undefined },
     lastReply: { ...message, content: content as Anthropic.ContentBlock[] },
@@ -69,16 +78,16 @@ function endingOf(
 }
 
 function openCall(
-  before: LoopState,
+  stateId: string,
   block: ToolUse,
+  earlierUses: number,
   stopped: AnsweredCall | undefined,
   parseError: string | undefined,
 ): Call {
   // The API lets an id come again in a later turn. That call must get neither the first one's
   // result nor its decision.
-  const earlierUses = before.callIds.filter((id) => id === block.id).length;
   const alias = earlierUses > 0 ? `${block.id}:${earlierUses + 1}` : undefined;
-  const key = `${before.id}:${alias ?? block.id}`;
+  const key = `${stateId}:${alias ?? block.id}`;
   if (isTooDeep(block.input)) {
     const { result } =
       stopped ??
@@ -102,13 +111,13 @@ function openCall(
 // While a call is open, a result with its id could not be told from one for a new call.
 function withOwnIds(
   message: Anthropic.Message,
-  { background, callIds }: LoopState,
+  { background, callIds, archivedCalls = 0 }: LoopState,
 ): Anthropic.Message {
   if (!background) return message;
   const open = new Set(background.flat().map(({ block }) => block.id));
   const content = message.content.map((block) =>
     block.type === 'tool_use' && open.has(block.id)
-      ? { ...block, id: `${block.id}_${callIds.length}` }
+      ? { ...block, id: `${block.id}_${archivedCalls + callIds.length}` }
       : block,
   );
   return { ...message, content };

@@ -73,6 +73,7 @@ const FIELDS: Record<keyof StoredState, Test> = {
   hostTools: optional(listOf(isText)),
   container: optional(isText),
   callIds: listOf(isText),
+  archivedCalls: optional(Number.isInteger),
   calls: isCalls,
   background: optional(listOf(isCalls)),
   interrupted: optional(isCalls),
