@@ -47,7 +47,9 @@ export type {
   ConversationRecord,
   ConversationsOptions,
   ConversationStore,
+  Entry,
   Lease,
+  Listing,
   PendingApproval,
   StoredConversation,
 } from './conversations';

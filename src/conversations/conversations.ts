@@ -109,7 +109,7 @@ export class Conversations<C = unknown, O = unknown> {
     checkId(id);
     checkOptions(options ?? {}, EXPECTED.context, 'get');
     this.checkContext(options?.context);
-    const { records, leases } = await this.shared.store.read(escaped(id), 'start');
+    const { records, leases } = await this.shared.store.read(escaped(id), { after: -1 });
     const saved = readRecords(records);
     if (!saved) return undefined;
     const { state, transcript } = saved;
@@ -135,8 +135,8 @@ export class Conversations<C = unknown, O = unknown> {
     checkOptions(options, EXPECTED.pending, 'pending');
     const { limit = DEFAULT_PAGE_SIZE, after: last } = options;
     const after = last && { conversationId: escaped(last.conversationId), id: escaped(last.id) };
-    const texts = await this.shared.store.pending({ limit, after });
-    return texts.map((text) => JSON.parse(text) as PendingApproval);
+    const calls = await this.shared.store.pending({ limit, after });
+    return calls.map(({ text }) => JSON.parse(text) as PendingApproval);
   }
 
   /** Deletes a conversation, once any turn under way has ended. Its background methods are aborted. */
@@ -159,7 +159,7 @@ export class Conversations<C = unknown, O = unknown> {
     checkOwner(principal);
     const owner = String(principal);
     // Read first, so that a conversation that has an owner is not locked for nothing.
-    const { records } = await this.shared.store.read(escaped(id), 'snapshot');
+    const { records } = await this.shared.store.read(escaped(id));
     if (lacksOwner(readRecords(records), id, owner))
       await this.withLive(id, (live) => storeOwner(live, owner));
   }

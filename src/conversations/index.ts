@@ -4,4 +4,4 @@ export type { StoredConversation, ConversationsOptions } from './options';
 export type { PendingApproval } from './options';
 export { checkHostOf, isConversations, needsPrincipal } from './owners';
 export { memoryStore } from './storage/memory-store';
-export type { ConversationRecord, ConversationStore, Lease } from './storage/store';
+export type { ConversationRecord, ConversationStore, Entry, Lease, Listing } from './storage/store';

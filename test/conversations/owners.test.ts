@@ -40,21 +40,21 @@ describe.each(METHODS)('%s', (_, call) => {
     const expected = { name: 'TypeError', message: expect.stringMatching(/has no principal/) };
     expect(await rejection(call(chat, { context: 'bob' }))).toMatchObject(expected);
     await ownerless(store);
-    const before = await store.read('c', 'start');
+    const before = await store.read('c', { after: -1 });
     await expect(call(chat, { context: 'bob' })).rejects.toThrow(PRINCIPAL);
-    expect(await store.read('c', 'start')).toEqual(before);
+    expect(await store.read('c', { after: -1 })).toEqual(before);
     expect([tools.ran, claude.requests]).toEqual([[], []]);
   });
 
   test('rejects a chat that has an owner on a host with no principal', async () => {
     const store = memoryStore();
     await desk(store).chat.send('c', 'refund A');
-    const before = await store.read('c', 'start');
+    const before = await store.read('c', { after: -1 });
     const error = await rejection(call(withoutPrincipal(store).chat, {}));
     expect(error.code).toBe('NOT_OWNER');
     expect(error.message).toContain('has an owner, but the host has no principal');
     expect(error.message).toContain(PRINCIPAL);
-    expect(await store.read('c', 'start')).toEqual(before);
+    expect(await store.read('c', { after: -1 })).toEqual(before);
   });
 
   test('gives a chat with no owner to nobody, and names setOwner', async () => {
@@ -108,10 +108,10 @@ describe('setOwner', () => {
     await ownerless(store);
     const { chat } = desk(store);
     await chat.setOwner('c', 'ann');
-    const before = await store.read('c', 'start');
+    const before = await store.read('c', { after: -1 });
     await chat.setOwner('c', 'ann');
     await expect(chat.setOwner('c', 'bob')).rejects.toMatchObject({ code: 'NOT_OWNER' });
-    expect(await store.read('c', 'start')).toEqual(before);
+    expect(await store.read('c', { after: -1 })).toEqual(before);
   });
 
   test('of two at once, one wins', async () => {

@@ -40,7 +40,7 @@ test('each message is written once', async () => {
   const store = memoryStore();
   const { chat } = desk(store);
   for (const text of ['First words.', 'pay A', 'Last words.']) await chat.send('c', text);
-  const written = (await store.read('c', 'start')).records.map(({ text }) => text).join('');
+  const written = (await store.read('c', { after: -1 })).records.map(({ text }) => text).join('');
   const times = (text: string) => written.split(text).length - 1;
   expect(['First words.', 'Paid A', 'Noted.'].map(times)).toEqual([1, 1, 3]);
 });

@@ -27,9 +27,9 @@ describe('only the newest format is written', () => {
     const { store, ledger } = await inMemory();
     const { host } = shop({ hasOwners: true, ledger });
     const chat = new Conversations(host, fakeClaude(obey).client, { params, store });
-    const before = (await store.read('owned', 'start')).records;
+    const before = (await store.read('owned', { after: -1 })).records;
     await chat.complete('owned', idOf('ship C'), 'Shipped C', { context: 'ann' });
-    const { records } = await store.read('owned', 'start');
+    const { records } = await store.read('owned', { after: -1 });
     expect(records.slice(0, before.length)).toEqual(before);
     expect(JSON.parse(records[before.length]!.text).patch.state.version).toEqual([3]);
     expect((await chat.get('owned', { context: 'ann' }))?.pending).toHaveLength(1);

@@ -70,7 +70,9 @@ describe('the fence, with a statement held open', () => {
       hasWaited: true,
       result: false,
     });
-    expect((await store.read('c', 'start')).records).toEqual([{ position: 0, text: 'first' }]);
+    expect((await store.read('c', { after: -1 })).records).toEqual([
+      { position: 0, text: 'first' },
+    ]);
   });
 
   test('a takeover waits for a late renewal, and is refused', async () => {
@@ -87,7 +89,10 @@ test("a lease goes by the database's clock", async () => {
   const { store } = await setUp();
   await store.acquire(leaseOf('one'), 60_000);
   const now = jest.spyOn(Date, 'now').mockReturnValue(Date.now() + 3_600_000);
-  const seen = [await store.acquire(leaseOf('other'), 1), (await store.read('c', 'start')).leases];
+  const seen = [
+    await store.acquire(leaseOf('other'), 1),
+    (await store.read('c', { after: -1 })).leases,
+  ];
   now.mockRestore();
   expect(seen).toEqual([false, ['turn']]);
 });
@@ -188,7 +193,7 @@ describe('the tables', () => {
       () => store.append(lease, { ...FIRST, position: 1 }),
       () => store.delete(lease),
       () => store.release(lease),
-      () => store.read('c', 'start'),
+      () => store.read('c', { after: -1 }),
       () => store.pending({ limit: 1 }),
     ]) {
       await expect(attempt()).rejects.toThrow('version 2, from a newer toolhost');

@@ -32,7 +32,7 @@ export class Journal {
 
   /** Reads a conversation under its turn's lease. */
   static async open(store: ConversationStore, lease: Lease, id: string): Promise<Journal> {
-    const { records, leases } = await store.read(lease.conversationId, 'snapshot');
+    const { records, leases } = await store.read(lease.conversationId);
     const journal = new Journal(store, lease, id, (records.at(-1)?.position ?? -1) + 1, leases);
     const stored = readRecords(records);
     journal.confirmed = stored;

@@ -1,11 +1,22 @@
-import type { ConversationRecord, ConversationStore, Lease } from './store';
+import type { ConversationStore, Entry, Lease, Listing } from './store';
 
-interface Entry {
-  records: Omit<ConversationRecord, 'pending'>[];
-  leases: Map<string, { holder: string; endsAt: number }>;
-  /** A call that is no longer pending has no text, but keeps its place for `after`. */
-  calls: Map<string, { order: number; text?: string }>;
+/** One text, and the number of entries that have it. */
+interface SharedText {
+  text: string;
+  uses: number;
 }
+
+interface Stored {
+  records: { text: string; isSnapshot: boolean }[];
+  entries: Map<string, SharedText>;
+  /** A call that is no longer pending has no text, but keeps its place for `after`. */
+  calls: Map<string, { order: number; requestedAt: number; text?: string }>;
+  listing: Listing;
+  createdAt: number;
+  updatedAt: number;
+}
+
+type Place = { id: string; updatedAt: number };
 
 /**
  * A store for one process, which forgets everything when that ends.
@@ -16,74 +27,155 @@ interface Entry {
  * ```
  */
 export function memoryStore(): ConversationStore {
-  const entries = new Map<string, Entry>();
+  const conversations = new Map<string, Stored>();
+  const leases = new Map<string, Map<string, { holder: string; endsAt: number }>>();
+  // Most conversations keep the same list of tools, which would outweigh all else that they hold.
+  const texts = new Map<string, SharedText>();
   let lastOrder = 0;
 
-  function heldBy({ conversationId, name, holder }: Lease): Entry | undefined {
-    const entry = entries.get(conversationId);
-    return entry?.leases.get(name)?.holder === holder ? entry : undefined;
+  function isHeld({ conversationId, name, holder }: Lease): boolean {
+    return leases.get(conversationId)?.get(name)?.holder === holder;
+  }
+
+  function extend({ conversationId, name, holder }: Lease, ms: number): true {
+    const held = leases.get(conversationId) ?? new Map();
+    leases.set(conversationId, held.set(name, { holder, endsAt: Date.now() + ms }));
+    return true;
+  }
+
+  function letGo(shared: SharedText | undefined): void {
+    if (shared && --shared.uses === 0) texts.delete(shared.text);
+  }
+
+  function keep(stored: Stored, entries: Entry[], listing: Listing | undefined): void {
+    if (listing) stored.listing = { ...listing };
+    for (const { key, text } of entries) {
+      letGo(stored.entries.get(key));
+      const shared = texts.get(text) ?? { text, uses: 0 };
+      shared.uses += 1;
+      texts.set(shared.text, shared);
+      stored.entries.set(key, shared);
+    }
+  }
+
+  function ownedBy(principal: string | undefined): [string, Stored][] {
+    return [...conversations].filter(
+      ([, { listing }]) => principal === undefined || listing.principal === principal,
+    );
   }
 
   return {
-    async acquire({ conversationId, name, holder }, ms) {
-      const entry: Entry = entries.get(conversationId) ?? {
-        records: [],
-        leases: new Map(),
-        calls: new Map(),
-      };
-      const held = entry.leases.get(name);
-      if (held && held.holder !== holder && held.endsAt > Date.now()) return false;
-      entry.leases.set(name, { holder, endsAt: Date.now() + ms });
-      entries.set(conversationId, entry);
-      return true;
+    async acquire(lease, ms) {
+      const held = leases.get(lease.conversationId)?.get(lease.name);
+      return (!held || isHeld(lease) || held.endsAt <= Date.now()) && extend(lease, ms);
     },
     async renew(lease, ms) {
-      const entry = heldBy(lease);
-      entry?.leases.set(lease.name, { holder: lease.holder, endsAt: Date.now() + ms });
-      return entry !== undefined;
+      return isHeld(lease) && extend(lease, ms);
     },
     async release(lease) {
-      const entry = heldBy(lease);
-      entry?.leases.delete(lease.name);
-      if (entry?.records.length === 0 && entry.leases.size === 0)
-        entries.delete(lease.conversationId);
+      const held = leases.get(lease.conversationId);
+      if (isHeld(lease)) held?.delete(lease.name);
+      if (held?.size === 0) leases.delete(lease.conversationId);
     },
-    async append(lease, { pending, ...record }) {
-      const entry = heldBy(lease);
-      if (!entry || record.position < entry.records.length) return entry !== undefined;
-      entry.records.push(record);
+    async append(lease, { position, text, isSnapshot, pending, entries = [], listing }) {
+      const now = Date.now();
+      const stored = conversations.get(lease.conversationId) ?? (position === 0 && begunAt(now));
+      if (!stored || !isHeld(lease)) return false;
+      if (position < stored.records.length) return true;
+      conversations.set(lease.conversationId, stored);
+      stored.records.push({ text, isSnapshot });
+      stored.updatedAt = Math.max(stored.updatedAt, now);
+      keep(stored, entries, listing);
       if (!pending) return true;
-      for (const call of entry.calls.values()) call.text = undefined;
-      for (const { id, text } of pending) {
-        entry.calls.set(id, { order: entry.calls.get(id)?.order ?? ++lastOrder, text });
+      for (const call of stored.calls.values()) call.text = undefined;
+      for (const call of pending) {
+        const first = stored.calls.get(call.id) ?? { order: ++lastOrder, requestedAt: now };
+        stored.calls.set(call.id, { ...first, text: call.text });
       }
       return true;
     },
-    async read(conversationId, from) {
-      const { records = [], leases = [] } = entries.get(conversationId) ?? {};
-      const start = from === 'start' ? 0 : records.findLastIndex(({ isSnapshot }) => isSnapshot);
+    async read(conversationId, range) {
+      const records = conversations.get(conversationId)?.records ?? [];
+      const [start, end] = boundsOf(records, range);
       return {
-        records: records
-          .slice(Math.max(start, 0))
-          .map(({ position, text }) => ({ position, text })),
-        leases: [...leases].flatMap(([name, { endsAt }]) => (endsAt > Date.now() ? [name] : [])),
+        records: records.slice(start, end).map(({ text }, at) => ({ position: start + at, text })),
+        leases: [...(leases.get(conversationId) ?? [])].flatMap(([name, { endsAt }]) =>
+          endsAt > Date.now() ? [name] : [],
+        ),
       };
     },
-    async pending({ limit, after }) {
-      const from = (after && entries.get(after.conversationId)?.calls.get(after.id)?.order) ?? 0;
-      return [...entries.values()]
-        .flatMap(({ calls }) => [...calls.values()])
-        .filter(({ order }) => order > from)
+    async put(lease, entries, listing) {
+      if (!isHeld(lease)) return false;
+      const stored = conversations.get(lease.conversationId);
+      if (stored) keep(stored, entries, listing);
+      return true;
+    },
+    async lookUp(conversationId, keys) {
+      return [...new Set(keys)].flatMap((key) => {
+        const shared = conversations.get(conversationId)?.entries.get(key);
+        return shared ? [{ key, text: shared.text }] : [];
+      });
+    },
+    async list({ limit, principal, olderThanMs, after }) {
+      const latest = olderThanMs === undefined ? Infinity : Date.now() - olderThanMs;
+      return ownedBy(principal)
+        .map(([id, { listing, createdAt, updatedAt }]) => ({
+          id,
+          ...listing,
+          createdAt,
+          updatedAt,
+        }))
+        .filter((one) => one.updatedAt <= latest && (!after || latestFirst(after, one) < 0))
+        .sort(latestFirst)
+        .slice(0, limit);
+    },
+    async pending({ limit, principal, after }) {
+      const last = after && conversations.get(after.conversationId)?.calls.get(after.id);
+      return ownedBy(principal)
+        .flatMap(([, { calls }]) => [...calls.values()])
+        .filter(({ order }) => order > (last?.order ?? 0))
         .sort((a, b) => a.order - b.order)
-        .flatMap(({ text }) => text ?? [])
+        .flatMap(({ text, requestedAt }) => (text === undefined ? [] : [{ text, requestedAt }]))
         .slice(0, limit);
     },
     async delete(lease) {
-      const entry = heldBy(lease);
-      if (!entry) return false;
-      const leases = new Map([...entry.leases].filter(([name]) => name === lease.name));
-      entries.set(lease.conversationId, { records: [], leases, calls: new Map() });
+      if (!isHeld(lease)) return false;
+      const { conversationId } = lease;
+      const own = [...(leases.get(conversationId) ?? [])].filter(([name]) => name === lease.name);
+      leases.set(conversationId, new Map(own));
+      conversations.get(conversationId)?.entries.forEach(letGo);
+      conversations.delete(conversationId);
       return true;
     },
   };
+}
+
+function begunAt(now: number): Stored {
+  return {
+    records: [],
+    entries: new Map(),
+    calls: new Map(),
+    listing: { title: '' },
+    createdAt: now,
+    updatedAt: now,
+  };
+}
+
+/** The first position of a range, and the one after its last. */
+function boundsOf(
+  records: Stored['records'],
+  range: Parameters<ConversationStore['read']>[1],
+): [number, number] {
+  if (range && 'after' in range) {
+    const start = Math.max(range.after + 1, 0);
+    return [start, start + (range.limit ?? Infinity)];
+  }
+  const end = Math.max(Math.min((range?.upTo ?? Infinity) + 1, records.length), 0);
+  let start = Math.max(end - 1, 0);
+  while (start > 0 && !records[start]?.isSnapshot) start -= 1;
+  return [start, end];
+}
+
+function latestFirst(a: Place, b: Place): number {
+  return b.updatedAt - a.updatedAt || Number(b.id > a.id) - Number(b.id < a.id);
 }

@@ -16,6 +16,9 @@ export const STORE_METHODS = [
   'release',
   'append',
   'read',
+  'put',
+  'lookUp',
+  'list',
   'pending',
   'delete',
 ] as const;

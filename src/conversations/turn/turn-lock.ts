@@ -31,7 +31,7 @@ export class TurnLock {
     const { settings, conversationId, queue } = this;
     // Another user must neither wait here nor learn that a turn is under way.
     const checkMayWait = async (): Promise<void> => {
-      const log = checkOwner && (await settings.store.read(conversationId, 'snapshot'));
+      const log = checkOwner && (await settings.store.read(conversationId));
       const stored = log && readRecords(log.records);
       if (stored) checkOwner(stored.state);
       if (whenBusy === 'reject')

@@ -1,8 +1,8 @@
 import type { Approval, Ledger, LedgerClaim, LedgerResult } from '../../core';
 import { quote } from '../../core';
 import { CLAIM, FINISH, PRUNE, SETUP, VERSION } from './ledger-statements';
-import { queryOn } from './pool';
-import type { Pool } from './pool';
+import { databaseOf } from './pool';
+import type { Pool, PostgresOptions } from './pool';
 
 const NOT_SET_UP =
   'The table toolhost_ledger does not exist. Call ledger.setup(), or run sql/ledger-v1.sql from the toolhost package.';
@@ -34,24 +34,23 @@ export interface PostgresLedger extends Ledger {
  * const host = new ToolHost([new OrderTools(orders)], { ledger });
  * ```
  */
-export function postgresLedger(pool: Pool): PostgresLedger {
-  const query = queryOn(pool, 'postgresLedger', NOT_SET_UP);
+export function postgresLedger(pool: Pool, options: PostgresOptions = {}): PostgresLedger {
+  const database = databaseOf(pool, options, 'postgresLedger', NOT_SET_UP);
   return {
-    async setup() {
-      await pool.query(SETUP);
-    },
+    setup: () => database.setUp(SETUP),
     async claim(key, decision, leaseMs) {
-      return claimOf(await query<ClaimRow>(CLAIM, [key, JSON.stringify(decision), leaseMs]));
+      const [row] = await database.rows<ClaimRow>(CLAIM, [key, JSON.stringify(decision), leaseMs]);
+      return claimOf(row);
     },
     async finish(key, result) {
-      await query(FINISH, [key, JSON.stringify(result)]);
+      await database.rows(FINISH, [key, JSON.stringify(result)]);
     },
-    async prune(options) {
-      const olderThanMs = options?.olderThanMs;
+    async prune(age) {
+      const olderThanMs = age?.olderThanMs;
       if (!(Number.isFinite(olderThanMs) && olderThanMs >= 0)) {
-        throw new TypeError(`prune needs { olderThanMs } of 0 or more, but got ${quote(options)}.`);
+        throw new TypeError(`prune needs { olderThanMs } of 0 or more, but got ${quote(age)}.`);
       }
-      const row = await query<{ count: string }>(PRUNE, [olderThanMs]);
+      const [row] = await database.rows<{ count: string }>(PRUNE, [olderThanMs]);
       return Number(row?.count);
     },
   };

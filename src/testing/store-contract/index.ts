@@ -33,7 +33,7 @@ export function storeContract(
     async run() {
       const store = await createStore();
       // Every check but the races writes to this id, and what it left would fail a later one obscurely.
-      const { records, leases } = await store.read('a', 'start');
+      const { records, leases } = await store.read('a', { after: -1 });
       if (records.length + leases.length > 0) {
         throw new Error('storeContract needs an empty store for each check.');
       }

@@ -22,7 +22,7 @@ export const RECORDS: Checks = {
     assert.deepEqual(await textsOf(store, 'a'), texts);
     assert.deepEqual(await textsOf(store, 'a', 'snapshot'), texts.slice(9));
     assert.deepEqual(await textsOf(store, 'b', 'snapshot'), ['other']);
-    const { records } = await store.read('a', 'snapshot');
+    const { records } = await store.read('a');
     assert.deepEqual(
       Array.from(records, ({ position }) => position),
       [9, 10, 11],
@@ -83,7 +83,7 @@ export const RECORDS: Checks = {
         await store.append(turn, record(position, 'result'));
         await store.release(call);
       };
-      const reads = Array.from({ length: 4 }, () => store.read('a', 'start'));
+      const reads = Array.from({ length: 4 }, () => store.read('a', { after: -1 }));
       const [views] = await Promise.all([Promise.all(reads), finish()]);
       for (const { records, leases } of views) {
         assert.ok(records.length > position || leases.includes('call:1'), 'read showed neither.');

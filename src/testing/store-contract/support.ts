@@ -46,12 +46,15 @@ export async function textsOf(
   id: string,
   from: 'start' | 'snapshot' = 'start',
 ): Promise<string[]> {
-  return Array.from((await store.read(id, from)).records, ({ text }) => text);
+  return Array.from(
+    (await store.read(id, from === 'start' ? { after: -1 } : undefined)).records,
+    ({ text }) => text,
+  );
 }
 
 /** The names of a conversation's live leases, sorted. */
 export async function leasesOf(store: ConversationStore, id: string): Promise<string[]> {
-  return [...(await store.read(id, 'snapshot')).leases].sort();
+  return [...(await store.read(id)).leases].sort();
 }
 
 /** A page of pending calls, copied because a test runner may give the store arrays of another realm. */
@@ -60,5 +63,5 @@ export async function pageOf(
   limit = 100,
   after?: { conversationId: string; id: string },
 ): Promise<string[]> {
-  return [...(await store.pending({ limit, after }))];
+  return Array.from(await store.pending({ limit, after }), ({ text }) => text);
 }

@@ -42,7 +42,7 @@ describe('storeContract catches a store that', () => {
     [
       'ignores snapshots',
       'from the last snapshot',
-      (store) => ({ read: (id) => store.read(id, 'start') }),
+      (store) => ({ read: (id) => store.read(id, { after: -1 }) }),
     ],
     [
       'cuts long texts',
