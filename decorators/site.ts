@@ -1,9 +1,9 @@
-import { recordOn } from '../src/metadata';
+import { findDescriptor, recordOn } from '../src/metadata';
 import type { ClassRecord } from '../src/metadata';
 
 /** Where a decorator was put, whether it was called the legacy way or the standard way. */
 export interface Site {
-  kind: 'class' | 'method' | 'field' | 'argument' | 'other';
+  kind: 'class' | 'method' | 'field' | 'argument' | 'inherited' | 'other';
   key: string;
   /** The argument's position. */
   index: number;
@@ -30,6 +30,8 @@ export function siteOf([target, key, detail]: unknown[]): Site {
   // Another decorator may have turned a method into a getter, but the prototype still has the original.
   const member = Object.getOwnPropertyDescriptor(target, key);
   if (typeof member?.value === 'function') return { ...site, kind: 'method' };
+  if (!member && typeof findDescriptor(target as object, key)?.value === 'function')
+    return { ...site, kind: 'inherited' };
   return { ...site, kind: member?.get && !member.set ? 'other' : 'field' };
 }
 

@@ -1,8 +1,13 @@
-import type { Class, FieldOverrides, StandardSchema, ToolOptions } from '../src/core';
+import type { Class, StandardSchema, ToolOptions } from '../src/core';
 import { methodRecord } from '../src/metadata';
 import type { AnyToolOptions } from '../src/metadata';
 import { misuse, siteOf } from './site';
-import type { InputToolDecorator, ToolDecorator } from './types';
+import type {
+  ControllerDecorator,
+  InputToolDecorator,
+  OptionsWithoutInput,
+  ToolDecorator,
+} from './types';
 
 /**
  * Makes a method a tool whose input is an existing DTO or a Standard Schema.
@@ -17,6 +22,19 @@ export function Tool<I, C = unknown>(
   options: ToolOptions<I, C> & { input: Class<I> | StandardSchema<I> },
 ): InputToolDecorator<I>;
 /**
+ * Makes a tool of each route of a Nest controller, or adds options to one route or to an override.
+ *
+ * @example
+ * ```ts
+ * @Tool({ isEnabled: (session: Session) => session.isStaff })
+ * @Controller('orders')
+ * class OrdersController {}
+ * ```
+ */
+export function Tool<I = Record<string, unknown>, C = unknown>(
+  options?: OptionsWithoutInput<I, C> & { name?: undefined; description?: undefined },
+): ToolDecorator & ControllerDecorator;
+/**
  * Makes a tool of a method with `@Param` arguments, or of a class with `@Param` fields and `run`.
  *
  * @example
@@ -26,16 +44,10 @@ export function Tool<I, C = unknown>(
  * ```
  */
 export function Tool<I = Record<string, unknown>, C = unknown>(
-  // With no DTO, `I` is only the part of the input that `needsApproval` reads, so it cannot type `fields`.
-  descriptionOrOptions:
-    | string
-    | (Omit<ToolOptions<I, C>, 'fields'> & {
-        input?: undefined;
-        fields?: FieldOverrides<Record<string, unknown>, C>;
-      }),
+  descriptionOrOptions: string | OptionsWithoutInput<I, C>,
 ): ToolDecorator;
 export function Tool(
-  descriptionOrOptions: string | object,
+  descriptionOrOptions?: string | object,
   ...extra: unknown[]
 ): (...args: unknown[]) => void {
   const options: AnyToolOptions =
@@ -45,6 +57,15 @@ export function Tool(
 
   return (...args) => {
     const site = siteOf(args);
+    if (site.kind === 'inherited') {
+      const fix =
+        'Put @Tool on the method in the parent class, or on an override. To choose an inherited route, use routes.select, or @Tool() on its controller';
+      return misuse(
+        site,
+        'the class only inherits this method, so Tool() cannot be applied to it',
+        fix,
+      );
+    }
     if (site.kind !== 'class' && site.kind !== 'method') {
       return misuse(site, '@Tool cannot stand here', 'Put it on an instance method or a class');
     }

@@ -1,4 +1,4 @@
-import type { ToolContext } from '../src/core';
+import type { FieldOverrides, ToolContext, ToolOptions } from '../src/core';
 
 /** A prototype, as opposed to the class itself, which a static member's decorator gets. */
 type Prototype = object & { prototype?: never };
@@ -6,7 +6,27 @@ type Prototype = object & { prototype?: never };
 /** What a standard decorator is told about a public instance member. */
 type InstanceMember = { static: false; private: false };
 
-/** `@Tool` on a method that takes `(input, ctx)`. */
+/** With no DTO, `I` is only the part of the input that `needsApproval` reads, so it cannot type `fields`. */
+export type OptionsWithoutInput<I, C> = Omit<ToolOptions<I, C>, 'fields'> & {
+  input?: undefined;
+  fields?: FieldOverrides<Record<string, unknown>, C>;
+};
+
+/** An argument through which a route's handler can get `I`: the input, or the whole request. */
+type Carrying<Argument, I> = [I] extends [Argument]
+  ? true
+  : Argument extends { headers: unknown }
+    ? true
+    : never;
+
+/** `unknown` if one of a handler's arguments can carry `I`, and otherwise `never`. */
+type IfCarried<Args extends unknown[], I> = true extends {
+  [K in keyof Args]: Carrying<Args[K], I>;
+}[number]
+  ? unknown
+  : never;
+
+/** `@Tool` on a method that takes `(input, ctx)`, or on a route's handler. */
 export interface InputToolDecorator<I> {
   (
     method: (input: I, ctx: ToolContext<never>) => unknown,
@@ -17,7 +37,15 @@ export interface InputToolDecorator<I> {
     key: string,
     descriptor: TypedPropertyDescriptor<M>,
   ): void;
+  <M extends (...args: never[]) => unknown>(
+    target: Prototype,
+    key: string,
+    descriptor: TypedPropertyDescriptor<M> & IfCarried<Parameters<M>, I>,
+  ): void;
 }
+
+/** `@Tool` on a Nest controller. */
+export type ControllerDecorator = (target: abstract new (...args: never[]) => object) => void;
 
 /** `@Tool` on a method, or on a class that has `run`. */
 export interface ToolDecorator {

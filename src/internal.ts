@@ -18,15 +18,19 @@ export type { LongRunOptions, OptionalUnlessContext } from './host';
 export { buildRouteInput, isStandardSchema, mapSubschemas, parsedInput, resolveRef } from './input';
 export type { RoutePart } from './input';
 export {
+  bothEnable,
   classOfType,
   classView,
+  controllerDeclarations,
   fieldDeclarations,
   findDescriptor,
   inputDeclarations,
   lineage,
+  mergeFields,
+  ownRecord,
   toolDeclarations,
 } from './metadata';
-export type { FieldDeclaration, ToolDeclaration } from './metadata';
+export type { AnyToolOptions, FieldDeclaration, ToolDeclaration } from './metadata';
 export {
   activeGroups,
   declaredNames,
@@ -44,7 +48,10 @@ export {
   checkToolOptions,
   customSource,
   definitionOf,
+  eitherNeedsApproval,
   prototypeOf,
+  TOOL_NAME,
+  TOOL_OPTIONS,
   toolsOf,
   unknownToolMessage,
 } from './tools';

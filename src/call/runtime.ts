@@ -4,6 +4,7 @@ import {
   EXPECT,
   failedCall,
   isRecord,
+  messagesOf,
   Problems,
   unknownOutcome,
   warn,
@@ -15,6 +16,7 @@ import type {
   CallHooks,
   CallReport,
   CallRequest,
+  Finding,
   HostOptions,
   ToolTraits,
   ToolUse,
@@ -64,8 +66,7 @@ const HOST_OPTIONS = {
 /** A host's tools and settings: all that one call needs, and nothing of the conversation. */
 export class HostRuntime {
   readonly registry: ToolRegistry;
-  readonly warnings: readonly string[];
-  readonly hints: readonly string[];
+  readonly findings: readonly Finding[];
   readonly serialiser: Serialiser;
   readonly concurrency: number;
   readonly maxResultChars: number;
@@ -80,9 +81,9 @@ export class HostRuntime {
     checkOptions(options, HOST_OPTIONS, 'ToolHost', problems);
     this.registry = new ToolRegistry(sources, options, problems);
     problems.throwIfAny();
-    this.warnings = [...problems.warnings];
-    this.hints = [...problems.hints];
-    for (const warning of this.warnings) warn(options, 'DEFINITION', warning);
+    this.findings = problems.findings;
+    for (const warning of messagesOf(this.findings, 'warning'))
+      warn(options, 'DEFINITION', warning);
     this.serialiser = new Serialiser(options);
     this.concurrency = options.concurrency ?? 10;
     this.maxResultChars = options.maxResultChars ?? 100_000;

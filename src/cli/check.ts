@@ -1,4 +1,4 @@
-import { count, ToolDefinitionError } from '../core';
+import { count, messagesOf, ToolDefinitionError } from '../core';
 import { runtimeOf } from '../internal';
 import type { HostRuntime, RegisteredTool } from '../internal';
 import type { Arguments } from './arguments';
@@ -25,8 +25,11 @@ export async function check({ modulePath }: Arguments, terminal: Terminal): Prom
 async function report(runtime: HostRuntime, terminal: Terminal): Promise<number> {
   const tools = [...runtime.registry.entries.values()];
   const errors = await apiErrors(tools);
-  const warnings = [...runtime.warnings, ...warningsAbout(tools, runtime.options)];
-  const { hints } = runtime;
+  const warnings = [
+    ...messagesOf(runtime.findings, 'warning'),
+    ...warningsAbout(tools, runtime.options),
+  ];
+  const hints = messagesOf(runtime.findings, 'hint');
   for (const error of errors) terminal.print(`error  ${error}`);
   for (const warning of warnings) terminal.print(`warning  ${warning}`);
   for (const hint of hints) terminal.print(`hint  ${hint}`);

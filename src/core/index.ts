@@ -89,7 +89,8 @@ export type {
   StandardSchema,
   ToolOptions,
 } from './options';
-export { Problems } from './problems';
+export { describeProblem, messagesOf, Problems } from './problems';
+export type { Finding } from './problems';
 export type { RunEvent } from './runs/events';
 export type { CallRecord, RunningCall, RunParams, RunReason, RunResult } from './runs/result';
 export { addToTotal, addUsage, noUsage, tokensIn } from './runs/usage';

@@ -8,9 +8,14 @@ export {
 } from './fields';
 export type { ApiProperty, FieldDeclaration } from './field-declaration';
 export { hiddenColumns, knownProperties } from './known-properties';
-export { findDescriptor, lineage, methodRecord, recordOn } from './records';
+export { findDescriptor, lineage, methodRecord, ownRecord, recordOn } from './records';
 export type { AnyToolOptions, ClassRecord } from './records';
-export { bothEnable, toolDeclarations } from './tool-declarations';
+export {
+  bothEnable,
+  controllerDeclarations,
+  mergeFields,
+  toolDeclarations,
+} from './tool-declarations';
 export type { ToolDeclaration } from './tool-declarations';
 export { transformerBuild } from './transformer-build';
 export { buildsFor, findBuildsFor, transformerDecorators } from './transformer-stores';

@@ -27,6 +27,25 @@ type Inherited = Omit<ToolDeclaration, 'where'>;
 
 /** The tools of the class that `prototype` belongs to, its parents' first. */
 export function toolDeclarations(prototype: object, problems: Problems): ToolDeclaration[] {
+  return readTools(prototype, problems, true);
+}
+
+/** The same for a controller, where `@Tool` on a class is no tool, but holds options for its routes. */
+export function controllerDeclarations(
+  prototype: object,
+  problems: Problems,
+): { shared: AnyToolOptions[]; methods: ToolDeclaration[] } {
+  return {
+    shared: lineage(prototype).flatMap((level) => ownRecord(level)?.tool ?? []),
+    methods: readTools(prototype, problems, false),
+  };
+}
+
+function readTools(
+  prototype: object,
+  problems: Problems,
+  hasClassTools: boolean,
+): ToolDeclaration[] {
   const tools = new Map<string, Inherited>();
   for (const level of lineage(prototype)) {
     const record = ownRecord(level);
@@ -39,7 +58,7 @@ export function toolDeclarations(prototype: object, problems: Problems): ToolDec
     }
 
     const methods = new Map(record?.methods);
-    if (record?.tool) {
+    if (record?.tool && hasClassTools) {
       const run = methods.get('run') ?? { params: [], ctxIndexes: [] };
       if (run.tool) {
         problems.add(`${className}.run`, 'both the class and run() have @Tool', 'Remove one');
@@ -181,8 +200,8 @@ export function bothEnable(first: IsEnabled, second: IsEnabled): IsEnabled {
   };
 }
 
-// An entry that is given as undefined removes the parent's.
-function mergeFields(parent: unknown, own: unknown): unknown {
+/** Two `fields` options as one. An entry that is given as undefined removes the parent's. */
+export function mergeFields(parent: unknown, own: unknown): unknown {
   if (!isRecord(parent) || !isRecord(own)) return own === undefined ? parent : own;
   const merged = Object.entries(own).map(([key, entry]) => {
     const earlier = parent[key];

@@ -7,7 +7,7 @@ import type { ToolInput } from '../input';
 
 /** What the API is told about a declared tool. */
 export function definitionOf(
-  { where, identifier, options }: ToolDeclaration,
+  { where, identifier, options }: Pick<ToolDeclaration, 'where' | 'identifier' | 'options'>,
   input: ToolInput,
   problems: Problems,
 ): Anthropic.Tool {

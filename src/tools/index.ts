@@ -1,9 +1,9 @@
-export { checkToolOptions } from './check-declaration';
+export { checkToolOptions, TOOL_OPTIONS } from './check-declaration';
 export { definitionOf } from './definition';
 export { unknownToolMessage } from './nearest';
 export type { RegisteredTool, ToolAnnotations } from './registered-tool';
-export { ToolRegistry } from './registry';
-export { configured } from './sources/configured';
+export { TOOL_NAME, ToolRegistry } from './registry';
+export { configured, eitherNeedsApproval } from './sources/configured';
 export type { ToolInfo } from './sources/configured';
 export { perContext } from './sources/per-context';
 export { customSource, prefixed, prototypeOf, toolsOf } from './sources/sources';

@@ -4,7 +4,8 @@ import type { HostOptions, Problems } from '../core';
 import type { RegisteredTool } from './registered-tool';
 import { toolsOf } from './sources/sources';
 
-const TOOL_NAME = /^[a-zA-Z0-9_-]{1,64}$/;
+/** The names that the API takes. */
+export const TOOL_NAME = /^[a-zA-Z0-9_-]{1,64}$/;
 const MAX_CACHE_BREAKPOINTS = 4;
 
 /** A host's tools by name, and which of them a context may use. */

@@ -2,6 +2,7 @@ import { Ajv2020 } from 'ajv/dist/2020';
 import addFormats from 'ajv-formats';
 import { Tool, ToolDefinitionError, ToolHost, type HostOptions } from 'toolhost';
 import { checkRequest, fakeClaude, reply, toolUse } from 'toolhost/testing';
+import { messagesOf } from '../../src/core';
 import { runtimeOf } from '../../src/internal';
 import { ask } from '../support/conversation';
 import { deepFreeze } from '../support/deep-freeze';
@@ -25,7 +26,7 @@ export class Probe {
 
   /** What `toolhost check` lists as possible improvements. */
   get hints() {
-    return runtimeOf(this.host).hints;
+    return messagesOf(runtimeOf(this.host).findings, 'hint');
   }
 
   get schema(): any {

@@ -1,6 +1,6 @@
 import { checkPeers } from '../../internal';
 
 export { ToolHostModule } from './module';
-export type { ToolHostModuleOptions } from './options';
+export type { RouteInfo, ToolHostModuleOptions } from './options';
 
 checkPeers('toolhost/nestjs', ['@nestjs/common', '@nestjs/core'], '10.0');

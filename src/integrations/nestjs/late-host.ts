@@ -13,7 +13,11 @@ import { RouteTools } from './routes/controllers';
 import { handlerGuard } from './routes/handler-guard';
 
 const MODULE_OPTIONS = { routes: EXPECT.object, sources: EXPECT.list };
-const ROUTE_OPTIONS = { headers: EXPECT.callback };
+const ROUTE_OPTIONS = {
+  headers: EXPECT.callback,
+  address: EXPECT.callback,
+  select: EXPECT.callback,
+};
 
 /** What an app may still change between creating its providers and starting. */
 interface AppSettings {

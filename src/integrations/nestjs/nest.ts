@@ -20,6 +20,7 @@ export const METADATA = {
   serializeOptions: 'class_serializer:options',
   apiOperation: 'swagger/apiOperation',
   apiParameters: 'swagger/apiParameters',
+  apiTags: 'swagger/apiUseTags',
   apiConsumes: 'swagger/apiConsumes',
 } as const;
 

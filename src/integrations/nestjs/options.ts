@@ -1,7 +1,21 @@
-import type { FactoryProvider, ModuleMetadata } from '@nestjs/common';
-import type { Awaitable, HostOptions } from '../../core';
+import type { FactoryProvider, ModuleMetadata, Type } from '@nestjs/common';
+import type { Awaitable, HostOptions, ToolOptions } from '../../core';
 
-/** How a tool call signs in to the app's own routes. */
+/** What `routes.select` is told about a route. */
+export interface RouteInfo {
+  /** In capitals, such as `GET`. */
+  readonly method: string;
+  /** Such as `/orders/:id`: with a `RouterModule`'s path, and with no global prefix or version. */
+  readonly path: string;
+  readonly version: string | undefined;
+  /** From Swagger's `@ApiTags` and `@ApiOperation`. */
+  readonly tags: readonly string[];
+  readonly controller: Type<unknown>;
+  /** The controller's method, from which a `Reflector` reads metadata such as `@Roles`. */
+  readonly handler: Function;
+}
+
+/** Which of the app's routes are tools, and how a call signs in to them. */
 export interface RouteOptions<C = unknown> {
   /**
    * The headers of each call's request, such as the user's `authorization`. Claude sets none.
@@ -11,11 +25,18 @@ export interface RouteOptions<C = unknown> {
     context: C,
     route: { method: string; path: string; version: string | undefined },
   ) => Awaitable<Record<string, string | string[] | undefined>>;
+  /** The client address of each call's request. Default: one for each principal. */
+  address?: (context: C) => Awaitable<string | undefined>;
+  /**
+   * Chooses routes as tools, when the app starts. It gives `false`, `true` or the tool's options. All
+   * but `GET` need approval, unless their options say otherwise.
+   */
+  select?: (route: RouteInfo) => boolean | undefined | ToolOptions<Record<string, unknown>, C>;
 }
 
 /** A host's options, except `resolve`, which is Nest's job. Here `maskErrors` defaults to true. */
 export type ToolHostModuleOptions<C = unknown> = Omit<HostOptions<C>, 'resolve'> & {
-  /** Lets `@Tool` stand on a controller's routes. Pass `{}` if they need no headers. */
+  /** Lets routes be tools. Pass `{}` if they need no headers. */
   routes?: RouteOptions<C>;
   /** More tools, such as an MCP server's. It takes whatever `new ToolHost` takes. */
   sources?: readonly object[];

@@ -119,7 +119,8 @@ function apply(added: AnyToolOptions, tool: RegisteredTool, problems: Problems):
 
 type NeedsApproval = AnyToolOptions['needsApproval'];
 
-function eitherNeedsApproval(own: NeedsApproval, added: NeedsApproval): NeedsApproval {
+/** A `needsApproval` that asks for approval if either does. */
+export function eitherNeedsApproval(own: NeedsApproval, added: NeedsApproval): NeedsApproval {
   if (!own || !added || own === added) return own || added;
   // Both are always asked, because a guard also blocks a call by throwing.
   return async (input, ctx) => {

@@ -79,7 +79,10 @@ export function toolsOf(source: unknown, where: string, build: BuildContext): Re
   }
   build.checkClass?.(prototype, declarations);
   const instances = new InstanceProvider(source, prototype, host.resolve, problems);
-  return declarations.flatMap((declaration) => declaredTool(declaration, instances, build) ?? []);
+  return declarations.flatMap(
+    (declaration) =>
+      problems.about(declaration.where, () => declaredTool(declaration, instances, build)) ?? [],
+  );
 }
 
 /** Where a source's methods are. A proxy over an empty target shows its class only through `constructor`. */

@@ -31,10 +31,11 @@ export function providerTools(
   for (const wrapper of discovery.getProviders().filter(({ isAlias }) => !isAlias)) {
     const source = sourceOf(wrapper);
     const prototype = source && prototypeOf(source);
-    const tools = prototype ? toolDeclarations(prototype, problems) : [];
-    if (!source || !prototype || tools.length === 0) continue;
+    if (!source || !prototype) continue;
     // A controller may be listed as a provider too. Calling it directly would skip the app's guards.
     if (controllers.has(prototype.constructor)) continue;
+    const tools = toolDeclarations(prototype, problems);
+    if (tools.length === 0) continue;
     for (const tool of tools) {
       reportIgnoredDecorators(prototype, tool, problems);
       if (hasGlobalGuards && !tool.options.isEnabled)

@@ -1,6 +1,6 @@
 import type { VersioningOptions } from '@nestjs/common';
 import type { ApplicationConfig } from '@nestjs/core';
-import { findDescriptor } from '../../../internal';
+import { findDescriptor, lineage } from '../../../internal';
 import { METADATA, nestCommon, nestPaths } from '../nest';
 import type { Wrapper } from '../nest';
 import { pathTemplates } from './path-template';
@@ -17,7 +17,9 @@ export interface Route {
   method: string;
   /** The paths that Nest registers, with the global prefix, the module's path and a URI version. */
   paths: string[];
-  /** The forms of those paths that have no wildcard. */
+  /** The same with no global prefix or version, so that adding either leaves them as they are. */
+  localPaths: string[];
+  /** The forms of `paths` that have no wildcard. */
   templates: PathTemplate[];
   version: string | undefined;
   /** The headers that select this handler. One that is undefined must not be sent. */
@@ -35,6 +37,18 @@ export function handlerOf(prototype: object, key: string): Function | undefined 
   return typeof method === 'function' && Reflect.hasMetadata(METADATA.path, method)
     ? method
     : undefined;
+}
+
+/** A controller's handlers by name, its parents' first. */
+export function handlersOf(controller: Function): Map<string, Function> {
+  const prototype = controller.prototype as object;
+  const keys = lineage(prototype).flatMap((level) => Object.getOwnPropertyNames(level));
+  return new Map(
+    keys.flatMap((key) => {
+      const handler = handlerOf(prototype, key);
+      return handler ? [[key, handler]] : [];
+    }),
+  );
 }
 
 /** The route of a controller's method, or undefined if the method is no route. */
@@ -62,17 +76,17 @@ export function routeOf(
     Reflect.getMetadata(METADATA.modulePath, module.metatype)) as string | undefined;
 
   const factory = new (nestPaths().RoutePathFactory)(config);
-  const shared = {
+  const pathsWith = (settings: object): string[] =>
+    pathsOn(controller).flatMap((ctrlPath) =>
+      pathsOn(handler).flatMap((methodPath) =>
+        factory.create({ ...settings, modulePath, ctrlPath, methodPath }, requestMethod),
+      ),
+    );
+  const paths = pathsWith({
     globalPrefix: config.getGlobalPrefix(),
-    modulePath,
     methodVersion: version,
     versioningOptions: versioning,
-  };
-  const paths = pathsOn(controller).flatMap((ctrlPath) =>
-    pathsOn(handler).flatMap((methodPath) =>
-      factory.create({ ...shared, ctrlPath, methodPath }, requestMethod),
-    ),
-  );
+  });
   return {
     controller,
     module,
@@ -80,6 +94,7 @@ export function routeOf(
     handler,
     method: nestCommon().RequestMethod[requestMethod]!,
     paths,
+    localPaths: pathsWith({}),
     templates: paths.flatMap(pathTemplates),
     version,
     headers: { ...hostHeader(controller), ...versionHeader(versioning, version) },
