@@ -2,18 +2,16 @@ import { isRecord } from '../core';
 import { requestParts } from './request-parts';
 import { checkAsyncTools } from './rules/async-tools';
 import { checkCaching } from './rules/caching';
-import { checkCitations, checkDocuments, checkImages } from './rules/media';
+import { checkCitations, checkDocuments, checkImages, checkUrls } from './rules/media';
 import { checkModel } from './rules/model';
 import { checkFallbacks, checkPairing } from './rules/pairing';
 import { checkPendingCalls } from './rules/pending-calls';
+import { checkSize } from './rules/platform';
 import { checkResults } from './rules/results';
 import { checkOutputFormat } from './rules/schemas/input-schema';
 import { checkShape, checkSystemMessages } from './rules/shape';
 import { checkBlankText, checkSurrogates } from './rules/text';
-import { checkTools } from './rules/tools';
-
-/** The largest body that the API takes. A larger one gets a 413, not a 400. */
-export const MAX_REQUEST_BYTES = 32 * 1024 * 1024;
+import { checkReferences, checkTools } from './rules/tools';
 
 const RULES = [
   checkShape,
@@ -25,9 +23,11 @@ const RULES = [
   checkAsyncTools,
   checkPendingCalls,
   checkResults,
+  checkReferences,
   checkBlankText,
   checkSurrogates,
   checkImages,
+  checkUrls,
   checkDocuments,
   checkCitations,
   checkCaching,
@@ -47,8 +47,8 @@ export function checkRequest(body: unknown): string[] {
   try {
     // The API sees the JSON, in which `undefined` is gone and `toJSON` has run.
     const text = JSON.stringify(body) ?? 'null';
-    const bytes = Buffer.byteLength(text);
-    if (bytes > MAX_REQUEST_BYTES) return [`body: ${bytes} bytes is over the limit of 32 MB`];
+    const tooLarge = checkSize(isRecord(body) ? body : {}, Buffer.byteLength(text));
+    if (tooLarge) return [tooLarge];
     const received: unknown = JSON.parse(text);
     if (!isRecord(received)) return ['body: must be an object'];
     const request = requestParts(received);

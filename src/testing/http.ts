@@ -42,9 +42,9 @@ export async function readIncoming(...[input, init]: Parameters<Fetch>): Promise
 }
 
 /** An error in the API's own format. */
-export function errorResponse(status: number, message: string): Response {
+export function errorResponse(status: number, message: string, details?: object): Response {
   const type = ERROR_TYPES[status] ?? (status >= 500 ? 'api_error' : 'invalid_request_error');
-  const body = { type: 'error', error: { type, message }, request_id: null };
+  const body = { type: 'error', error: { type, message, details }, request_id: null };
   return Response.json(body, { status, headers: QUICK_RETRY });
 }
 

@@ -3,5 +3,6 @@ export { cassette } from './cassette/cassette';
 export { checkRequest } from './check-request';
 export { fakeClaude, type FakeClaude, type ScriptEntry } from './fake/fake-claude';
 export { apiError, brokenStream } from './fake/faults';
+export type { Fault } from './fake/lasting-faults';
 export { reply, thinking, toolUse } from './fake/reply';
 export { storeContract, type StoreCheck } from './store-contract';

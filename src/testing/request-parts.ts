@@ -96,6 +96,17 @@ export function isCustomTool({ type }: JsonObject): boolean {
   return (type ?? 'custom') === 'custom';
 }
 
+/** Whether a tool is the one that Claude calls to wait for async tools. */
+export function isWaitTool({ type }: JsonObject): boolean {
+  return type === 'wait_20261101';
+}
+
+/** The id of the container that a request or a reply names. */
+export function containerIdOf({ container }: JsonObject): string | undefined {
+  const id = isRecord(container) ? container.id : container;
+  return typeof id === 'string' && id !== '' ? id : undefined;
+}
+
 /** Whether a value is a string with nothing but white space. */
 export function isBlank(value: unknown): boolean {
   return typeof value === 'string' && !/\S/.test(value);

@@ -20,6 +20,7 @@ const resultOf = (content: unknown, fields = {}) => answered(result('a', { conte
 const running = result('a', { status: 'running' });
 const asyncTools = [tool(), { type: 'wait_20261101', name: 'wait' }];
 const reference = (tool_name = 'add') => ({ type: 'tool_reference', tool_name });
+const declaring = (body: object, name = 'add') => ({ ...body, tools: [tool({ name })] });
 const searchResult = { type: 'search_result', source: 's', title: 't', content: [text('x')] };
 const search = { type: 'server_tool_use', id: 's', name: 'web_search', input: {} };
 const found = { type: 'web_search_tool_result', tool_use_id: 's', content: [] };
@@ -97,11 +98,15 @@ describe('refuses', () => {
     ['an image in an error', resultOf([image()], { is_error: true }), 'can hold only text'],
     [
       'a reference among text',
-      resultOf([reference(), text('x')]),
+      declaring(resultOf([reference(), text('x')])),
       'tool_reference cannot be mixed',
     ],
     ['a search result among text', resultOf([searchResult, text('x')]), 'search_result cannot be'],
-    ['a long reference', resultOf([reference('a'.repeat(65))]), `${RESULT}.content.0.tool_name:`],
+    [
+      'a long reference',
+      declaring(resultOf([reference('a'.repeat(65))]), 'a'.repeat(65)),
+      `${RESULT}.content.0.tool_name:`,
+    ],
 
     ['empty text', chat(user(text(''))), 'messages.0.content.0: text must not be empty'],
     ['blank text in a result', resultOf([text(' \n')]), `${RESULT}.content.0: text must not`],
@@ -232,7 +237,7 @@ describe('accepts', () => {
     ['a tool no longer listed', { ...answered(result('a')), tools: [tool({ name: 'other' })] }],
     ['no tools on a follow-up', answered(result('a'))],
     ['results alone in a thread', { ...chat(user(result('a'))), thread: { type: 'continue' } }],
-    ['references alone', resultOf([reference(), reference()])],
+    ['references alone', declaring(resultOf([reference(), reference()]))],
     ['an unknown kind of block', chat(hi, assistant({ type: 'hologram' }), hi)],
     ['empty thinking', chat(hi, assistant({ type: 'thinking', thinking: '', signature: 's' }), hi)],
     ['a whole surrogate pair', resultOf('😀')],

@@ -8,10 +8,14 @@ import {
   wholeNumber,
 } from '../../core';
 import type { JsonObject } from '../../core';
-import { checkRequest, MAX_REQUEST_BYTES } from '../check-request';
+import { checkRequest } from '../check-request';
 import { errorResponse, eventStreamResponse, readIncoming } from '../http';
 import type { Fetch } from '../http';
-import { continuesThread } from '../request-parts';
+import { continuesThread, requestParts } from '../request-parts';
+import { checkSize } from '../rules/platform';
+import { checkReferences } from '../rules/tools';
+import { LastingFaults } from './lasting-faults';
+import type { Fault } from './lasting-faults';
 import { OFFLINE } from './offline';
 import { promptOf } from './prompt';
 import { copyResponse } from './scripted-response';
@@ -50,6 +54,16 @@ export interface FakeClaude {
   readonly fetch: (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
   /** Every body received, including rejected ones and retries. */
   readonly requests: Anthropic.MessageCreateParams[];
+  /**
+   * Starts a fault, and returns the function that ends it. Until then, each request that has the
+   * fault's cause fails, and uses up no entry of the script.
+   *
+   * @example
+   * ```ts
+   * const end = claude.fail({ type: 'dead_url', url: 'https://example.com/photo.png' });
+   * ```
+   */
+  readonly fail: (fault: Fault) => () => void;
 }
 
 /**
@@ -70,6 +84,7 @@ export function fakeClaude(script: Script, options: FakeClaudeOptions = {}): Fak
   const meter = options.contextWindow ? new UsageMeter(options.contextWindow) : undefined;
   const requests: Anthropic.MessageCreateParams[] = [];
   const signatures = new ThinkingSignatures();
+  const faults = new LastingFaults();
   let received = 0;
   let played = 0;
 
@@ -83,20 +98,20 @@ export function fakeClaude(script: Script, options: FakeClaudeOptions = {}): Fak
     requests.push(request);
     received++;
 
-    const problems = checkRequest(request).join('\n');
-    if (problems) {
-      return errorResponse(Buffer.byteLength(text) > MAX_REQUEST_BYTES ? 413 : 400, problems);
-    }
+    const bytes = Buffer.byteLength(text);
+    const rejection = faults.errorFor(request, bytes) ?? brokenRules(request, bytes);
+    if (rejection) return rejection;
     const prompt = promptOf(request);
     const problem = signatures.check(prompt) ?? meter?.check(prompt);
     if (problem) return errorResponse(400, problem);
 
-    const entry = typeof script === 'function' ? script : script[played];
+    const forced = faults.replyTo(request);
+    const entry = forced ?? (typeof script === 'function' ? script : script[played]);
     if (entry === undefined) {
       const reason = `request ${received} came after its last entry, of ${script.length}`;
       return errorResponse(400, `The fakeClaude script is spent: ${reason}.`);
     }
-    const index = played++;
+    const index = forced ? played : played++;
     try {
       const answer = await unlessAborted(
         typeof entry === 'function' ? entry(request) : entry,
@@ -108,6 +123,7 @@ export function fakeClaude(script: Script, options: FakeClaudeOptions = {}): Fak
       }
       // With a server-held thread, the request does not show what the thinking would be bound to.
       if (!continuesThread(request)) signatures.sign(prompt, answer.content);
+      faults.sent(answer);
       const usage = { ...answer.usage, ...meter?.bill(request, prompt, answer.content) };
       const message = { ...answer, usage } as AnyMessage;
       if (!request.stream) return Response.json(message);
@@ -119,7 +135,25 @@ export function fakeClaude(script: Script, options: FakeClaudeOptions = {}): Fak
     }
   };
 
-  return { client: new Anthropic({ ...OFFLINE, fetch }), fetch, requests };
+  return {
+    client: new Anthropic({ ...OFFLINE, fetch }),
+    fetch,
+    requests,
+    fail: (fault) => faults.start(fault),
+  };
+}
+
+/** The API's error for a request in which `checkRequest` finds problems. */
+function brokenRules(request: JsonObject, bytes: number): Response | undefined {
+  const problems = checkRequest(request).join('\n');
+  if (!problems) return undefined;
+  if (checkSize(request, bytes)) return errorResponse(413, problems);
+  const [unresolved] = checkReferences(requestParts(request));
+  return errorResponse(
+    400,
+    problems,
+    unresolved ? { error_code: 'tool_reference_unresolved' } : undefined,
+  );
 }
 
 /**

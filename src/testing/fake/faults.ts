@@ -11,11 +11,11 @@ import { streamEvents } from './stream-events';
  * fakeClaude([apiError(529), reply('The retry worked.')]);
  * ```
  */
-export function apiError(status: number): Response {
+export function apiError(status: number, message = `Scripted ${status} from apiError.`): Response {
   if (!Number.isInteger(status) || status < 400 || status > 599) {
     throw new RangeError(`apiError takes a status from 400 to 599, not ${status}.`);
   }
-  return errorResponse(status, `Scripted ${status} from apiError.`);
+  return errorResponse(status, message);
 }
 
 /**

@@ -29,6 +29,11 @@ export function replyItems(content: unknown): PromptItem[] {
   return itemsOf(partsOf(content, 'content'), 'messages', 'assistant');
 }
 
+/** A deferred tool is not part of the prompt. */
+export function isLoaded({ section, value }: PromptItem): boolean {
+  return section !== 'tools' || value.defer_loading !== true;
+}
+
 /** A short stand-in for some text, so that the fake remembers a long history in little memory. */
 export function digest(text: string): string {
   return createHash('sha1').update(text).digest('base64');

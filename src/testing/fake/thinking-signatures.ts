@@ -1,6 +1,6 @@
 import { canonicalJson } from '../../core';
 import { isThinking } from '../request-parts';
-import { digest, replyItems } from './prompt';
+import { digest, isLoaded, replyItems } from './prompt';
 import type { PromptItem } from './prompt';
 
 /** One step of a prompt: all the tools, the whole system prompt, or one block of a message. */
@@ -11,10 +11,13 @@ interface Step {
   block?: PromptItem;
 }
 
+/** What a block may follow, each with the deferred tools that were declared then. More may be added. */
+type Bindings = Map<string, readonly string[]>;
+
 /** Checks, as the API does, that nothing has changed before a thinking block that the fake sent. */
 export class ThinkingSignatures {
   // Each signature's bindings. A script may send the same block in several conversations.
-  private readonly signed = new Map<unknown, { bindings: Set<string>; lastPrefix: string }>();
+  private readonly signed = new Map<unknown, { bindings: Bindings; lastPrefix: string }>();
   // Each signed prefix's predecessor, which is needed only to say what changed.
   private readonly parents = new Map<string, string | undefined>();
   // `check` and `sign` see the same prompt, and digesting it is most of their cost.
@@ -33,9 +36,10 @@ export class ThinkingSignatures {
       this.parents.set(prefix, lastPrefix);
       lastPrefix = prefix;
     }
+    const deferred = deferredIn(prompt);
     for (const [index, block] of thinking.entries()) {
-      const bindings = this.signed.get(signatureOf(block))?.bindings ?? new Set();
-      bindings.add(binding(lastPrefix, thinking.slice(0, index + 1)));
+      const bindings: Bindings = this.signed.get(signatureOf(block))?.bindings ?? new Map();
+      bindings.set(binding(lastPrefix, thinking.slice(0, index + 1)), deferred);
       this.signed.set(signatureOf(block), { bindings, lastPrefix: lastPrefix ?? '' });
     }
   }
@@ -44,12 +48,16 @@ export class ThinkingSignatures {
   check(prompt: PromptItem[]): string | undefined {
     if (this.signed.size === 0) return undefined;
     const steps = this.stepsOf(prompt);
+    const deferred = new Set(deferredIn(prompt));
     for (const [index, { path, block }] of steps.entries()) {
       const signed = block && isThinking(block.value) && this.signed.get(signatureOf(block));
-      if (signed && !isBound(steps, index, signed.bindings)) {
-        const changed = this.firstChange(steps.slice(0, index), signed.lastPrefix) ?? path;
-        return `${path}: invalid signature: ${changed} changed since it was made`;
-      }
+      if (!signed) continue;
+      const needed = boundTools(steps, index, signed.bindings);
+      if (needed?.every((tool) => deferred.has(tool))) continue;
+      const changed = needed
+        ? 'tools'
+        : (this.firstChange(steps.slice(0, index), signed.lastPrefix) ?? path);
+      return `${path}: invalid signature: ${changed} changed since it was made, so the block is bound to a different conversation`;
     }
     return undefined;
   }
@@ -71,7 +79,7 @@ export class ThinkingSignatures {
       steps.push({ path, prefix, block });
     };
     for (const whole of ['tools', 'system']) {
-      const items = prompt.filter(({ section }) => section === whole);
+      const items = prompt.filter((item) => item.section === whole && isLoaded(item));
       add(
         whole,
         items.map(({ visible }) => visible),
@@ -85,15 +93,29 @@ export class ThinkingSignatures {
   }
 }
 
-/** Tries each point in the assistant's turn as the reply's start, since a pause splits a turn. */
-function isBound(steps: Step[], index: number, bindings: Set<string>): boolean {
+/**
+ * The deferred tools that the block at `index` was signed with, or undefined if it is out of place.
+ * Tries each point in the assistant's turn as the reply's start, since a pause splits a turn.
+ */
+function boundTools(
+  steps: Step[],
+  index: number,
+  bindings: Bindings,
+): readonly string[] | undefined {
   const thinking: PromptItem[] = [];
   for (let start = index; ; start--) {
     const block = steps[start]?.block;
-    if (block?.role !== 'assistant') return false;
+    if (block?.role !== 'assistant') return undefined;
     if (isThinking(block.value)) thinking.unshift(block);
-    if (bindings.has(binding(steps[start - 1]?.prefix, thinking))) return true;
+    const tools = bindings.get(binding(steps[start - 1]?.prefix, thinking));
+    if (tools) return tools;
   }
+}
+
+function deferredIn(prompt: PromptItem[]): string[] {
+  return prompt
+    .filter((item) => !isLoaded(item))
+    .map(({ visible }) => digest(canonicalJson(visible)));
 }
 
 function binding(prefix: string | undefined, thinking: PromptItem[]): string {

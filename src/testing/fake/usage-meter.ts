@@ -2,7 +2,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { canonicalJson, isRecord } from '../../core';
 import type { JsonObject } from '../../core';
 import { isThinking, partsOf, withInnerBlocks } from '../request-parts';
-import { digest, replyItems } from './prompt';
+import { digest, isLoaded, replyItems } from './prompt';
 import type { PromptItem } from './prompt';
 
 const CHARS_PER_TOKEN = 4;
@@ -101,11 +101,6 @@ function prefixesOf(request: JsonObject, prompt: PromptItem[]): Prefix[] {
 function ttlOf(marks: unknown[]): Ttl | undefined {
   const mark = marks.find(isRecord);
   return mark && (mark.ttl === '1h' ? '1h' : '5m');
-}
-
-/** A deferred tool is not part of the prompt. */
-function isLoaded({ section, value }: PromptItem): boolean {
-  return section !== 'tools' || value.defer_loading !== true;
 }
 
 function tokensOf(items: PromptItem[]): number {

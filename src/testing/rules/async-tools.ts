@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../core';
-import { isCustomTool, isProgrammaticCall, quote } from '../request-parts';
+import { isCustomTool, isProgrammaticCall, isWaitTool, quote } from '../request-parts';
 import type { Part, RequestParts } from '../request-parts';
 import { modelIsAtLeast } from './model';
 import { isEmptyResult } from './results';
@@ -30,7 +30,7 @@ export function* checkAsyncTools({ body, tools, turns }: RequestParts): Iterable
     }
   }
 
-  const wait = tools.find(({ value }) => value.type === WAIT_TOOL);
+  const wait = tools.find(({ value }) => isWaitTool(value));
   if (wait && wait.value.name !== 'wait') yield `${wait.path}.name: must be "wait"`;
   if (firstRunning && !wait) {
     yield `tools: must hold { type: "${WAIT_TOOL}", name: "wait" }, because ${firstRunning.path} is a running result`;

@@ -2,16 +2,20 @@ import { inspectImage, isRecord } from '../../core';
 import type { JsonObject } from '../../core';
 import { ofType, quote } from '../request-parts';
 import type { Part, RequestParts } from '../request-parts';
+import { platformOf } from './platform';
 
 // These limits repeat the library's on purpose, so that a mistake in either one is noticed.
-const MAX_IMAGE_BASE64_CHARS = 10 * 1024 * 1024;
 // Some models take 600, but a request does not show which, so the lower limit applies.
 const MAX_IMAGES = 100;
+// Models with a window of 200,000 tokens take 100, but a request does not show its window.
+const MAX_PDF_PAGES = 600;
+// A page in a compressed object is not seen, so the count may be too low.
+const PDF_PAGE = /\/Type\s*\/Page\b/g;
 // The trailer's entry, which is a reference or a dictionary. The word alone may be in a page's text.
 const PDF_ENCRYPT_ENTRY = /\/Encrypt\s*(?:\d+\s+\d+\s+R|<<)/;
 
 /** The number of images, and that each inline one is what it claims to be and is small enough. */
-export function* checkImages({ blocks }: RequestParts): Iterable<string> {
+export function* checkImages({ body, blocks }: RequestParts): Iterable<string> {
   const images = ofType('image', blocks);
   const surplus = images[MAX_IMAGES];
   if (surplus) {
@@ -21,19 +25,34 @@ export function* checkImages({ blocks }: RequestParts): Iterable<string> {
   for (const { path, value } of images) {
     if (!isRecord(value.source)) yield `${path}.source: must be an object`;
     else if (value.source.type === 'base64') {
-      yield* checkSource(value.source, `${path}.source`, maxPixels);
+      yield* checkSource(value.source, `${path}.source`, maxPixels, platformOf(body).imageChars);
     }
   }
 }
 
-/** No inline PDF is encrypted. */
+/** No file is given by URL on a platform that fetches none. */
+export function* checkUrls({ body, blocks }: RequestParts): Iterable<string> {
+  const { name, takesUrls } = platformOf(body);
+  if (takesUrls) return;
+  for (const {
+    path,
+    value: { source },
+  } of blocks) {
+    if (isRecord(source) && source.type === 'url')
+      yield `${path}.source: ${name} takes no URL source`;
+  }
+}
+
+/** No inline PDF is encrypted, or has too many pages. */
 export function* checkDocuments({ blocks }: RequestParts): Iterable<string> {
   for (const { path, value } of ofType('document', blocks)) {
     const source = isRecord(value.source) ? value.source : {};
     if (source.type !== 'base64' || typeof source.data !== 'string') continue;
-    if (PDF_ENCRYPT_ENTRY.test(Buffer.from(source.data, 'base64').toString('latin1'))) {
-      yield `${path}.source.data: a PDF must not be encrypted`;
-    }
+    const pdf = Buffer.from(source.data, 'base64').toString('latin1');
+    if (PDF_ENCRYPT_ENTRY.test(pdf)) yield `${path}.source.data: a PDF must not be encrypted`;
+    const pages = pdf.match(PDF_PAGE)?.length ?? 0;
+    if (pages > MAX_PDF_PAGES)
+      yield `${path}.source.data: a PDF can have at most ${MAX_PDF_PAGES} pages, not ${pages}`;
   }
 }
 
@@ -54,10 +73,15 @@ function enablesCitations({ value: { citations } }: Part): boolean {
   return isRecord(citations) && citations.enabled === true;
 }
 
-function* checkSource(source: JsonObject, path: string, maxPixels: number): Iterable<string> {
+function* checkSource(
+  source: JsonObject,
+  path: string,
+  maxPixels: number,
+  maxChars: number,
+): Iterable<string> {
   const data = typeof source.data === 'string' ? source.data : '';
-  if (data.length > MAX_IMAGE_BASE64_CHARS) {
-    yield `${path}.data: ${data.length} characters is over the limit of ${MAX_IMAGE_BASE64_CHARS}`;
+  if (data.length > maxChars) {
+    yield `${path}.data: ${data.length} characters is over the limit of ${maxChars}`;
     return;
   }
   const image = inspectImage(Buffer.from(data, 'base64'));

@@ -1,6 +1,7 @@
 import { isRecord } from '../../core';
 import { continuesThread, isThinking, ofType, quote } from '../request-parts';
 import type { Part, RequestParts } from '../request-parts';
+import { unfinishedServerCalls } from './pending-calls';
 
 const CALL_ID = /^[a-zA-Z0-9_-]+$/;
 
@@ -23,12 +24,19 @@ export function* checkPairing({ body, turns }: RequestParts): Iterable<string> {
   }
 }
 
-/** Calls and thinking before a reply's last `fallback` block came from a model that refused. */
+/** Open calls, thinking and connector text before a reply's last `fallback` block came from a model that refused. */
 export function* checkFallbacks({ messages }: RequestParts): Iterable<string> {
   for (const { blocks } of messages) {
     const boundary = blocks.findLastIndex(({ value }) => value.type === 'fallback');
-    for (const { path, value } of blocks.slice(0, boundary + 1)) {
-      if (value.type === 'tool_use' || isThinking(value)) {
+    const unpaired = unfinishedServerCalls(blocks);
+    for (const block of blocks.slice(0, boundary + 1)) {
+      const { path, value } = block;
+      if (
+        value.type === 'tool_use' ||
+        value.type === 'connector_text' ||
+        isThinking(value) ||
+        unpaired.includes(block)
+      ) {
         yield `${path}: a ${quote(value.type)} block before the reply's last fallback block must be left out`;
       }
     }

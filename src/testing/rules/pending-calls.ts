@@ -1,6 +1,10 @@
-import { isRecord } from '../../core';
-import type { JsonObject } from '../../core';
-import { contentOf, isProgrammaticCall, isServerCall, quote } from '../request-parts';
+import {
+  containerIdOf,
+  contentOf,
+  isProgrammaticCall,
+  isServerCall,
+  quote,
+} from '../request-parts';
 import type { Part, RequestParts } from '../request-parts';
 
 /** While a server call or a call from code is pending, the next user turn may hold only results. */
@@ -18,13 +22,14 @@ export function* checkPendingCalls({ body, turns }: RequestParts): Iterable<stri
         yield* checkTextOnly(block);
       }
     }
-    if (turn === lastReply && programmatic.length > 0 && !hasContainerId(body)) {
+    if (turn === lastReply && programmatic.length > 0 && !containerIdOf(body)) {
       yield `container: must be sent back while the programmatic call at ${pending.path} is pending`;
     }
   }
 }
 
-function unfinishedServerCalls(blocks: Part[]): Part[] {
+/** The server calls among some blocks that have no result among them. */
+export function unfinishedServerCalls(blocks: Part[]): Part[] {
   const finished = new Set(blocks.map(({ value }) => value.tool_use_id));
   return blocks.filter(({ value }) => isServerCall(value) && !finished.has(value.id));
 }
@@ -33,9 +38,4 @@ function* checkTextOnly(result: Part): Iterable<string> {
   for (const { path, value } of contentOf(result)) {
     if (value.type !== 'text') yield `${path}: a programmatic call's result can hold only text`;
   }
-}
-
-function hasContainerId({ container }: JsonObject): boolean {
-  const id = isRecord(container) ? container.id : container;
-  return typeof id === 'string' && id !== '';
 }
