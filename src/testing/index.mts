@@ -17,7 +17,7 @@ export {
   thinking,
   toolUse,
 } from './index.js';
-export type { ScriptEntry, StoreCheck } from './index.js';
+export type { Fault, ScriptEntry, StoreCheck } from './index.js';
 
 /** A scripted Claude. */
 export interface FakeClaude extends Omit<Scripted, 'client'> {
@@ -36,6 +36,6 @@ export interface FakeClaude extends Omit<Scripted, 'client'> {
  * ```
  */
 export function fakeClaude(script: Script, options?: FakeClaudeOptions): FakeClaude {
-  const { fetch, requests } = scripted(script, options);
-  return { client: new Anthropic({ ...OFFLINE, fetch }), fetch, requests };
+  const { fetch, requests, fail } = scripted(script, options);
+  return { client: new Anthropic({ ...OFFLINE, fetch }), fetch, requests, fail };
 }
