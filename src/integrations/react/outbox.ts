@@ -1,0 +1,60 @@
+import type { Part } from '../chat-types';
+import { recall, remember } from './browser';
+
+/** A message that the server is not known to have. */
+export interface Unsent {
+  id: string;
+  parts: Part[];
+  /** The id of the message that it replaces. */
+  replaces?: string;
+  /** Why it is not sent again. */
+  refusal?: string;
+}
+
+const FILES_LOST = 'Its files were too large to keep through a reload. Attach them again.';
+
+/**
+ * The unsent messages of a chat, in order. They are kept in `sessionStorage`, which outlives a reload
+ * but leaves nothing for the computer's next user.
+ */
+export class Outbox {
+  messages: readonly Unsent[] = [];
+
+  constructor(private readonly key: string) {}
+
+  /** Takes up what an earlier page left unsent. */
+  restore(): void {
+    this.messages = this.messages.reduce(withMessage, this.stored());
+  }
+
+  /** Adds a message, or changes the one that has its id. */
+  put(message: Unsent): void {
+    this.messages = withMessage(this.messages, message);
+    if (this.store(withMessage(this.stored(), message))) return;
+    const parts = message.parts.filter(({ type }) => type !== 'file');
+    this.store(withMessage(this.stored(), { ...message, parts, refusal: FILES_LOST }));
+  }
+
+  remove(id: string): void {
+    const isOther = (message: Unsent): boolean => message.id !== id;
+    if (this.messages.every(isOther)) return;
+    this.messages = this.messages.filter(isOther);
+    this.store(this.stored().filter(isOther));
+  }
+
+  // Read for each change, since a chat that the user has left may still be sending.
+  private stored(): Unsent[] {
+    const stored = recall('sessionStorage', this.key);
+    return Array.isArray(stored) ? stored : [];
+  }
+
+  private store(messages: readonly Unsent[]): boolean {
+    return remember('sessionStorage', this.key, messages.length > 0 ? messages : undefined);
+  }
+}
+
+function withMessage(messages: readonly Unsent[], message: Unsent): Unsent[] {
+  return messages.some(({ id }) => id === message.id)
+    ? messages.map((one) => (one.id === message.id ? message : one))
+    : [...messages, message];
+}

@@ -1,0 +1,185 @@
+import type { ChatHistory, Chunk } from '../chat-types';
+import { isHidden, pause } from './browser';
+import type { ChatState, Outgoing } from './chat-state';
+import { before, withCall, withChunk } from './messages';
+import { failToReach, query, RequestError } from './server';
+import type { Server } from './server';
+
+const FIRST_DELAY_MS = 500;
+const MAX_DELAY_MS = 8000;
+const HOUR_MS = 3_600_000;
+
+/** Keeps a page's state and the server's in step, with one request at a time. */
+export class Sync {
+  /** Resolves once the server has taken what is being posted, or has failed to. */
+  accepted: Promise<void> = Promise.resolve();
+  /** Aborts when the page no longer shows the chat. */
+  private shown = AbortSignal.abort();
+  /** Ends the present wait, since there is something to do. */
+  private idle = new AbortController();
+  private isRunning = false;
+  private isStale = true;
+  private failures = 0;
+
+  constructor(
+    private readonly state: ChatState,
+    private readonly server: Server,
+    private readonly onChange: () => void,
+  ) {}
+
+  /** Follows the server until `shown` aborts. What is queued then is still sent. */
+  start(shown: AbortSignal): void {
+    this.shown = shown;
+    this.isStale = true;
+    shown.addEventListener('abort', () => this.idle.abort());
+    this.wake();
+  }
+
+  /** Does at once whatever there is to do. */
+  wake(): void {
+    this.idle.abort();
+    if (!this.isRunning) void this.run();
+    this.onChange();
+  }
+
+  private async run(): Promise<void> {
+    const { state } = this;
+    this.isRunning = true;
+    while (!this.shown.aborted || (state.next && !state.failure)) {
+      const { signal } = (this.idle = new AbortController());
+      try {
+        await this.step(signal);
+      } catch (error) {
+        this.isStale = true;
+        state.isStreaming = false;
+        state.failure = error as Error;
+        // Someone else has signed in.
+        if (error instanceof RequestError && error.status === 403) state.messages = [];
+        this.onChange();
+        await pause(Math.min(FIRST_DELAY_MS * 2 ** this.failures++, MAX_DELAY_MS), signal);
+      }
+      this.onChange();
+    }
+    this.isRunning = false;
+  }
+
+  private async step(idle: AbortSignal): Promise<void> {
+    const { next, history } = this.state;
+    if (this.isStale) return this.load();
+    if (history?.busy && !this.shown.aborted && !isHidden()) return this.join(idle);
+    if (next) return this.post(next);
+    // A browser has only six connections to a server, for all its tabs.
+    if (isHidden()) return pause(HOUR_MS, idle).then(() => void (this.isStale = true));
+    await this.load(history?.version, idle).catch(unlessAborted(idle));
+    // A server that is closing answers at once.
+    if (this.state.history?.version === history?.version) await pause(FIRST_DELAY_MS, idle);
+  }
+
+  /** Reads the newest page. With `unless`, the server first waits for it to change. */
+  private async load(unless?: string, signal?: AbortSignal): Promise<void> {
+    const { state } = this;
+    const at = query({ id: state.id, unless });
+    state.setHistory(await this.server.json<ChatHistory>({ at, signal }));
+    this.isStale = false;
+    if (!state.next || state.history?.busy) this.recover();
+  }
+
+  /** Shows a turn that this page did not start, or has lost the stream of. */
+  private async join(idle: AbortSignal): Promise<void> {
+    const { shown: signal } = this;
+    const at = `/${encodeURIComponent(this.state.id)}/stream`;
+    this.isStale = true;
+    const last = await this.show(this.server.chunks({ at, signal })).catch(unlessAborted(signal));
+    if (!last) await pause(FIRST_DELAY_MS, idle);
+  }
+
+  private async post(outgoing: Outgoing): Promise<void> {
+    const { state } = this;
+    let accept!: () => void;
+    this.accepted = new Promise((resolve) => (accept = resolve));
+    state.posting = outgoing;
+    this.isStale = true;
+    this.onChange();
+    try {
+      const last = await this.show(this.server.chunks({ body: bodyOf(state.id, outgoing) }), () => {
+        accept();
+        this.recover();
+        this.showAsTaken(outgoing);
+      });
+      if (last?.type === 'error') {
+        // If the message was stored, the history has both it and the failure.
+        await this.load();
+        this.settle(outgoing, state.hasFailedTurn ? undefined : last.errorText);
+      } else if (last?.type === 'finish') this.settle(outgoing);
+      else failToReach();
+    } catch (error) {
+      if (!(error instanceof RequestError) || error.isTemporary) throw error;
+      this.recover();
+      const isConflict = error.status === 409;
+      if (isConflict && 'parts' in outgoing && outgoing !== state.retried) state.obstacle = error;
+      // A reply conflicts if its call was decided elsewhere, which the history will show.
+      else this.settle(outgoing, isConflict ? undefined : error.message);
+    } finally {
+      state.posting = undefined;
+      accept();
+    }
+  }
+
+  /** Shows an answer as it arrives, and gives its last chunk. */
+  private async show(
+    batches: AsyncIterable<Chunk[]>,
+    onStart?: () => void,
+  ): Promise<Chunk | undefined> {
+    const { state } = this;
+    let last: Chunk | undefined;
+    for await (const chunks of batches) {
+      if (!last) onStart?.();
+      state.isStreaming = true;
+      state.messages = chunks.reduce(withChunk, state.messages);
+      last = chunks.at(-1);
+      this.onChange();
+    }
+    return last;
+  }
+
+  private showAsTaken(outgoing: Outgoing): void {
+    const { state } = this;
+    if ('toolCallId' in outgoing) {
+      state.messages = withCall(state.messages, outgoing.toolCallId, outgoing);
+      state.replies.delete(outgoing.toolCallId);
+    } else {
+      const { id, parts, replaces } = outgoing;
+      const earlier = before(before(state.messages, replaces), id);
+      state.messages = [...earlier, { id, role: 'user', parts }];
+    }
+  }
+
+  /** Takes something off the queue, because the server has it or has refused it. */
+  private settle(outgoing: Outgoing, refusal?: string): void {
+    const { state } = this;
+    if (refusal) state.refusal = new Error(refusal);
+    if ('toolCallId' in outgoing) state.replies.delete(outgoing.toolCallId);
+    else if (outgoing === state.retried) state.retried = undefined;
+    else if (!state.outbox.messages.includes(outgoing)) return;
+    else if (refusal) state.outbox.put({ ...outgoing, refusal });
+    else state.outbox.remove(outgoing.id);
+  }
+
+  private recover(): void {
+    this.state.failure = undefined;
+    this.failures = 0;
+  }
+}
+
+/** A POST in the form of Vercel's client, with only what is new. */
+function bodyOf(id: string, outgoing: Outgoing): object {
+  if ('toolCallId' in outgoing) return { id, message: { role: 'assistant', parts: [outgoing] } };
+  const message = { id: outgoing.id, role: 'user', parts: outgoing.parts };
+  return { id, message, replaces: outgoing.replaces };
+}
+
+function unlessAborted(signal: AbortSignal): (error: unknown) => undefined {
+  return (error) => {
+    if (!signal.aborted) throw error;
+  };
+}
