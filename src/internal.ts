@@ -3,6 +3,7 @@
 export { HostRuntime, isAudited, principalOf, unrecordedApproval } from './call';
 export { askClaude } from './claude';
 export { checkHostOf, isConversations, MAX_ID_CHARS, needsPrincipal } from './conversations';
+export { readBrief, readPart } from './conversations';
 export type { NotInferred } from './core';
 export {
   isClient,

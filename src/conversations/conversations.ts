@@ -1,18 +1,20 @@
-import { checkOptions, idOf, quote, ResumeError } from '../core';
+import { checkOptions, quote, ResumeError, wholeNumber } from '../core';
 import type { Decision, MessageInput, RunResult } from '../core';
 import { isClient, isToolHost, runtimeOf } from '../host';
 import type { ClaudeClient, ContextOption, OptionalUnlessContext, ToolHost } from '../host';
-import { allCalls, pendingCalls, runningCalls } from '../run';
 import { deleteConversation, storeOwner } from './edits';
 import { LiveConversation } from './live-conversation';
 import type { Shared } from './live-conversation';
 import { checkId, checkMessage, checkOwner, EXPECTED } from './options';
-import type { StoredConversation, ConversationsOptions, PendingApproval } from './options';
+import type { ConversationsOptions, PendingApproval } from './options';
 import type { PendingOptions, SendOptions, TurnOptions } from './options';
 import { HOST, lacksOwner, needsPrincipal, ownerGuard } from './owners';
-import { readRecords } from './storage/records';
+import { readRecords } from './log/records';
 import { retrying } from './storage/retrying-store';
-import { escaped, TURN } from './storage/store';
+import { escaped } from './storage/store';
+import type { PageOptions } from './transcript/page';
+import { readConversation } from './transcript/read';
+import type { StoredConversation } from './transcript/read';
 import type { TurnInput } from './turn/apply-input';
 import { takeTurn } from './turn/take-turn';
 
@@ -101,33 +103,15 @@ export class Conversations<C = unknown, O = unknown> {
     return this.turn(id, { results: { [callId]: value } }, options);
   }
 
-  /** The conversation as it is stored now, or undefined if there is none. It does not wait for a turn. */
+  /**
+   * The conversation as it is stored now, or undefined if there is none. It does not wait for a turn.
+   * `last` and `before` read its transcript in pages.
+   */
   async get(
     id: string,
-    ...[options]: OptionalUnlessContext<C, ContextOption<C>>
+    ...[options]: OptionalUnlessContext<C, ContextOption<C> & PageOptions>
   ): Promise<StoredConversation | undefined> {
-    checkId(id);
-    checkOptions(options ?? {}, EXPECTED.context, 'get');
-    this.checkContext(options?.context);
-    const { records, leases } = await this.shared.store.read(escaped(id), { after: -1 });
-    const saved = readRecords(records);
-    if (!saved) return undefined;
-    const { state, transcript } = saved;
-    ownerGuard(this.shared.runtime.options, id, options?.context)(state);
-    return {
-      busy: leases.includes(TURN),
-      messages: transcript,
-      messageIds: [...saved.messageIds],
-      pending: pendingCalls(state),
-      running: runningCalls(state).map((call) => {
-        const progress = this.shared.live.get(id)?.progress.get(call.id);
-        return progress === undefined ? call : { ...call, progress };
-      }),
-      finished: allCalls(state).flatMap((call) =>
-        call.stage === 'answered' ? [{ id: idOf(call), result: call.result }] : [],
-      ),
-      usage: state.usage,
-    };
+    return readConversation(this.reader(id, options), id, options ?? {}, true);
   }
 
   /** The calls that wait for a decision, oldest first. They are every user's, so guard who may ask. */
@@ -168,6 +152,18 @@ export class Conversations<C = unknown, O = unknown> {
   async close(): Promise<void> {
     this.closing.abort();
     await Promise.all([...this.shared.live.values()].map((conversation) => conversation.close()));
+  }
+
+  /** Checks the arguments of a read, and gives what it reads with. */
+  private reader(id: string, options: { context?: unknown } | undefined): Shared {
+    checkId(id);
+    checkOptions(
+      options ?? {},
+      { ...EXPECTED.context, last: wholeNumber(1), before: EXPECTED.send.messageId },
+      'get',
+    );
+    this.checkContext(options?.context);
+    return this.shared;
   }
 
   private turn(id: string, input: TurnInput, options: TurnOptions = {}): Promise<RunResult<O>> {

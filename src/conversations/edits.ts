@@ -4,7 +4,7 @@ import { LiveConversation } from './live-conversation';
 import type { Shared } from './live-conversation';
 import { lacksOwner, ownerGuard } from './owners';
 import type { OwnerGuard } from './owners';
-import { Journal } from './storage/journal';
+import { Journal } from './log/journal';
 import { keepTrying } from './storage/retrying-store';
 
 /** Deletes a conversation, which aborts its background methods. */

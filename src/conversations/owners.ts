@@ -1,7 +1,7 @@
 import { isObject, quote, ResumeError } from '../core';
 import type { HostOptions, LoopState } from '../core';
 import { guardOwner, PRINCIPAL_EXAMPLE, whenComplete } from '../host';
-import type { ConversationData } from './storage/records';
+import type { ConversationData } from './log/document';
 
 /** The key under which a `Conversations` keeps its host. */
 export const HOST = Symbol.for('toolhost.host');

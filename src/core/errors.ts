@@ -103,6 +103,7 @@ const RESUME_ERROR_CODES = [
   'STORE_DOWN',
   'LEASE_LOST',
   'UNCONFIRMED',
+  'DAMAGED',
 ] as const;
 
 /** Why a request about a conversation could not be carried out. */

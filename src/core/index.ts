@@ -89,6 +89,8 @@ export type {
   StandardSchema,
   ToolOptions,
 } from './options';
+export { applyPatch, diff } from './patch';
+export type { Patch } from './patch';
 export { describeProblem, messagesOf, Problems } from './problems';
 export type { Finding } from './problems';
 export type { RunEvent } from './runs/events';

@@ -1,6 +1,7 @@
 export {
   allCalls,
   hasWaitTool,
+  mapCalls,
   pendingCalls,
   runningCalls,
   WAIT_TOOL,
@@ -13,6 +14,7 @@ export { Scheduler } from './calls/scheduler';
 export type { Respondable } from './calls/respond';
 export { withDefaults } from './defaults';
 export { drive, saveEndedCalls } from './driver';
+export { isResult } from './history/media';
 export { isAutomatic } from './history/notices';
 export { callsIn } from './history/replies';
 export { dropOpenServerCalls } from './history/server-calls';

@@ -5,7 +5,10 @@ import { refreshed, runTools } from '../../host';
 import { allCalls, continuedState, startState } from '../../run';
 import type { Continuation } from '../../run';
 import type { Shared } from '../live-conversation';
-import type { ConversationData } from '../storage/records';
+import { userMessagesOf } from '../log/document';
+import type { ConversationData, StoredMessage } from '../log/document';
+import type { Journal } from '../log/journal';
+import { hasTaken, withCallsRecalled } from './recall';
 
 /** What a turn brings to a conversation. An automatic turn brings nothing. */
 export interface TurnInput extends Pick<
@@ -28,19 +31,21 @@ export function newConversation(
   const owner = principalOf(runtime.options, context);
   // Not the app's id, which may be used again after a delete. Idempotency keys begin with this one.
   const state = startState(crypto.randomUUID(), owner, request, runTools(runtime, context));
-  return { state, messageIds: messageId === undefined ? [] : [messageId], decisions: [] };
+  return { state: { ...state, messages: withId(state.messages, messageId) }, decisions: [] };
 }
 
 /** A stored conversation after a turn's input. Throws, and changes nothing, if that does not fit it. */
-export function withInput(
+export async function withInput(
   { runtime, options }: Shared,
-  saved: ConversationData,
+  journal: Journal,
   input: TurnInput,
   params: JsonObject,
   context: unknown,
-): ConversationData {
+): Promise<ConversationData> {
   const { messageId, results } = input;
-  const isRepeat = messageId !== undefined && saved.messageIds.includes(messageId);
+  const callIds = [...readDecisions(input.decisions).keys(), ...Object.keys(results ?? {})];
+  const saved = await withCallsRecalled(journal, journal.confirmed as ConversationData, callIds);
+  const isRepeat = messageId !== undefined && (await hasTaken(journal, saved, messageId));
   const message = isRepeat ? undefined : input.message;
   const isSending = message !== undefined;
   // Whether calls can be kept open depends on today's tools.
@@ -63,12 +68,25 @@ export function withInput(
   const taken = allCalls(state).flatMap((call): ConversationData['decisions'] =>
     call.decision && !known.has(idOf(call)) ? [[idOf(call), verdictAndInput(call.decision)]] : [],
   );
-  return {
-    // Only a message asks again after a refusal.
-    state: isSending ? state : { ...state, ended: stored.ended },
-    messageIds: isSending && messageId ? [...saved.messageIds, messageId] : saved.messageIds,
-    decisions: [...saved.decisions, ...taken],
-  };
+  const decisions = [...saved.decisions, ...taken];
+  // Only a message asks again after a refusal.
+  if (!isSending) return { ...saved, decisions, state: { ...state, ended: stored.ended } };
+  const queued = withId(state.queued ?? [], messageId);
+  return { ...withOutcomeFiled(saved), decisions, state: { ...state, queued } };
+}
+
+/** Messages whose last, the user's new one, has an id. */
+function withId(
+  messages: readonly StoredMessage[],
+  id: string = crypto.randomUUID(),
+): StoredMessage[] {
+  return messages.with(-1, { ...(messages.at(-1) as StoredMessage), id });
+}
+
+/** A conversation in which the latest turn's outcome has become that of an earlier one. */
+function withOutcomeFiled({ outcome, ...data }: ConversationData): ConversationData {
+  const id = outcome && userMessagesOf(data.state).at(-1)?.id;
+  return id ? { ...data, outcomes: [...(data.outcomes ?? []), [id, outcome]] } : data;
 }
 
 function newDecisions(

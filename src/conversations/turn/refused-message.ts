@@ -2,7 +2,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { blocksOf, isSameJsonText, messageOf, userMessage } from '../../core';
 import type { LoopState } from '../../core';
 import { overflowOf } from '../../run';
-import type { ConversationData } from '../storage/records';
+import type { ConversationData } from '../log/document';
 import type { TurnInput } from './apply-input';
 
 const LEFT_OUT = '[The API refused this message, so it is left out.]';
@@ -22,7 +22,7 @@ export function withoutRefusedMessage(
   const isThisTurns =
     at === state.messages.length - 1 &&
     input.message !== undefined &&
-    isSameJsonText(state.messages[at], userMessage(input.message));
+    isSameJsonText(state.messages[at]?.content, userMessage(input.message).content);
   // The sender's request has already returned, so the error goes to this turn, and a note replaces the message.
   if (!isThisTurns)
     return {
@@ -33,7 +33,6 @@ export function withoutRefusedMessage(
   const { thinkingFrom, summarised } = state;
   return {
     ...saved,
-    messageIds: saved.messageIds.filter((id) => id !== input.messageId),
     state: {
       ...state,
       messages: state.messages.slice(0, at),

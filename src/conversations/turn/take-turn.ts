@@ -9,8 +9,8 @@ import type { LiveConversation } from '../live-conversation';
 import type { ConversationsOptions, TurnOptions } from '../options';
 import { notFound, ownerGuard } from '../owners';
 import { isLeaseLost } from '../storage/held-lease';
-import { Journal } from '../storage/journal';
-import type { ConversationData } from '../storage/records';
+import { Journal } from '../log/journal';
+import type { ConversationData } from '../log/document';
 import { keepTrying } from '../storage/retrying-store';
 import { newConversation, withInput } from './apply-input';
 import type { TurnInput } from './apply-input';
@@ -73,7 +73,7 @@ export async function takeTurn(
       throw error;
     });
     const next = stored
-      ? withInput(shared, stored, input, params, context)
+      ? await withInput(shared, journal, input, params, context)
       : newConversation(shared, input, params, context);
     live.stateId = next.state.id;
 
@@ -133,6 +133,7 @@ function portsOf(turn: Turn, start: ConversationData, params: JsonObject): Ports
     // A background method outlives its turn, so it has a lease and a signal of its own.
     backgroundSignal: (call) => live.callLeases.take(call),
     isAlive: (call) => isLeased(call, journal.leases),
+    archivedUses: (ids) => journal.archivedUses(ids),
     lateResults: live.lateResults,
     onLateResult: (key, answer) => storeLateResult(shared, id, key, answer),
     onAnswer: (key, answer) => answers.set(key, answer),

@@ -4,7 +4,7 @@ import type { TurnOptions } from '../options';
 import type { OwnerGuard } from '../owners';
 import { HeldLease } from '../storage/held-lease';
 import type { LeaseSettings } from '../storage/held-lease';
-import { readRecords } from '../storage/records';
+import { readRecords } from '../log/records';
 import { keepTrying } from '../storage/retrying-store';
 import { TURN } from '../storage/store';
 

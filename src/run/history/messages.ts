@@ -87,9 +87,11 @@ export function currentMessages({
   messages,
   thinkingFrom = 0,
 }: LoopState): Anthropic.MessageParam[] {
-  return messages.map((one, at) =>
-    at < thinkingFrom && blocksOf(one).some(isThinking) ? withoutThinking(one) : one,
-  );
+  return messages
+    .map(withoutId)
+    .map((one, at) =>
+      at < thinkingFrom && blocksOf(one).some(isThinking) ? withoutThinking(one) : one,
+    );
 }
 
 /** The conversation with no call left unanswered, client's or server's. */
@@ -101,6 +103,13 @@ export function answeredMessages(state: LoopState): Anthropic.MessageParam[] {
 function withNotices(state: LoopState): LoopState {
   const [notices, rest] = takeNotices(state);
   return notices.length > 0 ? { ...rest, messages: [...state.messages, ...notices] } : state;
+}
+
+// A stored conversation gives the user's messages ids, which the API would refuse.
+function withoutId(message: Anthropic.MessageParam & { id?: string }): Anthropic.MessageParam {
+  if (message.id === undefined) return message;
+  const { id: _, ...rest } = message;
+  return rest;
 }
 
 function withoutThinking(one: Anthropic.MessageParam): Anthropic.MessageParam {

@@ -1,5 +1,5 @@
-import { isRecord, isSameJsonText, setOwn } from '../../core';
-import type { JsonObject } from '../../core';
+import { isRecord, isSameJsonText, setOwn } from './json';
+import type { JsonObject } from './json';
 
 /**
  * The change to each key of an object. `[]` removes the key, `[value]` sets it, `[n, items]` keeps the
