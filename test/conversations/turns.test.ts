@@ -21,7 +21,9 @@ test('the first message creates a conversation, and any process goes on with it'
     pending: [],
     running: [],
     finished: [],
-    messageIds: [],
+    messageIds: [expect.any(String), expect.any(String)],
+    turns: [0, 4].map((index) => ({ id: expect.any(String), index })),
+    hasMore: false,
     usage: expect.objectContaining({
       output_tokens: first.usage.output_tokens + second.usage.output_tokens,
     }),

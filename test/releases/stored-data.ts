@@ -30,9 +30,12 @@ export function testStoredData(load: () => Promise<Storage>) {
       const { chat, effects } = await app(context !== undefined);
       const before = await chat.get(id, { context });
       expect(before?.pending).toEqual([{ id: refund, name: 'refund', input: { order: 'D' } }]);
-      expect(before?.running.map((call) => call.id)).toEqual(
-        expect.arrayContaining([idOf('report B'), idOf('ship C')]),
-      );
+      expect(before?.running.map((call) => call.id)).toContain(idOf('ship C'));
+      // Its process has died.
+      expect(before?.finished).toContainEqual({
+        id: idOf('report B'),
+        result: expect.objectContaining({ content: UNKNOWN }),
+      });
 
       await chat.decide(id, { [refund]: true }, { context });
       await chat.complete(id, idOf('ship C'), 'Shipped C', { context });

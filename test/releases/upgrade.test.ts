@@ -31,7 +31,10 @@ describe('only the newest format is written', () => {
     await chat.complete('owned', idOf('ship C'), 'Shipped C', { context: 'ann' });
     const { records } = await store.read('owned', { after: -1 });
     expect(records.slice(0, before.length)).toEqual(before);
-    expect(JSON.parse(records[before.length]!.text).patch.state.version).toEqual([3]);
+    expect(JSON.parse(records[before.length]!.text)).toMatchObject({
+      v: 2,
+      snapshot: { version: 3 },
+    });
     expect((await chat.get('owned', { context: 'ann' }))?.pending).toHaveLength(1);
   });
 });

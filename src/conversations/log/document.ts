@@ -41,7 +41,7 @@ export type Document = JsonObject &
   Pick<LoopState, 'id' | 'messages' | 'summarised'> & {
     chat: Omit<ConversationData, 'state'>;
     earlier?: Earlier;
-    /** The title under which the conversation is listed. */
+    /** The conversation's title, once a summary has replaced the first message. */
     title?: string;
   };
 

@@ -3,13 +3,19 @@ import type { LoopState } from '../../core';
 import { pendingCalls } from '../../run';
 import { leaseLost } from '../storage/held-lease';
 import { escaped } from '../storage/store';
-import type { ConversationRecord, ConversationStore, Entry, Lease } from '../storage/store';
+import type {
+  ConversationRecord,
+  ConversationStore,
+  Entry,
+  Lease,
+  Listing,
+} from '../storage/store';
 import { dataOf, documentOf } from './document';
 import type { ConversationData, Document, Earlier } from './document';
 import { entriesFor, KEYS, lookUp, withoutOldIds } from './entries';
 import { LargeValues } from './large-values';
 import { patchText, replay, snapshotText } from './records';
-import { storedTitle, titleOf } from './title';
+import { listingOf, storedTitle, titleOf } from './title';
 
 // A turn reads at most this many times the size of its state, unless both are small.
 const MAX_READ_RATIO = 3;
@@ -20,6 +26,8 @@ interface Step {
   saved: ConversationData;
   /** The same, in the form in which the store holds it. */
   document: Document;
+  /** Undefined if an older format stored the step, which may not be listed yet. */
+  listing: Listing | undefined;
 }
 
 /** One turn's view of a conversation's log: what it has read, and what it adds. */
@@ -60,9 +68,11 @@ export class Journal {
     const { data, entries } = withoutOldIds(dataOf(document, position));
     // These only repeat what the log says, until the next record leaves it out.
     await journal.put(entries);
-    journal.stored = { saved: await journal.reopen(data, document.earlier), document };
     journal.nextPosition = position + 1;
     journal.title = await storedTitle(store, lease.conversationId, document);
+    const saved = await journal.reopen(data, document.earlier);
+    const listing = takesPatch ? listingOf(saved.state, journal.title) : undefined;
+    journal.stored = { saved, document, listing };
     const read = records.reduce((chars, { text }) => chars + text.length, 0);
     journal.needsSnapshot =
       !takesPatch ||
@@ -123,25 +133,23 @@ export class Journal {
     const document = {
       ...documentOf({ ...saved, state }),
       earlier: this.links.get(summaries),
-      title,
+      title: summaries > 0 ? title : undefined,
     };
     const isSnapshot = !before || this.needsSnapshot || added !== 0;
     this.needsSnapshot = false;
     if (isSnapshot) entries.push({ key: KEYS.state(state.id), text: '' });
 
     const pending = this.pendingOf(saved);
-    const { principal } = state;
-    const isListed = before?.document.title === title && before.saved.state.principal === principal;
-    const listing = { principal: principal && escaped(principal), title: escaped(title) };
+    const listing = listingOf(state, title);
     const record: ConversationRecord = {
       position,
       isSnapshot,
       text: isSnapshot ? snapshotText(document) : patchText(before.document, document),
       ...(!isSameJsonText(pending, this.pendingOf(before?.saved)) && { pending }),
       ...(entries.length > 0 && { entries }),
-      ...(!isListed && { listing }),
+      ...(!isSameJsonText(listing, before?.listing) && { listing }),
     };
-    this.unconfirmed.push({ record, saved, document });
+    this.unconfirmed.push({ record, saved, document, listing });
     return this.flush();
   }
 

@@ -1,11 +1,17 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { blocksOf } from '../../core';
-import type { ConversationStore } from '../storage/store';
+import { escaped } from '../storage/store';
+import type { ConversationStore, Listing } from '../storage/store';
 import { userMessagesOf } from './document';
 import type { Document } from './document';
 import { replay } from './records';
 
 const MAX_TITLE_CODE_POINTS = 80;
+
+/** A conversation's listing, as a store takes it. */
+export function listingOf({ principal }: { principal?: string }, title: string): Listing {
+  return { principal: principal && escaped(principal), title: escaped(title) };
+}
 
 /** The start of a conversation's first message. Undefined if a summary has replaced that. */
 export function titleOf(history: Pick<Document, 'messages' | 'summarised'>): string | undefined {

@@ -6,7 +6,7 @@ import type { Request } from '../ports';
 /** The next request of a conversation, before any cache marks are added. */
 export function requestOf(state: LoopState): Request {
   const { params, container } = state;
-  const messages = state.thinkingFrom ? currentMessages(state) : state.messages;
+  const messages = currentMessages(state);
   const request = { messages, ...params };
   if (container === undefined) return request;
   const named = isRecord(params.container) ? { ...params.container, id: container } : container;
