@@ -89,7 +89,7 @@ export class LateHost implements OnModuleInit, OnApplicationBootstrap {
     const runtime = new HostRuntime(
       [
         ...providers.sources,
-        ...this.routes.sources(routes, problems),
+        this.routes.source(routes),
         extraSources(sources, providers.provided, settings.hasGlobalGuards),
       ],
       withNestErrors({

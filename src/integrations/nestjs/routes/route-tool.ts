@@ -1,134 +1,115 @@
 import type { ApplicationConfig } from '@nestjs/core';
-import type { Problems, ToolContext } from '../../../core';
-import { activeGroups, buildRouteInput, checkToolOptions, definitionOf } from '../../../internal';
-import type { BuildContext, RegisteredTool, ToolDeclaration } from '../../../internal';
-import { hasGlobalPipes, METADATA, recordedList, whitelists } from '../nest';
-import { watchCopies } from './entities';
-import { argumentsOf, inputParts, isParsePipe, separatorOf } from './parameters';
-import type { RouteArgument } from './parameters';
-import { notRun } from './request';
+import { describeProblem, Problems } from '../../../core';
+import type { ToolContext } from '../../../core';
+import { checkToolOptions, definitionOf, TOOL_NAME } from '../../../internal';
+import type { AnyToolOptions, BuildContext, RegisteredTool } from '../../../internal';
+import type { ToolDeclaration } from '../../../internal';
+import { obstaclesOf } from './input/obstacles';
+import { routeCall } from './input/route-call';
 import type { RouteValues } from './request';
-import { resultOf } from './response';
 import type { HttpResponse } from './response';
 import type { Route } from './route';
-import { serialisationOf } from './serialisation';
+import { operationOf } from './selection';
 
-/** The tool for a route that has `@Tool`, or undefined if the route cannot be one. */
+/** A route that is to be a tool. */
+export interface ChosenRoute {
+  route: Route;
+  /** From `select`, the controller and the method together. */
+  options: AnyToolOptions;
+  /** The method's own `@Tool`. A route without one was chosen with many others. */
+  own: ToolDeclaration | undefined;
+  send: (values: RouteValues, ctx: ToolContext) => Promise<HttpResponse>;
+}
+
+/** A route's tool, and whether Claude has to guess at part of its input. */
+export interface RouteTool extends RegisteredTool {
+  needsInput: boolean;
+}
+
+/** How to give a route a schema, for messages. */
+export const GIVE_INPUT =
+  'Give it a DTO or a schema, as @Tool({ input: YourDto }) or as { input: YourDto } from routes.select';
+
+/**
+ * The tool for a route, or undefined if it cannot be one. That is a definition error if the route
+ * has its own `@Tool`. Any other route is skipped, since one upload must not stop a whole app.
+ */
 export function routeTool(
-  route: Route,
-  declaration: ToolDeclaration,
-  { host, problems }: BuildContext,
+  chosen: ChosenRoute,
+  build: BuildContext,
   config: ApplicationConfig,
-  send: (values: RouteValues, ctx: ToolContext) => Promise<HttpResponse>,
-): RegisteredTool | undefined {
-  const { controller, key, handler } = route;
-  const { where } = declaration;
-  const args = argumentsOf(route);
-  if (!canBeTool(route, args, declaration, problems)) return undefined;
+): RouteTool | undefined {
+  const { route, options, own } = chosen;
+  const { problems } = build;
+  const where = `${route.controller.name}.${route.key}`;
+  const skip = (reasons: string[]): undefined => {
+    const message = `${where} (${signatureOf(route)}): ${reasons.join(' ')}`;
+    problems.note('skipped', where, message);
+  };
 
+  const obstacles = obstaclesOf(route);
+  if (own && own.params.length + own.ctxIndexes.length > 0) {
+    obstacles.push({
+      what: "Nest fills a route's arguments, so @ToolParam and @Ctx have no effect",
+      fix: "Use Nest's @Param, @Query and @Body, and adjust them with the fields option",
+    });
+  }
+  if (obstacles.length > 0) {
+    if (!own) return skip(obstacles.map(({ what }) => `${what}.`));
+    for (const { what, fix } of obstacles) problems.add(where, what, fix);
+    return undefined;
+  }
+
+  // A mistake in these options is the developer's, and skipping the route would hide it.
+  const isStrict = own ?? options.fields ?? options.input ?? options.inputExamples ?? options.name;
+  if (isStrict) return problems.about(where, () => buildTool(chosen, where, build, config));
+
+  const trial = new Problems();
+  const tool = trial.about(where, () =>
+    buildTool(chosen, where, { ...build, problems: trial }, config),
+  );
+  const reasons = [...trial.errors].map((error) => error.replace(`${where}: `, ''));
+  if (tool && !TOOL_NAME.test(tool.definition.name))
+    reasons.push(`the API does not take the name "${tool.definition.name}". Give it a name.`);
+  if (reasons.length > 0) return skip(reasons);
+  problems.findings.push(...trial.findings);
+  return tool;
+}
+
+/** Such as `GET /orders/:id`. */
+export function signatureOf({ method, localPaths }: Route): string {
+  return `${method} ${localPaths[0]}`;
+}
+
+function buildTool(
+  { route, options: given, own, send }: ChosenRoute,
+  where: string,
+  build: BuildContext,
+  config: ApplicationConfig,
+): RouteTool | undefined {
+  const { problems } = build;
+  const { summary, description: details } = operationOf(route);
+  const documented = [summary, details].filter(Boolean).join('\n\n').trim() || undefined;
+  const description = given.description ?? documented;
+  if (description === undefined) {
+    const what = 'it needs a description, since Claude is told only its method, path and handler';
+    problems.hint(where, what, "Add @ApiOperation({ summary }), or @Tool('What it does')");
+  }
   const options = {
-    ...declaration.options,
-    description: declaration.options.description ?? documentedDescription(handler),
-    readOnly: declaration.options.readOnly ?? route.method === 'GET',
+    ...given,
+    description: description ?? `${signatureOf(route)} (${where})`,
+    readOnly: given.readOnly ?? route.method === 'GET',
   };
   checkToolOptions(options, where, problems);
-  const pipes = [
-    ...[controller, handler].flatMap((target) => recordedList(METADATA.pipes, target)),
-    ...args.flatMap((arg) => arg.pipes),
-  ];
-  const input = buildRouteInput(
-    {
-      where,
-      parts: inputParts(route, args),
-      groups: options.validationGroups,
-      fields: options.fields,
-      whitelist: options.whitelist ?? (whitelists(pipes) || host.whitelist),
-      keepNull: options.keepNull ?? host.keepNull,
-      isUnvalidated: !hasGlobalPipes(config) && pipes.every(isParsePipe),
-    },
-    problems,
-  );
-  if (!input) return undefined;
 
-  const identifier = `${controller.name.replace(/(?<=.)Controller$/, '')}_${key}`;
-  return {
-    where,
-    options,
-    input,
-    definition: definitionOf({ ...declaration, identifier, options }, input, problems),
-    resultGroups: () => serialisationOf(route, config).groups,
-    hasParsedResults: true,
-    async invoke(value, ctx) {
-      const values = input.partsOf(value);
-      joinLists(values, args);
-      const { serializer, groups } = serialisationOf(route, config);
-      if (serializer) watchCopies(serializer);
-      const active = activeGroups(host, ctx.context, groups);
-      return resultOf(await send(values, ctx), active, options.returns !== undefined);
-    },
-  };
-}
-
-function canBeTool(
-  route: Route,
-  args: RouteArgument[],
-  { where, options, params, ctxIndexes }: ToolDeclaration,
-  problems: Problems,
-): boolean {
-  const before = problems.size;
-  const refuse = (what: string, fix: string): void => problems.add(where, what, fix);
-  const consumes = recordedList<string>(METADATA.apiConsumes, route.handler);
-  const isMultipart =
-    consumes.length > 0 && consumes.every((type) => type.startsWith('multipart/'));
-  if (isMultipart || args.some(({ source }) => source === 'file')) {
-    refuse(
-      'it takes a file upload, and Claude sends only JSON',
-      'Put @Tool on a route that takes JSON',
-    );
+  const call = routeCall(route, { where, options }, build, config, send);
+  if (!call) return undefined;
+  const { needsInput, ...parts } = call;
+  if (needsInput) {
+    const message = describeProblem(where, `it needs an input, since ${needsInput}`, GIVE_INPUT);
+    problems.note(own ? 'warning' : 'hint', where, message);
   }
-  if (Reflect.getMetadata(METADATA.sse, route.handler)) {
-    refuse(
-      'it streams server-sent events, and a tool has one result',
-      'Put @Tool on a route that answers once',
-    );
-  }
-  if (route.templates.length === 0) {
-    refuse(
-      `its path ${route.paths[0]} has a wildcard, so a call has no one URL`,
-      'Use named parameters, such as :id',
-    );
-  }
-  if (route.method === 'ALL') {
-    refuse('@All does not say which HTTP method to use', 'Use @Get, @Post or the like');
-  }
-  if (options.input || params.length > 0 || ctxIndexes.length > 0) {
-    refuse(
-      "Nest fills a route's arguments, so input, @ToolParam and @Ctx have no effect",
-      "Use Nest's @Param, @Query and @Body, and adjust them with the fields option",
-    );
-  }
-  return problems.size === before;
-}
-
-function documentedDescription(handler: Function): string | undefined {
-  const { summary, description } = (Reflect.getMetadata(METADATA.apiOperation, handler) ?? {}) as {
-    summary?: string;
-    description?: string;
-  };
-  return [summary, description].filter(Boolean).join('\n\n') || undefined;
-}
-
-// In a URL, a ParseArrayPipe expects one text, which it splits.
-function joinLists(values: RouteValues, args: RouteArgument[]): void {
-  for (const arg of args) {
-    const { source, name } = arg;
-    if (!name || (source !== 'path' && source !== 'query')) continue;
-    const items = values[source][name];
-    const separator = Array.isArray(items) && items.length > 0 && separatorOf(arg);
-    if (!separator) continue;
-    if (items.some((item) => String(item).includes(separator))) {
-      throw notRun(`an item of ${name} holds "${separator}", which separates its items`);
-    }
-    values[source][name] = items.join(separator);
-  }
+  const identifier = `${route.controller.name.replace(/(?<=.)Controller$/, '')}_${route.key}`;
+  const definition = definitionOf({ where, identifier, options }, parts.input, problems);
+  return { ...parts, where, options, definition, needsInput: needsInput !== undefined };
 }
