@@ -17,5 +17,13 @@ BEGIN
       finished_at timestamptz
     );
   END IF;
+  -- Finds the rows of one conversation. Only the table's owner may create it, and all works without it.
+  IF to_regclass('toolhost_ledger_prefix') IS NULL AND EXISTS (
+    SELECT FROM pg_class WHERE oid = to_regclass('toolhost_ledger')
+      AND pg_has_role(relowner, 'USAGE') AND has_schema_privilege(relnamespace, 'CREATE')
+  ) THEN
+    PERFORM pg_advisory_xact_lock(hashtext('toolhost_ledger'));
+    CREATE INDEX IF NOT EXISTS toolhost_ledger_prefix ON toolhost_ledger (key COLLATE "C");
+  END IF;
 END
 $$;

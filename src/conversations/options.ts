@@ -5,7 +5,6 @@ import type { Awaitable, Expectations, PendingCall, RunEvent, RunParams } from '
 import type { MessageInput, RunningCall, ToolResult } from '../core';
 import { LONG_RUN_OPTIONS, SIGNAL } from '../host';
 import type { ContextOption, LongRunOptions } from '../host';
-import { STORE_METHODS } from './storage/retrying-store';
 import type { ConversationStore } from './storage/store';
 
 /** The longest id of a conversation or a message. */
@@ -99,8 +98,7 @@ export const EXPECTED = {
       as: '{ model, max_tokens }, or a function that returns that',
     },
     store: {
-      holds: (value) =>
-        isRecord(value) && STORE_METHODS.every((name) => EXPECT.callback.holds(value[name])),
+      holds: (value) => isRecord(value) && EXPECT.callback.holds(value.append),
       as: 'memoryStore(), postgresStore(pool) or another ConversationStore',
     },
     leaseMs: {

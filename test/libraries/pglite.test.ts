@@ -6,6 +6,7 @@ import { postgresLedger, postgresStore } from 'toolhost/postgres';
 import { desk, resultsIn } from '../conversations/stores/desk';
 import { testStore } from '../conversations/stores/every-store';
 import { restored } from '../releases/fixtures';
+import { testMigration } from '../releases/migration';
 import { testStoredData } from '../releases/stored-data';
 import { ROOT } from '../support/processes';
 
@@ -32,6 +33,19 @@ async function emptyStore() {
 testStore(emptyStore);
 testStoredData(() => restored(database, (sql) => database.exec(sql)));
 
+testMigration(async () => ({ pool: database, run: (sql) => database.exec(sql) }));
+
+test('the tables can have a schema of their own', async () => {
+  const store = postgresStore(database, { schema: 'My chats' });
+  await store.setup();
+  await desk(store).chat.send('c', 'Hello.');
+  const { rows } = await database.query(
+    'SELECT conversation_id FROM "My chats".toolhost_conversations',
+  );
+  expect(rows).toEqual([{ conversation_id: 'c' }]);
+  await expect(postgresStore(database).list({ limit: 1 })).rejects.toThrow('Call store.setup()');
+});
+
 test('a conversation goes on after its folder is closed and opened again', async () => {
   const before = desk(await emptyStore());
   await before.chat.send('c', 'refund A');
@@ -48,7 +62,7 @@ test('a conversation goes on after its folder is closed and opened again', async
 test('missing tables are named, and the published file creates them', async () => {
   const { chat } = desk(postgresStore(database));
   await expect(chat.send('c', 'Hello.')).rejects.toThrow('Call store.setup()');
-  await database.exec(readFileSync(path.join(ROOT, 'sql/store-v1.sql'), 'utf8'));
+  await database.exec(readFileSync(path.join(ROOT, 'sql/store-v2.sql'), 'utf8'));
   expect(await chat.send('c', 'Hello.')).toMatchObject({ text: 'Noted.' });
 });
 

@@ -46,15 +46,21 @@ export async function inMemory(): Promise<Storage> {
   return { store, ledger };
 }
 
+/** The script that restores one of the release's dumps. */
+export function dump(name = 'tables.sql'): string {
+  return `
+    ${read(name).replace(/^\\(un)?restrict .*$/gm, '') /* Only psql knows these. */}
+    RESET ALL;
+    SET search_path = public;`;
+}
+
 /** Restores the release's dump into an empty database, and sets it up as an app does at its start. */
 export async function restored(
   pool: Parameters<typeof postgresStore>[0],
   runScript: (sql: string) => Promise<unknown>,
 ): Promise<Storage> {
   await runScript(`
-    ${read('tables.sql').replace(/^\\(un)?restrict .*$/gm, '') /* Only psql knows these. */}
-    RESET ALL;
-    SET search_path = public;
+    ${dump()}
     -- The process that held these has died, whatever today's date is.
     UPDATE toolhost_leases SET ends_at = least(ends_at, now());
     UPDATE toolhost_ledger SET lease_ends_at = least(lease_ends_at, now());`);

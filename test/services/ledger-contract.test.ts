@@ -25,7 +25,7 @@ describe.each([
   ['memoryLedger', async () => memoryLedger()],
   ['postgresLedger', inPostgres],
 ])('%s', (_name, create) => {
-  let ledger: Ledger;
+  let ledger: Required<Ledger>;
   beforeEach(async () => {
     ledger = await create();
   });
@@ -87,6 +87,27 @@ describe.each([
   test('finishing a key that nobody claimed stores nothing', async () => {
     await ledger.finish('a', resultOf('one'));
     expect(await ledger.claim('a', yes, LONG)).toEqual({ status: 'claimed' });
+  });
+
+  test("forget deletes all of one state's rows for good, and no others", async () => {
+    const own = ['s_%:toolu_1', 's_%:toolu_1+', 's_%:toolu_1:2:digest', 's_%:😀'];
+    const others = [
+      's_%',
+      's_%2:toolu_1',
+      'S_%:toolu_1',
+      'sab:toolu_1',
+      's_%;',
+      'x:s_%:1',
+      'x:y:1',
+    ];
+    for (const key of [...own, ...others, 'x:z:1']) await ledger.claim(key, yes, LONG);
+    await ledger.finish(own[0]!, resultOf('one'));
+    for (const id of ['s_%', 's_%', 'x:z', 'unknown']) await ledger.forget(id);
+    await ledger.finish(own[1]!, resultOf('late'));
+    for (const key of [...own, 'x:z:1'])
+      expect(await ledger.claim(key, no, LONG)).toEqual({ status: 'claimed' });
+    for (const key of others)
+      expect(await ledger.claim(key, no, LONG)).toEqual({ status: 'running' });
   });
 
   test('the longest lease that a host asks for fits', async () => {

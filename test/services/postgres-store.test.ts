@@ -11,7 +11,7 @@ import { usePostgres } from './support/postgres';
 
 jest.setTimeout(240_000);
 const postgres = usePostgres();
-const published = readFileSync(path.join(ROOT, 'sql/store-v1.sql'), 'utf8');
+const published = readFileSync(path.join(ROOT, 'sql/store-v2.sql'), 'utf8');
 const fixture = readFileSync(path.join(__dirname, 'fixtures/store-v1.sql'), 'utf8');
 
 const leaseOf = (holder: string) => ({ conversationId: 'c', name: 'turn', holder });
@@ -73,6 +73,43 @@ describe('the fence, with a statement held open', () => {
     expect((await store.read('c', { after: -1 })).records).toEqual([
       { position: 0, text: 'first' },
     ]);
+  });
+
+  describe.each([
+    ['put under the same lease', 'turn', true],
+    ["put under a call's lease", 'call', true],
+    ['append', 'turn', false],
+  ])('%s', (_, name, isPut) => {
+    const lease = { ...leaseOf('old'), name };
+    const entries = [{ key: 'k', text: 'secret' }];
+    const next = {
+      position: 1,
+      text: 'next',
+      isSnapshot: false,
+      pending: [{ id: 'x', text: 'x' }],
+    };
+    const write = (pool: Pool) =>
+      isPut
+        ? postgresStore(pool).put(lease, entries)
+        : postgresStore(pool).append(lease, { ...next, entries });
+
+    test.each(['before', 'after'])('leaves nothing if it begins just %s a delete', async (when) => {
+      const { pool, store } = await withLapsedLease();
+      await store.acquire(lease, 60_000);
+      const [first, second] = when === 'before' ? [write, writes.delete] : [writes.delete, write];
+      expect((await overlap(pool, first, () => second(pool))).hasWaited).toBe(true);
+      for (const table of ['conversations', 'records', 'entries', 'pending'])
+        expect((await pool.query(`TABLE toolhost_${table}`)).rows).toEqual([]);
+    });
+  });
+
+  test('put leaves nothing under a lease that was taken while a delete was under way', async () => {
+    const { pool, store } = await withLapsedLease();
+    const lease = { ...leaseOf('new'), name: 'call' };
+    const put = async () =>
+      (await store.acquire(lease, 60_000)) && store.put(lease, [{ key: 'k', text: 'secret' }]);
+    expect(await overlap(pool, writes.delete, put)).toEqual({ hasWaited: true, result: true });
+    expect((await pool.query('TABLE toolhost_entries')).rows).toEqual([]);
   });
 
   test('a takeover waits for a late renewal, and is refused', async () => {
@@ -144,8 +181,9 @@ describe('the tables', () => {
     await pool.query(`
       CREATE ROLE app;
       GRANT SELECT ON toolhost_store_version TO app;
-      GRANT SELECT, INSERT, UPDATE, DELETE ON toolhost_leases, toolhost_pending TO app;
-      GRANT SELECT, INSERT, DELETE ON toolhost_records TO app`);
+      GRANT SELECT, INSERT, UPDATE, DELETE ON toolhost_leases, toolhost_conversations TO app;
+      GRANT SELECT, INSERT, UPDATE ON toolhost_entries, toolhost_pending TO app;
+      GRANT SELECT, INSERT ON toolhost_records TO app`);
     const limited = new Pool({ connectionString: url, options: '-c role=app' });
     const store = postgresStore(limited);
     const { chat } = desk(store);
@@ -168,7 +206,7 @@ describe('the tables', () => {
     await pool.query(damage);
     const { chat, claude } = desk(store);
     await expect(chat.send('c', 'Hello.')).rejects.toThrow(
-      'Call store.setup(), or run sql/store-v1.sql',
+      'Call store.setup(), or run sql/store-v2.sql',
     );
     expect(claude.requests).toEqual([]);
     await store.setup();
@@ -181,22 +219,26 @@ describe('the tables', () => {
     const lease = leaseOf('one');
     await store.acquire(lease, 60_000);
     await store.append(lease, FIRST);
-    await pool.query('UPDATE toolhost_store_version SET version = 2');
+    await pool.query('UPDATE toolhost_store_version SET version = 3');
     await store.setup();
     const everything = async () =>
-      (await pool.query('SELECT * FROM toolhost_leases, toolhost_records')).rows;
+      (await pool.query('SELECT * FROM toolhost_leases, toolhost_records, toolhost_conversations'))
+        .rows;
     const before = await everything();
     await sleep(5);
     for (const attempt of [
       () => store.acquire({ ...lease, name: 'other' }, 1),
       () => store.renew(lease, 1),
       () => store.append(lease, { ...FIRST, position: 1 }),
+      () => store.put(lease, [], { title: 'new' }),
+      () => store.lookUp('c', ['k']),
+      () => store.list({ limit: 1 }),
       () => store.delete(lease),
       () => store.release(lease),
       () => store.read('c', { after: -1 }),
       () => store.pending({ limit: 1 }),
     ]) {
-      await expect(attempt()).rejects.toThrow('version 2, from a newer toolhost');
+      await expect(attempt()).rejects.toThrow('version 3, from a newer toolhost');
     }
     expect(await everything()).toEqual(before);
   });
@@ -241,6 +283,31 @@ describe('the tables', () => {
     const request = JSON.stringify(claude.requests.at(-1));
     expect(request).toContain('They have chatted.');
     expect(request).not.toContain('Paid A');
+  });
+});
+
+describe('a schema', () => {
+  test.each(['Chats', `a"; DROP TABLE x; --'\\`, '$$ $& $1 toolhost_ é'])(
+    'named %s holds all the tables, apart from those of others',
+    async (schema) => {
+      const { pool, store: other } = await setUp();
+      const [store, ledger] = [postgresStore(pool, { schema }), postgresLedger(pool, { schema })];
+      await expect(store.list({ limit: 1 })).rejects.toThrow('Call store.setup()');
+      await Promise.all(Array.from({ length: 12 }, (_, at) => (at % 2 ? store : ledger).setup()));
+      const { chat } = desk(store);
+      await chat.send('c', 'refund A');
+      expect(await chat.pending()).toHaveLength(1);
+      expect(await other.list({ limit: 1 })).toEqual([]);
+      expect(await ledger.claim('a:1', { approved: true }, 1)).toEqual({ status: 'claimed' });
+      const tables = await pool.query('SELECT FROM pg_tables WHERE schemaname = $1', [schema]);
+      expect(tables.rows).toHaveLength(7);
+    },
+  );
+
+  test.each(['', 'é'.repeat(32), 'a\0', '\uD83D', 5])('cannot be named %j', (schema: any) => {
+    const pool = { query: jest.fn() };
+    expect(() => postgresStore(pool, { schema })).toThrow('the name of a schema');
+    expect(() => postgresLedger(pool, { schema })).toThrow('the name of a schema');
   });
 });
 

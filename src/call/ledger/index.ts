@@ -1,2 +1,3 @@
 export { atMostOnce, isClaimedIn, ledgerFields } from './at-most-once';
+export { forgetCalls } from './forget';
 export { memoryLedger } from './memory-ledger';

@@ -18,17 +18,20 @@ export function ledgerIdOf(ledger: Ledger): string {
 }
 
 /**
- * A ledger for one process. It keeps each decided call until the process ends.
+ * A ledger for one process. It keeps each decided call until it is told to forget it.
  *
  * @example
  * ```ts
  * const host = new ToolHost([new Refunds()], { ledger: memoryLedger() });
  * ```
  */
-export function memoryLedger(): Ledger {
-  const rows = new Map<string, Row>();
-  const ledger: Ledger = {
+export function memoryLedger(): Required<Ledger> {
+  // Grouped by the start of their keys, so that a purge does not read every row for each conversation.
+  const groups = new Map<string, Map<string, Row>>();
+  const ledger: Required<Ledger> = {
     async claim(key, decision, leaseMs) {
+      const rows = groups.get(groupOf(key)) ?? new Map<string, Row>();
+      groups.set(groupOf(key), rows);
       const row = rows.get(key);
       const now = performance.now();
       if (!row) {
@@ -41,10 +44,19 @@ export function memoryLedger(): Ledger {
       return { status: 'lapsed', decision: copyJson(row.decision) };
     },
     async finish(key, result) {
-      const row = rows.get(key);
+      const row = groups.get(groupOf(key))?.get(key);
       if (row) row.result ??= copyJson(result);
+    },
+    async forget(stateId) {
+      const rows = groups.get(groupOf(stateId));
+      for (const key of rows?.keys() ?? []) if (key.startsWith(`${stateId}:`)) rows?.delete(key);
+      if (rows?.size === 0) groups.delete(groupOf(stateId));
     },
   };
   memoryIds.set(ledger, crypto.randomUUID());
   return ledger;
+}
+
+function groupOf(key: string): string {
+  return key.split(':', 1)[0] as string;
 }

@@ -9,8 +9,7 @@ const ANSWER_TIMEOUT_MS = 30_000;
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 5000;
 
-/** The names of a store's methods. */
-export const STORE_METHODS = [
+const STORE_METHODS = [
   'acquire',
   'renew',
   'release',
@@ -23,8 +22,17 @@ export const STORE_METHODS = [
   'delete',
 ] as const;
 
-/** The same store, whose methods try again after a failure, and then reject with `STORE_DOWN`. */
+/**
+ * The same store, whose methods try again after a failure, and then reject with `STORE_DOWN`. Throws a
+ * `TypeError` if it lacks one.
+ */
 export function retrying(store: ConversationStore): ConversationStore {
+  const missing = STORE_METHODS.filter((name) => typeof store?.[name] !== 'function');
+  if (missing.length > 0) {
+    throw new TypeError(
+      `The store lacks these methods of ConversationStore: ${missing.join(', ')}. If it was written for an earlier toolhost, its read, append and pending must change too. See "A store of your own" in docs/postgres.md, and test it with storeContract.`,
+    );
+  }
   const methods = STORE_METHODS.map((name) => [
     name,
     (...args: unknown[]) => attempt(async () => Reflect.apply(store[name], store, args)),

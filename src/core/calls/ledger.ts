@@ -23,6 +23,11 @@ export interface Ledger {
   claim(key: string, decision: Approval, leaseMs: number): Promise<LedgerClaim>;
   /** Stores the result of a claimed key. The first result stays. */
   finish(key: string, result: LedgerResult): Promise<void>;
+  /**
+   * Deletes every row whose key begins with `stateId` and a colon, which are those of one run or
+   * conversation. Without it, the rows of a deleted conversation stay, and the host warns of that.
+   */
+  forget?(stateId: string): Promise<void>;
 }
 
 /** The decision that toolhost claims a call with. A ledger stores it whole. */

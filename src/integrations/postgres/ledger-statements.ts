@@ -21,6 +21,14 @@ BEGIN
       finished_at timestamptz
     );
   END IF;
+  -- Finds the rows of one conversation. Only the table's owner may create it, and all works without it.
+  IF to_regclass('toolhost_ledger_prefix') IS NULL AND EXISTS (
+    SELECT FROM pg_class WHERE oid = to_regclass('toolhost_ledger')
+      AND pg_has_role(relowner, 'USAGE') AND has_schema_privilege(relnamespace, 'CREATE')
+  ) THEN
+    PERFORM pg_advisory_xact_lock(hashtext('toolhost_ledger'));
+    CREATE INDEX IF NOT EXISTS toolhost_ledger_prefix ON toolhost_ledger (key COLLATE "C");
+  END IF;
 END
 $$;
 `;
@@ -51,6 +59,10 @@ WHERE key = $1 AND NOT EXISTS (SELECT FROM taken)`;
 export const FINISH = `
 UPDATE toolhost_ledger SET result = $2, finished_at = clock_timestamp()
 WHERE key = $1 AND result IS NULL`;
+
+/** Deletes the rows whose keys begin with $1 and a colon. A semicolon is the next character. */
+export const FORGET = `
+DELETE FROM toolhost_ledger WHERE key COLLATE "C" >= $1 || ':' AND key COLLATE "C" < $1 || ';'`;
 
 const IS_OLD = `coalesce(finished_at, lease_ends_at) < now() - $1 * interval '1 millisecond'`;
 const FIRST_KEY = `regexp_replace(key, '([+]|:[A-Za-z0-9_-]{43})+$', '')`;

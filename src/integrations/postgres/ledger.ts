@@ -1,6 +1,6 @@
 import type { Approval, Ledger, LedgerClaim, LedgerResult } from '../../core';
 import { quote } from '../../core';
-import { CLAIM, FINISH, PRUNE, SETUP, VERSION } from './ledger-statements';
+import { CLAIM, FINISH, FORGET, PRUNE, SETUP, VERSION } from './ledger-statements';
 import { databaseOf } from './pool';
 import type { Pool, PostgresOptions } from './pool';
 
@@ -17,6 +17,8 @@ interface ClaimRow {
 export interface PostgresLedger extends Ledger {
   /** Creates the table if it is missing. Any number of processes may call it at once. */
   setup(): Promise<void>;
+  /** Deletes the rows of one run or conversation, by the `id` of its state. */
+  forget(stateId: string): Promise<void>;
   /**
    * Deletes the rows of calls that ended more than `olderThanMs` ago, and says how many. A state
    * from before then could run its call again, so keep rows for longer than you keep states.
@@ -44,6 +46,9 @@ export function postgresLedger(pool: Pool, options: PostgresOptions = {}): Postg
     },
     async finish(key, result) {
       await database.rows(FINISH, [key, JSON.stringify(result)]);
+    },
+    async forget(stateId) {
+      await database.rows(FORGET, [stateId]);
     },
     async prune(age) {
       const olderThanMs = age?.olderThanMs;

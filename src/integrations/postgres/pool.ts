@@ -76,14 +76,14 @@ export function databaseOf(
 function inSchema(script: string, schema: string): string {
   const bytes = new TextEncoder().encode(schema);
   const hex = Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('');
-  const name = `quote_ident(convert_from(decode('${hex}', 'hex'), 'UTF8'))`;
+  const name = `convert_from(decode('${hex}', 'hex'), 'UTF8')`;
   return script.replace(
     /^BEGIN$/m,
     `BEGIN
-  IF to_regnamespace(${name}) IS NULL THEN
-    PERFORM pg_advisory_xact_lock(hashtext('toolhost_schema'));
-    EXECUTE 'CREATE SCHEMA IF NOT EXISTS ' || ${name};
+  PERFORM pg_advisory_xact_lock(hashtext('toolhost_schema'));
+  IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = ${name}) THEN
+    EXECUTE format('CREATE SCHEMA IF NOT EXISTS %I', ${name});
   END IF;
-  PERFORM set_config('search_path', ${name}, true);`,
+  PERFORM set_config('search_path', quote_ident(${name}), true);`,
   );
 }

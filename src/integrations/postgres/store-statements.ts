@@ -113,11 +113,12 @@ others AS (
     AND coalesce(call_id <> ALL ($11), $7 IS NOT NULL)
 ),
 asked AS (
-  INSERT INTO toolhost_pending (conversation_id, call_id, body, principal, requested_at)
+  INSERT INTO toolhost_pending AS old (conversation_id, call_id, body, principal, requested_at)
   SELECT $1, call.id, call.body, listed.principal, ${NOW}
   FROM listed, unnest($11, $12::text[]) WITH ORDINALITY AS call (id, body, place)
   ORDER BY call.place
-  ON CONFLICT (conversation_id, call_id) DO UPDATE SET body = excluded.body, principal = excluded.principal
+  ON CONFLICT (conversation_id, call_id) DO UPDATE SET body = excluded.body, principal = excluded.principal,
+    requested_at = coalesce(old.requested_at, excluded.requested_at)
 )
 ${answer('EXISTS (SELECT FROM allowed)')}`;
 

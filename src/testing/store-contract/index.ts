@@ -1,6 +1,8 @@
 import { quote } from '../../core';
 import type { ConversationStore } from '../../index';
+import { ENTRIES } from './entries';
 import { LEASES } from './leases';
+import { LISTS } from './lists';
 import { PENDING } from './pending';
 import { RECORDS } from './records';
 
@@ -28,16 +30,18 @@ export function storeContract(
       `storeContract takes a function that gives an empty store, but got ${quote(createStore)}.`,
     );
   }
-  return Object.entries({ ...LEASES, ...RECORDS, ...PENDING }).map(([name, check]) => ({
-    name,
-    async run() {
-      const store = await createStore();
-      // Every check but the races writes to this id, and what it left would fail a later one obscurely.
-      const { records, leases } = await store.read('a', { after: -1 });
-      if (records.length + leases.length > 0) {
-        throw new Error('storeContract needs an empty store for each check.');
-      }
-      await check(store);
-    },
-  }));
+  return Object.entries({ ...LEASES, ...RECORDS, ...ENTRIES, ...LISTS, ...PENDING }).map(
+    ([name, check]) => ({
+      name,
+      async run() {
+        const store = await createStore();
+        // Every check but the races writes to this id, and what it left would fail a later one obscurely.
+        const { records, leases } = await store.read('a', { after: -1 });
+        if (records.length + leases.length > 0) {
+          throw new Error('storeContract needs an empty store for each check.');
+        }
+        await check(store);
+      },
+    }),
+  );
 }

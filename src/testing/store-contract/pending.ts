@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { hold, pageOf, record } from './support';
+import { hold, pageOf, record, sleep } from './support';
 import type { Checks } from './support';
 
 /** `pending`. */
@@ -22,6 +22,41 @@ export const PENDING: Checks = {
     assert.deepEqual(await pageOf(store), ['changed', '[x]']);
     await store.append(a, record(3, 'decides', []));
     assert.deepEqual(await pageOf(store), ['[x]']);
+  },
+
+  async "an owner's pending calls are those of the conversations listed under it"(store) {
+    const [a, b, c] = [await hold(store, 'a'), await hold(store, 'b'), await hold(store, 'c')];
+    const listing = { principal: 'ann', title: '' };
+    const pageFor = async (principal: string, after?: { conversationId: string; id: string }) =>
+      Array.from(await store.pending({ limit: 2, principal, after }), ({ text }) => text);
+    await store.append(b, record(0, 'asks', ['v']));
+    await store.append(c, record(0, 'asks', ['w']));
+    await store.append(a, { ...record(0, 'asks', ['x']), listing });
+    await store.append(a, record(1, 'asks more', ['x', 'y', 'z']));
+    assert.deepEqual(await pageFor('ann'), ['[x]', '[y]']);
+    assert.deepEqual(await pageFor('ann', { conversationId: 'a', id: 'y' }), ['[z]']);
+    assert.deepEqual(await pageFor('Ann'), []);
+
+    await store.append(c, { ...record(1, 'gets an owner'), listing });
+    assert.deepEqual(await pageFor('ann'), ['[w]', '[x]']);
+    await store.put(b, [], listing);
+    assert.deepEqual(await pageFor('ann'), ['[v]', '[w]']);
+  },
+
+  async 'a pending call keeps the time of the record that first listed it'(store) {
+    const lease = await hold(store, 'a');
+    const times: unknown[] = [];
+    await store.append(lease, record(0, 'chats'));
+    for (const ids of [['x'], ['x', 'y']]) {
+      await sleep();
+      await store.append(lease, record(ids.length, 'asks', ids));
+      times.push((await store.list({ limit: 1 }))[0]?.updatedAt);
+    }
+    const calls = await store.pending({ limit: 2 });
+    assert.deepEqual(
+      Array.from(calls, ({ requestedAt }) => requestedAt),
+      times,
+    );
   },
 
   async 'a page starts after a call, even one that has been decided since'(store) {

@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
-import { hold, lapsed, leaseOn, leasesOf, LONG_MS, pageOf, record, textsOf } from './support';
+import { hold, lapsed, leaseOn, leasesOf, LONG_MS, pageOf, RACES, record } from './support';
+import { textsOf } from './support';
 import type { Checks } from './support';
-
-const RACES = 20;
 
 /** `append`, `read` and `delete`, and the fence. */
 export const RECORDS: Checks = {
@@ -27,6 +26,42 @@ export const RECORDS: Checks = {
       Array.from(records, ({ position }) => position),
       [9, 10, 11],
     );
+  },
+
+  async 'a range is read up to a position, or after one'(store) {
+    const lease = await hold(store, 'a');
+    for (let position = 0; position < 12; position++)
+      await store.append(lease, { position, text: 'text', isSnapshot: position % 5 === 0 });
+    const expected: [Parameters<typeof store.read>[1], number[]][] = [
+      [{ upTo: 0 }, [0]],
+      [{ upTo: 4 }, [0, 1, 2, 3, 4]],
+      [{ upTo: 5 }, [5]],
+      [{ upTo: 7 }, [5, 6, 7]],
+      [{ upTo: 99 }, [10, 11]],
+      [{ upTo: -1 }, []],
+      [{ after: -1, limit: 2 }, [0, 1]],
+      [{ after: 0, limit: 1 }, [1]],
+      [{ after: 3, limit: 3 }, [4, 5, 6]],
+      [{ after: 8 }, [9, 10, 11]],
+      [{ after: 11 }, []],
+    ];
+    for (const [range, positions] of expected) {
+      const { records, leases } = await store.read('a', range);
+      assert.deepEqual(
+        { range, positions: Array.from(records, ({ position }) => position), leases: [...leases] },
+        { range, positions, leases: ['turn'] },
+      );
+    }
+  },
+
+  async 'a record that arrives after a delete does not bring the conversation back'(store) {
+    const lease = await hold(store, 'a');
+    await store.append(lease, record(0, 'first'));
+    await store.delete(lease);
+    assert.equal(await store.append(lease, record(1, 'late', ['x'])), false);
+    assert.deepEqual(await textsOf(store, 'a'), []);
+    assert.deepEqual(await pageOf(store), []);
+    assert.equal((await store.list({ limit: 1 })).length, 0);
   },
 
   async 'a record at a position that is taken changes nothing, and is no failure'(store) {

@@ -6,6 +6,9 @@ export type Checks = Record<string, (store: ConversationStore) => Promise<void>>
 /** The length of a lease that no check outlasts. */
 export const LONG_MS = 600_000;
 
+/** How often a check repeats a race. */
+export const RACES = 20;
+
 const SHORT_MS = 1;
 const PATIENCE_MS = 3000;
 
@@ -30,7 +33,7 @@ export async function lapsed(store: ConversationStore, id: string): Promise<Leas
     const isLastTry = Date.now() > giveUpAt;
     if (!(await leasesOf(store, id)).includes(lease.name)) return lease;
     if (isLastTry) throw new Error(`read still lists a lease of ${SHORT_MS} ms, seconds later.`);
-    await new Promise((resolve) => setTimeout(resolve, SHORT_MS));
+    await sleep(SHORT_MS);
   }
 }
 
@@ -64,4 +67,18 @@ export async function pageOf(
   after?: { conversationId: string; id: string },
 ): Promise<string[]> {
   return Array.from(await store.pending({ limit, after }), ({ text }) => text);
+}
+
+/** The texts of the entries that exist among `keys`, each after its key, sorted. */
+export async function entriesOf(
+  store: ConversationStore,
+  id: string,
+  keys: string[],
+): Promise<string[]> {
+  return Array.from(await store.lookUp(id, keys), ({ key, text }) => `${key}=${text}`).sort();
+}
+
+/** Waits in real time. By default, for long enough that a store's clock shows a later time. */
+export function sleep(ms = 25): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
 }

@@ -25,6 +25,7 @@ export function usePostgres() {
   let folder: string | undefined;
   let port: number;
   let server: Child | undefined;
+  let bouncer: Child | undefined;
   let databases = 0;
 
   const urlOf = (database: string) => `postgres://test:${password}@127.0.0.1:${port}/${database}`;
@@ -59,6 +60,7 @@ export function usePostgres() {
   afterEach(() => Promise.all(pools.splice(0).map((pool) => pool.end())));
 
   afterAll(async () => {
+    await bouncer?.stop();
     await stop();
     if (folder) rmSync(folder, { recursive: true, force: true });
   });
@@ -66,6 +68,30 @@ export function usePostgres() {
   return {
     start,
     stop,
+    /** Starts PgBouncer in transaction mode. Gives a way to reach a database's URL through it. */
+    async startBouncer() {
+      const listenPort = await freePort();
+      writeFileSync(path.join(folder!, 'users.txt'), `"test" "${password}"\n`);
+      const settings = [
+        '[databases]',
+        `* = host=127.0.0.1 port=${port}`,
+        '[pgbouncer]',
+        'listen_addr = 127.0.0.1',
+        `listen_port = ${listenPort}`,
+        'unix_socket_dir =',
+        'auth_type = scram-sha-256',
+        'auth_file = users.txt',
+        'pool_mode = transaction',
+        'default_pool_size = 3',
+        // So that a client's next statement goes to another connection.
+        'server_round_robin = 1',
+      ];
+      writeFileSync(path.join(folder!, 'pgbouncer.ini'), `${settings.join('\n')}\n`);
+      const program = findProgram('pgbouncer', 'On Debian, `. .ci/install-services` installs it.');
+      bouncer = new Child(program, ['pgbouncer.ini'], asOwner());
+      await bouncer.until(() => bouncer!.output.includes('process up'));
+      return (url: string) => url.replace(`:${port}/`, `:${listenPort}/`);
+    },
     /** An empty database, with a pool that lasts for one test. */
     async database() {
       const name = `test_${++databases}`;
