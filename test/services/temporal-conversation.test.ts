@@ -153,13 +153,13 @@ test("the API's advice on retries is obeyed", async () => {
 });
 
 test('a request that runs out of attempts loses no work, while open or once closed', async () => {
-  const outage = () => Array.from({ length: 20 }, () => apiError(529));
+  const outage = () => Array.from({ length: 7 }, () => apiError(529));
   claude.play([reply(use('ship', 'A')), ...outage(), reply('Shipped A.')]);
   await temporal.worker('main', { hurried: true });
   const failed = { status: 'failed', error: expect.stringContaining('529') };
   const open = await temporal.start({ keepOpenMs });
   expect(await open.wait()).toMatchObject(failed);
-  expect(claude.requests).toHaveLength(21);
+  expect(claude.requests).toHaveLength(8);
   await open.resume();
   expect(await open.wait()).toMatchObject({ status: 'done', text: 'Shipped A.' });
   expect(claude.requests.at(-1)).toEqual(claude.requests[1]);

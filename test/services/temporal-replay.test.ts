@@ -1,8 +1,8 @@
 import { appendFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { gzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { openConversation } from 'toolhost/temporal';
-import { reply, toolUse } from 'toolhost/testing';
+import { apiError, reply, toolUse } from 'toolhost/testing';
 import { sleep } from '../support/conversation';
 import { blocksOf } from '../support/markdown';
 import { until } from './support/children';
@@ -135,6 +135,59 @@ describe('a conversation of the first release', () => {
     expect(await temporal.replay([await temporal.history(conversation)])).toEqual([]);
   });
 });
+
+describe.each([
+  ['first', 'history-v1.json', 37, undefined, ['toolu_C', 'toolu_D']],
+  ['second', 'history-release2-open.json.gz', Infinity, 'u1', ['toolu_C']],
+])(
+  'a chat that the %s release began without compact and refresh',
+  (release, name, end, principal, ids) => {
+    async function goOn(workflowId: string, options: string) {
+      const stored = readFileSync(path.join(FIXTURES, name));
+      const text = (name.endsWith('.gz') ? gunzipSync(stored) : stored).toString();
+      const events = JSON.parse(text).events.slice(0, end);
+      const [input] = events[0].workflowExecutionStartedEventAttributes.input.payloads;
+      expect(atob(input.data)).not.toMatch(/compact|refresh/);
+      input.data = btoa(atob(input.data).replace('{', `{${options}`));
+      writeFileSync(scratch, gzipSync(JSON.stringify({ events })));
+      await reenact(temporal.client, scratch, workflowId, temporal.taskQueue);
+      claude.play((request) => {
+        const sent = JSON.stringify(request.messages);
+        if (sent.includes('Write a summary')) return reply('They shipped orders.');
+        if (sent.includes('They shipped orders.')) return reply('All done.');
+        return apiError(400, 'prompt is too long: 200100 tokens > 200000 maximum');
+      });
+      await temporal.worker('today', {
+        backOffice: true,
+        studio: 'print',
+        hasPrincipal: !!principal,
+      });
+      const conversation = await openConversation(temporal.client, workflowId, { principal });
+      await conversation.wait();
+      await conversation.resume({ decisions: Object.fromEntries(ids.map((id) => [id, true])) });
+      const status = await conversation.wait();
+      const offered = claude.requests[0].tools.map((tool: any) => tool.name);
+      return { conversation, status, offered };
+    }
+
+    test("is summarised at the window, and is offered today's tools", async () => {
+      const { conversation, status, offered } = await goOn(`full-${release}`, '');
+      expect(status).toMatchObject({ status: 'done', text: 'All done.' });
+      expect(offered).toContain('print');
+      expect((await conversation.messages())[0]).toEqual({ role: 'user', content: 'Hello' });
+      expect(await temporal.replay([await temporal.history(conversation)])).toEqual([]);
+    });
+
+    test('is neither if it said no to both', async () => {
+      const { status, offered } = await goOn(`no-${release}`, '"compact":false,"refresh":false,');
+      expect(status).toMatchObject({
+        status: 'failed',
+        error: expect.stringContaining('too long'),
+      });
+      expect(offered).not.toContain('print');
+    });
+  },
+);
 
 test('a history that the workflow would not have made does not replay', async () => {
   const history = readFileSync(path.join(FIXTURES, 'history-v1.json'), 'utf8');

@@ -12,6 +12,7 @@ import { backOffice, Verdict } from './back-office';
 import { bank } from './bank';
 import { Shop } from './shop';
 import type { ShopSettings } from './shop';
+import { studio } from './studio';
 
 export interface WorkerSettings extends ShopSettings {
   address: string;
@@ -27,6 +28,10 @@ export interface WorkerSettings extends ShopSettings {
   backOffice?: boolean;
   /** Adds the tools that handle money and secrets. With 'unguarded', they lack their safeguards. */
   bank?: true | 'unguarded';
+  /** Adds the tools for photos. Its slow tool has this name. */
+  studio?: string;
+  /** Leaves the worker's heartbeats and the SDK's retries at their defaults. */
+  hasDefaults?: boolean;
   /** Adds a line to the effects for each call that `onCall` hears of. */
   isAudited?: boolean;
   maskErrors?: boolean;
@@ -76,8 +81,16 @@ function ledgerOf({ databaseUrl, ledgerFailures }: WorkerSettings) {
 
 const hurry: ActivityInboundCallsInterceptor = {
   execute: (input, next) =>
-    next(input).catch(({ message, nonRetryable }: ApplicationFailure) => {
-      throw ApplicationFailure.create({ message, nonRetryable, nextRetryDelay: 1 });
+    next(input).catch((error: unknown) => {
+      if (!(error instanceof ApplicationFailure)) throw error;
+      const { message, type, details, nonRetryable } = error;
+      throw ApplicationFailure.create({
+        message,
+        type: type!,
+        details: details!,
+        nonRetryable,
+        nextRetryDelay: 1,
+      });
     }),
 };
 
@@ -94,6 +107,7 @@ async function main() {
   const sources = [
     new Shop(settings),
     ...(settings.backOffice ? [backOffice(settings)] : []),
+    ...(settings.studio ? [studio(settings, settings.studio)] : []),
     ...(settings.bank ? [bank(settings, settings.bank === true)] : []),
   ];
   const host = new ToolHost<{ userId: string }>(sources, {
@@ -122,7 +136,7 @@ async function main() {
   const client = new Anthropic({
     apiKey: settings.leaky === 'client' ? async () => failIn('client') ?? 'dummy' : 'dummy',
     baseURL: settings.claude,
-    maxRetries: 0,
+    maxRetries: settings.hasDefaults ? undefined : 0,
     webhookKey: null,
     openTelemetry: false,
   });
@@ -145,7 +159,7 @@ async function main() {
     interceptors: { activity: settings.hurried ? [() => ({ inbound: hurry })] : [] },
     // Without Temporal's deadlock detector, which goes by the clock and so trips on a loaded machine.
     debugMode: true,
-    maxHeartbeatThrottleInterval: 500,
+    ...(!settings.hasDefaults && { maxHeartbeatThrottleInterval: 500 }),
     stickyQueueScheduleToStartTimeout: settings.stickyTimeoutMs ?? 2000,
   });
   process.on('disconnect', () => process.exit());

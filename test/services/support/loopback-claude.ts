@@ -3,7 +3,7 @@ import { createServer, type IncomingHttpHeaders } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import type Anthropic from '@anthropic-ai/sdk';
-import { apiError, checkRequest } from 'toolhost/testing';
+import { apiError, checkRequest, type FakeClaude } from 'toolhost/testing';
 
 type Answer = Anthropic.Message | Response;
 type Respond = (request: any) => Answer | Promise<Answer>;
@@ -16,6 +16,7 @@ type Entry = Answer | Respond;
 export function useLoopbackClaude(view = (request: any) => request) {
   const problems: string[] = [];
   let script: Entry[] | Respond = [];
+  let fake: FakeClaude | undefined;
   const claude = {
     url: '',
     requests: [] as any[],
@@ -25,9 +26,18 @@ export function useLoopbackClaude(view = (request: any) => request) {
     play(entries: Entry[] | Respond) {
       script = Array.isArray(entries) ? [...entries] : entries;
     },
+    /** For the rest of the test, this fake answers, and judges the requests itself. */
+    serve<F extends FakeClaude>(given: F) {
+      return (fake = given);
+    },
   };
 
   async function answer(sent: any) {
+    if (fake)
+      return fake.fetch(`${claude.url}/v1/messages`, {
+        method: 'POST',
+        body: JSON.stringify(sent),
+      });
     const request = view(sent);
     claude.sent.push(sent);
     claude.requests.push(request);
@@ -55,6 +65,7 @@ export function useLoopbackClaude(view = (request: any) => request) {
     claude.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   });
   afterEach(() => {
+    fake = undefined;
     claude.requests = [];
     claude.sent = [];
     claude.headers = [];

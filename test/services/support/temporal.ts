@@ -23,7 +23,10 @@ const HOW_TO_INSTALL =
   "Install Temporal's CLI (micromamba install -c conda-forge temporalio-cli, or brew install temporal). `. .ci/install-services` does it with micromamba.";
 
 /** Temporal's dev server on loopback for the length of a test file, with workers and a scripted Claude. */
-export function useTemporal(serverSettings: Record<string, number> = {}) {
+export function useTemporal(
+  serverSettings: Record<string, number> = {},
+  { isOnDisk = false } = {},
+) {
   const claude = useLoopbackClaude(withoutCacheMarks);
   const effects = useEffects();
   const workers: Child[] = [];
@@ -53,6 +56,12 @@ export function useTemporal(serverSettings: Record<string, number> = {}) {
     start(options: Partial<Parameters<typeof startConversation>[2]> = {}, params: object = {}) {
       const { client, taskQueue } = temporal;
       return startConversation(client, { ...ask(), ...params }, { taskQueue, ...options });
+    },
+
+    /** Kills the server, and gives the function that starts it again. It must be on disk. */
+    async killServer() {
+      await server!.stop();
+      return startServer;
     },
 
     /** For queries that replay a large history. On a loaded machine, the server may give up on one. */
@@ -121,10 +130,9 @@ export function useTemporal(serverSettings: Record<string, number> = {}) {
     return new Client({ connection, identity: 'client' });
   }
 
-  beforeAll(async () => {
+  async function startServer() {
     const program = findProgram('temporal', HOW_TO_INSTALL);
-    const port = await freePort();
-    temporal.address = `127.0.0.1:${port}`;
+    const [, port] = temporal.address.split(':');
     const settings = Object.entries({
       'frontend.enableServerVersionCheck': false,
       // By default, each timer and retry takes at least a second.
@@ -134,10 +142,15 @@ export function useTemporal(serverSettings: Record<string, number> = {}) {
       .map(([key, value]) => `--dynamic-config-value ${key}=${value}`)
       .join(' ');
     const args = `server start-dev --headless --ip 127.0.0.1 --port ${port} ${settings}`;
+    const storage = isOnDisk ? ['--db-filename', `${effects.file}.db`] : [];
     const env = cleanEnv({ TEMPORAL_VERSION_CHECK_DISABLED: '1' });
-    server = new Child(program, args.split(' '), { env });
-    programs = await buildPrograms();
+    server = new Child(program, [...args.split(' '), ...storage], { env });
     await server.until(() => server!.output.includes(`:${port}`));
+  }
+
+  beforeAll(async () => {
+    temporal.address = `127.0.0.1:${await freePort()}`;
+    [programs] = await Promise.all([buildPrograms(), startServer()]);
     temporal.client = await connect({});
     reader = await connect({ 'grpc.max_receive_message_length': -1 });
   });

@@ -1,13 +1,14 @@
 import type Anthropic from '@anthropic-ai/sdk';
+import { WorkflowNotFoundError } from '@temporalio/client';
 import type { WorkflowHandle } from '@temporalio/client';
 import { checkOptions, EXPECT } from '../../../core';
 import type { Continuation } from '../../../run';
 import { QUERY } from '../protocol';
-import type { ConversationStatus, RunMark } from '../protocol';
+import type { ConversationStatus, RunMark, Stretch } from '../protocol';
 import { sendResume } from './resume';
 import { hasContinued, poll } from './run-chain';
 import type { RunChain } from './run-chain';
-import { readStatus, waitForStatus } from './status';
+import { readStatus, waitForResult, waitForStatus } from './status';
 import { readTranscript } from './transcript';
 
 /** A conversation that runs on Temporal. `status`, `resume` and `messages` need a worker to be up. */
@@ -15,7 +16,7 @@ export interface Conversation {
   readonly workflowId: string;
   /** Where it stands now, with the calls that wait for a decision. */
   status(): Promise<ConversationStatus>;
-  /** Its status, once that is no longer `running`. It goes on waiting while no worker is up. */
+  /** Its status, once that is no longer `running`. It goes on waiting while no worker is up, or the server is down. */
   wait(options?: { signal?: AbortSignal }): Promise<ConversationStatus>;
   /**
    * Hands in decisions, results or the next message, as `host.resume` takes them, and resolves once they are
@@ -45,7 +46,7 @@ export function conversationOf(chain: RunChain): Conversation {
       return waitForStatus(chain, options.signal);
     },
     resume: (continuation = {}) => sendResume(chain, continuation),
-    result: async () => (await chain.current()).handle.result(),
+    result: () => waitForResult(chain),
     messages: () => poll(() => readMessages(chain)),
     async cancel() {
       const { handle } = await chain.current();
@@ -61,8 +62,25 @@ async function readMessages(chain: RunChain): Promise<Anthropic.MessageParam[] |
   const { handle, description } = await chain.current();
   const isClosed = description.closeTime !== undefined;
   const markOf = (run: WorkflowHandle): Promise<RunMark> => run.query(QUERY.mark, isClosed);
-  const { runId, ...mark } = await markOf(handle);
-  const run = runId ? chain.handleOf(runId) : handle;
-  const lines = await readTranscript(run, runId && isClosed ? await markOf(run) : mark, 1);
-  return lines?.map((line) => JSON.parse(line) as Anthropic.MessageParam);
+  const first = await markOf(handle);
+  const run = first.runId ? chain.handleOf(first.runId) : handle;
+  const {
+    runId: _,
+    leftBehind = [],
+    ...mark
+  } = first.runId && isClosed ? await markOf(run) : first;
+  const lines = await readTranscript(run, mark, 1);
+  if (!lines) return undefined;
+  const earlier = await Promise.all(leftBehind.map((stretch) => readStretch(chain, stretch)));
+  return [...earlier.flat(), ...lines].map((line) => JSON.parse(line) as Anthropic.MessageParam);
+}
+
+/** Empty if the namespace no longer retains its run. */
+async function readStretch(chain: RunChain, { runId, ...mark }: Stretch): Promise<string[]> {
+  try {
+    return (await readTranscript(chain.handleOf(runId), mark, 1)) ?? [];
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return [];
+    throw error;
+  }
 }

@@ -65,6 +65,7 @@ export async function sendResume(
       const { cause } = error as { cause?: ApplicationFailure };
       if (cause?.type === REPEATED) return true;
       if (cause?.type === TRY_AGAIN) return undefined;
+      if (cause?.type === 'CLOSED' && (await repeatsResults(run, continuation))) return true;
       if (!UPDATE_LIMIT.test(messageOf(cause))) throw error;
       if (++signals > MAX_SIGNALS) {
         throw new Error(
@@ -85,11 +86,20 @@ export async function sendResume(
       // The first copy may be what took the conversation to its end.
       if (givenId && (await handle.query<boolean, [string]>(QUERY.hasMessage, givenId)))
         return true;
+      if (await repeatsResults(handle, continuation)) return true;
       throw error;
     });
   }).catch((error: unknown) => {
     throw explained(error, messageId);
   });
+}
+
+/** Whether it brings only results that a closed run has had already, as a webhook that is sent again does. */
+async function repeatsResults(run: WorkflowHandle, continuation: Continuation): Promise<boolean> {
+  const { results = {}, ...rest } = continuation;
+  const ids = Object.keys(results);
+  if (ids.length === 0 || Object.values(rest).some((value) => value !== undefined)) return false;
+  return run.query<boolean, [string[]]>(QUERY.hasResults, ids);
 }
 
 function explained(cause: unknown, messageId: string): unknown {

@@ -1,4 +1,4 @@
-import { ServiceError } from '@temporalio/client';
+import { isGrpcServiceError, ServiceError } from '@temporalio/client';
 import { messageOf, noUsage, onAbort, unlessAborted } from '../../../core';
 import { QUERY } from '../protocol';
 import type { ConversationStatus, StatusAnswer } from '../protocol';
@@ -7,6 +7,8 @@ import type { RunChain } from './run-chain';
 
 // gRPC's DEADLINE_EXCEEDED and FAILED_PRECONDITION: no worker answered, or none is polling.
 const NO_WORKER_CODES: unknown[] = [4, 9];
+// Its RESOURCE_EXHAUSTED and UNAVAILABLE: the server is overloaded, or down.
+const NO_SERVER_CODES: unknown[] = [8, 14];
 
 /** Where a conversation stands, even if Temporal ended it from outside. Undefined between two runs. */
 export async function readStatus(chain: RunChain): Promise<ConversationStatus | undefined> {
@@ -31,7 +33,7 @@ export async function readStatus(chain: RunChain): Promise<ConversationStatus | 
   return { status: 'failed', text: '', pending: [], usage: last?.usage ?? noUsage(), error };
 }
 
-/** The status, once it is not `running`. It keeps waiting while no worker is up. */
+/** The status, once it is not `running`. It keeps waiting while no worker is up, or the server is down. */
 export async function waitForStatus(
   chain: RunChain,
   signal: AbortSignal | undefined,
@@ -41,7 +43,7 @@ export async function waitForStatus(
       const now = await readStatus(chain);
       return now?.status === 'running' ? undefined : now;
     } catch (error) {
-      if (isUnanswered(error)) return undefined;
+      if (isUnanswered(error) || isOutage(error)) return undefined;
       throw error;
     }
   };
@@ -57,7 +59,27 @@ export async function waitForStatus(
   return unlessAborted(poll(askUntilAborted, signal), signal);
 }
 
+/** The last status, once the workflow has closed. It keeps waiting while the server is down. */
+export function waitForResult(chain: RunChain): Promise<ConversationStatus> {
+  return poll(async (): Promise<ConversationStatus | undefined> => {
+    try {
+      return await (await chain.current()).handle.result();
+    } catch (error) {
+      if (isOutage(error)) return undefined;
+      throw error;
+    }
+  });
+}
+
 function isUnanswered(error: unknown): boolean {
-  if (!(error instanceof ServiceError)) return false;
-  return NO_WORKER_CODES.includes((error.cause as { code?: unknown } | undefined)?.code);
+  return NO_WORKER_CODES.includes(grpcCodeOf(error));
+}
+
+function isOutage(error: unknown): boolean {
+  return NO_SERVER_CODES.includes(grpcCodeOf(error));
+}
+
+function grpcCodeOf(error: unknown): unknown {
+  const cause = error instanceof ServiceError ? error.cause : error;
+  return isGrpcServiceError(cause) ? cause.code : undefined;
 }

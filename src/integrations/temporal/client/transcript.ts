@@ -1,5 +1,5 @@
 import type { WorkflowHandle } from '@temporalio/client';
-import { abbreviate, isDigest, parseLines, QUERY } from '../protocol';
+import { abbreviate, isDigest, QUERY } from '../protocol';
 import type { Cursor, Mark, Page } from '../protocol';
 import { inboundValues } from './history';
 
@@ -71,6 +71,13 @@ async function longStringsIn(run: WorkflowHandle): Promise<Map<string, string | 
   const values = await inboundValues(run);
   const restored = values.map((value) => (value as { restored?: Page } | null)?.restored?.text);
   values.filter((_, at) => restored[at] === undefined).forEach(collect);
-  collect(parseLines(restored.join('')));
+  // A copy that was given up ends in the middle of a line.
+  for (const line of restored.join('').split('\n')) {
+    try {
+      collect(JSON.parse(line));
+    } catch {
+      continue;
+    }
+  }
   return strings;
 }

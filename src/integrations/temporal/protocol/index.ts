@@ -6,13 +6,22 @@ export { checkConversationOptions } from './options';
 export type { ConversationInput, ConversationOptions } from './options';
 export { abbreviate, isDigest, PAGE_CHARS, pageOf, parseLines } from './pages';
 export type { Cursor, Mark, Page } from './pages';
-export { checkParams, checkSendable, oversize, payloadBytes, truncateDepth } from './payload';
+export {
+  checkParams,
+  checkSendable,
+  MAX_PAYLOAD_BYTES,
+  oversize,
+  payloadBytes,
+  truncateDepth,
+} from './payload';
 export { checkShape, continuationOf, updateOf } from './resume-update';
 export type { ResumeUpdate } from './resume-update';
 export {
   CONTINUE_SIGNAL,
   QUERY,
   REPEATED,
+  REQUEST_ATTEMPTS,
+  REQUEST_FAILED,
   RESUME_UPDATE,
   START_OPTIONS,
   TRY_AGAIN,
@@ -23,6 +32,7 @@ export {
 } from './wire';
 export type {
   Activities,
+  AskInput,
   CallInput,
   CallResponse,
   ConversationStatus,
@@ -30,10 +40,12 @@ export type {
   Opening,
   Origin,
   Owner,
+  RequestFailure,
   RunMark,
   Safeguard,
   Shown,
   StatusAnswer,
+  Stretch,
   ToolList,
   ToolPlan,
   Turn,

@@ -12,6 +12,8 @@ export interface Mark {
   length: number;
   /** Names the transcript of a closed workflow, in which every call has a result. */
   isFinal?: true;
+  /** Names what a run left for the next one. A replay under another release may count editions differently. */
+  isHandedOver?: true;
 }
 
 /** Asks for a marked transcript, from `offset` characters into the entry at `index`. */

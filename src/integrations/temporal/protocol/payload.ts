@@ -1,8 +1,8 @@
 import { copyJson, count } from '../../../core';
 import type { JsonObject } from '../../../core';
 
-// Temporal's limit is 2 MiB. The rest is left for metadata and a codec.
-const MAX_PAYLOAD_BYTES = 2_000_000;
+/** Temporal's limit is 2 MiB. The rest is left for metadata and a codec. */
+export const MAX_PAYLOAD_BYTES = 2_000_000;
 // Deeper than any input that the loop accepts, and too shallow to overflow the stack.
 const MAX_DEPTH = 600;
 

@@ -38,6 +38,12 @@ export const TRY_AGAIN = 'TRY_AGAIN';
 /** The type of the failure with which the workflow turns away an update that it already has. */
 export const REPEATED = 'REPEATED';
 
+/** The type of the failure of a request to Claude. Its detail is a {@link RequestFailure}. */
+export const REQUEST_FAILED = 'REQUEST_FAILED';
+
+/** How often a request is sent while the API is out of order. */
+export const REQUEST_ATTEMPTS = 7;
+
 /** The signal that asks the workflow to continue as new, since it can take no more updates. */
 export const CONTINUE_SIGNAL = 'toolhost.continueAsNew';
 
@@ -49,6 +55,7 @@ export const QUERY = {
   page: 'toolhost.page',
   shown: 'toolhost.shown',
   hasMessage: 'toolhost.hasMessage',
+  hasResults: 'toolhost.hasResults',
 } as const;
 
 /** Where a conversation stands. */
@@ -94,6 +101,13 @@ export interface Origin {
 /** The answer to the mark query. It has a `runId` while the transcript is still in the previous run. */
 export interface RunMark extends Mark {
   runId?: string;
+  /** The messages that come before the marked ones, oldest first. */
+  leftBehind?: Stretch[];
+}
+
+/** The messages that summaries replaced, in the transcript of a run that has closed. They follow its header. */
+export interface Stretch extends Mark {
+  runId: string;
 }
 
 /** The options for long runs with their defaults, which the first activity records so that they never change. */
@@ -179,10 +193,27 @@ export interface CallInput {
 }
 
 /** What the activity that sends a request is given. */
-interface AskInput extends Pick<LoopSettings, 'cache' | 'requestOptions'> {
+export interface AskInput extends Pick<LoopSettings, 'cache' | 'requestOptions'> {
   mark: Mark;
   context: unknown;
   known?: string;
+  /** How often it may be sent, and how often if the API answers with a 500. */
+  attempts?: { most: number; after500?: number };
+}
+
+/** What the loop must know of a request that failed, beside its message. */
+export interface RequestFailure {
+  version: number;
+  /** How many attempts met an error that might have passed. */
+  attempts: number;
+  /** The API's answer, under the names that the SDK's error has for it. */
+  api?: { status?: number; error?: unknown };
+}
+
+/** What the activity that runs a call is given. */
+interface RunCallInput extends CallInput, Pick<ToolPlan, 'safeguards'> {
+  /** Only the first attempt may run it. */
+  isOnce?: boolean;
 }
 
 /** What became of a call. `not_run` is certain, so any tool may be tried again. */
@@ -195,7 +226,7 @@ export interface Activities {
   toolhostOpen: (input: ConversationOptions, origin?: Origin) => Promise<Opening>;
   /** If the digest of the host's tools is not `known`, it sends nothing and gives those tools. */
   toolhostAsk: (input: AskInput) => Promise<Turn | { changed: ToolList }>;
-  toolhostCall: (input: CallInput & Pick<ToolPlan, 'safeguards'>) => Promise<CallResponse>;
+  toolhostCall: (input: RunCallInput) => Promise<CallResponse>;
   toolhostReport: (input: CallInput & { answer: AnsweredCall }) => Promise<void>;
   /** What Claude is told of an approver's edit, for the results that the workflow writes itself. */
   toolhostEditNote: (input: CallInput) => Promise<{ note?: string }>;

@@ -9,10 +9,12 @@ export const applies = {
   continueAsNew: (): boolean => patched('toolhost.continue-as-new'),
   noProbeWhenFull: (): boolean => patched('toolhost.no-probe-when-full'),
   limitOnBytesInFlight: (): boolean => patched('toolhost.bytes-in-flight'),
+  roomForResults: (): boolean => patched('toolhost.room-for-results'),
   // This is checked before the first activity has recorded a version.
   plainContext: (): boolean => patched('toolhost.plain-context'),
   editNotes: ({ version }: Memory): boolean => version >= 3,
   lateOutcomes: ({ version }: Memory): boolean => version >= 3,
+  readBeforeHandover: ({ version }: Memory): boolean => version >= 3,
   /** Without it, `toolhostRefresh` reads the tools before each request. */
   toolCheckInRequest: ({ version }: Memory): boolean => version >= 3,
 };

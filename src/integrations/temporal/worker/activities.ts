@@ -51,7 +51,7 @@ export function toolhostActivities<C>(
     },
     'toolhostActivities',
   );
-  const toolhostCall = callActivity(runtime);
+  const toolhostCall = callActivity(runtime, client !== undefined);
   if (client === undefined) return { toolhostCall };
   if (!isClient(client)) {
     throw new TypeError("The second argument must be the Anthropic SDK's client, or client.beta.");

@@ -3,12 +3,13 @@ import { askClaude, isAudited } from '../../../internal';
 import type { ClaudeClient } from '../../../index';
 import type { HostRuntime } from '../../../internal';
 import type { Awaitable, JsonObject } from '../../../core';
-import type { Request } from '../../../run';
+import type { Reply, Request } from '../../../run';
 import { callsIn, withCacheMarks } from '../../../run';
 import { oversize, truncateDepth, VERSION } from '../protocol';
-import type { Activities } from '../protocol';
-import { isCancelledByWorkflow, withHeartbeat } from './heartbeat';
-import { failureOf } from './request-failure';
+import type { Activities, AskInput, Turn } from '../protocol';
+import { Attempt, finish } from './attempt';
+import { withHeartbeat } from './heartbeat';
+import { failureBeforeAnswer, failureOf } from './request-failure';
 import { changedTools } from './setup-activities';
 import { planOf } from './tool-plan';
 import type { TranscriptCache } from './transcript-cache';
@@ -29,18 +30,25 @@ export function askActivity(
   transcripts: TranscriptCache,
   mcpToken: McpToken | undefined,
 ): Activities['toolhostAsk'] {
-  return async ({ mark, context, cache, requestOptions, known }) => {
-    const { changed } = known === undefined ? {} : await changedTools(runtime, { context, known });
-    if (changed) return { changed };
-    const reply = await withHeartbeat(async (signal) => {
+  async function ask(input: AskInput, attempt: Attempt): Promise<Turn> {
+    const { mark, context, cache, attempts } = input;
+    // Temporal retries the request, so the SDK's retries would multiply the attempts.
+    const options = { maxRetries: 0, ...input.requestOptions };
+    let isSent = false;
+    let reply: Reply;
+    try {
       const [params, ...messages] = (await transcripts.read(mark)).map((line) => JSON.parse(line));
       const request = await withTokens({ ...params, messages }, mcpToken, context);
       // A mark moves with each request. In the workflow, that would outdate every worker's copy.
-      return askClaude(client, withCacheMarks(request, cache), signal, undefined, requestOptions);
-    }).catch((error: unknown) => {
+      const marked = withCacheMarks(request, cache);
+      isSent = true;
+      reply = await askClaude(client, marked, attempt.signal, undefined, options);
+    } catch (error) {
       // The error itself is never thrown on, since Temporal would store it with all its causes.
-      throw isCancelledByWorkflow() ? new CancelledFailure('CANCELLED') : failureOf(runtime, error);
-    });
+      if (attempt.isCancelled) throw new CancelledFailure('CANCELLED');
+      if (isSent && !attempt.signal.aborted) throw failureOf(runtime, error, attempts);
+      throw failureBeforeAnswer(runtime, error);
+    }
     const names = new Set(callsIn(reply.message.content).map(({ name }) => name));
     const plans = [...names].map((name) => planOf(runtime, name, context));
     const concurrency = Math.min(runtime.concurrency, MAX_CONCURRENCY);
@@ -56,6 +64,15 @@ export function askActivity(
     const excess = oversize(turn);
     if (excess) throw ApplicationFailure.nonRetryable(`Claude's reply ${excess}.`);
     return turn;
+  }
+
+  return async (input) => {
+    const { context, known } = input;
+    const { changed } = known === undefined ? {} : await changedTools(runtime, { context, known });
+    if (changed) return { changed };
+    const attempt = new Attempt(true);
+    const outcome = attempt.run(() => ask(input, attempt));
+    return withHeartbeat(() => finish(attempt, outcome));
   };
 }
 

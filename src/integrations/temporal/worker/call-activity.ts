@@ -6,26 +6,46 @@ import type { HostRuntime } from '../../../internal';
 import { oversize, unwrapResult } from '../protocol';
 import type { Activities, CallInput, CallResponse } from '../protocol';
 import { upgradeRequest } from '../replay/call-request';
-import { isCancelledByWorkflow, outlastingShutdown, withHeartbeat } from './heartbeat';
+import { Attempt, finish, waitForFirstAttempt } from './attempt';
+import { outlastingShutdown, withHeartbeat } from './heartbeat';
 import { missingSafeguard } from './safeguards';
+import { Slots } from './slots';
 import { storableMessage } from './stored-errors';
 
-/** The activity that runs one call through the host's pipeline. */
-export function callActivity(runtime: HostRuntime): Activities['toolhostCall'] {
-  return async ({ safeguards, request, context }) => {
-    const input = { request: requestOf(request), context };
-    const problem = missingSafeguard(runtime, input.request.call, safeguards);
-    if (problem) warn(runtime.options, 'SAFEGUARD_MISSING', problem);
-    const response = await (problem
-      ? refuse(runtime, input, 'error', 'its worker is not set up for it')
-      : runCall(runtime, input));
-    return runtime.options.onCall ? response : { ...response, isUnreported: true };
+/** The activity that runs one call through the host's pipeline. `sharesSlots` is for a worker that sends requests too. */
+export function callActivity(
+  runtime: HostRuntime,
+  sharesSlots: boolean,
+): Activities['toolhostCall'] {
+  // One set of activities may serve the workers of several queues.
+  const slotsByQueue = new Map<string, Slots>();
+  return async ({ safeguards, isOnce, context, ...input }) => {
+    const { attempt: number, taskQueue } = activityInfo();
+    if (isOnce && number > 1) return waitForFirstAttempt();
+    const request = requestOf(input.request);
+    const { idempotent } = runtime.registry.entries.get(request.call.block.name)?.options ?? {};
+    const canRunAgain = !isOnce && idempotent === true;
+    const attempt = new Attempt(canRunAgain);
+    const outcome = attempt.run(async () => {
+      const problem = missingSafeguard(runtime, request.call, safeguards);
+      if (problem) warn(runtime.options, 'SAFEGUARD_MISSING', problem);
+      const response = await (problem
+        ? refuse(runtime, { request, context }, 'error', 'its worker is not set up for it')
+        : runCall(runtime, { request, context }, attempt, canRunAgain));
+      return runtime.options.onCall ? response : { ...response, isUnreported: true as const };
+    });
+    if (!sharesSlots) return withHeartbeat(() => finish(attempt, outcome));
+    const slots = slotsByQueue.get(taskQueue) ?? new Slots();
+    slotsByQueue.set(taskQueue, slots);
+    return slots.follow(attempt, outcome, request.background === true);
   };
 }
 
 async function runCall(
   runtime: HostRuntime,
   { request, context }: CallInput,
+  attempt: Attempt,
+  canRunAgain: boolean,
 ): Promise<CallResponse> {
   // The host then checks that the tool is idempotent in the code that this worker runs.
   const { call } = request;
@@ -33,21 +53,17 @@ async function runCall(
     resumed: true,
     call: transition(call, { type: 'start' }),
   };
-  const isIdempotent = runtime.registry.entries.get(call.block.name)?.options.idempotent;
   const willRunAgain = (outcome: CallOutcome): boolean =>
-    outcome === 'aborted' && isIdempotent === true && !isCancelledByWorkflow();
-  // At a shutdown, an idempotent call moves to another worker. Any other would be left half done.
-  const whileAlive = isIdempotent ? withHeartbeat : outlastingShutdown;
+    outcome === 'aborted' && canRunAgain && !attempt.isCancelled;
   let report: CallReport;
   try {
-    report = await whileAlive((signal) =>
-      runtime.call({ ...request, ...again }, { context, signal, willRunAgain }),
-    );
+    const { signal } = attempt;
+    report = await runtime.call({ ...request, ...again }, { context, signal, willRunAgain });
   } catch (error) {
     return { status: 'not_run', reason: storableMessage(runtime, error) };
   }
 
-  if (!request.probe && !isCancelledByWorkflow()) {
+  if (!request.probe && !attempt.isCancelled) {
     if (report.status === 'held') return { status: 'not_run', reason: 'The worker stopped.' };
     if (report.status === 'answered' && willRunAgain(report.outcome)) {
       throw ApplicationFailure.retryable('The worker stopped during the call.');

@@ -29,8 +29,3 @@ export function outlastingShutdown<T>(work: (signal: AbortSignal) => Promise<T>)
     return work(controller.signal).finally(stopListening);
   });
 }
-
-/** Whether the workflow asked the current activity to stop, as opposed to its worker stopping. */
-export function isCancelledByWorkflow(): boolean {
-  return Context.current().cancellationDetails?.cancelRequested === true;
-}

@@ -23,7 +23,7 @@ export class TranscriptCache {
   constructor(private readonly maxChars: number) {}
 
   /** The JSON of each entry that `mark` names, in the current activity's run or an earlier one. */
-  async read({ edition, length }: Mark, earlierRunId?: string): Promise<string[]> {
+  async read({ edition, length, isHandedOver }: Mark, earlierRunId?: string): Promise<string[]> {
     const { client, info } = Context.current();
     if (!info.workflowExecution) throw new Error('Only a workflow can ask Claude.');
     const runId = earlierRunId ?? info.workflowExecution.runId;
@@ -31,7 +31,7 @@ export class TranscriptCache {
 
     const copy = this.copies.get(runId);
     const known = copy?.edition === edition ? copy.lines.slice(0, length) : [];
-    const rest = await readTranscript(run, { edition, length }, known.length);
+    const rest = await readTranscript(run, { edition, length, isHandedOver }, known.length);
     if (!rest) throw new Error('The conversation has moved on from this request.');
     const lines = [...known, ...rest];
     this.keep(runId, { edition, lines: [...lines], readAt: ++this.reads });

@@ -1,17 +1,14 @@
 import { CancellationScope, CancelledFailure } from '@temporalio/workflow';
-import { addUsage, idOf, noUsage } from '../../../core';
+import { idOf, noUsage } from '../../../core';
 import type { Call, JsonObject, LoopState, RunParams } from '../../../core';
 import { allCalls, awaitingOutcome } from '../../../run';
-import type { BackgroundWork, Ports, Reply, Request, Setup } from '../../../run';
+import type { BackgroundWork, Ports, Setup } from '../../../run';
 import type { LateResult, Memory, Opening, Shown } from '../protocol';
-import { upgradeTurn } from '../replay/recorded';
 import { applies } from '../replay/rules';
 import { CallPorts } from './call-ports';
+import { RequestPort } from './request-port';
 import { BRIEF } from './run-parts';
 import type { RunParts } from './run-parts';
-
-/** Ends a pass of the loop whose request was not sent, so that the next pass builds it with the new tools. */
-export class ToolsChanged extends Error {}
 
 /** The memory of a conversation that has made no request. */
 export function newMemory({ version, settings, hostTools }: Opening, params: RunParams): Memory {
@@ -43,8 +40,10 @@ export class ActivityPorts {
   /** The ports for one pass of the loop. It gets no `cache`, since the worker adds the marks. */
   forTurn(work: BackgroundWork): Ports {
     const { calls, memory, parts, signal } = this;
-    const { compact, maxTotalTokens, maxTurns, refresh, outputFormat } = memory.settings;
+    const { maxTotalTokens, maxTurns, refresh, outputFormat } = memory.settings;
     const output = parts.options.output as string;
+    const requests = new RequestPort(parts, memory, () => this.currentState?.() as LoopState);
+    const follow = (state: LoopState): void => parts.transcript.follow(state);
     return {
       hasApprover: false,
       get concurrency() {
@@ -53,15 +52,19 @@ export class ActivityPorts {
       maxTurns: maxTurns - memory.turns,
       signal,
       work,
-      compact,
+      get compact() {
+        return memory.settings.compact;
+      },
       maxTotalTokens,
       now: () => Date.now(),
       traits: (name) => calls.traits(name),
       call: (request, listeners) => calls.call(request, listeners),
       report: (request, answer) => calls.report(request, answer),
       complete: (request, result) => calls.complete(request, result as LateResult),
-      ask: (request, purpose) => this.ask(request, purpose),
-      save: compact ? (state) => parts.transcript.follow(state) : undefined,
+      ask: (request, purpose) => requests.ask(request, purpose),
+      get save() {
+        return memory.settings.compact ? follow : undefined;
+      },
       refresh: refresh ? () => this.refresh() : undefined,
       output: outputFormat && {
         format: outputFormat,
@@ -95,37 +98,6 @@ export class ActivityPorts {
     if ('system' in params) appSetup.system = params.system ?? null;
   }
 
-  private async ask(request: Request, purpose: 'reply' | 'summary'): Promise<Reply> {
-    const { memory, parts } = this;
-    parts.limits.throwIfContinuing();
-    parts.limits.throwIfFull();
-    parts.transcript.setRequest(request, purpose);
-    const { cache, requestOptions } = memory.settings;
-    const input = {
-      mark: parts.transcript.mark,
-      context: parts.options.context,
-      cache: purpose === 'summary' && isLastResort(request) ? undefined : cache,
-      requestOptions,
-      // New tools are not checked again, or tools that differ on every reading would never be sent.
-      known: purpose === 'reply' && !memory.areToolsNew ? memory.hostTools?.digest : undefined,
-    };
-    const options = { ...BRIEF, startToCloseTimeout: '2 hours' } as const;
-    const answer = await parts.execute('toolhostAsk', input, options);
-    if ('changed' in answer) {
-      Object.assign(memory, { hostTools: answer.changed, areToolsNew: true });
-      throw new ToolsChanged();
-    }
-    const { reply, plans, ...facts } = upgradeTurn(answer);
-    memory.usage = addUsage(memory.usage, reply.message.usage);
-    if (purpose === 'reply') {
-      // A call that was kept open may still need the plan that came with its own reply.
-      const older = memory.plans.filter(({ name }) => !plans.some((plan) => plan.name === name));
-      Object.assign(memory, facts, { plans: [...older, ...plans], areToolsNew: false });
-      memory.turns += 1;
-    }
-    return reply;
-  }
-
   /** The setup as it was last read. The request's activity finds out if the host's tools have changed. */
   private async refresh(): Promise<Setup> {
     const { memory, parts } = this;
@@ -143,9 +115,4 @@ export class ActivityPorts {
 
 function openCalls(state: LoopState): Call[] {
   return [...allCalls(state), ...awaitingOutcome(state)];
-}
-
-// The second tries for a summary share no prefix with any other request, so caching them only costs.
-function isLastResort({ messages, tool_choice: choice }: Request): boolean {
-  return messages.length === 1 || (choice as JsonObject | undefined)?.type === 'none';
 }

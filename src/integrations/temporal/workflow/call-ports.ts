@@ -16,7 +16,8 @@ import type { Role } from './limits';
 import { BRIEF, LONGEST_PAUSE_MS, OUTAGE_ATTEMPTS } from './run-parts';
 import type { RunParts } from './run-parts';
 
-const IDEMPOTENT_ATTEMPTS = 5;
+// Unless the tool is idempotent, the later attempts only wait for the worker that had the first.
+const CALL_ATTEMPTS = 5;
 const REPORT_ATTEMPTS = 5;
 // Longer than any timeout that a host can have.
 const ROUTED_BACKSTOP = '30 days';
@@ -141,6 +142,7 @@ export class CallPorts {
       request,
       context: this.parts.options.context,
       ...(taskQueue && { safeguards }),
+      isOnce: !idempotent,
     };
     const excess = oversize(input);
     if (excess) {
@@ -153,7 +155,7 @@ export class CallPorts {
       // A backstop. The host itself times the check, the guard and the method, and may wait out a lease.
       // Another queue's host has a `timeoutMs` of its own, which is not known here.
       startToCloseTimeout: taskQueue ? ROUTED_BACKSTOP : Math.ceil(5 * timeoutMs) + 60_000,
-      retry: { maximumAttempts: idempotent ? IDEMPOTENT_ATTEMPTS : 1 },
+      retry: { maximumAttempts: CALL_ATTEMPTS },
       // So that the result of a call that ends despite a cancellation is not lost.
       cancellationType: 'WAIT_CANCELLATION_COMPLETED',
     } as const;

@@ -82,6 +82,7 @@ class ConversationWorkflow {
       this.isMoving ? null : (this.run?.shownFor(id) ?? {}),
     );
     this.answer(QUERY.hasMessage, (id: string) => this.parts.messageIds.has(id));
+    this.answer(QUERY.hasResults, (ids: string[]) => this.run?.hasResults(ids) ?? false);
     setHandler(defineSignal(CONTINUE_SIGNAL), () => void (limits.isRequested = true));
     setHandler(
       defineUpdate<void, [ResumeUpdate]>(RESUME_UPDATE),
@@ -138,8 +139,10 @@ class ConversationWorkflow {
 
   private mark(isClosed = false): RunMark {
     const { run, handover, parts } = this;
-    if (run && isClosed) return { edition: 0, length: run.finalEntries.length, isFinal: true };
-    return (!run && handover?.source) || parts.transcript.clientMark;
+    if (!run && handover?.source) return handover.source;
+    const { clientMark, leftBehind } = parts.transcript;
+    if (!run || !isClosed) return { ...clientMark, leftBehind };
+    return { edition: 0, length: run.finalEntries.length, isFinal: true, leftBehind };
   }
 
   private status(): StatusAnswer {

@@ -1,4 +1,9 @@
-import { allHandlersFinished, ApplicationFailure, condition } from '@temporalio/workflow';
+import {
+  allHandlersFinished,
+  ApplicationFailure,
+  condition,
+  isCancellation,
+} from '@temporalio/workflow';
 import { quote, ResumeError } from '../../../core';
 import type { JsonObject, LoopState, RunError } from '../../../core';
 import { continuedState, drive, hasWaitTool, pendingCalls } from '../../../run';
@@ -7,13 +12,14 @@ import type { Continuation } from '../../../run';
 import { checkShape } from '../protocol';
 import type { ConversationStatus, Shown } from '../protocol';
 import { withRecordedCalls } from '../replay/recorded';
-import { ActivityPorts, ToolsChanged } from './activity-ports';
+import { ActivityPorts } from './activity-ports';
 import { finalMessages } from './final-messages';
 import { handOver } from './handover';
 import type { Snapshot } from './handover';
 import { OpenCalls } from './open-calls';
 import { phaseOf } from './phase';
 import type { Phase } from './phase';
+import { ToolsChanged } from './request-port';
 import type { RunParts } from './run-parts';
 
 // Claude chooses how long it waits, and Temporal refuses a timer that is out of its range.
@@ -66,7 +72,7 @@ export class DurableRun {
 
   /** Whether a step that was only replayed may have left commands to send. A late result can, at any time. */
   get mayHaveCommands(): boolean {
-    return this.isRunning || hasWaitTool(this.state);
+    return this.isRunning || hasWaitTool(this.state) || this.parts.transcript.leftBehind.length > 0;
   }
 
   /** Whether the loop is at work, or about to be. */
@@ -77,6 +83,11 @@ export class DurableRun {
   /** What the result of the call with this id may show. */
   shownFor(id: string): Shown {
     return this.ports.shownFor(this.ports.currentState?.() ?? this.state, id);
+  }
+
+  /** Whether each of these calls has had its result, so that another would be ignored. */
+  hasResults(ids: string[]): boolean {
+    return this.open.hasResults(this.state, ids);
   }
 
   /** Throws unless the conversation can take this now. It changes nothing. */
@@ -127,6 +138,7 @@ export class DurableRun {
     } catch (error) {
       if (!this.ports.signal.aborted) throw error;
       this.phase = { status: 'cancelled', text: '' };
+      if (isCancellation(error)) this.hasHandedOver = false;
       // Background activities hear of a cancellation only while the workflow is open.
       if (this.open.work.isBusy) await this.open.work.whenIdle();
       throw error;
@@ -213,6 +225,7 @@ export class DurableRun {
     if (open.work.isBusy) await condition(() => !open.work.isBusy && allHandlersFinished());
     this.hasHandedOver = true;
     const { state, phase } = this;
-    await handOver({ state, phase, memory: ports.memory, inbox: open.inbox }, this.parts);
+    const snapshot = { state, phase, memory: ports.memory, inbox: open.inbox };
+    await handOver(snapshot, this.parts);
   }
 }

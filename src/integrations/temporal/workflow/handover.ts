@@ -1,17 +1,22 @@
 // How a conversation moves from one run of the workflow to the next.
 import type Anthropic from '@anthropic-ai/sdk';
-import { continueAsNew, proxyActivities, workflowInfo } from '@temporalio/workflow';
+import { ActivityFailure, continueAsNew, isCancellation, log } from '@temporalio/workflow';
+import { proxyActivities, sleep, workflowInfo } from '@temporalio/workflow';
 import type { LoopState, RunState } from '../../../core';
 import { readOwnState, writeState } from '../../../run';
 import { parseLines, payloadBytes } from '../protocol';
-import type { Activities, Cursor, Memory, Owner, Page, RunMark } from '../protocol';
+import type { Activities, Cursor, Memory, Owner, Page, Stretch } from '../protocol';
 import { upgradeMemory } from '../replay/recorded';
+import { applies } from '../replay/rules';
 import type { Inbox } from './open-calls';
+import { reasonOf } from './phase';
 import type { Phase } from './phase';
 import type { RunParts } from './run-parts';
 
 // Under the limit for one payload, with room for a codec.
 const MAX_INLINE_BYTES = 1_500_000;
+// Reading a closed run makes a worker replay it, which should not slow the turn that met the change of run.
+const TAKE_IN_AFTER_MS = 10_000;
 
 /** What a run starts from. A new conversation has only a state and a memory. */
 export interface Snapshot<State = LoopState> {
@@ -26,10 +31,11 @@ interface StoredSnapshot<State = RunState> extends Snapshot<State> {
   messageIds?: string[];
   /** The messages that summaries have replaced. */
   earlier?: readonly Anthropic.MessageParam[];
+  leftBehind?: Stretch[];
 }
 
 /** A transcript in the previous run. */
-type Source = RunMark & { runId: string };
+type Source = Stretch & Pick<StoredSnapshot, 'leftBehind'>;
 
 /** What a run gets from the previous one: the snapshot, or where to read one that is too large. */
 export type Handover = { owner: Owner } & (
@@ -50,21 +56,34 @@ const { toolhostRestore } = proxyActivities<Activities>({
 });
 
 /** Ends this run, and starts the next from where it ends. */
-export function handOver(ending: Snapshot, parts: RunParts): Promise<never> {
+export async function handOver(ending: Snapshot, parts: RunParts): Promise<never> {
   const { options, transcript } = parts;
-  const { earlier } = transcript;
-  const current = { ...ending, messageIds: [...parts.messageIds] };
-  const snapshot: StoredSnapshot = { ...current, earlier, state: writeState(current.state) };
-  const { messages, ...state } = snapshot.state;
+  const { earlier, leftBehind } = transcript;
+  const current = { ...ending, messageIds: [...parts.messageIds], leftBehind };
+  const stored: StoredSnapshot = { ...current, state: writeState(current.state) };
+  const { messages, ...state } = stored.state;
   const carried = messages.slice(0, current.state.summarised?.carried ?? 0);
   const header: Header = { ...current, state, summary: { carried, earlierLength: earlier.length } };
   transcript.set([header, ...earlier, ...messages.slice(carried.length)]);
   const isUnknown = current.memory.settings.isOwnerUnknown;
   const owner = { principal: current.state.principal, isUnknown };
-  const handover: Handover =
-    payloadBytes([options, snapshot]) <= MAX_INLINE_BYTES
-      ? { owner, snapshot }
-      : { owner, source: { ...transcript.mark, runId: workflowInfo().runId } };
+  const whole = { ...transcript.mark, runId: workflowInfo().runId, isHandedOver: true } as const;
+
+  // The loop never reads what summaries replaced, so the next run can begin without it.
+  const stretch = { ...whole, length: 1 + earlier.length };
+  const snapshot = [
+    { ...stored, earlier },
+    { ...stored, leftBehind: [...leftBehind, stretch] },
+  ].find((one) => payloadBytes([options, one]) <= MAX_INLINE_BYTES);
+  if (!snapshot && applies.readBeforeHandover(current.memory)) {
+    // A worker that reads the run while it is open has no need to replay it for the next one.
+    const { runId, ...mark } = whole;
+    const cursor = { ...mark, index: mark.length, offset: 0 };
+    await parts.guard.watch(toolhostRestore({ runId, cursor }));
+  }
+  const handover: Handover = snapshot
+    ? { owner, snapshot }
+    : { owner, source: { ...whole, leftBehind } };
   return continueAsNew({ ...options, handover });
 }
 
@@ -73,16 +92,19 @@ export async function restore(handover: Handover, parts: RunParts): Promise<Snap
   const stored = handover.source ? await copyFrom(handover.source, parts) : handover.snapshot;
   const state = readOwnState(stored.state);
   parts.transcript.restore(state, stored.earlier);
+  parts.transcript.leftBehind = stored.leftBehind ?? [];
   for (const id of stored.messageIds ?? []) parts.messageIds.add(id);
+  if (stored.leftBehind?.length) void takeInLeftBehind(parts);
   return { ...stored, state, memory: upgradeMemory(stored) };
 }
 
 async function copyFrom(
-  { runId, ...mark }: Source,
+  { runId, edition, length }: Source,
   { limits, guard }: RunParts,
 ): Promise<StoredSnapshot> {
   let text = '';
-  for (let cursor: Cursor | undefined = { ...mark, index: 0, offset: 0 }; cursor;) {
+  let cursor: Cursor | undefined = { edition, length, isHandedOver: true, index: 0, offset: 0 };
+  while (cursor) {
     limits.throwIfFull();
     const page: Page = (await guard.watch(toolhostRestore({ runId, cursor }))).restored;
     text += page.text;
@@ -100,4 +122,32 @@ async function copyFrom(
     earlier: shown.slice(0, earlierLength),
     state: { ...header.state, messages },
   };
+}
+
+/** Copies what was left in earlier runs while the chat goes on, since the namespace will delete those. */
+async function takeInLeftBehind(parts: RunParts): Promise<void> {
+  const { limits, guard, transcript } = parts;
+  try {
+    await guard.watch(sleep(TAKE_IN_AFTER_MS));
+    while (transcript.leftBehind.length > 0) {
+      const { runId, ...mark } = transcript.leftBehind.at(-1) as Stretch;
+      let text = '';
+      for (let cursor: Cursor | undefined = { ...mark, index: 1, offset: 0 }; cursor;) {
+        // The next run then takes over.
+        if (limits.isContinuing || limits.isFull) return;
+        const input: Parameters<typeof toolhostRestore>[0] = { runId, cursor };
+        const start = () => guard.watch(toolhostRestore(input));
+        const { restored } = await limits.admit(input, 'aside', start);
+        limits.restoredBytes += payloadBytes(restored);
+        text += restored.text;
+        cursor = restored.next;
+      }
+      if (limits.isContinuing) return;
+      transcript.takeIn(parseLines(text) as Anthropic.MessageParam[]);
+    }
+  } catch (error) {
+    if (isCancellation(error)) return;
+    if (error instanceof ActivityFailure) transcript.leftBehind = [];
+    log.warn(`The messages that summaries replaced were not copied: ${reasonOf(error)}`);
+  }
 }

@@ -58,6 +58,14 @@ export class OpenCalls {
     return awaited.length > 0;
   }
 
+  /** Whether each id names a call that has ended, or for which a result has come. */
+  hasResults(state: LoopState, ids: string[]): boolean {
+    const unanswered = allCalls(state).filter(({ stage }) => stage !== 'answered');
+    const open = new Set([...this.awaitedIds(state), ...unanswered.map(idOf)]);
+    const isKnown = (id: string): boolean => state.callIds.includes(id.replace(/:\d+$/, ''));
+    return ids.every((id) => this.given.has(id) || (isKnown(id) && !open.has(id)));
+  }
+
   /** Forgets what `state` no longer waits for. */
   settle(state: LoopState): void {
     const open = this.awaitedIds(state);

@@ -4,7 +4,7 @@ import type { LoopState } from '../../../core';
 import { dropOpenServerCalls } from '../../../run';
 import type { Request } from '../../../run';
 import { abbreviate, PAGE_CHARS, pageOf, payloadBytes } from '../protocol';
-import type { Cursor, Mark, Page } from '../protocol';
+import type { Cursor, Mark, Page, Stretch } from '../protocol';
 
 type Messages = readonly Anthropic.MessageParam[];
 type HistoryState = Pick<LoopState, 'messages' | 'serverCalls' | 'summarised'>;
@@ -39,6 +39,8 @@ class TranscriptPages {
 export class Transcript {
   /** The messages that summaries have replaced. */
   earlier: Messages = [];
+  /** Those before `earlier` that are still in the runs before this one, oldest first. */
+  leftBehind: Stretch[] = [];
   /** Its header is the parameters of the last request. */
   private readonly requests = new TranscriptPages(0, 1);
   private readonly whole = new TranscriptPages(-1, -1);
@@ -59,6 +61,14 @@ export class Transcript {
   restore(state: LoopState, earlier: Messages = []): void {
     Object.assign(this, { state, earlier });
     this.setMessages(state, state.messages);
+  }
+
+  /** Takes in the messages of the newest stretch that was left behind, as far as there is room. */
+  takeIn(messages: Messages): void {
+    const added = newest(messages, MAX_EARLIER_BYTES - payloadBytes(this.earlier));
+    this.earlier = [...added, ...this.earlier];
+    this.whole.set([{}, ...added, ...this.whole.entries.slice(1)]);
+    this.leftBehind = added.length < messages.length ? [] : this.leftBehind.slice(0, -1);
   }
 
   /** Keeps what a summary replaces. It must see the states just before and after each one. */
@@ -93,6 +103,7 @@ export class Transcript {
 
   /** Null if the cursor is into an earlier edition. */
   page(cursor: Cursor): Page | null {
+    if (cursor.isHandedOver) return pageIn(this.requests.entries, cursor);
     const pages = [this.requests, this.whole].find(({ mark }) => mark.edition === cursor.edition);
     return pages ? pageIn(pages.entries, cursor) : null;
   }
