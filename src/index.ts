@@ -42,7 +42,7 @@ export type { ToolAnnotations, ToolInfo } from './tools';
 export type { CallOptions, ResumeOptions, RunnableTool, RunOptions } from './host';
 export { ToolHost } from './host';
 export { Content } from './output';
-export { Conversations, memoryStore } from './conversations';
+export { backfillListings, Conversations, memoryStore } from './conversations';
 export type {
   ConversationRecord,
   ConversationsOptions,

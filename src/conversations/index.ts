@@ -2,6 +2,7 @@ export { Conversations } from './conversations';
 export { MAX_ID_CHARS } from './options';
 export type { ConversationsOptions } from './options';
 export type { PendingApproval } from './options';
+export { backfillListings } from './log/backfill';
 export { checkHostOf, isConversations, needsPrincipal } from './owners';
 export { memoryStore } from './storage/memory-store';
 export type { ConversationRecord, ConversationStore, Entry, Lease, Listing } from './storage/store';

@@ -23,7 +23,6 @@ export const AWKWARD: Record<string, [principal: string | undefined, title: stri
   blocks: ['ann', 'Before after'],
   image: ['ann', ''],
   refused: ['ann', 'The second try'],
-  'only-refused': ['ann', ''],
   lookalike: [undefined, '"principal":["eve"] "messages":[0,[]]'],
 };
 
@@ -47,7 +46,8 @@ export const LISTED = Object.entries({
 })
   .map(([id, principal]) => {
     const first = TABLES.records.find((row: any) => row.conversation_id === id);
-    const title = JSON.parse(first.body).snapshot.state.messages[0].content;
+    const { content } = JSON.parse(first.body).snapshot.state.messages[0];
+    const title = inside(typeof content === 'string' ? content : content[0].text);
     return { id, principal, title, createdAt: writtenAt(id, 0), updatedAt: writtenAt(id, -1) };
   })
   .sort((a, b) => b.updatedAt - a.updatedAt);
@@ -147,6 +147,21 @@ export function testMigration(empty: Empty) {
       const page = { limit: 100, principal: inside('c\0') };
       expect(await store.list(page)).toMatchObject([{ id: 'ownerless' }]);
       expect(await store.pending(page)).toHaveLength(1);
+    });
+
+    test('a first message that a patch replaced, or a damaged record, does not stop it', async () => {
+      const { run, store } = await restored();
+      await run(`
+        UPDATE toolhost_records SET body = left(body, 50) WHERE conversation_id = 'summarised' AND position = 0;
+        INSERT INTO toolhost_records VALUES
+          ('finished', 99, false, '{"v":1,"patch":{"state":{"messages":[0,[{"content":"Instead"}]]}}}')`);
+      await store.setup();
+      expect(await store.list({ limit: 1, id: 'summarised' })).toMatchObject([
+        { principal: 'ann', title: '' },
+      ]);
+      expect(await store.list({ limit: 1, id: 'finished' })).toMatchObject([
+        { principal: 'bob', title: 'Instead' },
+      ]);
     });
 
     test('one that fails half way changes nothing, and can be run again', async () => {

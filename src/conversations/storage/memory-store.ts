@@ -58,10 +58,12 @@ export function memoryStore(): ConversationStore {
     }
   }
 
-  function ownedBy(principal: string | undefined): [string, Stored][] {
-    return [...conversations].filter(
-      ([, { listing }]) => principal === undefined || listing.principal === principal,
-    );
+  function matching(principal: string | undefined, only?: string): [string, Stored][] {
+    return (only === undefined ? [...conversations.keys()] : [only]).flatMap((id) => {
+      const stored = conversations.get(id);
+      const isOwned = principal === undefined || stored?.listing.principal === principal;
+      return stored && isOwned ? [[id, stored]] : [];
+    });
   }
 
   return {
@@ -116,9 +118,9 @@ export function memoryStore(): ConversationStore {
         return shared ? [{ key, text: shared.text }] : [];
       });
     },
-    async list({ limit, principal, olderThanMs, after }) {
+    async list({ limit, id: only, principal, olderThanMs, after }) {
       const latest = olderThanMs === undefined ? Infinity : Date.now() - olderThanMs;
-      return ownedBy(principal)
+      return matching(principal, only)
         .map(([id, { listing, createdAt, updatedAt }]) => ({
           id,
           ...listing,
@@ -131,7 +133,7 @@ export function memoryStore(): ConversationStore {
     },
     async pending({ limit, principal, after }) {
       const last = after && conversations.get(after.conversationId)?.calls.get(after.id);
-      return ownedBy(principal)
+      return matching(principal)
         .flatMap(([, { calls }]) => [...calls.values()])
         .filter(({ order }) => order > (last?.order ?? 0))
         .sort((a, b) => a.order - b.order)

@@ -79,6 +79,8 @@ export interface ConversationStore {
    */
   list(page: {
     limit: number;
+    /** Only this conversation, if the other filters hold for it. */
+    id?: string;
     principal?: string;
     olderThanMs?: number;
     after?: { id: string; updatedAt: number };

@@ -6,6 +6,12 @@ DECLARE
   caller_path text := current_setting('search_path');
   stored_version smallint;
   must_migrate boolean;
+  log record;
+  change record;
+  state jsonb;
+  opening jsonb;
+  owner_name text;
+  said text;
 BEGIN
   -- IF NOT EXISTS alone fails when two connections race.
   PERFORM pg_advisory_xact_lock(hashtext('toolhost_store'));
@@ -76,59 +82,54 @@ BEGIN
   );
 
   IF must_migrate THEN
-    INSERT INTO toolhost_conversations (conversation_id, principal, title, created_at, updated_at)
-    WITH times AS (
-      SELECT conversation_id, min(written_at) AS first_at, max(written_at) AS last_at,
+    FOR log IN
+      SELECT conversation_id AS id, min(written_at) AS first_at, max(written_at) AS last_at,
         min(position) FILTER (WHERE is_snapshot AND position > 0) AS summary_position
       FROM toolhost_records GROUP BY conversation_id
-    ),
-    -- Postgres cannot decode the escape of a NUL or of a lone surrogate. So each escape is itself
-    -- escaped, and a string comes out as the inside of its JSON, with chr(1) for each backslash.
-    records AS NOT MATERIALIZED (
-      SELECT conversation_id, position, is_snapshot, body,
-        replace(replace(replace(replace(replace(body,
-          '\\', chr(1)), '\"', chr(2)), '\', '\\'), chr(1), '\u0001'), chr(2), '\\\"'
-        )::json #> ARRAY[CASE WHEN is_snapshot THEN 'snapshot' ELSE 'patch' END, 'state'] AS state
-      FROM toolhost_records
-    )
-    SELECT conversation_id, replace(owner.name, chr(1), '\\'), replace(title.text, chr(1), '\\'),
-      date_trunc('milliseconds', first_at), date_trunc('milliseconds', last_at)
-    FROM times
-    -- A patch may have set the owner.
-    LEFT JOIN LATERAL (
-      SELECT CASE WHEN is_snapshot THEN state ->> 'principal' ELSE state #>> '{principal,0}' END AS name
-      FROM records
-      WHERE conversation_id = times.conversation_id AND CASE
-        WHEN is_snapshot THEN true
-        WHEN body LIKE '%"principal":[%' THEN state -> 'principal' IS NOT NULL
-      END
-      ORDER BY position DESC LIMIT 1
-    ) AS owner ON true
-    -- A patch replaces the first message if the API refused it.
-    LEFT JOIN LATERAL (
-      SELECT state #> CASE WHEN is_snapshot THEN '{messages,0,content}'::text[] ELSE '{messages,1,0,content}' END AS content
-      FROM records
-      WHERE conversation_id = times.conversation_id AND position < coalesce(summary_position, 2147483647)
-        AND CASE
-          WHEN is_snapshot THEN true
-          WHEN body LIKE '%"messages":[0,%' THEN state #>> '{messages,0}' = '0'
-        END
-      ORDER BY position DESC LIMIT 1
-    ) AS opening ON true
-    CROSS JOIN LATERAL (
-      SELECT CASE json_typeof(content) WHEN 'array' THEN (
+    LOOP
+      owner_name := NULL;
+      opening := NULL;
+      -- Besides a snapshot, a patch may have set the owner, or replaced a first message that was refused.
+      FOR change IN
+        SELECT position, is_snapshot, body FROM toolhost_records
+        WHERE conversation_id = log.id
+          AND (is_snapshot OR body LIKE '%"principal":[%' OR body LIKE '%"messages":[0,%')
+        ORDER BY position
+      LOOP
+        BEGIN
+          -- Postgres cannot decode the escape of a NUL or of a lone surrogate. So each escape is itself
+          -- escaped, and a string comes out as the inside of its JSON, with chr(1) for a backslash.
+          state := replace(replace(replace(replace(replace(change.body,
+            '\\', chr(1)), '\"', chr(2)), '\', '\\'), chr(1), '\u0001'), chr(2), '\\\"'
+          )::jsonb #> ARRAY[CASE WHEN change.is_snapshot THEN 'snapshot' ELSE 'patch' END, 'state'];
+        EXCEPTION WHEN data_exception OR statement_too_complex THEN
+          RAISE WARNING 'Record % of the conversation "%" cannot be read.', change.position, log.id;
+          CONTINUE;
+        END;
+        owner_name := coalesce(
+          CASE WHEN change.is_snapshot THEN state ->> 'principal' ELSE state #>> '{principal,0}' END,
+          owner_name
+        );
+        CONTINUE WHEN change.position >= log.summary_position;
+        IF change.is_snapshot THEN opening := state #> '{messages,0,content}';
+        ELSIF state #> '{messages,0}' = '0' THEN opening := state #> '{messages,1,0,content}';
+        END IF;
+      END LOOP;
+
+      said := CASE jsonb_typeof(opening) WHEN 'array' THEN (
         SELECT string_agg(block ->> 'text', ' ' ORDER BY place)
-        FROM json_array_elements(content) WITH ORDINALITY AS blocks (block, place)
+        FROM jsonb_array_elements(opening) WITH ORDINALITY AS blocks (block, place)
         WHERE block ->> 'type' = 'text'
-      ) ELSE content #>> '{}' END AS text
-    ) AS said
-    -- The first 80 code points, where a run of white space is one space and an escape counts as one.
-    CROSS JOIN LATERAL (
-      SELECT substring(left(btrim(regexp_replace(
-        regexp_replace(coalesce(said.text, ''), '\\ud[89a-f]..', chr(65533), 'g'),
+      ) ELSE opening #>> '{}' END;
+      -- A title is the first 80 code points, where a run of white space is one space.
+      said := btrim(regexp_replace(coalesce(said, ''),
         '(?:\\[tnfr]|\\u000b|[ \u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff])+', ' ', 'g'
-      )), 480) FROM '^(?:\\u....|\\[^u]|[^\\]){0,80}') AS text
-    ) AS title;
+      ));
+      said := (regexp_match(left(said, 480), '^(?:\\u....|\\[^u]|[^\\]){0,80}'))[1];
+      INSERT INTO toolhost_conversations (conversation_id, principal, title, created_at, updated_at)
+      VALUES (log.id, replace(owner_name, chr(1), '\\'), replace(said, chr(1), '\\'),
+        date_trunc('milliseconds', log.first_at), date_trunc('milliseconds', log.last_at));
+    END LOOP;
 
     ALTER TABLE toolhost_records
       ADD FOREIGN KEY (conversation_id) REFERENCES toolhost_conversations ON DELETE CASCADE;

@@ -127,7 +127,7 @@ export const PUT = `
 WITH ${HELD}, ${KNOWN}, ${keepEntries('known')},
 listed AS (
   UPDATE toolhost_conversations SET principal = $6::text, title = $7::text
-  WHERE conversation_id = $1 AND $7 IS NOT NULL AND EXISTS (SELECT FROM known)
+  WHERE conversation_id = $1 AND $7::text IS NOT NULL AND EXISTS (SELECT FROM known)
   RETURNING 1
 ),
 owned AS (
@@ -167,7 +167,7 @@ export const LIST = answer(
     'id', conversation_id, 'principal', principal, 'title', title,
     'createdAt', ${msOf('created_at')}, 'updatedAt', ${msOf('updated_at')}
   `)} FROM toolhost_conversations
-  WHERE ${isOwnedBy('$2')}
+  WHERE ${isOwnedBy('$2')} AND ($6::text IS NULL OR conversation_id = $6)
     AND ($3::float8 IS NULL OR updated_at <= ${timeAt(`greatest(${msOf(NOW)} - $3, 0)`)})
     AND ($4::text IS NULL OR (updated_at, conversation_id) < (${timeAt('$5')}, $4))
   ORDER BY updated_at DESC, conversation_id DESC LIMIT $1`,

@@ -80,8 +80,8 @@ export function postgresStore(pool: Pool, options: PostgresOptions = {}): Postgr
     async lookUp(conversationId, keys) {
       return (await ask<{ key: string }>(sql.LOOK_UP, conversationId, keys)).items;
     },
-    async list({ limit, principal, olderThanMs, after }) {
-      const values = [limit, principal, olderThanMs, after?.id, after?.updatedAt];
+    async list({ limit, id, principal, olderThanMs, after }) {
+      const values = [limit, principal, olderThanMs, after?.id, after?.updatedAt, id];
       return (await ask<Listed>(sql.LIST, ...values)).items.map(({ text: _, ...listed }) => listed);
     },
     async pending({ limit, principal, after }) {

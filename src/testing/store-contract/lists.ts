@@ -37,6 +37,10 @@ export const LISTS: Checks = {
     assert.deepEqual(await idsOf(store), ['d', 'a', 'c', 'b']);
     assert.deepEqual(await idsOf(store, { principal: 'ann', limit: 1 }), ['a']);
     assert.deepEqual(await idsOf(store, { principal: '' }), []);
+    assert.deepEqual(await idsOf(store, { id: 'c' }), ['c']);
+    assert.deepEqual(await idsOf(store, { id: 'c', principal: 'ann' }), []);
+    assert.deepEqual(await idsOf(store, { id: 'c', olderThanMs: LONG_MS }), []);
+    assert.deepEqual(await idsOf(store, { id: 'only a lease' }), []);
 
     await sleep();
     await store.append(lease, record(1, 'second'));
