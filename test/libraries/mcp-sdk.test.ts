@@ -1,6 +1,8 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js';
+import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { ToolHost } from 'toolhost';
 import { mcpSource } from 'toolhost/mcp/client';
 import { callTool, fakeClaude, reply, toolUse } from 'toolhost/testing';
@@ -42,4 +44,24 @@ test('a client from @modelcontextprotocol/sdk gets results, progress and cancell
   await cancelled;
   expect(progress).toEqual(['1 of 2']);
   await client.close();
+});
+
+test.each([
+  ['says that a tool ran if it refuses the result', [], /^Error: The tool ran, but/],
+  ['keeps the other tools if one is odd', [{ name: 'odd', inputSchema: { type: 'string' } }], /^{"extra":1}$/],
+])('such a client %s', async (_name, others, expected) => {
+  const outputSchema = { type: 'object', additionalProperties: false };
+  const tools = [{ name: 'add', inputSchema: { type: 'object' }, outputSchema }, ...others];
+  const server = new Server({ name: 'crm', version: '1.0.0' }, { capabilities: { tools: {} } });
+  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools }));
+  server.setRequestHandler(CallToolRequestSchema, () => ({ content: [], structuredContent: { extra: 1 } }));
+  const client = new Client({ name: 'app', version: '1.0.0' });
+  const [near, far] = InMemoryTransport.createLinkedPair();
+  await Promise.all([server.connect(far), client.connect(near)]);
+  const source = await mcpSource(() => client);
+  const host = new ToolHost([source], { onWarning() {} });
+
+  expect(host.tools()).toHaveLength(1);
+  expect((await callTool(host, 'add', {})).content).toMatch(expected);
+  await source.close();
 });

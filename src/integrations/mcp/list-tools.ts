@@ -1,4 +1,5 @@
 import type { Tool } from '@modelcontextprotocol/server';
+import { copyJson } from '../../core';
 import type { HostRuntime, RegisteredTool } from '../../internal';
 import { outputOf } from './structured-output';
 
@@ -9,7 +10,8 @@ export function hasSchema({ definition }: RegisteredTool): boolean {
 
 /** The tools that `context` may use, as MCP lists them. */
 export function listTools(runtime: HostRuntime, context: unknown): Tool[] {
-  return runtime.registry.enabled(context).filter(hasSchema).map(describe);
+  // A transport in memory passes the list on as it is, and a client refuses an undefined value in a schema.
+  return copyJson(runtime.registry.enabled(context).filter(hasSchema).map(describe));
 }
 
 function describe({ definition, options, input, mcp }: RegisteredTool): Tool {

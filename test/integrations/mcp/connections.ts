@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import path from 'node:path';
+import { json } from 'node:stream/consumers';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import type { ClientOptions, ElicitResult, Transport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
@@ -68,6 +69,37 @@ export async function serveHttp(factory: () => Server, { sessions = false } = {}
     await Promise.all([handler, ...transports.values()].map((part) => part.close()));
     server.close().closeAllConnections();
   });
+  return new URL(`http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`);
+}
+
+/**
+ * Serves the results that `answer` gives, as they are, which the official server would refuse to do.
+ * With `session`, a request from any other session gets a 404.
+ */
+export async function serveJson(
+  answer: (request: { method: string; params: any }) => object,
+  session?: () => string,
+) {
+  const about = { capabilities: { tools: {} }, instructions: 'Search first.' };
+  const server = createServer(async (request, response) => {
+    if (request.method !== 'POST') return void response.writeHead(405).end();
+    const { id, method, params } = (await json(request)) as any;
+    const send = (status: number, body: object) =>
+      void response
+        .writeHead(status, { 'content-type': 'application/json', ...(session && { 'mcp-session-id': session() }) })
+        .end(JSON.stringify({ jsonrpc: '2.0', id, ...body }));
+    if (id === undefined) return void response.writeHead(202).end();
+    if (method === 'initialize') {
+      const serverInfo = { name: 'odd', version: '1.0.0' };
+      return send(200, { result: { ...about, serverInfo, protocolVersion: PREVIOUS } });
+    }
+    if (session && request.headers['mcp-session-id'] !== session())
+      return send(404, { id: null, error: { code: -32001, message: 'Session not found' } });
+    const result = method === 'server/discover' ? { ...about, supportedVersions: [CURRENT] } : answer({ method, params });
+    send(200, { result: { resultType: 'complete', ttlMs: 0, cacheScope: 'private', ...result } });
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  servers.push(() => server.close().closeAllConnections());
   return new URL(`http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`);
 }
 

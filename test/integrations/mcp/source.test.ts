@@ -166,7 +166,11 @@ describe('a schema that the API would reject', () => {
   test.each<[unknown, string]>([
     [object({ a: { type: 'text' } }), 'not valid JSON Schema (inputSchema/properties/a/type'],
     [{ type: 'array' }, 'does not describe an object'],
-    [object({ a: object({ '@id': string }) }), 'does not accept the property "@id"'],
+    [object({ a: { $ref: '#missing' } }), 'refers to #missing, which it does not have'],
+    [
+      object({ a: object({ '@id': string }, { allOf: [{ propertyNames: { pattern: '^@' } }] }) }),
+      'does not accept the property "@id"',
+    ],
     [
       object({ $a: string }, { dependentRequired: { $a: ['b'] } }),
       'does not accept the property "$a"',

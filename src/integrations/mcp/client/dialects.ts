@@ -7,6 +7,8 @@ const HOLDS_SCHEMAS = [
   ['anyOf', 'allOf', 'oneOf', 'not', 'if', 'then', 'else'],
 ].flat();
 const HOLDS_NAMED = ['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions'];
+const MAY_REFUSE_NULL = ['allOf', 'anyOf', 'oneOf', '$ref', 'const', 'not', 'if'];
+const NOT_A_RULE = ['title', 'description', 'default', 'examples'];
 
 /** A schema and every schema inside it, parents first. They are the originals, not copies. */
 export function allSchemas(schema: unknown): JsonObject[] {
@@ -25,10 +27,6 @@ export function upgrade(schema: JsonObject): void {
   for (const [keyword, value] of Object.entries(schema)) {
     if (value === null && keyword !== 'const' && keyword !== 'default') delete schema[keyword];
   }
-  if (schema.nullable === true && schema.type !== undefined) {
-    schema.type = [...new Set([schema.type, 'null'].flat())];
-    delete schema.nullable;
-  }
   if (Array.isArray(schema.items)) {
     schema.prefixItems = schema.items;
     schema.items = schema.additionalItems;
@@ -37,6 +35,20 @@ export function upgrade(schema: JsonObject): void {
   upgradeBound(schema, 'minimum', 'exclusiveMinimum');
   upgradeBound(schema, 'maximum', 'exclusiveMaximum');
   upgradeRequired(schema);
+  if (schema.nullable === true) allowNull(schema);
+}
+
+// Null must pass every keyword, not only `type`.
+function allowNull(schema: JsonObject): void {
+  delete schema.nullable;
+  if (MAY_REFUSE_NULL.some((keyword) => keyword in schema)) {
+    const rules = Object.entries(schema).filter(([keyword]) => !NOT_A_RULE.includes(keyword));
+    for (const [keyword] of rules) delete schema[keyword];
+    schema.anyOf = [Object.fromEntries(rules), { type: 'null' }];
+    return;
+  }
+  if (schema.type !== undefined) schema.type = [...new Set([schema.type, 'null'].flat())];
+  if (Array.isArray(schema.enum)) schema.enum = [...new Set([...schema.enum, null])];
 }
 
 function upgradeBound(schema: JsonObject, bound: string, exclusive: string): void {

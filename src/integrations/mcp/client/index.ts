@@ -1,1 +1,2 @@
 export { mcpSource } from './source';
+export type { McpSource } from './source';

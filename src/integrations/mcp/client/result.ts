@@ -5,16 +5,23 @@ import { decoderFor } from '../../../internal';
 import type { McpResult } from './types';
 
 const TEXT_TYPE = /^text\/|[/+](json|xml)\b/;
+// The official servers answer with this error when a tool that has run misses its own outputSchema.
+const OUTPUT_REFUSED = /^(MCP error -?\d+: )?Output validation error/;
+
+/** What Claude is told when only the result of a call was refused, so that it does not write twice. */
+export const RAN_BUT_UNREADABLE =
+  "The tool ran, but its result does not fit the server's own output schema and was lost. Do not call it again to get the result.";
 
 /** A server's result as a tool's return value. Throws a `ToolError` if it is an error result. */
 export function returnValueOf({ content, structuredContent, isError }: McpResult): unknown {
   const parts = (content ?? []).filter(isRecord).map(partOf);
-  if (structuredContent !== undefined && !parts.some((part) => repeats(part, structuredContent))) {
+  if (structuredContent !== undefined && !repeats(parts, structuredContent)) {
     // As a value rather than text, it stays valid JSON if the cap cuts it.
     if (parts.length === 0 && !isError) return structuredContent;
     parts.push(JSON.stringify(structuredContent));
   }
   if (isError) {
+    if (isText(parts[0]) && OUTPUT_REFUSED.test(parts[0])) throw new ToolError(RAN_BUT_UNREADABLE);
     // The server wrote this for the model, so `maskErrors` does not hide it.
     throw new ToolError(parts.map((part) => (isText(part) ? part : '[file]')).join('\n'));
   }
@@ -48,11 +55,12 @@ function fileOf(base64: string, mimeType: unknown, uri?: string): string | Conte
 }
 
 /** Servers usually send structured content as text too, and wrap a bare value in `result`. */
-function repeats(part: string | Content, structured: unknown): boolean {
-  if (!isText(part)) return false;
-  const value = parseJson(part) ?? part;
+function repeats(parts: (string | Content)[], structured: unknown): boolean {
   const json = canonicalJson(structured);
-  return [value, { result: value }, { result: part }].some((one) => canonicalJson(one) === json);
+  return parts.filter(isText).some((part) => {
+    const value = parseJson(part) ?? part;
+    return [value, { result: value }, { result: part }].some((one) => canonicalJson(one) === json);
+  });
 }
 
 function isText(value: unknown): value is string {

@@ -8,6 +8,8 @@ export interface McpTool {
   description?: string;
   inputSchema: unknown;
   annotations?: ToolAnnotations;
+  execution?: { taskSupport?: string };
+  _meta?: JsonObject;
 }
 
 /** A server's answer to a tool call. */
@@ -33,13 +35,18 @@ export interface McpClient {
     params: { name: string; arguments: JsonObject },
     options: { signal: AbortSignal; timeout: number; onprogress: (progress: McpProgress) => void },
   ) => PromiseLike<McpResult>;
+  getInstructions?: () => string | undefined;
+  close?: () => PromiseLike<unknown>;
 }
 
 /** The same for a `Client` from `@modelcontextprotocol/sdk`, whose options come third. */
-export interface McpSdkClient extends Pick<McpClient, 'listTools'> {
+export interface McpSdkClient extends Omit<McpClient, 'callTool'> {
   callTool: (
     params: Parameters<McpClient['callTool']>[0],
     resultSchema: undefined,
     options: Parameters<McpClient['callTool']>[1],
   ) => PromiseLike<object>;
 }
+
+/** A client from either package. */
+export type AnyClient = McpClient | McpSdkClient;
