@@ -8,6 +8,7 @@ import { importTime } from './sections/import-time';
 import { limits } from './sections/limits';
 import { longChat } from './sections/long-chat';
 import { manyClasses } from './sections/many-classes';
+import { manyRoutes } from './sections/many-routes';
 import { manyTools } from './sections/many-tools';
 import { peers } from './sections/peers';
 import { route } from './sections/route';
@@ -30,6 +31,7 @@ const SECTIONS: Record<string, Section> = {
   stored: storedBytes,
   pool: sharedPool,
   route,
+  routes: manyRoutes,
 };
 
 async function main(names: string[], isQuick: boolean): Promise<void> {

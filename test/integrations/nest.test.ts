@@ -43,7 +43,15 @@ describe.each([10, 11, 12])('Nest %i', (major) => {
     }, INSTALL_TIMEOUT_MS);
 
     // Each is a file of node:test, whose report is in the error if it fails.
-    test.each(['addressing', 'declaring', 'approval', 'requests', 'hiding', 'differential'])(
+    test.each([
+      'addressing',
+      'declaring',
+      'selecting',
+      'approval',
+      'requests',
+      'hiding',
+      'differential',
+    ])(
       'routes, on Express and Fastify: %s',
       async (spec) => {
         const file = `${type}/out/routes/${spec}.spec.js`;

@@ -48,13 +48,20 @@ test('a client from @modelcontextprotocol/sdk gets results, progress and cancell
 
 test.each([
   ['says that a tool ran if it refuses the result', [], /^Error: The tool ran, but/],
-  ['keeps the other tools if one is odd', [{ name: 'odd', inputSchema: { type: 'string' } }], /^{"extra":1}$/],
+  [
+    'keeps the other tools if one is odd',
+    [{ name: 'odd', inputSchema: { type: 'string' } }],
+    /^{"extra":1}$/,
+  ],
 ])('such a client %s', async (_name, others, expected) => {
   const outputSchema = { type: 'object', additionalProperties: false };
   const tools = [{ name: 'add', inputSchema: { type: 'object' }, outputSchema }, ...others];
   const server = new Server({ name: 'crm', version: '1.0.0' }, { capabilities: { tools: {} } });
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools }));
-  server.setRequestHandler(CallToolRequestSchema, () => ({ content: [], structuredContent: { extra: 1 } }));
+  server.setRequestHandler(CallToolRequestSchema, () => ({
+    content: [],
+    structuredContent: { extra: 1 },
+  }));
   const client = new Client({ name: 'app', version: '1.0.0' });
   const [near, far] = InMemoryTransport.createLinkedPair();
   await Promise.all([server.connect(far), client.connect(near)]);

@@ -86,7 +86,10 @@ export async function serveJson(
     const { id, method, params } = (await json(request)) as any;
     const send = (status: number, body: object) =>
       void response
-        .writeHead(status, { 'content-type': 'application/json', ...(session && { 'mcp-session-id': session() }) })
+        .writeHead(status, {
+          'content-type': 'application/json',
+          ...(session && { 'mcp-session-id': session() }),
+        })
         .end(JSON.stringify({ jsonrpc: '2.0', id, ...body }));
     if (id === undefined) return void response.writeHead(202).end();
     if (method === 'initialize') {
@@ -95,7 +98,10 @@ export async function serveJson(
     }
     if (session && request.headers['mcp-session-id'] !== session())
       return send(404, { id: null, error: { code: -32001, message: 'Session not found' } });
-    const result = method === 'server/discover' ? { ...about, supportedVersions: [CURRENT] } : answer({ method, params });
+    const result =
+      method === 'server/discover'
+        ? { ...about, supportedVersions: [CURRENT] }
+        : answer({ method, params });
     send(200, { result: { resultType: 'complete', ttlMs: 0, cacheScope: 'private', ...result } });
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');

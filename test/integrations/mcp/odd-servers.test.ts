@@ -14,9 +14,14 @@ import { closeAll, connect, CURRENT, http, PREVIOUS, serveHttp, serveJson } from
 const string = { type: 'string' };
 const text = (value: string) => ({ type: 'text', text: value });
 const object = (properties: object, rest = {}) => ({ type: 'object', properties, ...rest });
-const tool = (name: string, inputSchema: unknown = object({}), rest = {}) => ({ name, inputSchema, ...rest });
+const tool = (name: string, inputSchema: unknown = object({}), rest = {}) => ({
+  name,
+  inputSchema,
+  ...rest,
+});
 const namesOf = (host: ToolHost) => host.tools().map(({ name }) => name);
-const contentOf = async (host: ToolHost, name: string, input = {}) => (await callTool(host, name, input)).content;
+const contentOf = async (host: ToolHost, name: string, input = {}) =>
+  (await callTool(host, name, input)).content;
 
 afterEach(closeAll);
 
@@ -25,14 +30,17 @@ describe.each([CURRENT, PREVIOUS])('on revision %s', (revision) => {
   async function hostOf(pages: object[] | ((cursor?: string) => object), result?: object) {
     const calls: unknown[] = [];
     const url = await serveJson(({ method, params }) => {
-      if (method === 'tools/list') return Array.isArray(pages) ? { tools: pages } : pages(params?.cursor);
+      if (method === 'tools/list')
+        return Array.isArray(pages) ? { tools: pages } : pages(params?.cursor);
       calls.push(params.arguments);
       return result ?? { content: [text('Done.')] };
     });
     const client = await connect(http(url), { revision });
     const source = await mcpSource(client);
     const warnings: string[] = [];
-    const host = new ToolHost([source], { onWarning: ({ message }) => void warnings.push(message) });
+    const host = new ToolHost([source], {
+      onWarning: ({ message }) => void warnings.push(message),
+    });
     expect(checkRequest(withTools(...host.tools()))).toEqual([]);
     return { host, client, source, calls, warnings };
   }
@@ -40,9 +48,15 @@ describe.each([CURRENT, PREVIOUS])('on revision %s', (revision) => {
   test('a result that misses its outputSchema still reaches Claude', async () => {
     const outputSchema = object({ id: string }, { additionalProperties: false });
     const result = { content: [], structuredContent: { id: 'a', extra: 1 } };
-    const { host, client, calls } = await hostOf([tool('add', object({}), { outputSchema })], result);
+    const { host, client, calls } = await hostOf(
+      [tool('add', object({}), { outputSchema })],
+      result,
+    );
 
-    expect(await callTool(host, 'add', {})).toMatchObject({ content: '{"id":"a","extra":1}', is_error: false });
+    expect(await callTool(host, 'add', {})).toMatchObject({
+      content: '{"id":"a","extra":1}',
+      is_error: false,
+    });
     expect(calls).toHaveLength(1);
     await expect(client.callTool({ name: 'add' })).rejects.toMatchObject({ code: -32602 });
   });
@@ -57,7 +71,9 @@ describe.each([CURRENT, PREVIOUS])('on revision %s', (revision) => {
       }));
       return server.server;
     });
-    const host = new ToolHost([await mcpSource(await connect(http(url), { revision }))], { maskErrors: true });
+    const host = new ToolHost([await mcpSource(await connect(http(url), { revision }))], {
+      maskErrors: true,
+    });
 
     expect(await contentOf(host, 'add')).toMatch(/^Error: The tool ran, but/);
     expect(writes).toBe(1);
@@ -67,7 +83,10 @@ describe.each([CURRENT, PREVIOUS])('on revision %s', (revision) => {
     const second = [
       tool('empty', {}),
       tool('text', string),
-      tool('unset', object({ a: string }, { required: null }), { description: null, annotations: null }),
+      tool('unset', object({ a: string }, { required: null }), {
+        description: null,
+        annotations: null,
+      }),
       { inputSchema: {} },
       null,
     ];
@@ -77,17 +96,27 @@ describe.each([CURRENT, PREVIOUS])('on revision %s', (revision) => {
 
     await expect(client.listTools()).rejects.toThrow('Invalid result');
     expect(namesOf(host)).toEqual(['good', 'empty', 'unset']);
-    expect(warnings).toEqual([expect.stringMatching(/"text": it is left out.*not describe an object/)]);
+    expect(warnings).toEqual([
+      expect.stringMatching(/"text": it is left out.*not describe an object/),
+    ]);
     for (const name of namesOf(host)) expect(await contentOf(host, name)).toBe('Done.');
   });
 
   const tree = { kids: { type: 'array', items: { $ref: '#' } } };
   const typed = object({ '@odata.type': string }, { required: ['@odata.type'] });
   test.each<[string, object, object, object, object?]>([
-    ['nullable beside enum', object({ a: { ...string, enum: ['x'], nullable: true } }), { a: null }, { a: 'y' }],
+    [
+      'nullable beside enum',
+      object({ a: { ...string, enum: ['x'], nullable: true } }),
+      { a: null },
+      { a: 'y' },
+    ],
     [
       'nullable beside allOf',
-      object({ a: { allOf: [{ $ref: '#/$defs/a' }], nullable: true } }, { $defs: { a: object({ b: string }) } }),
+      object(
+        { a: { allOf: [{ $ref: '#/$defs/a' }], nullable: true } },
+        { $defs: { a: object({ b: string }) } },
+      ),
       { a: null },
       { a: { b: [] } },
     ],
@@ -126,7 +155,10 @@ describe.each([CURRENT, PREVIOUS])('on revision %s', (revision) => {
     ],
     [
       'a $ref to an anchor',
-      object({ a: { $ref: '#name' }, b: { $ref: '#old' } }, { $defs: { a: { $anchor: 'name', ...string }, b: { $id: '#old', type: 'number' } } }),
+      object(
+        { a: { $ref: '#name' }, b: { $ref: '#old' } },
+        { $defs: { a: { $anchor: 'name', ...string }, b: { $id: '#old', type: 'number' } } },
+      ),
       { a: 'x', b: 1 },
       { a: {} },
     ],
@@ -173,7 +205,9 @@ describe.each([CURRENT, PREVIOUS])('on revision %s', (revision) => {
     const visibleTo = (...visibility: string[]) => ({ _meta: { ui: { visibility } } });
     const { host, source } = await hostOf([
       // The current revision has no `execution`, and its client drops the key.
-      ...(revision === PREVIOUS ? [tool('task', object({}), { execution: { taskSupport: 'required' } })] : []),
+      ...(revision === PREVIOUS
+        ? [tool('task', object({}), { execution: { taskSupport: 'required' } })]
+        : []),
       tool('either', object({}), { execution: { taskSupport: 'optional' } }),
       tool('for_app', object({}), visibleTo('app')),
       tool('for_both', object({}), visibleTo('app', 'model')),
@@ -192,10 +226,15 @@ describe.each([CURRENT, PREVIOUS])('on revision %s', (revision) => {
         listTools: () => client.listTools(),
         callTool: async (params: { name: string }) => ({
           ...(await client.callTool(params)),
-          structuredContent: Object.defineProperty({}, 'rows', { enumerable: true, get: () => ++reads && 1 }),
+          structuredContent: Object.defineProperty({}, 'rows', {
+            enumerable: true,
+            get: () => ++reads && 1,
+          }),
         }),
       };
-      expect(await contentOf(new ToolHost([await mcpSource(counting)]), 't')).toHaveLength(blocks + 1);
+      expect(await contentOf(new ToolHost([await mcpSource(counting)]), 't')).toHaveLength(
+        blocks + 1,
+      );
       return reads;
     };
     expect(await readsBeside(1000)).toBe(await readsBeside(1));
@@ -206,7 +245,10 @@ describe('a server that has lost the session', () => {
   async function restarting() {
     const state = { session: randomUUID(), isDown: false, calls: 0, clients: [] as Client[] };
     const url = await serveJson(
-      ({ method }) => (method === 'tools/list' ? { tools: [tool('add')] } : { content: [text(`call ${++state.calls}`)] }),
+      ({ method }) =>
+        method === 'tools/list'
+          ? { tools: [tool('add')] }
+          : { content: [text(`call ${++state.calls}`)] },
       () => state.session,
     );
     async function open() {
@@ -223,7 +265,9 @@ describe('a server that has lost the session', () => {
     const host = new ToolHost([await mcpSource(await open())], { maskErrors: true });
     restart();
 
-    expect(await contentOf(host, 'add')).toMatch(/^Error: The session .* so the call did not run\.$/);
+    expect(await contentOf(host, 'add')).toMatch(
+      /^Error: The session .* so the call did not run\.$/,
+    );
     expect(state.calls).toBe(0);
   });
 
@@ -248,7 +292,9 @@ describe('a server that has lost the session', () => {
     restart();
     state.isDown = true;
 
-    expect(await contentOf(host, 'add')).toBe('Error: The MCP server cannot be reached, so the call did not run.');
+    expect(await contentOf(host, 'add')).toBe(
+      'Error: The MCP server cannot be reached, so the call did not run.',
+    );
     state.isDown = false;
     expect(await contentOf(host, 'add')).toBe('call 1');
   });
@@ -260,7 +306,9 @@ describe('a server that has lost the session', () => {
       server.setRequestHandler('tools/list', () => ({ tools: [tool('add') as never] }));
       server.setRequestHandler('tools/call', () => {
         calls++;
-        throw Object.assign(new Error('Error POSTing to endpoint: Session not found'), { code: 404 });
+        throw Object.assign(new Error('Error POSTing to endpoint: Session not found'), {
+          code: 404,
+        });
       });
       return server;
     });
@@ -271,21 +319,26 @@ describe('a server that has lost the session', () => {
   });
 });
 
-test.each(['in memory', 'on loopback'])('a tool with returns is listed and called %s', async (where) => {
-  class Level {
-    @Param() units!: number;
-  }
-  class Stock {
-    @Tool({ description: 'Counts.', returns: Level }) count() {
-      return { units: 3 };
+test.each(['in memory', 'on loopback'])(
+  'a tool with returns is listed and called %s',
+  async (where) => {
+    class Level {
+      @Param() units!: number;
     }
-  }
-  const create = () => createMcpServer(new ToolHost([new Stock()]));
-  const [near, far] = InMemoryTransport.createLinkedPair();
-  await create().connect(far);
-  const transport = where === 'in memory' ? near : http(await serveHttp(create));
-  const client = await connect(transport, { revision: PREVIOUS });
+    class Stock {
+      @Tool({ description: 'Counts.', returns: Level }) count() {
+        return { units: 3 };
+      }
+    }
+    const create = () => createMcpServer(new ToolHost([new Stock()]));
+    const [near, far] = InMemoryTransport.createLinkedPair();
+    await create().connect(far);
+    const transport = where === 'in memory' ? near : http(await serveHttp(create));
+    const client = await connect(transport, { revision: PREVIOUS });
 
-  expect((await client.listTools()).tools).toMatchObject([{ outputSchema: { properties: { units: {} } } }]);
-  expect((await client.callTool({ name: 'count' })).structuredContent).toEqual({ units: 3 });
-});
+    expect((await client.listTools()).tools).toMatchObject([
+      { outputSchema: { properties: { units: {} } } },
+    ]);
+    expect((await client.callTool({ name: 'count' })).structuredContent).toEqual({ units: 3 });
+  },
+);

@@ -104,15 +104,21 @@ function failureOf(cause: unknown): Error {
   const message = messageOf(cause);
   if (RESULT_REFUSED.test(message)) return new ToolError(RAN_BUT_UNREADABLE, { cause });
   if (hasSessionEnded(cause)) {
-    return new ToolError('The session with the MCP server has ended, so the call did not run.', { cause });
+    return new ToolError('The session with the MCP server has ended, so the call did not run.', {
+      cause,
+    });
   }
   const status = statusOf(cause);
   if (status >= 400 && status < 500 && !TIMED_OUT.includes(status)) {
-    return new ToolError(`The MCP server refused the call (HTTP ${status}), so it did not run.`, { cause });
+    return new ToolError(`The MCP server refused the call (HTTP ${status}), so it did not run.`, {
+      cause,
+    });
   }
   // Older servers report invalid input this way, and Claude needs the reason to correct it.
   if (isRecord(cause) && cause.code === INVALID_PARAMS) return new ToolError(message);
-  return new Error(`The call to the MCP server failed, and may have taken effect: ${message}`, { cause });
+  return new Error(`The call to the MCP server failed, and may have taken effect: ${message}`, {
+    cause,
+  });
 }
 
 // The protocol says 404. Many servers answer 400, and a client that has closed sends nothing.
@@ -124,7 +130,8 @@ function hasSessionEnded(error: unknown): boolean {
 
 /** The HTTP status with which the request was answered, or 0. A tool's own error may hold any `code`. */
 function statusOf(error: unknown): number {
-  if (!isRecord(error) || !/^(Streamable HTTP error: )?Error POSTing/.test(messageOf(error))) return 0;
+  if (!isRecord(error) || !/^(Streamable HTTP error: )?Error POSTing/.test(messageOf(error)))
+    return 0;
   if (error.name === 'ProtocolError') return 0;
   return Number(error.status ?? error.code) || 0;
 }

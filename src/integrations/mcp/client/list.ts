@@ -24,7 +24,8 @@ export async function listAll(client: AnyClient): Promise<Map<string, McpTool>> 
     const { tools: listed, nextCursor } = await readPage(client, cursor);
     for (const tool of listed.filter(isNamed)) tools.set(tool.name, tool);
     // An empty cursor is a cursor too. A server that ends its list with one then repeats a page.
-    if (typeof nextCursor !== 'string' || (nextCursor === cursor && tools.size === known)) return tools;
+    if (typeof nextCursor !== 'string' || (nextCursor === cursor && tools.size === known))
+      return tools;
     cursor = nextCursor;
   }
   throw new Error(`the list did not end after ${MAX_PAGES} pages`);

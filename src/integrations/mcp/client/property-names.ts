@@ -19,7 +19,9 @@ export function renameProperties(root: JsonObject): (sent: JsonObject) => JsonOb
   const schemas = allSchemas(root);
   const declared = new Set(schemas.flatMap(({ properties }) => Object.keys(properties ?? {})));
   // One name for a key everywhere, since several schemas may describe the same object.
-  const names = new Map([...apiNames([...declared], NOT_IN_KEY)].filter(([old, name]) => old !== name));
+  const names = new Map(
+    [...apiNames([...declared], NOT_IN_KEY)].filter(([old, name]) => old !== name),
+  );
   if (names.size === 0) return (sent) => sent;
 
   for (const schema of schemas) {
@@ -47,7 +49,13 @@ function restorer(root: JsonObject, names: Map<string, string>): (sent: JsonObje
       const group = applying(root, described);
       if (group.length === 0) return value;
       if (Array.isArray(value)) {
-        return value.map((item, at) => restore(item, group.flatMap((one) => ofItem(one, at)), [...path, at]));
+        return value.map((item, at) =>
+          restore(
+            item,
+            group.flatMap((one) => ofItem(one, at)),
+            [...path, at],
+          ),
+        );
       }
       if (!isRecord(value)) return value;
       const known = new Set(group.flatMap(keysOf));
@@ -57,7 +65,14 @@ function restorer(root: JsonObject, names: Map<string, string>): (sent: JsonObje
         if (name !== undefined && known.has(name))
           issues.push({ path: [...path, key], message: `must be sent as ${name}` });
         const original = known.has(key) ? (originals.get(key) ?? key) : key;
-        return [original, restore(member, group.flatMap((one) => ofMember(one, key)), [...path, key])];
+        return [
+          original,
+          restore(
+            member,
+            group.flatMap((one) => ofMember(one, key)),
+            [...path, key],
+          ),
+        ];
       });
       return Object.fromEntries(entries);
     }
@@ -85,7 +100,10 @@ function keysOf({ properties, required }: JsonObject): string[] {
   return [...Object.keys(properties ?? {}), ...((required as string[] | undefined) ?? [])];
 }
 
-function ofItem({ prefixItems, items, contains, unevaluatedItems }: JsonObject, at: number): unknown[] {
+function ofItem(
+  { prefixItems, items, contains, unevaluatedItems }: JsonObject,
+  at: number,
+): unknown[] {
   return [(prefixItems as unknown[] | undefined)?.[at] ?? items ?? unevaluatedItems, contains];
 }
 

@@ -40,7 +40,9 @@ export function referToDefinitions(root: JsonObject): void {
 
 /** The definition that a schema's `$ref` names, once {@link referToDefinitions} has run. */
 export function referredTo(root: JsonObject, { $ref }: JsonObject): JsonObject | undefined {
-  return typeof $ref === 'string' && $ref.startsWith('#') ? pointedAt(root, $ref.slice(1)) : undefined;
+  return typeof $ref === 'string' && $ref.startsWith('#')
+    ? pointedAt(root, $ref.slice(1))
+    : undefined;
 }
 
 // They are removed, since a copy would repeat them. Before draft 2019-09, an anchor was `$id: '#name'`.
@@ -62,7 +64,10 @@ function pointedAt(root: JsonObject, fragment: string): JsonObject | undefined {
   if (first !== '') return undefined;
   const target = steps
     .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'))
-    .reduce<unknown>((node, key) => (isObject(node) && Object.hasOwn(node, key) ? node[key] : undefined), root);
+    .reduce<unknown>(
+      (node, key) => (isObject(node) && Object.hasOwn(node, key) ? node[key] : undefined),
+      root,
+    );
   if (typeof target === 'boolean') return target ? {} : { not: {} };
   return isRecord(target) ? target : undefined;
 }

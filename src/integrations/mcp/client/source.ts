@@ -33,8 +33,12 @@ export interface McpSource {
  */
 export function mcpSource(client: McpClient | (() => Awaitable<McpClient>)): Promise<McpSource>;
 /** The same, for a client from the older package, `@modelcontextprotocol/sdk`. */
-export function mcpSource(client: McpSdkClient | (() => Awaitable<McpSdkClient>)): Promise<McpSource>;
-export async function mcpSource(given: AnyClient | (() => Awaitable<AnyClient>)): Promise<McpSource> {
+export function mcpSource(
+  client: McpSdkClient | (() => Awaitable<McpSdkClient>),
+): Promise<McpSource>;
+export async function mcpSource(
+  given: AnyClient | (() => Awaitable<AnyClient>),
+): Promise<McpSource> {
   const connect = typeof given === 'function' ? async () => checked(await given()) : undefined;
   const client = connect ? await connect() : checked(given as AnyClient);
   const connection = new Connection(client, connect);
@@ -57,7 +61,8 @@ export async function mcpSource(given: AnyClient | (() => Awaitable<AnyClient>))
 }
 
 function checked(client: AnyClient): AnyClient {
-  if (typeof client?.listTools === 'function' && typeof client.callTool === 'function') return client;
+  if (typeof client?.listTools === 'function' && typeof client.callTool === 'function')
+    return client;
   throw new TypeError(
     'mcpSource takes a connected MCP client, with listTools and callTool, or a function that returns one.',
   );
@@ -96,7 +101,12 @@ function whyNotForClaude({ execution, _meta }: McpTool): string | undefined {
   return undefined;
 }
 
-function register(connection: Connection, tool: McpTool, name: string, where: string): RegisteredTool {
+function register(
+  connection: Connection,
+  tool: McpTool,
+  name: string,
+  where: string,
+): RegisteredTool {
   const { schema, toArguments, argumentsSchema } = adaptSchema(tool.inputSchema);
   const annotations = isRecord(tool.annotations) ? tool.annotations : undefined;
   const texts = [tool.description, tool.title, annotations?.title];
@@ -113,6 +123,7 @@ function register(connection: Connection, tool: McpTool, name: string, where: st
     hasParsedResults: true,
     // Mapped back while parsing, so that `needsApproval` sees exactly what the server would get.
     input: parsedInput(schema, (input) => toArguments(input as JsonObject), argumentsSchema),
-    invoke: async (input, ctx) => returnValueOf(await connection.call(tool, input as JsonObject, ctx)),
+    invoke: async (input, ctx) =>
+      returnValueOf(await connection.call(tool, input as JsonObject, ctx)),
   };
 }

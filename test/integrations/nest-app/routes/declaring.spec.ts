@@ -371,17 +371,17 @@ onEachPlatform("a route's tool", (start) => {
       @Tool('D.') @All('any') any() {}
       @Tool('E.') @Get('ctx') ctx(@Ctx() _: ToolContext) {}
       @Tool('F.') @SetMetadata('roles', []) helper() {}
-      @Tool({}) @Get('mute') mute() {}
+      @Tool(' ') @Get('mute') mute() {}
     }
     const { problems } = await start({ controllers: [AController] }).catch((error) => error);
     const expected = [
+      /^AController.helper: it has @Tool, and is not a route/,
       /^AController.upload: it takes a file upload/,
       /^AController.events: it streams server-sent events/,
       /^AController.files: its path \/a\/files\/\* has a wildcard/,
       /^AController.any: @All does not say which HTTP method/,
       /^AController.ctx: Nest fills a route's arguments/,
-      /^AController.helper: it has @Tool, and is not a route/,
-      /^AController.mute: it has no description/,
+      /^AController.mute: the option description must be text that is not blank/,
     ];
     assert.equal(problems.length, expected.length);
     expected.forEach((pattern, index) => assert.match(problems[index], pattern));
