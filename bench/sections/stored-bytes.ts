@@ -25,7 +25,7 @@ async function bytesOf(
   const store: ConversationStore = {
     ...inner,
     append(lease, record) {
-      for (const { text } of [record, ...(record.pending ?? [])])
+      for (const { text } of [record, ...(record.pending ?? []), ...(record.entries ?? [])])
         written += Buffer.byteLength(text);
       return inner.append(lease, record);
     },
