@@ -157,12 +157,13 @@ test('equal entries are held once, and freed with the last conversation that has
     await store.acquire(lease, 60_000);
     await store.append(lease, { position: 0, text: 'first', isSnapshot: true, entries });
   };
-  const before = megabytes();
-  const copies = () => Math.abs(Math.round((megabytes() - before) / 40));
   for (const lease of leases) await begin(lease);
-  expect(copies()).toBe(1);
-  for (const lease of leases.slice(1)) await store.delete(lease);
-  expect(copies()).toBe(1);
-  await store.delete(leases[0]!);
-  expect(copies()).toBe(0);
+  const copiesFreedBy = async (deleted: typeof leases) => {
+    const before = megabytes();
+    for (const lease of deleted) await store.delete(lease);
+    return Math.abs(Math.round((before - megabytes()) / 40));
+  };
+  expect(await copiesFreedBy(leases.slice(1))).toBe(0);
+  expect(await copiesFreedBy(leases.slice(0, 1))).toBe(1);
+  expect(await store.list({ limit: 1 })).toEqual([]);
 });
