@@ -1,6 +1,7 @@
 import { cpus, loadavg } from 'node:os';
 import { markdown } from './report';
 import type { Section } from './report';
+import { boundedReads } from './sections/bounded-reads';
 import { bytes } from './sections/bytes';
 import { cost } from './sections/cost';
 import { heap } from './sections/heap';
@@ -29,6 +30,7 @@ const SECTIONS: Record<string, Section> = {
   bytes,
   limits,
   stored: storedBytes,
+  reads: boundedReads,
   pool: sharedPool,
   route,
   routes: manyRoutes,

@@ -68,7 +68,7 @@ export function upgradeRecords(
   // A message that the API refused was taken out again, even if a summary had carried it over.
   const omits = carriedAtFirst - (state.summarised?.carried ?? 0);
   const earlier = first.position > 0 ? { position: first.position - 1, omits } : undefined;
-  return { ...upgradeState(state), earlier, chat: { decisions, messageIds } };
+  return { ...upgradeState(state), earlier, chat: { decisions, messageIds, unindexed: earlier } };
 }
 
 function isUsers({ role, content }: Message): boolean {

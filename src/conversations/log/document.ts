@@ -17,6 +17,8 @@ export interface TurnOutcome extends Partial<Pick<RunResult, 'status' | 'reason'
 /** A conversation as a turn works with it. Older messages and ids are elsewhere in the store. */
 export interface ConversationData {
   state: LoopState;
+  /** Where the last history ends whose messages have no entries, so that they must be searched for. */
+  unindexed?: Earlier;
   /** Each recent decision, by call id. */
   decisions: readonly (readonly [id: string, decision: Pick<Approval, 'approved' | 'input'>])[];
   /** Ids that were taken, but that no message of the state has. */

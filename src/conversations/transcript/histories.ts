@@ -69,7 +69,10 @@ export class Histories {
     if (!this.latest.earlier) return undefined;
     const hint = (await lookUp(this.store, this.conversationId, [key])).get(key);
     if (hint) return this.endingAt({ position: Number(hint) });
-    for await (const history of this.backFrom()) if (history.messages.some(isIt)) return history;
+    const { unindexed } = this.latest.data;
+    if (!unindexed) return undefined;
+    for await (const history of this.backFrom(await this.endingAt(unindexed)))
+      if (history.messages.some(isIt)) return history;
     return undefined;
   }
 
