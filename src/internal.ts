@@ -1,6 +1,6 @@
 // The one module through which the integrations, the CLI and the test kit reach past the public API.
 // It is not an entry point, so it may change in any release.
-export { HostRuntime, isAudited, principalOf, unrecordedApproval } from './call';
+export { HostRuntime, isAudited, principalIfAny, principalOf, unrecordedApproval } from './call';
 export { askClaude } from './claude';
 export { checkHostOf, isConversations, MAX_ID_CHARS, needsPrincipal } from './conversations';
 export { readBrief, readPart } from './conversations';
@@ -16,8 +16,8 @@ export {
   WHEN_COMPLETE,
 } from './host';
 export type { LongRunOptions, OptionalUnlessContext } from './host';
-export { buildRouteInput, isStandardSchema, mapSubschemas, parsedInput, resolveRef } from './input';
-export type { RoutePart } from './input';
+export { asStandardSchema, buildRouteInput, fromJsonSchema, isStandardSchema, mapSubschemas, parsedInput, resolveRef } from './input';
+export type { PipeRules, RoutePart } from './input';
 export {
   bothEnable,
   classOfType,
@@ -27,6 +27,7 @@ export {
   findDescriptor,
   inputDeclarations,
   lineage,
+  NO_GROUP,
   mergeFields,
   ownRecord,
   toolDeclarations,

@@ -14,6 +14,16 @@ export interface ApiProperty {
   items?: ApiProperty;
   oneOf?: ApiProperty[];
   anyOf?: ApiProperty[];
+  minimum?: unknown;
+  maximum?: unknown;
+  exclusiveMinimum?: unknown;
+  exclusiveMaximum?: unknown;
+  minLength?: unknown;
+  maxLength?: unknown;
+  pattern?: unknown;
+  minItems?: unknown;
+  maxItems?: unknown;
+  example?: unknown;
   /** The type is from GraphQL or a compiler plugin, so it is more exact than the reflected one. */
   isExact?: boolean;
   /** The name and default that GraphQL applies before a resolver gets the value. */

@@ -24,6 +24,7 @@ export { classOfType, classView, convertByType } from './transformer';
 export type { ClassView, DeclaredType, PropertyView, Transformer } from './transformer';
 export {
   appliesTo,
+  NO_GROUP,
   isConditional,
   isNested,
   isOptional,

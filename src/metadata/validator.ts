@@ -120,10 +120,14 @@ export function rulesIn(entry: ValidatorEntry): Rule[] {
     }));
 }
 
+/** Among `groups`, it stands for the entries that have none, as `always` and `strictGroups` select them. */
+export const NO_GROUP = 'toolhost:no-group';
+
 /** Whether class-validator would apply an entry when asked for `groups`. */
 export function appliesTo(entry: ValidatorEntry, groups: readonly string[]): boolean {
   if (entry.always || groups.length === 0) return true;
-  return entry.groups?.some((group) => groups.includes(group)) ?? false;
+  if (!entry.groups?.length) return groups.includes(NO_GROUP);
+  return entry.groups.some((group) => groups.includes(group));
 }
 
 /** Whether an entry is `@IsOptional` or `@ValidateIf`, which only say when the rules apply. */

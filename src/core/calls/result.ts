@@ -29,6 +29,7 @@ export interface Repair {
     | 'wrapped_in_array'
     | 'parsed_number'
     | 'parsed_boolean'
+    | 'number_as_text'
     | 'matched_enum'
     | 'normalised_date'
     | 'renamed_key'

@@ -36,6 +36,8 @@ export function coerce(node: TypeNode, value: unknown, context: ParseContext): u
       return coerceAnyObject(node, value, context);
     default:
       if (context.isWithheld(value)) return context.fail(WITHHELD_PROBLEM);
+      if (node.takesInteger && Number.isSafeInteger(value) && context.repair('number_as_text'))
+        return coerce(node, String(value), context);
       if (node.values) return coerceEnum(node.values, value, context);
       if (node.anyOf) return coerceAnyOf(node.anyOf, value, context);
       if (typeof value === 'string' && endsInCallTags(value)) return context.fail(GARBLED);

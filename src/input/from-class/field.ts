@@ -9,7 +9,11 @@ import { valueWhenAbsent } from '../validate/instantiate';
 import { sourceOfKind } from './infer/explicit-type';
 import type { TypeHooks } from './infer/explicit-type';
 import { fieldType, kindOfRule } from './infer/field-type';
+import { castSpelling } from './cast-spelling';
 import { fieldSpelling, separatorProblem } from './query-spelling';
+import { castsToBoolean, isOnlyDocumented, pipesDemand } from './pipe-rules';
+import type { PipeRules } from './pipe-rules';
+import { describeByDocs } from './rules/describe-docs';
 import { describeRules } from './rules/describe-rules';
 import { alwaysFails, conditionsHold, fieldRules, forbidsValue } from './rules/field-rules';
 
@@ -21,6 +25,8 @@ export interface BuilderOptions {
   isWhitelistUnset?: boolean;
   /** The values will be sent in a URL. */
   prefersText?: boolean;
+  /** Set if a route's own pipes will transform and validate the values. */
+  pipes?: PipeRules;
 }
 
 /** What a field's class and tool contribute to it. */
@@ -63,7 +69,10 @@ export function buildField(declaration: FieldDeclaration, setting: FieldSetting)
   if (takesNull(declaration, rules, setting, stated)) node.nullable = true;
   describeRules(node, activeRules, hasConditions);
   warnOfArrayRuleOnSet(node, activeRules, setting);
-  const spelling = fieldSpelling(declaration, node, activeRules, view, setting.prefersText);
+  if (api) describeByDocs(node, api);
+  const spelling = castsToBoolean(declaration, node, activeRules, transform !== undefined, setting.pipes)
+    ? castSpelling(name, view.alias ?? property, transform, setting.prefersText)
+    : fieldSpelling(declaration, node, activeRules, view, setting.prefersText);
   if (spelling?.note) node.notes.push(spelling.note);
   if (!transform || spelling) addPrechecks(node, rules, spelling?.separator);
 
@@ -74,6 +83,9 @@ export function buildField(declaration: FieldDeclaration, setting: FieldSetting)
     fallback !== undefined ||
     (setting.override?.optional !== false &&
       (isUsable(initial, rules) || (transformsAbsent && hasTransformedDefault(view, rules))));
+  const required = isDemanded && !rules.optional && !hasFallback && conditionsHold(rules, property, undefined) === true;
+  if (!required && !hasFallback && isOnlyDocumented(declaration, setting.pipes))
+    node.notes.push('documented as required');
   const isFreeForm = ['json', 'record'].includes(leafOf(node).kind);
   // Starting with `...rules` would give each field its own shape in V8, and slow every call.
   return {
@@ -83,11 +95,7 @@ export function buildField(declaration: FieldDeclaration, setting: FieldSetting)
     httpName: view.alias ?? property,
     property,
     node,
-    required:
-      isDemanded &&
-      !rules.optional &&
-      !hasFallback &&
-      conditionsHold(rules, property, undefined) === true,
+    required,
     description: param?.description ?? api?.description,
     default: fallback,
     accepts: (empty) => admits(node, empty) && (empty === null || !alwaysFails(rules, empty)),
@@ -125,14 +133,15 @@ function takesNull(
 function demandsValue(
   { entries, api }: FieldDeclaration,
   { checks }: FieldRules,
-  { groups, hasParam, override }: FieldSetting,
+  { groups, hasParam, override, pipes }: FieldSetting,
 ): boolean {
   if (hasParam || override?.optional === false) return true;
+  if (pipes && !pipes.isPath) return checks.some((check) => pipesDemand(check, api, pipes));
   if (api?.graphql && checks.length === 0) return api.required === true;
   if (entries.length === 0) return api !== undefined && api.required !== false;
   return (
     checks.some((check) => !check.rule.entry.validateIf && !forbidsValue(check)) ||
-    entries.some((entry) => isNested(entry) && appliesTo(entry, groups))
+    (api?.required !== false && entries.some((entry) => isNested(entry) && appliesTo(entry, groups)))
   );
 }
 

@@ -8,7 +8,9 @@ import type { ValueForm, TryOn } from './value-spelling';
 
 const THREW = Symbol('threw');
 const SEPARATORS = [',', ';', '|', ' '];
-const BOOLEAN_TEXTS = [
+
+/** The usual ways to write true and false in a URL. */
+export const BOOLEAN_TEXTS = [
   ['true', 'false'],
   ['1', '0'],
   ['yes', 'no'],
@@ -18,9 +20,6 @@ const BOOLEAN_TEXTS = [
   ['True', 'False'],
   ['TRUE', 'FALSE'],
 ] as const;
-
-// `@Type(() => Boolean)` makes true of any text but the empty one, even of "false".
-const BOOLEAN_CAST: ValueForm = { spell: (value) => (value ? 'true' : '') };
 
 /**
  * The form in which a field's `@Transform` must be given its value, found by trying it on samples.
@@ -33,10 +32,7 @@ export function fieldSpelling(
   { alias, transform }: Partial<PropertyView>,
   prefersText = false,
 ): ValueForm | undefined {
-  if (!transform) {
-    const isCast = prefersText && node.kind === 'boolean' && type?.typeFunction?.() === Boolean;
-    return isCast ? BOOLEAN_CAST : undefined;
-  }
+  if (!transform) return undefined;
   const tryOn = (value: unknown): unknown => {
     try {
       return ignoreRejection(transform(value, { [alias ?? property]: value }));

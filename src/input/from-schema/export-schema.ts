@@ -3,7 +3,8 @@ import { copyJson, messageOf } from '../../core';
 import type { JsonObject, StandardSchema } from '../../core';
 import { checkWireName, DeclarationError } from '../declaration-error';
 import { mapSubschemas, resolveRef } from '../json-schema/walk';
-import { DATE_MARK, ZOD_EXPORT_OPTIONS } from './zod';
+import { CAST_MARK, DATE_MARK, ZOD_EXPORT_OPTIONS } from './zod';
+import { isZod3, zod3JsonSchema } from './zod3';
 
 const TARGET = 'draft-2020-12';
 // Libraries also write these formats as a long pattern, which only costs tokens.
@@ -12,7 +13,7 @@ const PLAIN_FORMATS: unknown[] = ['email', 'uuid', 'date', 'ipv4', 'ipv6'];
 /** A Standard Schema's own JSON Schema, with dates marked. Throws a `DeclarationError` if it has none. */
 export function jsonSchemaOf(source: StandardSchema): JsonObject {
   const { vendor, jsonSchema } = source['~standard'] as Partial<StandardJSONSchemaV1.Props>;
-  if (!jsonSchema) {
+  if (!jsonSchema && !isZod3(source)) {
     throw new DeclarationError(
       `this ${vendor} schema cannot give its JSON Schema`,
       'Use a version that implements Standard JSON Schema; wrap a valibot schema in toStandardJsonSchema from @valibot/to-json-schema',
@@ -21,7 +22,7 @@ export function jsonSchemaOf(source: StandardSchema): JsonObject {
   let written: JsonObject;
   try {
     const libraryOptions = vendor === 'zod' ? ZOD_EXPORT_OPTIONS : undefined;
-    written = copyJson(jsonSchema.input({ target: TARGET, libraryOptions }));
+    written = copyJson(jsonSchema ? jsonSchema.input({ target: TARGET, libraryOptions }) : zod3JsonSchema(source));
   } catch (error) {
     if (error instanceof DeclarationError) throw error;
     throw new DeclarationError(
@@ -39,7 +40,7 @@ export function isObjectSchema({ type, anyOf, oneOf, allOf }: JsonObject): boole
 }
 
 /** A schema as Claude is shown it. */
-export function withoutMarks({ [DATE_MARK]: _, ...schema }: JsonObject): JsonObject {
+export function withoutMarks({ [DATE_MARK]: _, [CAST_MARK]: __, ...schema }: JsonObject): JsonObject {
   return mapSubschemas(schema, withoutMarks);
 }
 

@@ -4,7 +4,7 @@ import { enumValues } from '../types/enum-values';
 import { resolveRef } from '../json-schema/walk';
 import { kindOfValues, plainField, typeNode } from '../types/type-node';
 import type { Field, TypeKind, ObjectType, TypeNode } from '../types/type-node';
-import { DATE_MARK } from './zod';
+import { CAST_MARK, DATE_MARK } from './zod';
 
 const ANY: TypeKind = { kind: 'json' };
 
@@ -43,6 +43,7 @@ export function typeOfSchema(root: JsonObject): TypeNode {
     const isScalar =
       type === 'string' || type === 'number' || type === 'integer' || type === 'boolean';
     if (schema[DATE_MARK]) return { kind: 'date' };
+    if (schema[CAST_MARK]) return { kind: 'boolean', isCast: true };
     return isScalar ? { kind: type, holdsDateTime: schema.format === 'date-time' } : ANY;
   }
 

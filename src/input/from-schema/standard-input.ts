@@ -25,11 +25,9 @@ export function standardInput(source: StandardSchema, overrides: Overrides): Too
   if (!isObjectSchema(exported)) {
     throw new DeclarationError('its input is not one object', 'Wrap the schema in an object');
   }
-  const validate = asyncValidatorOf(source) ?? ((value: unknown) => standard.validate(value));
+  const validate = validatorOf(source);
   const { schema, node, hiddenFields } = adjustSchema(exported, overrides);
-  const hasDates = JSON.stringify(exported).includes(`"${DATE_MARK}":true`);
-  const valueOf = (json: JsonObject): unknown =>
-    hasDates ? reviveDates(exported, copyJson(json)) : copyJson(json);
+  const valueOf = valueMakerOf(exported);
   return {
     schema: withoutMarks(schema),
     node,
@@ -57,6 +55,18 @@ export function standardInput(source: StandardSchema, overrides: Overrides): Too
       }
     },
   };
+}
+
+/** A schema's own validator. */
+export function validatorOf(source: StandardSchema): StandardSchemaV1.Props['validate'] {
+  const standard = source['~standard'] as StandardSchemaV1.Props;
+  return asyncValidatorOf(source) ?? ((value) => standard.validate(value));
+}
+
+/** Makes the copy of some JSON that the validator of an exported schema takes. */
+export function valueMakerOf(exported: JsonObject): (json: unknown) => unknown {
+  const hasDates = JSON.stringify(exported).includes(`"${DATE_MARK}":true`);
+  return (json) => (hasDates ? reviveDates(exported, copyJson(json)) : copyJson(json));
 }
 
 /** Records each of a validator's issues at its path. */

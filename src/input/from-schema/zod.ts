@@ -25,6 +25,9 @@ interface Internals {
 /** Marks a `z.date()` in the exported schema. It is removed before Claude sees the schema. */
 export const DATE_MARK = 'x-date';
 
+/** Marks a `z.coerce.boolean()` in the same way. */
+export const CAST_MARK = 'x-cast';
+
 const NOT_JSON = 'bigint symbol undefined void nan custom function map set'.split(' ');
 const appCodeBySchema = new WeakMap<object, boolean>();
 
@@ -40,6 +43,7 @@ export const ZOD_EXPORT_OPTIONS = {
     const type = zodSchema._zod.def.type as string;
     if (type === 'date')
       Object.assign(jsonSchema, { type: 'string', format: 'date-time', [DATE_MARK]: true });
+    if (type === 'boolean' && zodSchema._zod.def.coerce) jsonSchema[CAST_MARK] = true;
     if (!NOT_JSON.includes(type)) return;
     const name = path.filter((_, index) => path[index - 1] === 'properties').join('.');
     throw new DeclarationError(

@@ -12,6 +12,10 @@ export type TypeKind =
       values?: readonly EnumValue[];
       /** A string that another library checks as a date and time. */
       holdsDateTime?: boolean;
+      /** A string that goes in a URL, where an integer is the same text. */
+      takesInteger?: boolean;
+      /** A boolean that another library makes with `Boolean(value)`. */
+      isCast?: boolean;
       /** For `json`: the value must have one of these types. None of them is a class. */
       anyOf?: TypeNode[];
     }

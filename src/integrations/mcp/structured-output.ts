@@ -18,7 +18,9 @@ const outputs = new WeakMap<Function, StructuredOutput>();
 export function withStructuredContent(result: CallToolResult, returns?: Function): CallToolResult {
   if (!returns || result.isError) return result;
   const values = result.content.flatMap((block) => (block.type === 'text' ? [valueOf(block)] : []));
-  const value = values.length === 1 ? values[0] : values;
+  // Text beside one object, such as a route's headers, is a note on it.
+  const objects = values.filter((one) => typeof one === 'object');
+  const value = values.length === 1 ? values[0] : objects.length === 1 ? objects[0] : values;
   return { ...result, structuredContent: values.length > 0 ? outputOf(returns).wrap(value) : {} };
 }
 

@@ -1,13 +1,21 @@
 import { AsyncResource } from 'node:async_hooks';
 import { createServer, request } from 'node:http';
 import type { RequestOptions, Server } from 'node:http';
+import { isIP } from 'node:net';
 import { duplexPair } from 'node:stream';
 import type { Duplex } from 'node:stream';
 import { Server as TlsServer } from 'node:tls';
 import { readResponse } from './response';
 import type { HttpResponse } from './response';
 
-// What middleware may call on a TCP socket. There is no address, so none can pass for localhost.
+/** A request, and the client address that the app sees for it. */
+interface MemoryRequest extends RequestOptions {
+  body: string | undefined;
+  signal: AbortSignal;
+  address: string;
+}
+
+// What middleware may call on a TCP socket.
 const SOCKET_METHODS = {
   address: () => ({}),
   setTimeout: returnThis,
@@ -44,11 +52,12 @@ export class MemoryServer {
 
   /** Gives the whole response. `onConnect` gets what will be `req.socket`. */
   send(
-    { body, signal, ...options }: RequestOptions & { body?: string; signal: AbortSignal },
+    { body, signal, address, ...options }: MemoryRequest,
     onConnect: (socket: Duplex) => void,
   ): Promise<HttpResponse> {
     const [client, socket] = duplexPair();
-    Object.assign(socket, SOCKET_METHODS, { encrypted: this.server instanceof TlsServer });
+    Object.assign(socket, SOCKET_METHODS, {
+ encrypted: this.server instanceof TlsServer, remoteAddress: address, remoteFamily: `IPv${isIP(address)}` });
     client.once('close', () => socket.destroy());
     socket.once('close', () => client.destroy());
     signal.addEventListener('abort', () => client.destroy(), { once: true });

@@ -5,11 +5,15 @@ import { METADATA } from '../nest';
 import { fillPath } from './path-template';
 import type { RouteRequest } from './request';
 
+type Params = Record<string, string | undefined>;
+
 /** An entry in Express's router: middleware, a route or a nested router. */
 interface Layer {
-  /** Gives the part of the path that matched. An older router gives true, and keeps that in `path`. */
-  match(path: string): boolean | { path: string };
+  /** Gives the part of the path that matched, and its parameters. An older router gives true, and keeps them. */
+  match(path: string): boolean | { path: string; params: Params };
   path: string;
+  params: Params;
+  name: string;
   handle: { stack?: Layer[] };
   route?: { path: unknown; methods: Record<string, boolean>; stack: { handle: Function }[] };
 }
@@ -18,6 +22,7 @@ interface Layer {
 export interface ExpressApp {
   _router?: { stack: Layer[] };
   router: { stack: Layer[] };
+  get(setting: 'query parser fn'): ((query: string) => object) | undefined;
 }
 
 /** Says whether a piece of Fastify middleware runs for a path. */
@@ -48,6 +53,26 @@ export function selectsExpressHandler(app: ExpressApp, request: RouteRequest): b
     return false;
   }
   return search((app._router ?? app.router).stack, pathname, withoutValues(request));
+}
+
+/** The parameters that Express's router finds in a request's path, if one of its route's paths matches. */
+export function expressParameters(app: ExpressApp, { route, pathname }: RouteRequest): Params | undefined {
+  for (const layer of (app._router ?? app.router).stack) {
+    const isOwn = route.paths.includes(layer.route?.path as string) && layer.route!.methods[route.method.toLowerCase()];
+    const match = isOwn && layer.match(pathname);
+    if (match) return (match === true ? layer : match).params;
+  }
+  return undefined;
+}
+
+/** What an Express app's parser makes of a query, which has its "?" or is empty. */
+export function expressQuery(app: ExpressApp, search: string): object | undefined {
+  // Express 4 keeps the parser that it had when its router was made, whatever is set later.
+  const layer = app._router?.stack.find(({ name }) => name === 'query');
+  if (!layer) return app.get('query parser fn')?.(search.slice(1));
+  const req: { url: string; query?: object } = { url: `/${search}` };
+  (layer.handle as Function)(req, {}, () => {});
+  return req.query;
 }
 
 /** The paths on which middleware is mounted on a Fastify app that is ready. */

@@ -9,18 +9,24 @@ export interface RouteValues {
   path: JsonObject;
   query: JsonObject;
   body: unknown;
+  /** The names of the query's fields that hold a list, which may be spelt as one text. */
+  queryLists: ReadonlySet<string>;
+  /** The handler has a `@Body` argument. */
+  readsBody: boolean;
+  /** Whose call it is. */
+  principal: string | undefined;
 }
 
 /** One call, as a request for its route. */
-export interface RouteRequest {
+export interface RouteRequest extends Pick<RouteValues, 'queryLists' | 'readsBody'> {
   route: Route;
   template: PathTemplate;
   pathValues: Map<string, string>;
   pathname: string;
   /** With its "?", or empty. */
   search: string;
-  /** The query fields that only a parser which reads `a[b]=c` can rebuild. */
-  nestedQueryNames: string[];
+  /** The values in `search`. */
+  query: Map<string, unknown>;
   body: string | undefined;
 }
 
@@ -44,7 +50,9 @@ export function requestFor(route: Route, values: RouteValues, marksLists: boolea
     pathValues,
     pathname: fillPath(template, (name) => pathValues.get(name)!),
     search: pairs.length > 0 ? `?${pairs.join('&')}` : '',
-    nestedQueryNames: query.filter(([, value]) => isNested(value)).map(([name]) => name),
+    query: new Map(query),
+    queryLists: values.queryLists,
+    readsBody: values.readsBody,
     body: values.body === undefined ? undefined : JSON.stringify(values.body),
   };
 }
@@ -82,7 +90,7 @@ function queryPairs(name: string, value: unknown, marksLists: boolean): string[]
   return entries.flatMap(([key, item]) => {
     if (/[[\]]/.test(key))
       throw notRun(`${name} goes in the URL's query, so its keys cannot hold brackets`);
-    const suffix = isFlatList ? (marksLists ? '[]' : '') : `[${key}]`;
+    const suffix = isFlatList ? (marksLists && !name.endsWith('[]') ? '[]' : '') : `[${key}]`;
     return queryPairs(name + suffix, item, marksLists);
   });
 }
@@ -93,7 +101,8 @@ function textOf(name: string, value: unknown): string {
   throw notRun(`${name} goes in the URL, which holds only valid text, numbers and booleans`);
 }
 
-function isNested(value: unknown): boolean {
+/** Whether only a parser that reads `a[b]=c` can rebuild a query's value. */
+export function isNested(value: unknown): boolean {
   return Array.isArray(value) ? value.some((item) => typeof item === 'object') : isRecord(value);
 }
 

@@ -3,6 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import { count, inspectImage, ToolError } from '../../../core';
 import { Content } from '../../../index';
 import { decoderFor, JSON_TYPE, parseExactly } from '../../../internal';
+import { shownHeaders, withoutSecrets } from './delivery/shown-headers';
 import { withoutHidden } from './entities';
 
 /** A route's whole response. */
@@ -43,7 +44,16 @@ export function readResponse(response: IncomingMessage): Promise<HttpResponse> {
  * The tool's result for a 2xx response. Throws for any other, with a `ToolError` unless it is a 5xx.
  * `groups` are the active serialisation groups.
  */
-export function resultOf(
+export function resultOf(response: HttpResponse, groups: readonly string[], hasReturns: boolean): unknown {
+  const body = bodyOf(response, groups, hasReturns);
+  const shown = shownHeaders(response.headers);
+  if (!shown) return body;
+  // They come first, so that the size cap cuts the body and not the way to the next page.
+  const note = Content.text(`HTTP ${response.status}\n${shown}`);
+  return body === undefined ? note : [note, body];
+}
+
+function bodyOf(
   { status, headers, body, answer }: HttpResponse,
   groups: readonly string[],
   hasReturns: boolean,
@@ -58,6 +68,8 @@ export function resultOf(
   const readJson = (): unknown => withoutHidden(parseExactly(readText()), answer, groups);
   if (status >= 400) {
     let message = `HTTP ${status}`;
+    const shown = shownHeaders(headers);
+    if (shown) message += ` (${shown.replaceAll('\n', '; ')})`;
     if (body.length > 0 && encoding === 'identity' && decoder)
       message += `: ${(answer ? JSON.stringify(readJson()) : undefined) ?? readText()}`;
     throw status >= 500 ? new Error(message) : new ToolError(message);
@@ -83,11 +95,6 @@ export function resultOf(
   if (inspectImage(body)) return Content.image(body);
   if (isUtf8(body)) return readText();
   throw unsendable(`it is a file of type ${type}, and not text, an image or a PDF`);
-}
-
-// A signed link and a sign-in's redirect carry their secret in the query or the fragment.
-function withoutSecrets(location: string): string {
-  return location.replace(/[?#].*/s, '').replace(/^([^/]*\/\/)[^/]*@/, '$1');
 }
 
 function unsendable(reason: string): ToolError {

@@ -1,12 +1,13 @@
 import type { OutgoingHttpHeaders, Server } from 'node:http';
 import type { AbstractHttpAdapter } from '@nestjs/core';
-import { quote } from '../../../core';
 import type { ToolContext } from '../../../core';
 import type { RouteOptions } from '../options';
-import { deliveries, fastifyHook } from './handler-guard';
+import { clientAddress } from './delivery/address';
+import { OpenRequests } from './delivery/open-requests';
+import { asParsed, deliveries, fastifyHook, misrouted } from './handler-guard';
 import type { Delivery } from './handler-guard';
 import { MemoryServer } from './memory-server';
-import { fastifyMounts, selectsExpressHandler, selectsMount } from './mounted-handlers';
+import { expressParameters, expressQuery, fastifyMounts, selectsExpressHandler, selectsMount } from './mounted-handlers';
 import type { ExpressApp, Mount } from './mounted-handlers';
 import { notRun, requestFor } from './request';
 import type { RouteRequest, RouteValues } from './request';
@@ -15,17 +16,17 @@ import type { Route } from './route';
 
 interface FastifyApp {
   addHook(name: 'onRequest', hook: typeof fastifyHook): void;
+  addHook(name: 'onClose', hook: () => Promise<void>): void;
   ready(): PromiseLike<unknown>;
 }
 
-type Express = ExpressApp & {
-  get(setting: 'query parser fn'): ((query: string) => object) | undefined;
-};
+const FASTIFY_HOOKS = 'fastify.hooks';
 
 // These describe one message or connection. An app that passes on the chat request's own headers
-// would otherwise truncate the body, or get back a compressed, partial or empty one.
+// would otherwise truncate the body, or get back a compressed, partial or empty one. Those that
+// start with a colon are HTTP/2's request line.
 const MESSAGE_HEADER =
-  /^(content-(type|length|encoding)|transfer-encoding|accept-encoding|connection|keep-alive|upgrade|expect|te|trailer|range|if-(none-match|modified-since|range))$/i;
+  /^(:.*|http2-settings|content-(type|length|encoding)|transfer-encoding|accept-encoding|connection|keep-alive|upgrade|expect|te|trailer|range|if-(none-match|modified-since|range))$/i;
 
 // Not "localhost", which some apps trust. The name is reserved, and never resolves.
 const DEFAULT_HOST = 'toolhost.invalid';
@@ -33,8 +34,9 @@ const DEFAULT_HOST = 'toolhost.invalid';
 /** Calls the routes of one app. Create it once the app has registered them all. */
 export class RouteClient {
   private readonly server: MemoryServer;
-  private readonly express: Express | undefined;
+  private readonly express: ExpressApp | undefined;
   private readonly fastify: FastifyApp | undefined;
+  private readonly requests: OpenRequests;
   private mounts: Mount[] | undefined;
 
   /** `routePaths` are those of all the app's routes, tools or not. */
@@ -43,9 +45,13 @@ export class RouteClient {
     private readonly routePaths: ReadonlySet<string>,
   ) {
     this.server = new MemoryServer(adapter.getHttpServer() as Server);
-    if (adapter.getType() === 'express') this.express = adapter.getInstance<Express>();
+    if (adapter.getType() === 'express') this.express = adapter.getInstance<ExpressApp>();
     if (adapter.getType() === 'fastify') this.fastify = adapter.getInstance<FastifyApp>();
-    this.fastify?.addHook('onRequest', fastifyHook);
+    this.requests = new OpenRequests(adapter);
+    if (!this.fastify) return;
+    addFirstHook(this.fastify);
+    // The last hook to be added runs first, so no plugin has closed its database yet.
+    this.fastify.addHook('onClose', () => this.requests.drain());
   }
 
   /** Sends one call as a request, and gives the response. */
@@ -55,28 +61,27 @@ export class RouteClient {
     options: RouteOptions,
     ctx: ToolContext,
   ): Promise<HttpResponse> {
+    this.requests.throwIfClosed();
     const request = requestFor(route, values, this.readsBrackets());
-    if (await this.selectsMountedHandler(request)) throw misrouted(request);
+    if (await this.selectsMountedHandler(request)) throw notRun(misrouted(request));
     const { method, version } = route;
     const { pathname, search, body } = request;
     const { context, signal } = ctx;
     const appHeaders = await options.headers?.(context, { method, path: pathname, version });
+    const address = clientAddress(await options.address?.(context), values.principal);
     signal.throwIfAborted();
 
-    const delivery: Delivery = { request, signal };
+    const delivery: Delivery = { request, signal, parsed: this.parsedByExpress(request) };
     const headers = headersFor(request, appHeaders ?? {});
-    const response = await this.server.send(
-      { method, path: pathname + search, headers, body, signal },
+    const response = await this.requests.track(() => this.server.send(
+      { method, path: pathname + search, headers, body, signal, address },
       (socket) => deliveries.set(socket, delivery),
-    );
+    ));
 
-    if (delivery.outcome === 'misrouted') throw misrouted(request);
-    if (delivery.outcome === 'query_unread') {
-      throw notRun(
-        `the app cannot read nested values in a query (${request.nestedQueryNames.join(', ')})`,
-      );
-    }
-    if (delivery.outcome === undefined && response.status < 300) {
+    if (delivery.refusal) throw notRun(delivery.refusal);
+    // As an app answers while it shuts down, or when it sheds load.
+    if (!delivery.hasPassed && response.status === 503) throw notRun('the app is not taking requests now');
+    if (!delivery.hasPassed && response.status < 300) {
       throw new Error(`${method} ${pathname} was answered by middleware, and not by its handler.`);
     }
     return { ...response, answer: delivery.answer };
@@ -92,9 +97,16 @@ export class RouteClient {
     return selectsMount(this.mounts ?? [], request);
   }
 
+  private parsedByExpress(request: RouteRequest): Delivery['parsed'] {
+    if (!this.express) return undefined;
+    const params = request.pathValues.size > 0 ? expressParameters(this.express, request) : {};
+    const query = request.search ? expressQuery(this.express, request.search) : {};
+    return params && asParsed(request, { params, query });
+  }
+
   // Express 4 does by default, and Express 5 with `app.set('query parser', 'extended')`.
   private readsBrackets(): boolean {
-    return 'a' in (this.express?.get('query parser fn')?.('a[]=1') ?? {});
+    return 'a' in ((this.express && expressQuery(this.express, '?a[]=1')) ?? {});
   }
 }
 
@@ -118,6 +130,10 @@ function headersFor(
   return headers;
 }
 
-function misrouted({ pathname }: RouteRequest): Error {
-  return notRun(`the path ${quote(pathname)} does not lead to this tool's route`);
+// `addHook` reaches every plugin, but only after the app's own hooks, which may change a parameter.
+// Nest's routes are on the root instance, so there the hook also goes first.
+function addFirstHook(app: FastifyApp): void {
+  const key = Object.getOwnPropertySymbols(app).find(({ description }) => description === FASTIFY_HOOKS);
+  if (key) (Reflect.get(app, key) as { onRequest: unknown[] }).onRequest.unshift(fastifyHook);
+  app.addHook('onRequest', fastifyHook);
 }

@@ -46,7 +46,7 @@ onEachPlatform('the request', (start, platform) => {
     assert.deepEqual(results, ['a,a,a', 'b,b,b']);
   });
 
-  test("has no address, and takes none of the chat request's framing", async () => {
+  test("has no local address or host, and takes none of the chat request's framing", async () => {
     @Controller()
     class AController {
       @Tool('Echoes.')
@@ -61,7 +61,10 @@ onEachPlatform('the request', (start, platform) => {
       controllers: [AController],
       options: { routes: { headers: () => chatHeaders } },
     });
-    assert.deepEqual(await json('a_echo', { text: 'é😀' }), {
+    const { ip, ...rest } = await json('a_echo', { text: 'é😀' });
+    assert.match(ip, /^3fff:/);
+    assert.deepEqual(rest, {
+      address: ip,
       host: 'toolhost.invalid',
       text: 'é😀',
     });

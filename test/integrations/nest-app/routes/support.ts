@@ -12,13 +12,13 @@ import { moduleOf } from '../support.js';
 export type Platform = 'express' | 'fastify';
 
 export const MASKED = 'Error: The tool failed because of an internal error.';
-export const nestMajor = parseInt(
-  createRequire(`${process.cwd()}/`)('@nestjs/core/package.json').version,
-);
+const fromApp = createRequire(`${process.cwd()}/`);
+export const nestMajor = parseInt(fromApp('@nestjs/core/package.json').version);
 
 interface Setup extends ModuleMetadata {
   options?: ToolHostModuleOptions<any>;
   adapterOptions?: object;
+  adapter?: () => ExpressAdapter;
   /** What an app does in main.ts, before it starts. */
   configure?: (app: INestApplication) => unknown;
 }
@@ -47,13 +47,13 @@ export function onEachPlatform(
 }
 
 async function startOn(platform: Platform, setup: Setup) {
-  const { options, adapterOptions, configure, imports = [], ...metadata } = setup;
+  const { options, adapter, adapterOptions, configure, imports = [], ...metadata } = setup;
   const logged: string[] = [];
   const logger = { log() {}, warn() {}, error: (text: unknown) => logged.push(String(text)) };
   const tools = ToolHostModule.forRoot({ routes: {}, ...options });
   const app = await NestFactory.create(
     moduleOf({ ...metadata, imports: [tools, ...imports] }),
-    platform === 'express' ? new ExpressAdapter() : new FastifyAdapter(adapterOptions),
+    platform === 'express' ? (adapter?.() ?? new ExpressAdapter()) : new FastifyAdapter(adapterOptions),
     { logger, abortOnError: false },
   );
   await configure?.(app);
@@ -75,4 +75,13 @@ export function latch() {
   let open!: () => void;
   const opened = new Promise<void>((resolve) => (open = resolve));
   return { open, opened };
+}
+
+/** The part of a set-up that chooses a query parser. The extended one is qs. */
+export function withQueryParser(platform: Platform, parser: 'simple' | 'extended' | ((query: string) => object)): Setup {
+  if (platform === 'express')
+    return { adapter: () => new ExpressAdapter(fromApp('express')().set('query parser', parser)) };
+  if (parser === 'simple') return {};
+  const querystringParser = parser === 'extended' ? (query: string) => fromApp('qs').parse(query) : parser;
+  return { adapterOptions: nestMajor > 10 ? { routerOptions: { querystringParser } } : { querystringParser } };
 }

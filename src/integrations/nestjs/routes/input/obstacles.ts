@@ -1,14 +1,13 @@
 import { METADATA, recordedList } from '../../nest';
-import { argumentsOf } from '../parameters';
 import type { Route } from '../route';
+import { argumentsOf } from './arguments';
+import { METHODS_WITH_BODY } from './parts';
 
 /** One reason that a route cannot be a tool. */
 export interface Obstacle {
   what: string;
   fix: string;
 }
-
-const METHODS_WITH_BODY = ['POST', 'PUT', 'PATCH'];
 
 /** Why no call of a route could work. Empty if it can be a tool. */
 export function obstaclesOf(route: Route): Obstacle[] {

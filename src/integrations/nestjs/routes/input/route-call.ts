@@ -1,25 +1,31 @@
 import type { ApplicationConfig } from '@nestjs/core';
 import type { ToolContext } from '../../../../core';
-import { activeGroups, buildRouteInput } from '../../../../internal';
+import { activeGroups, buildRouteInput, principalIfAny } from '../../../../internal';
 import type { BuildContext, RegisteredTool } from '../../../../internal';
-import { hasGlobalPipes, METADATA, recordedList, whitelists } from '../../nest';
 import { watchCopies } from '../entities';
-import { argumentsOf, inputParts, isParsePipe, separatorOf } from '../parameters';
-import type { RouteArgument } from '../parameters';
 import { notRun } from '../request';
 import type { RouteValues } from '../request';
 import { resultOf } from '../response';
 import type { HttpResponse } from '../response';
 import type { Route } from '../route';
 import { serialisationOf } from '../serialisation';
+import { argumentsOf, separatorOf } from './arguments';
+import type { RouteArgument } from './arguments';
+import { documentedParameters, documentedSeparator } from './openapi';
+import { inputParts } from './parts';
+import { globalPipes, isParsePipe, localPipes, validationPipes } from './pipes';
 
 /** The part of a route's tool that takes an input and makes the request. */
-export interface RouteCall extends Pick<
-  RegisteredTool,
-  'input' | 'resultGroups' | 'hasParsedResults' | 'invoke'
-> {
+export interface RouteCall extends Pick<RegisteredTool, 'input' | 'resultGroups' | 'hasParsedResults' | 'invoke'> {
   /** Why Claude would have to guess at part of the input, if it would. */
   needsInput: string | undefined;
+}
+
+/** A value in the URL that the route takes as one text, if it is a list. */
+interface JoinedList {
+  source: 'path' | 'query';
+  name: string;
+  separator: string;
 }
 
 /** How a route is called. Undefined if its input cannot be built, and `problems` then says why. */
@@ -30,51 +36,61 @@ export function routeCall(
   config: ApplicationConfig,
   send: (values: RouteValues, ctx: ToolContext) => Promise<HttpResponse>,
 ): RouteCall | undefined {
-  const { controller, handler } = route;
   const args = argumentsOf(route);
-  const pipes = [
-    ...[controller, handler].flatMap((target) => recordedList(METADATA.pipes, target)),
-    ...args.flatMap((arg) => arg.pipes),
-  ];
+  const shared = { globalPipes: globalPipes(config), localPipes: localPipes(route) };
+  const { fields } = options;
+  const { parts, gap } = inputParts({ route, args, ...shared, input: options.input, fields });
+  const pipes = [...shared.localPipes, ...args.flatMap((arg) => arg.pipes)];
+  const whitelists = validationPipes(pipes).some((pipe) => pipe.validatorOptions?.whitelist);
   const input = buildRouteInput(
     {
       where,
-      parts: inputParts(route, args),
+      parts,
       groups: options.validationGroups,
-      fields: options.fields,
-      whitelist: options.whitelist ?? (whitelists(pipes) || host.whitelist),
+      fields,
+      whitelist: options.whitelist ?? (whitelists || host.whitelist),
       keepNull: options.keepNull ?? host.keepNull,
-      isUnvalidated: !hasGlobalPipes(config) && pipes.every(isParsePipe),
+      isUnvalidated: shared.globalPipes.length === 0 && pipes.every(isParsePipe),
     },
     problems,
   );
   if (!input) return undefined;
+
+  const joined = joinedLists(route, args);
+  const readsBody = args.some(({ source }) => source === 'body');
+  // Not before the first call, since an app may add a global interceptor until it starts.
+  let found: ReturnType<typeof serialisationOf> | undefined;
+  const serialisation = (): NonNullable<typeof found> => (found ??= serialisationOf(route, config));
   return {
     input,
-    needsInput: undefined,
-    resultGroups: () => serialisationOf(route, config).groups,
+    needsInput: gap,
+    resultGroups: () => serialisation().groups,
     hasParsedResults: true,
     async invoke(value, ctx) {
-      const values = input.partsOf(value);
-      joinLists(values, args);
-      const { serializer, groups } = serialisationOf(route, config);
+      const principal = principalIfAny(host, ctx.context);
+      const values = { ...input.partsOf(value), queryLists: input.queryLists, readsBody, principal };
+      for (const list of joined) join(values, list);
+      const { serializer, groups } = serialisation();
       if (serializer) watchCopies(serializer);
       const active = activeGroups(host, ctx.context, groups);
       return resultOf(await send(values, ctx), active, options.returns !== undefined);
     },
   };
 }
-// In a URL, a ParseArrayPipe expects one text, which it splits.
-function joinLists(values: RouteValues, args: RouteArgument[]): void {
-  for (const arg of args) {
-    const { source, name } = arg;
-    if (!name || (source !== 'path' && source !== 'query')) continue;
-    const items = values[source][name];
-    const separator = Array.isArray(items) && items.length > 0 && separatorOf(arg);
-    if (!separator) continue;
-    if (items.some((item) => String(item).includes(separator))) {
-      throw notRun(`an item of ${name} holds "${separator}", which separates its items`);
-    }
-    values[source][name] = items.join(separator);
-  }
+
+function joinedLists(route: Route, args: RouteArgument[]): JoinedList[] {
+  const byPipe = args.map((arg) => ({ ...arg, separator: separatorOf(arg) }));
+  const byDocs = documentedParameters(route).map((api) => ({ source: api.in, name: api.name, separator: api.in === 'path' ? ',' : documentedSeparator(api) }));
+  return [...byPipe, ...byDocs].flatMap(({ source, name, separator }) =>
+    name && separator && (source === 'path' || source === 'query') ? { source, name, separator } : [],
+  );
+}
+
+function join(values: RouteValues, { source, name, separator }: JoinedList): void {
+  const items = values[source][name];
+  if (!Array.isArray(items) || items.length === 0) return;
+  if (items.some((item) => typeof item === 'object')) return;
+  if (items.some((item) => String(item).includes(separator)))
+    throw notRun(`an item of ${name} holds "${separator}", which separates its items`);
+  values[source][name] = items.join(separator);
 }

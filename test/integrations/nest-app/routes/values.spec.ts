@@ -1,0 +1,182 @@
+// What a handler gets, where the app's router, parser or pipes could change it.
+import assert from 'node:assert/strict';
+import { Body, Controller, Delete, Get, Param, Query, ValidationPipe } from '@nestjs/common';
+import type { INestApplication } from '@nestjs/common';
+import { RouteSchema } from '@nestjs/platform-fastify';
+import { ApiQuery } from '@nestjs/swagger';
+import { Transform } from 'class-transformer';
+import { IsArray, IsBoolean, IsOptional, IsString } from 'class-validator';
+import { Tool } from 'toolhost';
+import { onEachPlatform, test, withQueryParser } from './support.js';
+
+const NOT_RUN = /^Error: The call did not run: /;
+const idsOf = (length: number) => Array.from({ length }, (_, at) => String(at));
+const instanceOf = (app: INestApplication) => app.getHttpAdapter().getInstance();
+
+onEachPlatform("a query's values", (start, platform) => {
+  class Filter {
+    @IsArray() @IsString({ each: true }) ids!: string[];
+    @IsOptional() @IsString() onlyStatus?: string;
+  }
+  function orders() {
+    const ran: unknown[] = [];
+    @Controller()
+    class OrdersController {
+      @Tool('Removes.') @Delete() remove(@Query() filter: Filter) {
+        ran.push({ ...filter });
+      }
+    }
+    return { ran, controllers: [OrdersController] };
+  }
+
+  for (const parser of ['simple', 'extended'] as const) {
+    test(`a list arrives whole and as a list, or not at all, with the ${parser} parser`, async () => {
+      const { ran, controllers } = orders();
+      const { call } = await start({ controllers, ...withQueryParser(platform, parser) });
+      for (const ids of [['42'], idsOf(2), idsOf(25), idsOf(999)]) {
+        assert.equal(await call('orders_remove', { ids, onlyStatus: 'draft' }), '(no output)');
+        assert.deepEqual(ran.splice(0), [{ ids, onlyStatus: 'draft' }]);
+      }
+      const input = { ids: idsOf(1100), onlyStatus: 'draft' };
+      const result = await call('orders_remove', input);
+      // Only Fastify's own parser has no limit.
+      if (platform === 'fastify' && parser === 'simple') return assert.deepEqual(ran, [input]);
+      assert.match(result, /did not run: .* would change or drop values of ids, onlyStatus\./);
+      assert.deepEqual(ran, []);
+    });
+  }
+
+  test('a parser that changes a text stops the call', async () => {
+    const { ran, controllers } = orders();
+    const numeric = (query: string) =>
+      Object.fromEntries([...new URLSearchParams(query)].map(([key, text]) => [key, Number(text) || text]));
+    const { call } = await start({ controllers, ...withQueryParser(platform, numeric) });
+    assert.match(await call('orders_remove', { ids: ['007'] }), NOT_RUN);
+    assert.match(await call('orders_remove', { ids: ['1', '2'] }), NOT_RUN);
+    await call('orders_remove', { ids: ['a'] });
+    assert.deepEqual(ran, [{ ids: ['a'] }]);
+  });
+
+  test("the app's middleware may change a text, but not drop a filter", async () => {
+    const { ran, controllers } = orders();
+    const tidy = (req: any, _: unknown, next: () => void) => {
+      const { ids, onlyStatus } = req.query;
+      const value = onlyStatus === 'any' ? { ids } : { ids, onlyStatus: onlyStatus.toLowerCase() };
+      Object.defineProperty(req, 'query', { value, configurable: true });
+      next();
+    };
+    const { call } = await start({
+      controllers,
+      configure: (app) => platform === 'express' ? app.use(tidy) : instanceOf(app).addHook('onRequest', tidy),
+    });
+    assert.match(await call('orders_remove', { ids: ['1'], onlyStatus: 'any' }), NOT_RUN);
+    await call('orders_remove', { ids: ['1'], onlyStatus: 'DRAFT' });
+    assert.deepEqual(ran, [{ ids: ['1'], onlyStatus: 'draft' }]);
+  });
+
+  test('a list is joined, and a name with brackets is sent, as Swagger says', async () => {
+    @Controller()
+    class AController {
+      @Tool('Finds.')
+      @Get()
+      @ApiQuery({ name: 'ids', type: [Number], explode: false })
+      @ApiQuery({ name: 'tags', type: [String], style: 'pipeDelimited' })
+      @ApiQuery({ name: 'page[size]', type: Number })
+      find(@Query() query: object) {
+        return query;
+      }
+    }
+    const { json } = await start({ controllers: [AController], ...withQueryParser(platform, 'extended') });
+    assert.deepEqual(await json('a_find', { ids: [1, 2], tags: ['a', 'b'], page_size_: 5 }), {
+      ids: '1,2',
+      tags: 'a|b',
+      page: { size: '5' },
+    });
+    assert.match(await json('a_find', { tags: ['a|b'] }), /an item of tags holds "\|"/);
+  });
+
+  test('false stays false under implicit conversion, or the call is refused', async () => {
+    class Flags {
+      @IsOptional() @IsBoolean() archived?: boolean;
+      @IsOptional() @Transform(({ value }) => value === 'true') @IsBoolean() broken?: boolean;
+    }
+    @Controller()
+    class AController {
+      @Tool('Finds.') @Get() find(@Query() flags: Flags) {
+        return flags;
+      }
+    }
+    const pipe = new ValidationPipe({ transform: true, transformOptions: { enableImplicitConversion: true } });
+    const hidden = { transform: pipe.transform.bind(pipe) };
+    for (const one of [hidden, pipe]) {
+      const { json } = await start({ controllers: [AController], configure: (app) => app.useGlobalPipes(one) });
+      for (const archived of [true, false]) assert.deepEqual(await json('a_find', { archived }), { archived });
+      if (one === pipe) assert.match(await json('a_find', { broken: true }), /read broken as something other than true/);
+    }
+  });
+
+  test('a body that the app does not read stops the call', async () => {
+    @Controller()
+    class AController {
+      @Tool('Finds.') @Get() find(@Body('owner') owner: string) {
+        return owner ?? 'everyone';
+      }
+    }
+    const { call } = await start({ controllers: [AController] });
+    const result = await call('a_find', { owner: 'ann' });
+    assert.match(result, platform === 'express' ? /^ann$/ : /does not read the JSON body of this GET/);
+  });
+});
+
+onEachPlatform("a path's values", (start, platform) => {
+  @Controller('doc')
+  class DocsController {
+    @Tool('Removes.') @Delete(':id') remove(@Param('id') id: string) {
+      return { id };
+    }
+  }
+  const controllers = [DocsController];
+
+  test('an integer is sent as its text', async () => {
+    const { json } = await start({ controllers });
+    assert.deepEqual(await json('docs_remove', { id: 4 }), { id: '4' });
+    for (const id of [4.1, 2 ** 53, true]) assert.match(await json('docs_remove', { id }), /^Error: Invalid input\nid: /);
+  });
+
+  test("the app's own hook may change one", async () => {
+    const lower = (req: any, _: unknown, next: () => void) => {
+      req.params.id = req.params.id.toLowerCase();
+      next();
+    };
+    const { json } = await start({
+      controllers,
+      configure: (app) => platform === 'express' ? instanceOf(app).param('id', lower) : instanceOf(app).addHook('onRequest', lower),
+    });
+    assert.deepEqual(await json('docs_remove', { id: 'ABC' }), { id: 'abc' });
+  });
+
+  if (platform !== 'fastify') return;
+
+  test("a route's schema may change one", async () => {
+    @Controller()
+    class AgentsController {
+      @Tool('Finds.')
+      @Get(':id')
+      @RouteSchema({ params: { type: 'object', properties: { id: { type: 'integer' } } } })
+      find(@Param('id') id: string) {
+        return { id };
+      }
+    }
+    const { json } = await start({ controllers: [AgentsController] });
+    assert.deepEqual(await json('agents_find', { id: '007' }), { id: 7 });
+  });
+
+  test("a plugin's route with the same parameter does not run", async () => {
+    let ran = 0;
+    const plugin = async (app: any) => void app.delete('/doc/:id(^\\d+$)', async () => ++ran);
+    const { json } = await start({ controllers, configure: (app) => instanceOf(app).register(plugin) });
+    assert.match(await json('docs_remove', { id: '12' }), /does not lead to this tool's route/);
+    assert.deepEqual(await json('docs_remove', { id: 'a1' }), { id: 'a1' });
+    assert.equal(ran, 0);
+  });
+});
