@@ -16,7 +16,15 @@ export {
   WHEN_COMPLETE,
 } from './host';
 export type { LongRunOptions, OptionalUnlessContext } from './host';
-export { asStandardSchema, buildRouteInput, fromJsonSchema, isStandardSchema, mapSubschemas, parsedInput, resolveRef } from './input';
+export {
+  asStandardSchema,
+  buildRouteInput,
+  fromJsonSchema,
+  isStandardSchema,
+  mapSubschemas,
+  parsedInput,
+  resolveRef,
+} from './input';
 export type { PipeRules, RoutePart } from './input';
 export {
   bothEnable,

@@ -16,6 +16,10 @@ describe.each([10, 11, 12])('Nest %i', (major) => {
       ...['common', 'core', 'platform-express', 'platform-fastify'].map(
         (name) => `@nestjs/${name}@${major}`,
       ),
+      `@nestjs/swagger@${major === 10 ? 7 : major}`,
+      '@nestjs/throttler@6',
+      `@fastify/rate-limit@${major === 10 ? 9 : 11}`,
+      'zod3@npm:zod@3.24',
       ...['rxjs', '@types/node', 'fast-check', 'zod'].map(pinned),
     );
     const manifest = path.join(app.dir, 'node_modules/@nestjs/core/package.json');
@@ -50,7 +54,12 @@ describe.each([10, 11, 12])('Nest %i', (major) => {
       'approval',
       'requests',
       'hiding',
+      'values',
+      'schemas',
+      'connection',
       'differential',
+      // It is slow, and loads nothing that the others do not.
+      ...(type === 'commonjs' ? ['generated'] : []),
     ])(
       'routes, on Express and Fastify: %s',
       async (spec) => {

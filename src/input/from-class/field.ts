@@ -70,7 +70,13 @@ export function buildField(declaration: FieldDeclaration, setting: FieldSetting)
   describeRules(node, activeRules, hasConditions);
   warnOfArrayRuleOnSet(node, activeRules, setting);
   if (api) describeByDocs(node, api);
-  const spelling = castsToBoolean(declaration, node, activeRules, transform !== undefined, setting.pipes)
+  const spelling = castsToBoolean(
+    declaration,
+    node,
+    activeRules,
+    transform !== undefined,
+    setting.pipes,
+  )
     ? castSpelling(name, view.alias ?? property, transform, setting.prefersText)
     : fieldSpelling(declaration, node, activeRules, view, setting.prefersText);
   if (spelling?.note) node.notes.push(spelling.note);
@@ -83,7 +89,11 @@ export function buildField(declaration: FieldDeclaration, setting: FieldSetting)
     fallback !== undefined ||
     (setting.override?.optional !== false &&
       (isUsable(initial, rules) || (transformsAbsent && hasTransformedDefault(view, rules))));
-  const required = isDemanded && !rules.optional && !hasFallback && conditionsHold(rules, property, undefined) === true;
+  const required =
+    isDemanded &&
+    !rules.optional &&
+    !hasFallback &&
+    conditionsHold(rules, property, undefined) === true;
   if (!required && !hasFallback && isOnlyDocumented(declaration, setting.pipes))
     node.notes.push('documented as required');
   const isFreeForm = ['json', 'record'].includes(leafOf(node).kind);
@@ -141,7 +151,8 @@ function demandsValue(
   if (entries.length === 0) return api !== undefined && api.required !== false;
   return (
     checks.some((check) => !check.rule.entry.validateIf && !forbidsValue(check)) ||
-    (api?.required !== false && entries.some((entry) => isNested(entry) && appliesTo(entry, groups)))
+    (api?.required !== false &&
+      entries.some((entry) => isNested(entry) && appliesTo(entry, groups)))
   );
 }
 

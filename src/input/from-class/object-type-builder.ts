@@ -71,7 +71,11 @@ export class ObjectTypeBuilder implements Builder {
     const objectType = this.emptyType(target.name, create, declarations);
     variants.set(key, objectType);
     const blank = this.blankInstance(objectType, isClassTool);
-    const view = classView(target, 'class', this.options.pipes?.transformGroups ?? this.options.groups);
+    const view = classView(
+      target,
+      'class',
+      this.options.pipes?.transformGroups ?? this.options.groups,
+    );
     const parent = { ...scope, objectType, builder: this, blank, view };
     const isTag = ({ property }: FieldDeclaration): boolean => property === tag?.property;
     if (tag) {

@@ -18,7 +18,10 @@ export interface PipeRules {
 }
 
 /** Whether Swagger says that a route's field is required, and no rule makes the route insist on it. */
-export function isOnlyDocumented({ api, entries }: FieldDeclaration, pipes: PipeRules | undefined): boolean {
+export function isOnlyDocumented(
+  { api, entries }: FieldDeclaration,
+  pipes: PipeRules | undefined,
+): boolean {
   if (!api || !pipes || pipes.skipsMissing) return false;
   return api.required !== false && entries.every(isNested);
 }

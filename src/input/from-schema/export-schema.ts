@@ -22,7 +22,9 @@ export function jsonSchemaOf(source: StandardSchema): JsonObject {
   let written: JsonObject;
   try {
     const libraryOptions = vendor === 'zod' ? ZOD_EXPORT_OPTIONS : undefined;
-    written = copyJson(jsonSchema ? jsonSchema.input({ target: TARGET, libraryOptions }) : zod3JsonSchema(source));
+    written = copyJson(
+      jsonSchema ? jsonSchema.input({ target: TARGET, libraryOptions }) : zod3JsonSchema(source),
+    );
   } catch (error) {
     if (error instanceof DeclarationError) throw error;
     throw new DeclarationError(
@@ -40,7 +42,11 @@ export function isObjectSchema({ type, anyOf, oneOf, allOf }: JsonObject): boole
 }
 
 /** A schema as Claude is shown it. */
-export function withoutMarks({ [DATE_MARK]: _, [CAST_MARK]: __, ...schema }: JsonObject): JsonObject {
+export function withoutMarks({
+  [DATE_MARK]: _,
+  [CAST_MARK]: __,
+  ...schema
+}: JsonObject): JsonObject {
   return mapSubschemas(schema, withoutMarks);
 }
 

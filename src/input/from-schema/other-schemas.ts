@@ -20,7 +20,9 @@ export function asStandardSchema(value: unknown): StandardSchema | undefined {
 export function fromJsonSchema(schema: JsonObject): StandardSchema {
   const validate = (value: unknown): object => ({ value });
   const jsonSchema = { input: () => schema };
-  return { '~standard': { version: 1, vendor: 'toolhost', validate, jsonSchema } } as StandardSchema;
+  return {
+    '~standard': { version: 1, vendor: 'toolhost', validate, jsonSchema },
+  } as StandardSchema;
 }
 
 /** The schema of an object whose one key has the schema `source`. */
@@ -30,13 +32,18 @@ export function underKey(name: string, source: StandardSchema): StandardSchema {
     ...(typeof schema.$ref === 'string' && { $ref: `#/properties/${name}${schema.$ref.slice(1)}` }),
   });
   const properties = { [name]: moved(jsonSchemaOf(source)) };
-  return fromJsonSchema({ type: 'object', properties, required: takesAbsent(source) ? [] : [name] });
+  return fromJsonSchema({
+    type: 'object',
+    properties,
+    required: takesAbsent(source) ? [] : [name],
+  });
 }
 
 function takesAbsent(source: StandardSchema): boolean {
   const standard = source['~standard'] as StandardSchemaV1.Props;
   try {
-    return !(ignoreRejection(standard.validate(undefined)) as StandardSchemaV1.FailureResult).issues;
+    return !(ignoreRejection(standard.validate(undefined)) as StandardSchemaV1.FailureResult)
+      .issues;
   } catch {
     return false;
   }

@@ -11,7 +11,10 @@ interface Zod3 {
 }
 
 /** The fields of every kind of definition. Each kind has only some. */
-interface Definition extends Record<'innerType' | 'schema' | 'type' | 'in' | 'left' | 'right' | 'valueType' | 'catchall', Zod3> {
+interface Definition extends Record<
+  'innerType' | 'schema' | 'type' | 'in' | 'left' | 'right' | 'valueType' | 'catchall',
+  Zod3
+> {
   typeName: string;
   description?: string;
   coerce?: boolean;
@@ -98,7 +101,9 @@ export function zod3JsonSchema(root: object): JsonObject {
         return writeObject(def, path);
       case 'ZodUnion':
       case 'ZodDiscriminatedUnion': {
-        const present = [...def.options.values()].filter((one) => one._def.typeName !== 'ZodUndefined');
+        const present = [...def.options.values()].filter(
+          (one) => one._def.typeName !== 'ZodUndefined',
+        );
         return { anyOf: present.map(inner) };
       }
       case 'ZodIntersection':
@@ -131,9 +136,12 @@ export function zod3JsonSchema(root: object): JsonObject {
     const others = def.unknownKeys === 'passthrough' ? {} : undefined;
     return {
       type: 'object',
-      properties: Object.fromEntries(entries.map(([key, child]) => [key, write(child, [...path, key])])),
+      properties: Object.fromEntries(
+        entries.map(([key, child]) => [key, write(child, [...path, key])]),
+      ),
       required: required.length > 0 ? required : undefined,
-      additionalProperties: def.catchall._def.typeName === 'ZodNever' ? others : write(def.catchall, path),
+      additionalProperties:
+        def.catchall._def.typeName === 'ZodNever' ? others : write(def.catchall, path),
     };
   }
 
@@ -152,7 +160,9 @@ export function zod3JsonSchema(root: object): JsonObject {
 
 // What an optional, a refinement, a transform, a brand or a pipeline takes is what its inner schema takes.
 function wrappedBy(def: Definition): Zod3 | undefined {
-  return def.innerType ?? def.schema ?? def.in ?? (def.typeName === 'ZodBranded' ? def.type : undefined);
+  return (
+    def.innerType ?? def.schema ?? def.in ?? (def.typeName === 'ZodBranded' ? def.type : undefined)
+  );
 }
 
 function takesAbsent({ _def: def }: Zod3): boolean {

@@ -3,7 +3,12 @@
 import { andThen, copyJson } from '../../core';
 import type { JsonObject, StandardSchema } from '../../core';
 import { jsonSchemaOf } from '../from-schema/export-schema';
-import { isStandardSchema, reportIssues, validatorOf, valueMakerOf } from '../from-schema/standard-input';
+import {
+  isStandardSchema,
+  reportIssues,
+  validatorOf,
+  valueMakerOf,
+} from '../from-schema/standard-input';
 import { fieldsOf, leafOf, objectTypesIn } from '../types/type-node';
 import type { Field, ObjectType } from '../types/type-node';
 import type { Group } from './groups';
@@ -17,7 +22,9 @@ export function adoptInput(groups: Group[], given: Group, input: unknown): void 
     Object.assign(leafOf(field.node), { isCast: undefined });
   }
   const others = groups.filter((group) => group !== given);
-  const othersOnly = new Set(others.flatMap(({ objectType }) => fieldsOf(objectType).map(({ name }) => name)));
+  const othersOnly = new Set(
+    others.flatMap(({ objectType }) => fieldsOf(objectType).map(({ name }) => name)),
+  );
   for (const field of fieldsOf(given.objectType)) {
     othersOnly.delete(field.name);
     const taken = others.map(({ objectType }) => replaceIn(objectType, field));
@@ -33,7 +40,12 @@ function replaceIn(objectType: ObjectType, field: Field): boolean {
   remove(objectType, own);
   const { spell, fallback } = own;
   const required = own.required ? field.default === undefined : field.required;
-  objectType.fields.set(field.name, { ...field, spell: own.node.kind === field.node.kind ? spell : undefined, fallback, required });
+  objectType.fields.set(field.name, {
+    ...field,
+    spell: own.node.kind === field.node.kind ? spell : undefined,
+    fallback,
+    required,
+  });
   return true;
 }
 
@@ -42,15 +54,24 @@ function remove(objectType: ObjectType, field: Field): void {
   objectType.hiddenFields = objectType.hiddenFields?.filter((one) => one !== field);
 }
 
-function checkOf(schema: StandardSchema, isWholeBody: boolean, othersOnly: Set<string>): Group['check'] {
+function checkOf(
+  schema: StandardSchema,
+  isWholeBody: boolean,
+  othersOnly: Set<string>,
+): Group['check'] {
   const validate = validatorOf(schema);
   const valueOf = valueMakerOf(jsonSchemaOf(schema));
   const own = (json: JsonObject): unknown =>
-    isWholeBody ? json.body : Object.fromEntries(Object.entries(json).filter(([key]) => !othersOnly.has(key)));
+    isWholeBody
+      ? json.body
+      : Object.fromEntries(Object.entries(json).filter(([key]) => !othersOnly.has(key)));
   return (json, context) =>
     andThen(validate(valueOf(own(json))), ({ issues }) => {
       if (!issues) return;
       const under = isWholeBody ? ['body'] : [];
-      reportIssues(issues.map(({ message, path = [] }) => ({ message, path: [...under, ...path] })), context);
+      reportIssues(
+        issues.map(({ message, path = [] }) => ({ message, path: [...under, ...path] })),
+        context,
+      );
     });
 }

@@ -64,7 +64,9 @@ export function buildGroups(declaration: RouteDeclaration, problems: Problems): 
   const bodyOverrides = clashes ? overrides.split(BODY, inUrl) : overrides;
 
   // A part whose type is an interface declares no fields, so the entries that match none describe it.
-  const blank = parts.findLast((part) => typeof part.type === 'function' && propertiesOf(part).length === 0);
+  const blank = parts.findLast(
+    (part) => typeof part.type === 'function' && propertiesOf(part).length === 0,
+  );
   const declared = parts.flatMap(propertiesOf);
 
   const groups = parts.map((part, index) => {
@@ -161,6 +163,7 @@ function adaptToUrl(objectType: ObjectType): void {
   for (const field of objectTypesIn(objectType).flatMap(fieldsOf)) {
     const leaf = leafOf(field.node);
     if (leaf.kind === 'string') leaf.takesInteger = true;
-    if (leaf.kind === 'boolean' && leaf.isCast && field.node.kind !== 'record') field.spell = asCastText;
+    if (leaf.kind === 'boolean' && leaf.isCast && field.node.kind !== 'record')
+      field.spell = asCastText;
   }
 }

@@ -68,10 +68,14 @@ export function buildRouteInput(
         context.value = request;
         const checksSchema = check && context.problemCount === 0;
         return andThen(pass.rules.finish(), () =>
-          checksSchema ? check(isNested ? { ...(json[BODY] as JsonObject), ...json } : json, context) : undefined,
+          checksSchema
+            ? check(isNested ? { ...(json[BODY] as JsonObject), ...json } : json, context)
+            : undefined,
         );
       },
-      queryLists: new Set(fieldsOf(query).flatMap((field) => (field.node.kind === 'array' ? field.httpName : []))),
+      queryLists: new Set(
+        fieldsOf(query).flatMap((field) => (field.node.kind === 'array' ? field.httpName : [])),
+      ),
       forApproval: (value) => withFallbacks(node, value),
       partsOf(value) {
         const json = value as JsonObject;

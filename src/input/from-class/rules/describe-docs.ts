@@ -57,7 +57,8 @@ function isPattern(pattern: unknown): boolean {
 // An example of another type would teach Claude a mistake. One of a date often comes from the clock,
 // and the schema must be the same every time. A class's fields have examples of their own.
 function isUsableExample(node: TypeNode, example: unknown): boolean {
-  if (example === undefined || ['date', 'object', 'union'].includes(leafOf(node).kind)) return false;
+  if (example === undefined || ['date', 'object', 'union'].includes(leafOf(node).kind))
+    return false;
   const trial = new ParseContext('', false);
   if (trial.withinLimits(example)) coerce(node, example, trial);
   return trial.problemCount === 0;

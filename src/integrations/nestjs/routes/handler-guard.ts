@@ -77,13 +77,17 @@ export function fastifyHook(
   if (!delivery || delivery.parsed || req.is404) return done();
   const { request } = delivery;
   delivery.parsed = asParsed(request, req);
-  if (delivery.parsed.hasSentPath && request.route.paths.includes(req.routeOptions.url!)) return done();
+  if (delivery.parsed.hasSentPath && request.route.paths.includes(req.routeOptions.url!))
+    return done();
   delivery.refusal = misrouted(request);
   reply.code(404).send();
 }
 
 /** Compares what a router and a query parser gave with what was sent. */
-export function asParsed(request: RouteRequest, { params, query }: AppRequest): NonNullable<Delivery['parsed']> {
+export function asParsed(
+  request: RouteRequest,
+  { params, query }: AppRequest,
+): NonNullable<Delivery['parsed']> {
   return {
     // In `:from-:to`, the router may split "a-b" and "c" as "a" and "b-c", which nobody approved.
     hasSentPath: [...request.pathValues].every(([name, value]) => params?.[name] === value),
@@ -101,27 +105,40 @@ function deliveryOf({ socket }: AppRequest): Delivery | undefined {
 }
 
 // Fastify ignores the body of a GET, and an app may have no parser for JSON.
-function bodyProblem({ body, readsBody, route }: RouteRequest, req: AppRequest): string | undefined {
+function bodyProblem(
+  { body, readsBody, route }: RouteRequest,
+  req: AppRequest,
+): string | undefined {
   const isLost = readsBody && req.body === undefined && body !== undefined && body !== '{}';
   return isLost ? `the app does not read the JSON body of this ${route.method} request` : undefined;
 }
 
 /** Gives the request back its lists, or says why the handler would not get the query that was sent. */
-function settleQuery(request: RouteRequest, req: AppRequest, intact: ReadonlySet<string>): string | undefined {
+function settleQuery(
+  request: RouteRequest,
+  req: AppRequest,
+  intact: ReadonlySet<string>,
+): string | undefined {
   if (request.query.size === 0) return undefined;
   // Express 5 parses the query again each time that it is read.
   const { query } = req;
   const { changed, lists } = checkQuery(request, query, intact);
   if (changed.length > 0) {
     const names = changed.join(', ');
-    const isUnread = (name: string): boolean => isNested(request.query.get(name)) && !Object.hasOwn(query ?? {}, name);
+    const isUnread = (name: string): boolean =>
+      isNested(request.query.get(name)) && !Object.hasOwn(query ?? {}, name);
     return changed.every(isUnread)
       ? `the app cannot read nested values in a query (${names})`
       : `the app's query parser would change or drop values of ${names}. If a list is long, send fewer items in each call`;
   }
   if (Object.keys(lists).length > 0) {
     const value: unknown = Object.assign(query!, lists);
-    Object.defineProperty(req, 'query', { value, writable: true, configurable: true, enumerable: true });
+    Object.defineProperty(req, 'query', {
+      value,
+      writable: true,
+      configurable: true,
+      enumerable: true,
+    });
   }
   return undefined;
 }

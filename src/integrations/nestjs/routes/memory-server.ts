@@ -57,7 +57,10 @@ export class MemoryServer {
   ): Promise<HttpResponse> {
     const [client, socket] = duplexPair();
     Object.assign(socket, SOCKET_METHODS, {
- encrypted: this.server instanceof TlsServer, remoteAddress: address, remoteFamily: `IPv${isIP(address)}` });
+      encrypted: this.server instanceof TlsServer,
+      remoteAddress: address,
+      remoteFamily: `IPv${isIP(address)}`,
+    });
     client.once('close', () => socket.destroy());
     socket.once('close', () => client.destroy());
     signal.addEventListener('abort', () => client.destroy(), { once: true });

@@ -56,9 +56,14 @@ export function selectsExpressHandler(app: ExpressApp, request: RouteRequest): b
 }
 
 /** The parameters that Express's router finds in a request's path, if one of its route's paths matches. */
-export function expressParameters(app: ExpressApp, { route, pathname }: RouteRequest): Params | undefined {
+export function expressParameters(
+  app: ExpressApp,
+  { route, pathname }: RouteRequest,
+): Params | undefined {
   for (const layer of (app._router ?? app.router).stack) {
-    const isOwn = route.paths.includes(layer.route?.path as string) && layer.route!.methods[route.method.toLowerCase()];
+    const isOwn =
+      route.paths.includes(layer.route?.path as string) &&
+      layer.route!.methods[route.method.toLowerCase()];
     const match = isOwn && layer.match(pathname);
     if (match) return (match === true ? layer : match).params;
   }

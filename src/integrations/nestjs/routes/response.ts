@@ -44,7 +44,11 @@ export function readResponse(response: IncomingMessage): Promise<HttpResponse> {
  * The tool's result for a 2xx response. Throws for any other, with a `ToolError` unless it is a 5xx.
  * `groups` are the active serialisation groups.
  */
-export function resultOf(response: HttpResponse, groups: readonly string[], hasReturns: boolean): unknown {
+export function resultOf(
+  response: HttpResponse,
+  groups: readonly string[],
+  hasReturns: boolean,
+): unknown {
   const body = bodyOf(response, groups, hasReturns);
   const shown = shownHeaders(response.headers);
   if (!shown) return body;

@@ -7,7 +7,13 @@ import { OpenRequests } from './delivery/open-requests';
 import { asParsed, deliveries, fastifyHook, misrouted } from './handler-guard';
 import type { Delivery } from './handler-guard';
 import { MemoryServer } from './memory-server';
-import { expressParameters, expressQuery, fastifyMounts, selectsExpressHandler, selectsMount } from './mounted-handlers';
+import {
+  expressParameters,
+  expressQuery,
+  fastifyMounts,
+  selectsExpressHandler,
+  selectsMount,
+} from './mounted-handlers';
 import type { ExpressApp, Mount } from './mounted-handlers';
 import { notRun, requestFor } from './request';
 import type { RouteRequest, RouteValues } from './request';
@@ -73,14 +79,17 @@ export class RouteClient {
 
     const delivery: Delivery = { request, signal, parsed: this.parsedByExpress(request) };
     const headers = headersFor(request, appHeaders ?? {});
-    const response = await this.requests.track(() => this.server.send(
-      { method, path: pathname + search, headers, body, signal, address },
-      (socket) => deliveries.set(socket, delivery),
-    ));
+    const response = await this.requests.track(() =>
+      this.server.send(
+        { method, path: pathname + search, headers, body, signal, address },
+        (socket) => deliveries.set(socket, delivery),
+      ),
+    );
 
     if (delivery.refusal) throw notRun(delivery.refusal);
     // As an app answers while it shuts down, or when it sheds load.
-    if (!delivery.hasPassed && response.status === 503) throw notRun('the app is not taking requests now');
+    if (!delivery.hasPassed && response.status === 503)
+      throw notRun('the app is not taking requests now');
     if (!delivery.hasPassed && response.status < 300) {
       throw new Error(`${method} ${pathname} was answered by middleware, and not by its handler.`);
     }
@@ -133,7 +142,9 @@ function headersFor(
 // `addHook` reaches every plugin, but only after the app's own hooks, which may change a parameter.
 // Nest's routes are on the root instance, so there the hook also goes first.
 function addFirstHook(app: FastifyApp): void {
-  const key = Object.getOwnPropertySymbols(app).find(({ description }) => description === FASTIFY_HOOKS);
+  const key = Object.getOwnPropertySymbols(app).find(
+    ({ description }) => description === FASTIFY_HOOKS,
+  );
   if (key) (Reflect.get(app, key) as { onRequest: unknown[] }).onRequest.unshift(fastifyHook);
   app.addHook('onRequest', fastifyHook);
 }

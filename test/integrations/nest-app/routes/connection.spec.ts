@@ -34,7 +34,8 @@ onEachPlatform("a call's address", (start, platform) => {
       const { call } = await start({
         controllers: [AController],
         options: { principal },
-        configure: (app) => app.getHttpAdapter().getInstance().register(rateLimit, { max: 1, errorResponseBuilder }),
+        configure: (app) =>
+          app.getHttpAdapter().getInstance().register(rateLimit, { max: 1, errorResponseBuilder }),
       });
       assert.match(await call('a_where', {}, 'ann'), /^3fff:/);
       assert.match(await call('a_where', {}, 'ann'), /^Error: HTTP 429/);
@@ -43,9 +44,20 @@ onEachPlatform("a call's address", (start, platform) => {
   }
 
   test('may come from the app, and is never a loopback one', async () => {
-    const { call, logged } = await start({ controllers: [AController], options: { routes: { address: async (ip) => ip } } });
-    for (const ip of ['203.0.113.9', '2001:db8::1']) assert.equal(await call('a_where', {}, ip), ip);
-    for (const ip of [undefined, '127.0.0.1', '127.9.9.9', '::1', '0:0:0:0:0:0:0:1', '::ffff:127.0.0.1'])
+    const { call, logged } = await start({
+      controllers: [AController],
+      options: { routes: { address: async (ip) => ip } },
+    });
+    for (const ip of ['203.0.113.9', '2001:db8::1'])
+      assert.equal(await call('a_where', {}, ip), ip);
+    for (const ip of [
+      undefined,
+      '127.0.0.1',
+      '127.9.9.9',
+      '::1',
+      '0:0:0:0:0:0:0:1',
+      '::ffff:127.0.0.1',
+    ])
       assert.match(await call('a_where', {}, ip), /^3fff:/);
     assert.equal(await call('a_where', {}, 'localhost'), MASKED);
     assert.match(logged.join(), /routes.address must return an IP address/);
@@ -60,7 +72,12 @@ onEachPlatform("a call's headers", (start) => {
         return `${req.url} ${req.headers.user}`;
       }
     }
-    const headers = () => ({ ':method': 'POST', ':path': '/chat', ':authority': 'a.test', user: 'ann' });
+    const headers = () => ({
+      ':method': 'POST',
+      ':path': '/chat',
+      ':authority': 'a.test',
+      user: 'ann',
+    });
     const { call } = await start({ controllers: [AController], options: { routes: { headers } } });
     assert.equal(await call('a_who'), '/a ann');
   });
@@ -87,7 +104,10 @@ onEachPlatform("a call's headers", (start) => {
     const { call } = await start({ controllers: [AController] });
     const blocks = (...texts: string[]) => texts.map((text) => ({ type: 'text', text }));
     assert.deepEqual(await call('a_add'), blocks('HTTP 201\nLocation: https://a.test/rows/7'));
-    assert.deepEqual(await call('a_list'), blocks('HTTP 200\nLink: </rows?page_token=2>; rel="next"\nX-Total-Count: 41', '[{"id":1}]'));
+    assert.deepEqual(
+      await call('a_list'),
+      blocks('HTTP 200\nLink: </rows?page_token=2>; rel="next"\nX-Total-Count: 41', '[{"id":1}]'),
+    );
     assert.equal(await call('a_wait'), 'Error: HTTP 429 (Retry-After: 30): {"why":"busy"}');
   });
 });
@@ -114,7 +134,11 @@ onEachPlatform('closing the app', (start, platform) => {
       const { app, call } = await start({
         controllers: [AController],
         configure(nest) {
-          if (platform === 'fastify') nest.getHttpAdapter().getInstance().addHook('onClose', async () => void log.push('closed'));
+          if (platform === 'fastify')
+            nest
+              .getHttpAdapter()
+              .getInstance()
+              .addHook('onClose', async () => void log.push('closed'));
         },
       });
       if (listens) await app.listen(0, '127.0.0.1');

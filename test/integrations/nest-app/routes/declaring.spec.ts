@@ -27,7 +27,7 @@ const typesOf = ({ properties }: any) =>
   Object.fromEntries(Object.entries<any>(properties).map(([name, { type }]) => [name, type]));
 
 onEachPlatform("a route's input", (start, platform) => {
-  test('warns of a type with no visible field, and takes the fields that it advises', async () => {
+  test('warns of a type with no visible field, and takes fields for it', async () => {
     interface Filter {
       city?: string;
     }
@@ -53,7 +53,7 @@ onEachPlatform("a route's input", (start, platform) => {
     const warnings = warn.mock.calls.map((call) => String(call.arguments[0]));
     assert.match(
       warnings.filter((text) => text.startsWith('AController')).join('\n'),
-      /^AController.bare: the type of its @Query\(\) argument has no field .* fields: .*$/,
+      /^AController.bare: it needs an input, since its query has no type .* input: .*$/,
     );
     assert.deepEqual(await json('a_find', { city: 'Oslo' }), { city: 'Oslo' });
     assert.deepEqual(await json('a_add', { cat: 'a', age: '3' }), { id: 'a', dto: { age: 3 } });

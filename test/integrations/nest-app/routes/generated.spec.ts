@@ -48,13 +48,20 @@ function queriesFor(values: Values) {
     const repeated = [key, `${key}[]`].map((name) => value.map((one) => pair(name, one)).join('&'));
     return [...repeated, pair(key, value.join())];
   });
-  return spellings.reduce((queries, ways) => queries.flatMap((query) => ways.map((way) => `${query}&${way}`)), ['']).map((query) => query.slice(1));
+  return spellings
+    .reduce(
+      (queries, ways) => queries.flatMap((query) => ways.map((way) => `${query}&${way}`)),
+      [''],
+    )
+    .map((query) => query.slice(1));
 }
 
 function overHttp(port: number, user: string, method: string, path: string, body?: Values) {
   const headers = { authorization: user, ...(body && { 'content-type': 'application/json' }) };
   return new Promise<number>((resolve, reject) => {
-    request({ host: '127.0.0.1', port, method, path, headers }, (response) => response.resume().on('end', () => resolve(response.statusCode!)))
+    request({ host: '127.0.0.1', port, method, path, headers }, (response) =>
+      response.resume().on('end', () => resolve(response.statusCode!)),
+    )
       .on('error', reject)
       .end(body && JSON.stringify(body));
   });
@@ -96,13 +103,18 @@ onEachPlatform('300 generated routes', (start, platform) => {
       for (const route of routes.flatMap((one) => Array<GeneratedRoute>(INPUTS).fill(one))) {
         const user = random.pick(['admin', 'admin', 'guest']);
         const sent = inputFor(route, random);
-        const answer = await host.dispatch(toolUse(route.tool, sent), { context: user, approve: ({ input }) => approvals.push(input) > 0 });
- const result = answer.content as string;
+        const answer = await host.dispatch(toolUse(route.tool, sent), {
+          context: user,
+          approve: ({ input }) => approvals.push(input) > 0,
+        });
+        const result = answer.content as string;
         const [run, ...more] = runs.splice(0);
         const input = approvals.pop() ?? sent;
         const { statuses, faithful } = await askOverHttp(route, user, input);
         const check = (holds: boolean, fault: string) => {
-          const facts = JSON.stringify({ route, user, input, run, result }, (_, value) => (Array.isArray(value) && value.length > 5 ? `${value.length} items` : value));
+          const facts = JSON.stringify({ route, user, input, run, result }, (_, value) =>
+            Array.isArray(value) && value.length > 5 ? `${value.length} items` : value,
+          );
           if (!holds) faults.push(`${fault}: ${facts}`);
         };
 
@@ -116,12 +128,22 @@ onEachPlatform('300 generated routes', (start, platform) => {
         } else {
           check(TOLD_WHY.test(result), 'Claude was not told why');
           check(faithful.length === 0, 'HTTP accepts it');
-          check(!result.includes('HTTP 403') || statuses.every((one) => one === 403), 'a guard allows it over HTTP');
+          check(
+            !result.includes('HTTP 403') || statuses.every((one) => one === 403),
+            'a guard allows it over HTTP',
+          );
         }
-        count(run ? 'ran' : /^Error: (The call|Invalid|HTTP \d+)/.exec(result)?.[1] ?? result);
+        count(run ? 'ran' : (/^Error: (The call|Invalid|HTTP \d+)/.exec(result)?.[1] ?? result));
         if (run) count(route.style);
       }
-      console.log(JSON.stringify({ platform, parser, faults: faults.length, ...Object.fromEntries(outcomes) }));
+      console.log(
+        JSON.stringify({
+          platform,
+          parser,
+          faults: faults.length,
+          ...Object.fromEntries(outcomes),
+        }),
+      );
       assert.equal(faults.length, 0, faults.slice(0, 10).join('\n'));
       // A generator that stopped reaching a case would pass in silence.
       for (const key of ['The call', 'Invalid', 'HTTP 403']) assert.ok(outcomes.has(key), key);

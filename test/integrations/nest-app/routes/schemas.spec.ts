@@ -2,7 +2,13 @@
 import assert from 'node:assert/strict';
 import { Body, Controller, Get, Injectable, Param, Patch, Post, Query, Req } from '@nestjs/common';
 import { UsePipes, ValidationPipe } from '@nestjs/common';
-import { ApiBody, ApiConsumes, ApiExtraModels, ApiProperty, ApiPropertyOptional } from '@nestjs/swagger';
+import {
+  ApiBody,
+  ApiConsumes,
+  ApiExtraModels,
+  ApiProperty,
+  ApiPropertyOptional,
+} from '@nestjs/swagger';
 import { ApiQuery, getSchemaPath } from '@nestjs/swagger';
 import { Expose, Type } from 'class-transformer';
 import { IsDefined, IsInt, IsString, Max, ValidateNested } from 'class-validator';
@@ -34,7 +40,10 @@ onEachPlatform("a route's schema", (start) => {
     @Controller()
     class AController {
       @Tool('A.') @Post('a') plain(@Body(ValidationPipe) _: UserDto) {}
-      @Tool('B.') @Post('b') grouped(@Body(new ValidationPipe({ groups: ['create'], transformOptions: { groups: ['create'] } })) _: UserDto) {}
+      @Tool('B.') @Post('b') grouped(
+        @Body(new ValidationPipe({ groups: ['create'], transformOptions: { groups: ['create'] } }))
+        _: UserDto,
+      ) {}
       @Tool('C.') @Post('c') strict(@Body(new ValidationPipe({ strictGroups: true })) _: UserDto) {}
       @Tool('D.') @Patch('d') @UsePipes(Lenient) lenient(@Body() _: UserDto) {}
     }
@@ -57,7 +66,12 @@ onEachPlatform("a route's schema", (start) => {
     class AController {
       @Tool('Adds.')
       @Post()
-      @ApiQuery({ name: 'page', required: false, schema: { type: 'integer', minimum: 1 }, example: 2 })
+      @ApiQuery({
+        name: 'page',
+        required: false,
+        schema: { type: 'integer', minimum: 1 },
+        example: 2,
+      })
       add(@Query('page') _page: number, @Body() _: OrderDto) {}
     }
     const { schemaOf } = await start({ controllers: [AController] });
@@ -78,10 +92,14 @@ onEachPlatform("a route's schema", (start) => {
     @Controller()
     @ApiExtraModels(NoteDto)
     class AController {
-      @Tool('A.') @Post('a') @ApiBody({ schema: { properties, required: ['note'] } }) a(@Body() body: any) {
+      @Tool('A.') @Post('a') @ApiBody({ schema: { properties, required: ['note'] } }) a(
+        @Body() body: any,
+      ) {
         return body;
       }
-      @Tool('B.') @Post('b') @ApiBody({ schema: { $ref: getSchemaPath(NoteDto) } }) b(@Req() req: any) {
+      @Tool('B.') @Post('b') @ApiBody({ schema: { $ref: getSchemaPath(NoteDto) } }) b(
+        @Req() req: any,
+      ) {
         return req.body;
       }
       @Tool('C.') @Post('c') c(@Body(new ZodPipe(schemas[0])) body: { note: string }) {
@@ -97,7 +115,12 @@ onEachPlatform("a route's schema", (start) => {
     const { host, json } = await start({ controllers: [AController] });
     assert.equal(host.tools().length, 5);
     for (const { name, input_schema } of host.tools()) {
-      assert.deepEqual(input_schema, { type: 'object', properties, required: ['note'], additionalProperties: false });
+      assert.deepEqual(input_schema, {
+        type: 'object',
+        properties,
+        required: ['note'],
+        additionalProperties: false,
+      });
       assert.deepEqual(await json(name, { note: 'n' }), { note: 'n' });
     }
   });
@@ -113,8 +136,12 @@ onEachPlatform("a route's schema", (start) => {
       @Tool('D.') @Post('d') erased(@Body() _: Function) {}
     }
     const warnings: string[] = [];
-    await start({ controllers: [AController], options: { onWarning: ({ message }) => void warnings.push(message) } });
-    const about = (key: string) => warnings.filter((text) => text.startsWith(`AController.${key}:`)).join('\n');
+    await start({
+      controllers: [AController],
+      options: { onWarning: ({ message }) => void warnings.push(message) },
+    });
+    const about = (key: string) =>
+      warnings.filter((text) => text.startsWith(`AController.${key}:`)).join('\n');
     assert.match(about('inline'), /^.*its body has no type at run time.*input: .*$/);
     assert.match(about('list'), /its body is a list.*input: /);
     assert.match(about('bare'), /Undecorated, has no decorated field.*input: /);
@@ -122,7 +149,11 @@ onEachPlatform("a route's schema", (start) => {
   });
 
   test('may be given as input, whose checks run and whose defaults are sent', async () => {
-    const input = z.object({ id: z.number().int(), note: z.string().refine((note) => note !== 'x', 'is taken'), copies: z.number().default(1) });
+    const input = z.object({
+      id: z.number().int(),
+      note: z.string().refine((note) => note !== 'x', 'is taken'),
+      copies: z.number().default(1),
+    });
     class Filter {
       @IsInt() @Max(9) limit = 5;
     }
@@ -136,16 +167,28 @@ onEachPlatform("a route's schema", (start) => {
       @Tool({ description: 'Finds.', input: Filter }) @Get() find(@Req() req: any) {
         return req.query;
       }
-      @Tool({ description: 'Tags.', input: z.array(z.string().min(2)) }) @Patch() tag(@Body() tags: string[]) {
+      @Tool({ description: 'Tags.', input: z.array(z.string().min(2)) }) @Patch() tag(
+        @Body() tags: string[],
+      ) {
         return tags;
       }
     }
     const warnings: unknown[] = [];
-    const { json, schemaOf } = await start({ controllers: [AController], options: { onWarning: (warning) => void warnings.push(warning) } });
+    const { json, schemaOf } = await start({
+      controllers: [AController],
+      options: { onWarning: (warning) => void warnings.push(warning) },
+    });
     assert.deepEqual(warnings, []);
     assert.deepEqual(schemaOf('a_add').properties.id, { type: 'integer' });
-    assert.deepEqual(await json('a_add', { id: 3, why: 'w', note: 'n' }), { id: '3', why: 'w', body: { note: 'n', copies: 1 } });
-    assert.match(await json('a_add', { id: 3, note: 'x' }), /^Error: Invalid input\nnote: is taken/);
+    assert.deepEqual(await json('a_add', { id: 3, why: 'w', note: 'n' }), {
+      id: '3',
+      why: 'w',
+      body: { note: 'n', copies: 1 },
+    });
+    assert.match(
+      await json('a_add', { id: 3, note: 'x' }),
+      /^Error: Invalid input\nnote: is taken/,
+    );
     assert.deepEqual(await json('a_find'), { limit: '5' });
     assert.match(await json('a_find', { limit: 10 }), /^Error: Invalid input\nlimit: /);
     assert.deepEqual(await json('a_tag', { body: ['ab'] }), ['ab']);
@@ -157,7 +200,9 @@ onEachPlatform("a route's schema", (start) => {
     @ApiConsumes('multipart/form-data')
     class AController {
       @Tool('A.') @Post('a') inherited(@Req() _: unknown) {}
-      @Tool('B.') @Post('b') @ApiConsumes('multipart/form-data', 'text/csv') own(@Req() _: unknown) {}
+      @Tool('B.') @Post('b') @ApiConsumes('multipart/form-data', 'text/csv') own(
+        @Req() _: unknown,
+      ) {}
       @Tool('C.') @Post('c') @ApiConsumes('application/json') json(@Req() _: unknown) {}
       @Tool('D.') @Get() list() {}
     }

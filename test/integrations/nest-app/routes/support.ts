@@ -53,7 +53,9 @@ async function startOn(platform: Platform, setup: Setup) {
   const tools = ToolHostModule.forRoot({ routes: {}, ...options });
   const app = await NestFactory.create(
     moduleOf({ ...metadata, imports: [tools, ...imports] }),
-    platform === 'express' ? (adapter?.() ?? new ExpressAdapter()) : new FastifyAdapter(adapterOptions),
+    platform === 'express'
+      ? (adapter?.() ?? new ExpressAdapter())
+      : new FastifyAdapter(adapterOptions),
     { logger, abortOnError: false },
   );
   await configure?.(app);
@@ -78,10 +80,17 @@ export function latch() {
 }
 
 /** The part of a set-up that chooses a query parser. The extended one is qs. */
-export function withQueryParser(platform: Platform, parser: 'simple' | 'extended' | ((query: string) => object)): Setup {
+export function withQueryParser(
+  platform: Platform,
+  parser: 'simple' | 'extended' | ((query: string) => object),
+): Setup {
   if (platform === 'express')
     return { adapter: () => new ExpressAdapter(fromApp('express')().set('query parser', parser)) };
   if (parser === 'simple') return {};
-  const querystringParser = parser === 'extended' ? (query: string) => fromApp('qs').parse(query) : parser;
-  return { adapterOptions: nestMajor > 10 ? { routerOptions: { querystringParser } } : { querystringParser } };
+  const querystringParser =
+    parser === 'extended' ? (query: string) => fromApp('qs').parse(query) : parser;
+  return {
+    adapterOptions:
+      nestMajor > 10 ? { routerOptions: { querystringParser } } : { querystringParser },
+  };
 }

@@ -2,12 +2,11 @@
 import assert from 'node:assert/strict';
 import { Body, Controller, Delete, Get, Param, Query, ValidationPipe } from '@nestjs/common';
 import type { INestApplication } from '@nestjs/common';
-import { RouteSchema } from '@nestjs/platform-fastify';
 import { ApiQuery } from '@nestjs/swagger';
 import { Transform } from 'class-transformer';
 import { IsArray, IsBoolean, IsOptional, IsString } from 'class-validator';
 import { Tool } from 'toolhost';
-import { onEachPlatform, test, withQueryParser } from './support.js';
+import { nestMajor, onEachPlatform, test, withQueryParser } from './support.js';
 
 const NOT_RUN = /^Error: The call did not run: /;
 const idsOf = (length: number) => Array.from({ length }, (_, at) => String(at));
@@ -49,7 +48,9 @@ onEachPlatform("a query's values", (start, platform) => {
   test('a parser that changes a text stops the call', async () => {
     const { ran, controllers } = orders();
     const numeric = (query: string) =>
-      Object.fromEntries([...new URLSearchParams(query)].map(([key, text]) => [key, Number(text) || text]));
+      Object.fromEntries(
+        [...new URLSearchParams(query)].map(([key, text]) => [key, Number(text) || text]),
+      );
     const { call } = await start({ controllers, ...withQueryParser(platform, numeric) });
     assert.match(await call('orders_remove', { ids: ['007'] }), NOT_RUN);
     assert.match(await call('orders_remove', { ids: ['1', '2'] }), NOT_RUN);
@@ -67,7 +68,8 @@ onEachPlatform("a query's values", (start, platform) => {
     };
     const { call } = await start({
       controllers,
-      configure: (app) => platform === 'express' ? app.use(tidy) : instanceOf(app).addHook('onRequest', tidy),
+      configure: (app) =>
+        platform === 'express' ? app.use(tidy) : instanceOf(app).addHook('onRequest', tidy),
     });
     assert.match(await call('orders_remove', { ids: ['1'], onlyStatus: 'any' }), NOT_RUN);
     await call('orders_remove', { ids: ['1'], onlyStatus: 'DRAFT' });
@@ -86,7 +88,10 @@ onEachPlatform("a query's values", (start, platform) => {
         return query;
       }
     }
-    const { json } = await start({ controllers: [AController], ...withQueryParser(platform, 'extended') });
+    const { json } = await start({
+      controllers: [AController],
+      ...withQueryParser(platform, 'extended'),
+    });
     assert.deepEqual(await json('a_find', { ids: [1, 2], tags: ['a', 'b'], page_size_: 5 }), {
       ids: '1,2',
       tags: 'a|b',
@@ -106,12 +111,23 @@ onEachPlatform("a query's values", (start, platform) => {
         return flags;
       }
     }
-    const pipe = new ValidationPipe({ transform: true, transformOptions: { enableImplicitConversion: true } });
+    const pipe = new ValidationPipe({
+      transform: true,
+      transformOptions: { enableImplicitConversion: true },
+    });
     const hidden = { transform: pipe.transform.bind(pipe) };
     for (const one of [hidden, pipe]) {
-      const { json } = await start({ controllers: [AController], configure: (app) => app.useGlobalPipes(one) });
-      for (const archived of [true, false]) assert.deepEqual(await json('a_find', { archived }), { archived });
-      if (one === pipe) assert.match(await json('a_find', { broken: true }), /read broken as something other than true/);
+      const { json } = await start({
+        controllers: [AController],
+        configure: (app) => app.useGlobalPipes(one),
+      });
+      for (const archived of [true, false])
+        assert.deepEqual(await json('a_find', { archived }), { archived });
+      if (one === pipe)
+        assert.match(
+          await json('a_find', { broken: true }),
+          /read broken as something other than true/,
+        );
     }
   });
 
@@ -124,7 +140,10 @@ onEachPlatform("a query's values", (start, platform) => {
     }
     const { call } = await start({ controllers: [AController] });
     const result = await call('a_find', { owner: 'ann' });
-    assert.match(result, platform === 'express' ? /^ann$/ : /does not read the JSON body of this GET/);
+    assert.match(
+      result,
+      platform === 'express' ? /^ann$/ : /does not read the JSON body of this GET/,
+    );
   });
 });
 
@@ -140,7 +159,8 @@ onEachPlatform("a path's values", (start, platform) => {
   test('an integer is sent as its text', async () => {
     const { json } = await start({ controllers });
     assert.deepEqual(await json('docs_remove', { id: 4 }), { id: '4' });
-    for (const id of [4.1, 2 ** 53, true]) assert.match(await json('docs_remove', { id }), /^Error: Invalid input\nid: /);
+    for (const id of [4.1, 2 ** 53, true])
+      assert.match(await json('docs_remove', { id }), /^Error: Invalid input\nid: /);
   });
 
   test("the app's own hook may change one", async () => {
@@ -150,14 +170,32 @@ onEachPlatform("a path's values", (start, platform) => {
     };
     const { json } = await start({
       controllers,
-      configure: (app) => platform === 'express' ? instanceOf(app).param('id', lower) : instanceOf(app).addHook('onRequest', lower),
+      configure: (app) =>
+        platform === 'express'
+          ? instanceOf(app).param('id', lower)
+          : instanceOf(app).addHook('onRequest', lower),
     });
     assert.deepEqual(await json('docs_remove', { id: 'ABC' }), { id: 'abc' });
   });
 
   if (platform !== 'fastify') return;
 
+  test("a plugin's route with the same parameter does not run", async () => {
+    let ran = 0;
+    const plugin = async (app: any) => void app.delete('/doc/:id(^\\d+$)', async () => ++ran);
+    const { json } = await start({
+      controllers,
+      configure: (app) => instanceOf(app).register(plugin),
+    });
+    assert.match(await json('docs_remove', { id: '12' }), /does not lead to this tool's route/);
+    assert.deepEqual(await json('docs_remove', { id: 'a1' }), { id: 'a1' });
+    assert.equal(ran, 0);
+  });
+
+  if (nestMajor === 10) return;
+
   test("a route's schema may change one", async () => {
+    const { RouteSchema }: any = await import('@nestjs/platform-fastify');
     @Controller()
     class AgentsController {
       @Tool('Finds.')
@@ -169,14 +207,5 @@ onEachPlatform("a path's values", (start, platform) => {
     }
     const { json } = await start({ controllers: [AgentsController] });
     assert.deepEqual(await json('agents_find', { id: '007' }), { id: 7 });
-  });
-
-  test("a plugin's route with the same parameter does not run", async () => {
-    let ran = 0;
-    const plugin = async (app: any) => void app.delete('/doc/:id(^\\d+$)', async () => ++ran);
-    const { json } = await start({ controllers, configure: (app) => instanceOf(app).register(plugin) });
-    assert.match(await json('docs_remove', { id: '12' }), /does not lead to this tool's route/);
-    assert.deepEqual(await json('docs_remove', { id: 'a1' }), { id: 'a1' });
-    assert.equal(ran, 0);
   });
 });

@@ -19,7 +19,11 @@ export function intactNames(sent: Sent, parsed: unknown): Set<string> {
  * texts by now, which is the work of the app's own middleware, but it must have kept its keys and items.
  * `lists` holds each field in which a list must be made a list again.
  */
-export function checkQuery(sent: Sent, query: unknown, intact: ReadonlySet<string>): { changed: string[]; lists: JsonObject } {
+export function checkQuery(
+  sent: Sent,
+  query: unknown,
+  intact: ReadonlySet<string>,
+): { changed: string[]; lists: JsonObject } {
   const changed: string[] = [];
   const lists: JsonObject = {};
   for (const name of sent.query.keys()) {
@@ -31,12 +35,20 @@ export function checkQuery(sent: Sent, query: unknown, intact: ReadonlySet<strin
   return { changed, lists };
 }
 
-function restoredField({ query, queryLists }: Sent, name: string, parsed: unknown, isExact: boolean): unknown {
+function restoredField(
+  { query, queryLists }: Sent,
+  name: string,
+  parsed: unknown,
+  isExact: boolean,
+): unknown {
   const seen = placeOf(name, parsed).reduce(member, parsed);
   const value = query.get(name);
-  if (typeof value === 'object' || !isExact || !Array.isArray(seen)) return restored(value, seen, isExact);
+  if (typeof value === 'object' || !isExact || !Array.isArray(seen))
+    return restored(value, seen, isExact);
   // A parser may split a list that was sent as one text, and makes a list of `ids[]=1`.
-  const items = queryLists.has(name) ? String(value as string).split(',') : name.endsWith('[]') && [value];
+  const items = queryLists.has(name)
+    ? String(value as string).split(',')
+    : name.endsWith('[]') && [value];
   return items ? restored(items, seen, isExact) : CHANGED;
 }
 
@@ -58,7 +70,9 @@ function restored(sent: unknown, seen: unknown, isExact: boolean): unknown {
   const holder = isList && !isObject(seen) ? [seen] : seen;
   const entries = Object.entries(sent).filter(([, value]) => value !== undefined);
   if (!isObject(holder) || Object.keys(holder).length !== entries.length) return CHANGED;
-  const members = entries.map(([key, value]) => [key, restored(value, member(holder, key), isExact)] as const);
+  const members = entries.map(
+    ([key, value]) => [key, restored(value, member(holder, key), isExact)] as const,
+  );
   if (members.some(([, value]) => value === CHANGED)) return CHANGED;
   const hasShape = isList ? Array.isArray(seen) : isRecord(seen);
   if (hasShape && members.every(([key, value]) => value === holder[key])) return seen;

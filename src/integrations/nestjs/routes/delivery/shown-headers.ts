@@ -4,11 +4,13 @@ import { clip } from '../../../../core';
 // Each says something that a body often leaves out. Any other may hold a secret, as Set-Cookie does.
 const SHOWN: Record<string, (value: string) => string> = {
   Location: withoutSecrets,
-  Link: (links) => links.replace(/<([^<>]*)>/g, (_, url: string) => `<${withoutSecretParameters(url)}>`),
+  Link: (links) =>
+    links.replace(/<([^<>]*)>/g, (_, url: string) => `<${withoutSecretParameters(url)}>`),
   'X-Total-Count': (count) => count,
   'Retry-After': (delay) => delay,
 };
-const SECRET_NAME = /sig|secret|passw|credential|session|jwt|^auth$|authoriz|(api|access|^).?key|^(.*(access|auth|id|refresh|security|private|api).?)?token$/i;
+const SECRET_NAME =
+  /sig|secret|passw|credential|session|jwt|^auth$|authoriz|(api|access|^).?key|^(.*(access|auth|id|refresh|security|private|api).?)?token$/i;
 const MAX_VALUE_CHARS = 2000;
 
 /** The headers of a response that Claude is shown, one on each line. Empty if it has none of them. */

@@ -48,4 +48,3 @@ export function separatorOf({ pipes }: RouteArgument): string | undefined {
   const pipe = findPipe(pipes, 'ParseArrayPipe');
   return pipe && (pipe.options?.separator || ',');
 }
-

@@ -37,7 +37,11 @@ const NO_FIELDS = { type: 'object', properties: {} };
 
 /** What Claude fills in: the path's parameters, then the query, then the body. */
 export function inputParts(evidence: Evidence): Parts {
-  const [path, query, body] = [partsOf('path', evidence), partsOf('query', evidence), partsOf('body', evidence)];
+  const [path, query, body] = [
+    partsOf('path', evidence),
+    partsOf('query', evidence),
+    partsOf('body', evidence),
+  ];
   const parts = [...path.parts, ...query.parts, ...body.parts];
   const { route, input } = evidence;
   if (!input) return { parts, gap: body.gap ?? query.gap };
@@ -57,12 +61,19 @@ function partsOf(source: Source, evidence: Evidence): Parts {
 
   const inPaths = route.templates.map(parameterNames);
   // Swagger also tells of the values that a custom decorator reads, or `@Req`.
-  const names = source === 'path' ? inPaths.flat() : [...own, ...api].flatMap(({ name }) => name || []);
+  const names =
+    source === 'path' ? inPaths.flat() : [...own, ...api].flatMap(({ name }) => name || []);
   const values = [...new Set(names)]
     .filter((name) => !wholes.parts.some(({ type }) => declares(type, name)))
     .map((name) => {
-      const part = valuePart(source, own.find((one) => one.name === name), api.find((one) => one.name === name), evidence);
-      if (source === 'path' && part.options) part.options.optional = !inPaths.every((all) => all.includes(name));
+      const part = valuePart(
+        source,
+        own.find((one) => one.name === name),
+        api.find((one) => one.name === name),
+        evidence,
+      );
+      if (source === 'path' && part.options)
+        part.options.optional = !inPaths.every((all) => all.includes(name));
       return { ...part, name };
     });
   const isOneValue = wholes.parts.some(({ type }) => !type);
@@ -70,7 +81,12 @@ function partsOf(source: Source, evidence: Evidence): Parts {
 }
 
 // For the arguments that take a whole source, such as `@Body()`.
-function wholeParts(source: Source, own: RouteArgument[], api: ApiParameter[], evidence: Evidence): Parts {
+function wholeParts(
+  source: Source,
+  own: RouteArgument[],
+  api: ApiParameter[],
+  evidence: Evidence,
+): Parts {
   const wholes = own.filter(({ name }) => !name);
   const [arg] = wholes;
   const typed = new Map(wholes.map((one) => [dtoOf(one, evidence), one]));
@@ -79,21 +95,33 @@ function wholeParts(source: Source, own: RouteArgument[], api: ApiParameter[], e
   if (parts.length > 0 || source === 'path') return { parts };
 
   if (source === 'body' && !arg && own.length > 0) return { parts: [] };
-  const types = api.flatMap((one): unknown => (one.name ? [] : (documentedDto(one, evidence.route) ?? [])));
+  const types = api.flatMap((one): unknown =>
+    one.name ? [] : (documentedDto(one, evidence.route) ?? []),
+  );
   if (types.length > 0) return { parts: types.map((type) => ({ source, type })) };
   if (source === 'body' && (arg ?? api[0])) return untypedBody(arg, api[0], evidence);
   return arg && api.length === 0 ? withoutFields(arg, evidence) : { parts: [] };
 }
 
 // A body whose argument is no DTO: a list, a scalar, an interface or `any`.
-function untypedBody(arg: RouteArgument | undefined, api: ApiParameter | undefined, evidence: Evidence): Parts {
+function untypedBody(
+  arg: RouteArgument | undefined,
+  api: ApiParameter | undefined,
+  evidence: Evidence,
+): Parts {
   // `@ApiBody` says String unless it is given a type.
-  const stated = api?.type === String && !api.isArray && arg?.reflected !== String ? { ...api, type: undefined } : api;
+  const stated =
+    api?.type === String && !api.isArray && arg?.reflected !== String
+      ? { ...api, type: undefined }
+      : api;
   const part = valuePart('body', arg, stated, evidence);
   const options = { ...part.options, optional: api?.required === false };
   const gap = evidence.fields && 'body' in evidence.fields ? undefined : gapOf('body', arg);
   if (options.type !== 'json')
-    return { parts: [{ ...part, options }], gap: [options.type].flat()[0] === 'json' ? gap : undefined };
+    return {
+      parts: [{ ...part, options }],
+      gap: [options.type].flat()[0] === 'json' ? gap : undefined,
+    };
   if (evidence.input) return { parts: [], gap: gapOf('body', arg) };
   if (arg && isUserClass(arg.reflected)) return withoutFields(arg, evidence);
   return { parts: [{ ...part, options: { ...options, type: Object } }], gap };
@@ -115,14 +143,21 @@ function gapOf(source: Source, arg: RouteArgument | undefined): string {
   const { reflected } = arg ?? {};
   if (reflected === Function)
     return `the class of its ${source} was erased by \`import type\`, so no pipe can validate it either (import the class without \`type\`)`;
-  if (isUserClass(reflected)) return `the class of its ${source}, ${reflected.name}, has no decorated field`;
+  if (isUserClass(reflected))
+    return `the class of its ${source}, ${reflected.name}, has no decorated field`;
   return reflected === Array
     ? `its ${source} is a list, and the type of its items is gone at run time`
     : `its ${source} has no type at run time, as with an interface, an inline type or any`;
 }
 
-function valuePart(source: Source, arg: RouteArgument | undefined, api: ApiParameter | undefined, evidence: Evidence): RoutePart {
-  const schema = arg?.name && /^\w+$/.test(arg.name) && schemaAmong([[arg.schema, arg.reflected], ...arg.pipes]);
+function valuePart(
+  source: Source,
+  arg: RouteArgument | undefined,
+  api: ApiParameter | undefined,
+  evidence: Evidence,
+): RoutePart {
+  const schema =
+    arg?.name && /^\w+$/.test(arg.name) && schemaAmong([[arg.schema, arg.reflected], ...arg.pipes]);
   if (schema) return { source, type: schema };
   return {
     source,
@@ -133,16 +168,23 @@ function valuePart(source: Source, arg: RouteArgument | undefined, api: ApiParam
   };
 }
 
-function pipesOf({ pipes }: RouteArgument, { globalPipes, localPipes }: Evidence): RoutePart['pipes'] {
+function pipesOf(
+  { pipes }: RouteArgument,
+  { globalPipes, localPipes }: Evidence,
+): RoutePart['pipes'] {
   return rulesOf([...globalPipes, ...localPipes, ...pipes]);
 }
 
 // A schema may come from Nest 12's `{ schema }`, from a pipe, or from a class that wraps one.
-function dtoOf({ source, schema, pipes, reflected }: RouteArgument, { args, localPipes }: Evidence): unknown {
+function dtoOf(
+  { source, schema, pipes, reflected }: RouteArgument,
+  { args, localPipes }: Evidence,
+): unknown {
   // `@UsePipes` runs on every argument, and its schema is for the body if there is one.
   const main = args.some((arg) => arg.source === 'body') ? 'body' : 'query';
   const shared = source === main ? localPipes : [];
-  const standard = schemaAmong([[schema], ...pipes]) ?? schemaOfClass(reflected) ?? schemaAmong(shared);
+  const standard =
+    schemaAmong([[schema], ...pipes]) ?? schemaOfClass(reflected) ?? schemaAmong(shared);
   const expected = validationPipes([...shared, ...pipes]).find((pipe) => pipe.expectedType);
   const type = expected?.expectedType ?? reflected;
   return standard ?? (isDto(type) ? type : undefined);
@@ -157,7 +199,9 @@ function schemaAmong(pipes: unknown[]): StandardSchema | undefined {
 }
 
 function schemaOfClass(type: unknown): StandardSchema | undefined {
-  return typeof type === 'function' ? asStandardSchema((type as { schema?: unknown }).schema) : undefined;
+  return typeof type === 'function'
+    ? asStandardSchema((type as { schema?: unknown }).schema)
+    : undefined;
 }
 
 function canBeShown({ '~standard': standard }: StandardSchema): boolean {

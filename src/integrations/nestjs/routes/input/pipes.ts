@@ -38,7 +38,9 @@ export const PARSE_PIPES: Record<string, (pipe: PipeSettings) => ParamOptions> =
 
 /** The pipes of a route's controller and handler. */
 export function localPipes(route: Route): unknown[] {
-  const listed = [route.controller, route.handler].flatMap((one) => recordedList(METADATA.pipes, one));
+  const listed = [route.controller, route.handler].flatMap((one) =>
+    recordedList(METADATA.pipes, one),
+  );
   return instancesOf(route, listed);
 }
 
@@ -106,6 +108,7 @@ function skipsMissing({ validatorOptions: options }: PipeSettings): boolean {
 // Without `transform`, Nest still hands on the converted copy if the pipe has a validator option.
 // It always adds one of its own.
 function convertsImplicitly(pipe: PipeSettings): boolean {
-  const handsOnCopy = pipe.isTransformEnabled || Object.keys(pipe.validatorOptions ?? {}).length > 1;
+  const handsOnCopy =
+    pipe.isTransformEnabled || Object.keys(pipe.validatorOptions ?? {}).length > 1;
   return handsOnCopy && pipe.transformOptions?.enableImplicitConversion === true;
 }

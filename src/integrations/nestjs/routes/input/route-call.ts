@@ -16,7 +16,10 @@ import { inputParts } from './parts';
 import { globalPipes, isParsePipe, localPipes, validationPipes } from './pipes';
 
 /** The part of a route's tool that takes an input and makes the request. */
-export interface RouteCall extends Pick<RegisteredTool, 'input' | 'resultGroups' | 'hasParsedResults' | 'invoke'> {
+export interface RouteCall extends Pick<
+  RegisteredTool,
+  'input' | 'resultGroups' | 'hasParsedResults' | 'invoke'
+> {
   /** Why Claude would have to guess at part of the input, if it would. */
   needsInput: string | undefined;
 }
@@ -68,7 +71,12 @@ export function routeCall(
     hasParsedResults: true,
     async invoke(value, ctx) {
       const principal = principalIfAny(host, ctx.context);
-      const values = { ...input.partsOf(value), queryLists: input.queryLists, readsBody, principal };
+      const values = {
+        ...input.partsOf(value),
+        queryLists: input.queryLists,
+        readsBody,
+        principal,
+      };
       for (const list of joined) join(values, list);
       const { serializer, groups } = serialisation();
       if (serializer) watchCopies(serializer);
@@ -80,9 +88,15 @@ export function routeCall(
 
 function joinedLists(route: Route, args: RouteArgument[]): JoinedList[] {
   const byPipe = args.map((arg) => ({ ...arg, separator: separatorOf(arg) }));
-  const byDocs = documentedParameters(route).map((api) => ({ source: api.in, name: api.name, separator: api.in === 'path' ? ',' : documentedSeparator(api) }));
+  const byDocs = documentedParameters(route).map((api) => ({
+    source: api.in,
+    name: api.name,
+    separator: api.in === 'path' ? ',' : documentedSeparator(api),
+  }));
   return [...byPipe, ...byDocs].flatMap(({ source, name, separator }) =>
-    name && separator && (source === 'path' || source === 'query') ? { source, name, separator } : [],
+    name && separator && (source === 'path' || source === 'query')
+      ? { source, name, separator }
+      : [],
   );
 }
 

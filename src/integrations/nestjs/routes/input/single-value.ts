@@ -27,7 +27,11 @@ export function valueOptions(
       return pipe ? [[read(pipe), pipe] as const] : [];
     })[0] ?? [];
   const values = parsed?.enum ?? api?.schema?.enum ?? api?.schema?.items?.enum;
-  const isList = arg?.reflected === Array || api?.isArray || api?.schema?.type === 'array' || findPipe(pipes, 'ParseArrayPipe');
+  const isList =
+    arg?.reflected === Array ||
+    api?.isArray ||
+    api?.schema?.type === 'array' ||
+    findPipe(pipes, 'ParseArrayPipe');
   const item = documentedType(api) ?? reflectedType(arg) ?? (source === 'body' ? 'json' : String);
   // A handler is run without any other value, whatever Swagger says.
   const isDto = source === 'body' && !isList && isUserClass(item);

@@ -6,7 +6,18 @@ import { Tool } from 'toolhost';
 import { z as zod4 } from 'zod';
 import { z as zod3 } from 'zod3';
 import { createZodDto, ZodPipe } from '../../zod.js';
-import { CHOICES, JSON_SCHEMAS, KINDS, QUERY_READERS, REFLECTED, rulesOf, shout, SHOUTS, SWAGGER, zodOf } from './fields.js';
+import {
+  CHOICES,
+  JSON_SCHEMAS,
+  KINDS,
+  QUERY_READERS,
+  REFLECTED,
+  rulesOf,
+  shout,
+  SHOUTS,
+  SWAGGER,
+  zodOf,
+} from './fields.js';
 import type { Field } from './fields.js';
 import type { Random } from './random.js';
 
@@ -55,7 +66,8 @@ const validated =
   ({ fields, source }, random) => {
     const type = dtoOf(fields, (field) => {
       // The pipe does not run the rules of a field that has no group, unless it has `always`.
-      const groups = (options.whitelist && !options.always) || random.chance(0.6) ? options.groups : undefined;
+      const groups =
+        (options.whitelist && !options.always) || random.chance(0.6) ? options.groups : undefined;
       const readers = source === 'query' ? QUERY_READERS[field.kind] : undefined;
       if (field.kind === 'text' && random.chance(0.3)) field.transform = shout;
       return [
@@ -67,14 +79,19 @@ const validated =
       ];
     });
     const pipe = new nest.ValidationPipe({ transform: true, ...options });
-    return random.chance(0.5) ? { args: [{ type, pipes: [pipe] }] } : { args: [{ type }], decorators: [nest.UsePipes(pipe)] };
+    return random.chance(0.5)
+      ? { args: [{ type, pipes: [pipe] }] }
+      : { args: [{ type }], decorators: [nest.UsePipes(pipe)] };
   };
 
 const withZod =
   (z: any): Style =>
   ({ fields, source }, random) => {
-    for (const field of fields) if (field.kind === 'text' && random.chance(0.3)) field.transform = shout;
-    const schema = z.object(Object.fromEntries(fields.map((field) => [field.name, zodOf(z, field, source === 'query')])));
+    for (const field of fields)
+      if (field.kind === 'text' && random.chance(0.3)) field.transform = shout;
+    const schema = z.object(
+      Object.fromEntries(fields.map((field) => [field.name, zodOf(z, field, source === 'query')])),
+    );
     return random.pick<Declared>([
       { args: [{ type: Object, pipes: [new ZodPipe(schema)] }] },
       { args: [{ type: Object }], decorators: [nest.UsePipes(new ZodPipe(schema))] },
@@ -83,31 +100,49 @@ const withZod =
   };
 
 const swaggerOnly: Style = ({ fields }, random) => ({
-  args: [{ type: dtoOf(fields, ({ kind, isOptional }) => [ApiProperty({ ...SWAGGER[kind], required: !isOptional })]) }],
+  args: [
+    {
+      type: dtoOf(fields, ({ kind, isOptional }) => [
+        ApiProperty({ ...SWAGGER[kind], required: !isOptional }),
+      ]),
+    },
+  ],
   decorators: random.chance(0.5) ? [nest.UsePipes(new nest.ValidationPipe())] : [],
 });
 
 const inline: Style = ({ fields, source }, random) => {
   const args = [{ type: Object }];
   if (random.chance(0.4)) {
-    const shape = fields.map((field) => [field.name, zodOf(zod4, { ...field, isOptional: true }, false)]);
+    const shape = fields.map((field) => [
+      field.name,
+      zodOf(zod4, { ...field, isOptional: true }, false),
+    ]);
     return { args, input: zod4.object(Object.fromEntries(shape)) };
   }
   if (source === 'query')
-    return { args, decorators: fields.map(({ name, kind }) => ApiQuery({ name, ...SWAGGER[kind] })) };
-  const properties: any = Object.fromEntries(fields.map(({ name, kind }) => [name, JSON_SCHEMAS[kind]]));
+    return {
+      args,
+      decorators: fields.map(({ name, kind }) => ApiQuery({ name, ...SWAGGER[kind] })),
+    };
+  const properties: any = Object.fromEntries(
+    fields.map(({ name, kind }) => [name, JSON_SCHEMAS[kind]]),
+  );
   return { args, decorators: [ApiBody({ schema: { type: 'object', properties } })] };
 };
 
 const singleValues: Style = (route, random) => {
-  route.fields = route.fields.map((field) => (field.kind === 'place' ? { ...field, kind: 'text' } : field));
+  route.fields = route.fields.map((field) =>
+    field.kind === 'place' ? { ...field, kind: 'text' } : field,
+  );
   const args = route.fields.map(({ name, kind, isOptional: optional }) => {
     const pipes = {
       text: [],
       place: [],
       count: [new nest.ParseIntPipe({ optional })],
       flag: random.chance(0.5) ? [new nest.ParseBoolPipe({ optional })] : [],
-      choice: [new nest.ParseEnumPipe(Object.fromEntries(CHOICES.map((one) => [one, one])), { optional })],
+      choice: [
+        new nest.ParseEnumPipe(Object.fromEntries(CHOICES.map((one) => [one, one])), { optional }),
+      ],
       texts: [new nest.ParseArrayPipe({ items: String, optional })],
       counts: [new nest.ParseArrayPipe({ items: Number, optional })],
     }[kind];
@@ -146,7 +181,9 @@ export function generateApp(size: number, random: Random, runs: Run[]) {
       hasId: random.chance(0.4),
       isForAdmins: random.chance(0.25),
       source: method.startsWith('P') ? 'body' : 'query',
-      fields: ['a', 'b', 'c'].slice(random.pick([0, 1, 1, 2])).map((name) => ({ name, kind: random.pick(KINDS), isOptional: random.chance(0.5) })),
+      fields: ['a', 'b', 'c']
+        .slice(random.pick([0, 1, 1, 2]))
+        .map((name) => ({ name, kind: random.pick(KINDS), isOptional: random.chance(0.5) })),
     };
   });
   return { routes, controllers: routes.map((route) => controllerOf(route, random, runs)) };
@@ -164,7 +201,12 @@ function controllerOf(route: GeneratedRoute, random: Random, runs: Run[]) {
     }
   }
   const { prototype } = ThingsController;
-  Reflect.defineMetadata('design:paramtypes', all.map(({ type }) => type), prototype, 'handle');
+  Reflect.defineMetadata(
+    'design:paramtypes',
+    all.map(({ type }) => type),
+    prototype,
+    'handle',
+  );
   all.forEach(({ name, pipes = [] }, at) => {
     const From: Function = name === 'id' ? nest.Param : source === 'query' ? nest.Query : nest.Body;
     From(...(name ? [name] : []), ...pipes)(prototype, 'handle', at);
@@ -174,7 +216,12 @@ function controllerOf(route: GeneratedRoute, random: Random, runs: Run[]) {
     ...decorators,
     ...(route.isForAdmins ? [nest.UseGuards(ADMINS_ONLY)] : []),
     METHODS[method](hasId ? ':id' : ''),
-    Tool({ name: tool, description: 'Records.', needsApproval: true, ...(input && { input }) }) as MethodDecorator,
+    Tool({
+      name: tool,
+      description: 'Records.',
+      needsApproval: true,
+      ...(input && { input }),
+    }) as MethodDecorator,
   ])
     decorate(prototype, 'handle', descriptor);
   return ThingsController;

@@ -13,10 +13,32 @@ export interface Field {
   transform?: (value: any) => unknown;
 }
 
-export const KINDS: Kind[] = ['text', 'count', 'flag', 'flag', 'choice', 'texts', 'counts', 'place'];
+export const KINDS: Kind[] = [
+  'text',
+  'count',
+  'flag',
+  'flag',
+  'choice',
+  'texts',
+  'counts',
+  'place',
+];
 export const CHOICES = ['draft', 'sent', 'paid'] as const;
 
-const TEXTS = ['a', 'Oslo', '007', 'false', '', ' x ', 'a,b', 'a&b=c', '[0]', 'a+b%20', 'é😀', '1e3'];
+const TEXTS = [
+  'a',
+  'Oslo',
+  '007',
+  'false',
+  '',
+  ' x ',
+  'a,b',
+  'a&b=c',
+  '[0]',
+  'a+b%20',
+  'é😀',
+  '1e3',
+];
 // Around the limits of the query parsers: 20 items for a list, and 1,000 keys.
 const LENGTHS = [0, 1, 1, 1, 1, 2, 2, 3, 3, 21, 25, 1100];
 
@@ -46,7 +68,15 @@ export class Place {
   @cv.IsString({ always: true }) city!: string;
 }
 
-export const REFLECTED = { text: String, count: Number, flag: Boolean, choice: String, texts: Array, counts: Array, place: Place };
+export const REFLECTED = {
+  text: String,
+  count: Number,
+  flag: Boolean,
+  choice: String,
+  texts: Array,
+  counts: Array,
+  place: Place,
+};
 
 export const JSON_SCHEMAS: Record<Kind, object> = {
   text: { type: 'string' },
