@@ -1,15 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { count } from '../core';
-import type { ResultBlock } from '../internal';
+import type { HostRuntime, ResultBlock } from '../internal';
 import { runtimeOf } from '../internal';
 import type { Arguments } from './arguments';
-import { loadHost } from './load-host';
+import { withModule } from './load-module';
 import type { Terminal } from './terminal';
 
 /** `toolhost call`: one call, with the result that Claude would get. Returns the exit code. */
-export async function call(args: Arguments, terminal: Terminal): Promise<number> {
-  const { modulePath, name, input, context, json, approve } = args;
-  const runtime = runtimeOf(await loadHost(modulePath));
+export function call(args: Arguments, terminal: Terminal): Promise<number> {
+  return withModule(args.modulePath, terminal, ({ host }) => callOn(runtimeOf(host), args, terminal));
+}
+
+async function callOn(runtime: HostRuntime, args: Arguments, terminal: Terminal): Promise<number> {
+  const { name, input, context, json, approve } = args;
   const interrupt = new AbortController();
   process.once('SIGINT', () => interrupt.abort());
   const { result, outcome, repairs } = await runtime.answer(

@@ -1,12 +1,13 @@
 /** What `--help` prints. */
 export const HELP = `Usage: toolhost <command> <module> [options]
 
-<module> is a compiled JavaScript file. Its default export is a ToolHost, or a
-function that returns one.
+<module> is a compiled JavaScript file. Its default export is a ToolHost, a
+Conversations or a Nest app, or a function that returns one.
 
 Commands
   list <module>                 Show each tool, its parameters and its size
-  check <module>                Report errors, warnings and hints
+  check <module>                Report errors, warnings, hints, skipped routes
+                                and the size of the tool list
   call <module> <tool> [input]  Call one tool. The input is JSON, @file, or - for
                                 standard input. Default: {}
   mcp <module>                  Serve the tools over MCP, on stdio

@@ -1,18 +1,21 @@
 import { clip, count, isRecord } from '../core';
 import type { JsonObject } from '../core';
+import type { ToolHost } from '../index';
 import type { RegisteredTool } from '../internal';
 import { runtimeOf } from '../internal';
 import type { Arguments } from './arguments';
-import { loadHost } from './load-host';
+import { withModule } from './load-module';
 import { printable } from './terminal';
 import type { Terminal } from './terminal';
 
 const MAX_TYPE_CHARS = 40;
 
 /** `toolhost list`: the tools that a context may use. Returns the exit code. */
-export async function list(args: Arguments, terminal: Terminal): Promise<number> {
-  const { modulePath, context, json } = args;
-  const host = await loadHost(modulePath);
+export function list(args: Arguments, terminal: Terminal): Promise<number> {
+  return withModule(args.modulePath, terminal, ({ host }) => listOf(host, args, terminal));
+}
+
+function listOf(host: ToolHost, { context, json }: Arguments, terminal: Terminal): number {
   const { registry } = runtimeOf(host);
   const enabled = registry.enabled(context);
   if (json) {

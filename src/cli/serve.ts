@@ -1,6 +1,6 @@
 import { Writable } from 'node:stream';
 import type { Arguments } from './arguments';
-import { loadHost } from './load-host';
+import { withModule } from './load-module';
 import type { Terminal } from './terminal';
 import { UsageError } from './usage-error';
 
@@ -18,7 +18,6 @@ export async function serve(
   }
   const { createMcpServer } = await import('toolhost/mcp');
   const { serveStdio, StdioServerTransport } = await import('@modelcontextprotocol/server/stdio');
-  const host = await loadHost(modulePath);
 
   const output = new Writable({
     decodeStrings: false,
@@ -28,6 +27,7 @@ export async function serve(
     },
   });
   const transport = new StdioServerTransport(process.stdin, output);
+  return withModule(modulePath, terminal, async ({ host }) => {
   serveStdio(() => createMcpServer(host, { context: () => context }), {
     transport,
     onerror: (error) => terminal.note(error.message),
@@ -37,4 +37,5 @@ export async function serve(
     transport.onclose = () => resolve(abortCalls?.());
   });
   return 0;
+});
 }

@@ -9,12 +9,12 @@ interface Parameter {
   isRequired: boolean;
 }
 
-/** Finds what is allowed, but is likely to mislead Claude or to be rejected in some requests. */
+/** Finds what is allowed in a list of tools, but is likely to be rejected in some requests. */
 export function warningsAbout(tools: RegisteredTool[], { toolSearch }: HostOptions): string[] {
   if (tools.length === 0) {
-    return ['The host has no tools. Pass its sources to new ToolHost([...]).'];
+    return ['The host has no tools. Pass its sources to new ToolHost([...]) or, in a Nest app, choose routes with routes.select.'];
   }
-  const warnings = [...tools.flatMap(undescribed), ...overBudget(tools)];
+  const warnings = overBudget(tools);
   if (!toolSearch && tools.every(({ definition }) => definition.defer_loading)) {
     warnings.push(
       'Every tool is deferred, and the API needs one that is not. Set toolSearch on the host, or add a search tool to each request.',
@@ -23,7 +23,8 @@ export function warningsAbout(tools: RegisteredTool[], { toolSearch }: HostOptio
   return warnings;
 }
 
-function undescribed(tool: RegisteredTool): string[] {
+/** A warning for each of a tool's parameters that has no description. */
+export function undescribed(tool: RegisteredTool): string[] {
   return parametersOf(tool)
     .filter(
       ({ schema }) =>

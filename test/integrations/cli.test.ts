@@ -67,7 +67,7 @@ describe('check', () => {
     expect(await toolhost('check', SHOP)).toMatchObject({
       code: 0,
       stdout: expect.stringMatching(
-        /^warning {2}Shop\.add: .*"b".*\n7 tools, 0 errors, 1 warning\n$/,
+        /^warning {2}Shop\.add: .*"b".*\n7 tools of about \d+ tokens, 0 errors, 1 warning\n$/,
       ),
     });
     expect((await toolhost('check', 'dist/nested.cjs')).stdout).toContain('"lines[].sku"');
@@ -82,7 +82,7 @@ describe('check', () => {
       ),
       expect.stringMatching(/^warning {2}g: its class name looks minified/),
       expect.stringMatching(/^warning {2}Every tool is deferred/),
-      '2 tools, 1 error, 2 warnings',
+      expect.stringMatching(/^2 tools of about \d+ tokens \(0 tokens not deferred\), 1 error, 2 warnings$/),
     ]);
     expect(stderr).toBe('Warning: The app has a warning of its own.\n');
   });
@@ -92,7 +92,7 @@ describe('check', () => {
     expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
     expect(stdout.trimEnd().split('\n')).toEqual([
       expect.stringMatching(/^hint .*tags.*fields: \{ tags: \{ type: \[String\] \} \}/),
-      '2 tools, 0 errors, 0 warnings, 1 hint',
+      expect.stringMatching(/^2 tools of about \d+ tokens, 0 errors, 0 warnings, 1 hint$/),
     ]);
   });
 
@@ -100,7 +100,7 @@ describe('check', () => {
     expect(await toolhost('check', 'remote.mjs')).toMatchObject({
       code: 0,
       stdout: expect.stringMatching(
-        /^hint .*offered as crm_find.*\n1 tool, 0 errors, 0 warnings, 1 hint\n$/,
+        /^hint .*offered as crm_find.*\n1 tool of about \d+ tokens, 0 errors, 0 warnings, 1 hint\n$/,
       ),
     });
   });
@@ -297,6 +297,6 @@ describe('modules and mistakes', () => {
 test('the example runs', async () => {
   const { code, stdout } = await runExample('cli');
   expect(code).toBe(0);
-  expect(stdout).toMatch(/2 tools, 0 errors, 1 warning[^]*"id":"A-1"[^]*Refunded 990 cents/);
+  expect(stdout).toMatch(/2 tools of about \d+ tokens, 0 errors, 1 warning[^]*"id":"A-1"[^]*Refunded 990 cents/);
   expect(stdout.match(/exit code \d/g)).toEqual(['exit code 1', 'exit code 1']);
 });
