@@ -15,6 +15,10 @@ export interface RouteInfo {
   readonly handler: Function;
 }
 
+/** A tool's options, where the input's type differs from route to route. */
+type SelectedOptions<C> = Omit<ToolOptions<Record<string, unknown>, C>, 'input'> &
+  Pick<ToolOptions<unknown>, 'input'>;
+
 /** Which of the app's routes are tools, and how a call signs in to them. */
 export interface RouteOptions<C = unknown> {
   /**
@@ -31,7 +35,7 @@ export interface RouteOptions<C = unknown> {
    * Chooses routes as tools, when the app starts. It gives `false`, `true` or the tool's options. All
    * but `GET` need approval, unless their options say otherwise.
    */
-  select?: (route: RouteInfo) => boolean | undefined | ToolOptions<Record<string, unknown>, C>;
+  select?: (route: RouteInfo) => boolean | undefined | SelectedOptions<C>;
 }
 
 /** A host's options, except `resolve`, which is Nest's job. Here `maskErrors` defaults to true. */

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { All, Body, Controller, Delete, Get, Head, Module, Options } from '@nestjs/common';
-import { Param, Patch, Post, Put, SetMetadata, Sse, UploadedFile } from '@nestjs/common';
+import { Param, Patch, Post, Put, Req, SetMetadata, Sse, UploadedFile } from '@nestjs/common';
 import { Version, VersioningType, type INestApplication } from '@nestjs/common';
 import { RouterModule } from '@nestjs/core';
 import { IsInt, IsOptional, IsString } from 'class-validator';
@@ -271,6 +271,29 @@ onEachPlatform('routes that are chosen in bulk', (start) => {
     assert.deepEqual(names(host), ['a_one', 'a_two']);
     assert.equal(warnings.length, 1);
     assert.match(warnings[0]!.message, /input of 2 routes, such as AController\.one.*input: /);
+  });
+
+  test('take an input from select, or from a @Tool on a handler of any signature', async () => {
+    @Controller()
+    class AController {
+      @Post('a') selected(@Body() body: any) {
+        return body;
+      }
+      @Tool({ input: PayDto }) @Post('b/:id') second(@Param('id') _id: string, @Body() body: { cents: number }) {
+        return body;
+      }
+      @Tool({ input: PayDto }) @Post('c') raw(@Req() request: { headers: object; body: unknown }) {
+        return request.body;
+      }
+    }
+    const { json, schemaOf } = await start({
+      controllers: [AController],
+      options: { routes: { select: ({ path }) => ({ needsApproval: false, input: path === '/a' ? PayDto : undefined }) } },
+    });
+    for (const [name, path] of [['a_selected'], ['a_second', { id: 'x' }], ['a_raw']] as const) {
+      assert.equal(schemaOf(name).properties.cents.type, 'integer');
+      assert.deepEqual(await json(name, { ...path, cents: '5' }), { cents: 5 });
+    }
   });
 
   const problemsOf = (setup: Parameters<typeof start>[0]) =>
