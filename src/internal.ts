@@ -2,7 +2,13 @@
 // It is not an entry point, so it may change in any release.
 export { HostRuntime, isAudited, principalIfAny, principalOf, unrecordedApproval } from './call';
 export { askClaude } from './claude';
-export { checkHostOf, isConversations, MAX_ID_CHARS, needsPrincipal } from './conversations';
+export {
+  checkHostOf,
+  hostOfChat,
+  isConversations,
+  MAX_ID_CHARS,
+  needsPrincipal,
+} from './conversations';
 export { readBrief, readPart } from './conversations';
 export type { NotInferred } from './core';
 export {

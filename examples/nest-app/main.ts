@@ -5,7 +5,11 @@ import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { localhostHostValidation, localhostOriginValidation, toNodeHandler } from '@modelcontextprotocol/node';
+import {
+  localhostHostValidation,
+  localhostOriginValidation,
+  toNodeHandler,
+} from '@modelcontextprotocol/node';
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import { ToolError, ToolHost, userMessage } from 'toolhost';
 import { createMcpServer } from 'toolhost/mcp';
@@ -74,7 +78,10 @@ async function askOverMcp(host: ToolHost<User>): Promise<void> {
 async function main(): Promise<void> {
   console.log('$ toolhost check app.js');
   const command = path.join(path.dirname(require.resolve('toolhost')), 'cli/main.js');
-  execFileSync(process.execPath, [command, 'check', 'app.js'], { cwd: __dirname, stdio: 'inherit' });
+  execFileSync(process.execPath, [command, 'check', 'app.js'], {
+    cwd: __dirname,
+    stdio: 'inherit',
+  });
 
   // A call is a request in memory, so the app need not listen on a port.
   const app = await (await createApp()).init();

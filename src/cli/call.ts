@@ -8,7 +8,9 @@ import type { Terminal } from './terminal';
 
 /** `toolhost call`: one call, with the result that Claude would get. Returns the exit code. */
 export function call(args: Arguments, terminal: Terminal): Promise<number> {
-  return withModule(args.modulePath, terminal, ({ host }) => callOn(runtimeOf(host), args, terminal));
+  return withModule(args.modulePath, terminal, ({ host }) =>
+    callOn(runtimeOf(host), args, terminal),
+  );
 }
 
 async function callOn(runtime: HostRuntime, args: Arguments, terminal: Terminal): Promise<number> {

@@ -28,7 +28,9 @@ export async function findingsOf(runtime: HostRuntime): Promise<CheckFinding[]> 
     ...runtime.findings.flatMap(({ level, message, about }) =>
       (names.get(about) ?? [undefined]).map((tool) => ({ level, message, tool })),
     ),
-    ...tools.flatMap((tool) => undescribed(tool).map((text) => warning(text, tool.definition.name))),
+    ...tools.flatMap((tool) =>
+      undescribed(tool).map((text) => warning(text, tool.definition.name)),
+    ),
     ...[...warningsAbout(tools, runtime.options), ...tooLarge(tools)].map((text) => warning(text)),
   ];
 }

@@ -28,14 +28,14 @@ export async function serve(
   });
   const transport = new StdioServerTransport(process.stdin, output);
   return withModule(modulePath, terminal, async ({ host }) => {
-  serveStdio(() => createMcpServer(host, { context: () => context }), {
-    transport,
-    onerror: (error) => terminal.note(error.message),
+    serveStdio(() => createMcpServer(host, { context: () => context }), {
+      transport,
+      onerror: (error) => terminal.note(error.message),
+    });
+    await new Promise<void>((resolve) => {
+      const abortCalls = transport.onclose;
+      transport.onclose = () => resolve(abortCalls?.());
+    });
+    return 0;
   });
-  await new Promise<void>((resolve) => {
-    const abortCalls = transport.onclose;
-    transport.onclose = () => resolve(abortCalls?.());
-  });
-  return 0;
-});
 }

@@ -12,7 +12,9 @@ interface Parameter {
 /** Finds what is allowed in a list of tools, but is likely to be rejected in some requests. */
 export function warningsAbout(tools: RegisteredTool[], { toolSearch }: HostOptions): string[] {
   if (tools.length === 0) {
-    return ['The host has no tools. Pass its sources to new ToolHost([...]) or, in a Nest app, choose routes with routes.select.'];
+    return [
+      'The host has no tools. Pass its sources to new ToolHost([...]) or, in a Nest app, choose routes with routes.select.',
+    ];
   }
   const warnings = overBudget(tools);
   if (!toolSearch && tools.every(({ definition }) => definition.defer_loading)) {

@@ -48,7 +48,12 @@ export function isConversations(value: unknown): boolean {
   return isObject(value) && HOST in value;
 }
 
+/** The host of a `Conversations`. */
+export function hostOfChat(chat: object): object {
+  return (chat as { [HOST]: object })[HOST];
+}
+
 /** Has `check` look at the options of a `Conversations`' host, as soon as they are known. */
 export function checkHostOf(chat: object, check: (options: HostOptions) => void): void {
-  whenComplete((chat as { [HOST]: object })[HOST], ({ options }) => check(options));
+  whenComplete(hostOfChat(chat), ({ options }) => check(options));
 }

@@ -82,7 +82,9 @@ describe('check', () => {
       ),
       expect.stringMatching(/^warning {2}g: its class name looks minified/),
       expect.stringMatching(/^warning {2}Every tool is deferred/),
-      expect.stringMatching(/^2 tools of about \d+ tokens \(0 tokens not deferred\), 1 error, 2 warnings$/),
+      expect.stringMatching(
+        /^2 tools of about \d+ tokens \(0 tokens not deferred\), 1 error, 2 warnings$/,
+      ),
     ]);
     expect(stderr).toBe('Warning: The app has a warning of its own.\n');
   });
@@ -297,6 +299,8 @@ describe('modules and mistakes', () => {
 test('the example runs', async () => {
   const { code, stdout } = await runExample('cli');
   expect(code).toBe(0);
-  expect(stdout).toMatch(/2 tools of about \d+ tokens, 0 errors, 1 warning[^]*"id":"A-1"[^]*Refunded 990 cents/);
+  expect(stdout).toMatch(
+    /2 tools of about \d+ tokens, 0 errors, 1 warning[^]*"id":"A-1"[^]*Refunded 990 cents/,
+  );
   expect(stdout.match(/exit code \d/g)).toEqual(['exit code 1', 'exit code 1']);
 });

@@ -58,7 +58,9 @@ test('the example checks an app that knows nothing of tools, and serves it both 
   const [check, claude, mcp] = stdout.split(/\n\n(?:With Claude|Over MCP):\n/);
   expect(check!.split('\n').slice(1)).toEqual([
     expect.stringMatching(/^hint {2}ProductsController\.list: it needs a description/),
-    expect.stringMatching(/^skipped {2}ProductsController\.addPhoto \(POST \/products\/photo\): .*file/),
+    expect.stringMatching(
+      /^skipped {2}ProductsController\.addPhoto \(POST \/products\/photo\): .*file/,
+    ),
     expect.stringMatching(/^3 tools of about \d+ tokens, 0 errors, 0 warnings, 1 hint, 1 skipped$/),
   ]);
   expect(claude!.match(/^Approve \w+/gm)).toEqual(['Approve orders_update']);
@@ -70,14 +72,18 @@ test('the example checks an app that knows nothing of tools, and serves it both 
 
 test('call and mcp take a function that makes an app, and its guards apply', async () => {
   const forged = ['--context', '{"role":"clerk","token":"viewer-token"}', '--approve'];
-  expect(await toolhost('call', EXAMPLE, 'orders_update', '{"id":7,"quantity":2}', ...forged)).toMatchObject({
+  expect(
+    await toolhost('call', EXAMPLE, 'orders_update', '{"id":7,"quantity":2}', ...forged),
+  ).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('HTTP 403'),
   });
   const args = [PROGRAM, 'mcp', EXAMPLE, ...CLERK];
   const env = cleanEnv() as Record<string, string>;
   const client = await connect(new StdioClientTransport({ command: process.execPath, args, env }));
-  expect(await textOf(client, 'orders_find', { id: 7 })).toBe('{"id":7,"product":"lamp","quantity":1}');
+  expect(await textOf(client, 'orders_find', { id: 7 })).toBe(
+    '{"id":7,"product":"lamp","quantity":1}',
+  );
 });
 
 test.each([
@@ -95,17 +101,29 @@ test.each([
 test('check lists each route that needs an input, and names toolSearch for a large list', async () => {
   const large = await toolhost('check', moduleThatExports('() => appOf({ routes }, 300)'));
   expect(large.code).toBe(0);
-  expect(large.stdout.match(/^hint {2}NotesController\.add\d+: it needs an input/gm)).toHaveLength(300);
+  expect(large.stdout.match(/^hint {2}NotesController\.add\d+: it needs an input/gm)).toHaveLength(
+    300,
+  );
   const [, tokens] = /\n300 tools of about ([\d,]+) tokens, 0 errors/.exec(large.stdout)!;
-  expect(large.stdout).toContain(`about ${tokens} tokens of tools in every request. Set toolSearch`);
+  expect(large.stdout).toContain(
+    `about ${tokens} tokens of tools in every request. Set toolSearch`,
+  );
 
-  const searched = await toolhost('check', moduleThatExports("() => appOf({ routes, toolSearch: 'bm25' }, 300)"));
+  const searched = await toolhost(
+    'check',
+    moduleThatExports("() => appOf({ routes, toolSearch: 'bm25' }, 300)"),
+  );
   expect(searched.stdout).toContain('(0 tokens not deferred)');
   expect(searched.stdout).not.toContain('toolSearch');
 });
 
 test("check lists an app's definition errors, and an app with no host is a mistake", async () => {
-  expect(await toolhost('check', moduleThatExports('() => appOf({ routes: { select: async () => true } })'))).toMatchObject({
+  expect(
+    await toolhost(
+      'check',
+      moduleThatExports('() => appOf({ routes: { select: async () => true } })'),
+    ),
+  ).toMatchObject({
     code: 1,
     stdout: expect.stringMatching(/^error {2}routes\.select: it returns a promise.*\n1 error\n$/),
   });

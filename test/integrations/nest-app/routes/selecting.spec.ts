@@ -279,7 +279,10 @@ onEachPlatform('routes that are chosen in bulk', (start) => {
       @Post('a') selected(@Body() body: any) {
         return body;
       }
-      @Tool({ input: PayDto }) @Post('b/:id') second(@Param('id') _id: string, @Body() body: { cents: number }) {
+      @Tool({ input: PayDto }) @Post('b/:id') second(
+        @Param('id') _id: string,
+        @Body() body: { cents: number },
+      ) {
         return body;
       }
       @Tool({ input: PayDto }) @Post('c') raw(@Req() request: { headers: object; body: unknown }) {
@@ -288,7 +291,14 @@ onEachPlatform('routes that are chosen in bulk', (start) => {
     }
     const { json, schemaOf } = await start({
       controllers: [AController],
-      options: { routes: { select: ({ path }) => ({ needsApproval: false, input: path === '/a' ? PayDto : undefined }) } },
+      options: {
+        routes: {
+          select: ({ path }) => ({
+            needsApproval: false,
+            input: path === '/a' ? PayDto : undefined,
+          }),
+        },
+      },
     });
     for (const [name, path] of [['a_selected'], ['a_second', { id: 'x' }], ['a_raw']] as const) {
       assert.equal(schemaOf(name).properties.cents.type, 'integer');
