@@ -2,6 +2,7 @@ export { Ctx, Param, Tool, ToolParam } from '../decorators';
 export type { ClaudeClient } from './claude';
 export type {
   Approval,
+  BilledRequest,
   CallOutcome,
   CallRecord,
   Decision,

@@ -46,6 +46,7 @@ export class CallLifetime {
     const { call, canStayOpen } = request;
     const ctx: Omit<CallLifetime['ctx'], 'signal' | 'idempotencyKey'> = {
       context: hooks.context,
+      conversationId: request.conversationId,
       toolName: call.block.name,
       // The result of an open call comes back under this id, so it must name no other call.
       toolUseId: canStayOpen ? idOf(call) : call.block.id,

@@ -40,6 +40,9 @@ export async function runCall(
     attempt.lifetime.close();
   }
 
+  if (report.status === 'deferred')
+    return { ...report, answerSchema: attempt.tool?.answer?.schema };
+
   // 6. Report it, unless another attempt did or will.
   if (settings.isAudited && report.status === 'answered' && !attempt.wasReported) {
     const { decision, lifetime } = attempt;

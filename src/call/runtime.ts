@@ -1,11 +1,14 @@
 import {
   abortedBeforeStart,
   checkOptions,
+  copyJson,
   EXPECT,
   failedCall,
   isRecord,
   messagesOf,
   Problems,
+  quote,
+  tokensIn,
   unknownOutcome,
   warn,
   wholeNumber,
@@ -13,6 +16,7 @@ import {
 } from '../core';
 import type {
   AnsweredCall,
+  BilledRequest,
   CallHooks,
   CallReport,
   CallRequest,
@@ -32,9 +36,11 @@ import { isAudited, reportCall } from './audit/report';
 import { atMostOnce } from './ledger';
 import { execute } from './steps/execute';
 import { answerWith } from './steps/late-result';
+import { withinGrace } from './timers';
 
 const HOST_OPTIONS = {
   timeoutMs: EXPECT.duration,
+  approvalTimeoutMs: EXPECT.duration,
   concurrency: wholeNumber(1),
   maxResultChars: EXPECT.resultSize,
   repair: EXPECT.flag,
@@ -61,6 +67,7 @@ const HOST_OPTIONS = {
   },
   asyncTools: EXPECT.flag,
   onCall: EXPECT.callback,
+  onUsage: EXPECT.callback,
 } satisfies Record<keyof HostOptions, unknown>;
 
 /** A host's tools and settings: all that one call needs, and nothing of the conversation. */
@@ -111,10 +118,19 @@ export class HostRuntime {
       sequential = false,
       readOnly = false,
       needsApproval,
+      approvalTimeoutMs = this.options.approvalTimeoutMs,
       background,
       endsRun,
     } = this.registry.entries.get(name)?.options ?? {};
-    return { sequential, readOnly, requiresApproval: Boolean(needsApproval), background, endsRun };
+    return {
+      sequential,
+      readOnly,
+      requiresApproval: Boolean(needsApproval),
+      // JSON, in which traits travel, has no Infinity.
+      approvalTimeoutMs: approvalTimeoutMs === Infinity ? undefined : approvalTimeoutMs,
+      background: background && this.registry.hasAsyncTools,
+      endsRun,
+    };
   }
 
   /** One call of a run. See {@link runCall}. */
@@ -153,6 +169,16 @@ export class HostRuntime {
   report(request: CallRequest, answer: AnsweredCall, hooks: CallHooks): Promise<void> {
     const ending = { answer, decision: request.call.decision, durationMs: 0 };
     return reportCall(this.settings, request, hooks, ending);
+  }
+
+  /** Tells `onUsage` of a billed request. It never rejects, since the reply is paid for and must not be lost. */
+  async reportUsage(request: BilledRequest, signal?: AbortSignal): Promise<void> {
+    try {
+      await withinGrace(this.options.onUsage?.(copyJson(request)), signal);
+    } catch (error) {
+      const what = `${tokensIn(request.usage)} tokens of the conversation ${quote(request.conversationId)}`;
+      warn(this.options, 'USAGE_FAILED', `onUsage failed for ${what}.`, error);
+    }
   }
 
   /** Does a run inside the `aroundRun` of each middleware. */

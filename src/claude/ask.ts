@@ -1,6 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { backoffMs, messageOf, unlessAborted } from '../core';
+import { backoffMs, isRecord, messageOf, unlessAborted } from '../core';
 import type { RunEvent } from '../core';
+import { WAIT_TOOL } from '../run';
 import type { Reply, Request } from '../run';
 import type { ClaudeClient, RequestOptions } from './client';
 import { emitBlock, readStream } from './stream';
@@ -18,14 +19,25 @@ interface ClientSettings {
   streamIdleTimeout?: number | null;
 }
 
+/** Who is told what requests cost. */
+export interface Meter {
+  /** Gets the usage of each stream that gave no reply. */
+  addUnfinished?(usage: Anthropic.Usage): void;
+  /** Awaited for each request that was billed, whether or not it gave a reply. Must not reject. */
+  report?(bill: Pick<Anthropic.Message, 'model' | 'usage'>): Promise<void>;
+}
+
 /** Sends one request and gives its whole reply. `emit` gets deltas if the request streams, else whole blocks. */
-export function askClaude(
+export async function askClaude(
   client: ClaudeClient,
   request: Request,
   signal: AbortSignal | undefined,
   emit: ((event: RunEvent) => void) | undefined,
   options?: RequestOptions,
+  meter: Meter = {},
 ): Promise<Reply> {
+  // By attempt, each message as far as it has come.
+  const billed = new Map<number, Anthropic.Message>();
   // Only the beta resource turns `betas` into a header.
   const { beta } = client as { beta?: ClaudeClient };
   const { messages } = request.betas && beta ? beta : client;
@@ -39,10 +51,11 @@ export function askClaude(
       let hasContent = false;
       const events = (await send({ ...request, stream: true }, limit)) as AsyncIterable<never>;
       try {
-        return await readStream(events, signal, (event) => {
+        const emitted = (event: RunEvent): void => {
           hasContent = true;
           listener?.(event);
-        });
+        };
+        return await readStream(events, signal, emitted, (soFar) => billed.set(retries, soFar));
       } catch (error) {
         // The SDK retries a 529, but not the same error once a stream has begun.
         const isOverloaded = messageOf(error).includes('overloaded_error');
@@ -55,7 +68,10 @@ export function askClaude(
   }
 
   async function whole(): Promise<Reply> {
-    if ((request.max_tokens as number) > MAX_UNSTREAMED_TOKENS) return stream(undefined);
+    // A request that may be aborted is billed all the same, and only a stream says so in time.
+    const mustBeMetered = meter.report && signal && request.stream === undefined;
+    if (mustBeMetered || (request.max_tokens as number) > MAX_UNSTREAMED_TOKENS)
+      return stream(undefined);
     try {
       return { message: (await send(request)) as Anthropic.Message };
     } catch (error) {
@@ -68,6 +84,7 @@ export function askClaude(
     const reply = await whole();
     if (!Array.isArray(reply.message?.content))
       throw new Error('The reply is not a message of the Messages API.');
+    if (billed.size === 0) billed.set(0, reply.message);
     if (!emit || signal?.aborted) return reply;
     for (const [index, block] of reply.message.content.entries()) {
       emitBlock(index, block, emit);
@@ -76,7 +93,29 @@ export function askClaude(
     return reply;
   }
 
-  return unlessAborted(request.stream ? stream(emit) : wholeThenEvents(), signal);
+  let reply: Reply | undefined;
+  try {
+    reply = await unlessAborted(request.stream ? stream(emit) : wholeThenEvents(), signal);
+    return reply;
+  } catch (error) {
+    throw withAsyncToolsAdvice(error, request);
+  } finally {
+    for (const message of [...billed.values()]) {
+      if (message !== reply?.message) meter.addUnfinished?.(message.usage);
+      await meter.report?.({ model: message.model, usage: message.usage });
+    }
+  }
+}
+
+/** Adds the fix to a 400 about async tools, which the app may not know that it uses. */
+function withAsyncToolsAdvice(error: unknown, { tools }: Request): unknown {
+  const at = Array.isArray(tools) ? tools.findIndex((tool) => tool?.type === WAIT_TOOL.type) : -1;
+  if (at < 0 || !isRecord(error) || error.status !== 400) return error;
+  // The API has no code for it, and each platform words it in its own way.
+  if (new RegExp(`${WAIT_TOOL.type}|async.tool|tools\\.${at}\\b`, 'i').test(messageOf(error))) {
+    error.message = `${messageOf(error)} This model or platform may have no async tools. Give the host asyncTools: false, so that background tools run to their end.`;
+  }
+  return error;
 }
 
 // `client.beta` has no settings of its own, but its resources point to the client.

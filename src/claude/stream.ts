@@ -11,11 +11,13 @@ const MAX_PARSE_ERROR_CHARS = 200;
 /**
  * Builds a reply from its events. The SDK's own helper will not do: it completes a call's
  * truncated JSON in silence, and throws the whole reply away if that JSON is malformed.
+ * `onBilled` gets the message each time that its usage changes.
  */
 export async function readStream(
   events: AsyncIterable<StreamEvent>,
   signal: AbortSignal | undefined,
   emit: Emit,
+  onBilled: (soFar: Anthropic.Message) => void,
 ): Promise<Reply> {
   let message: JsonObject | undefined;
   let isComplete = false;
@@ -42,6 +44,9 @@ export async function readStream(
       const { type: _, delta, usage, ...rest } = event;
       const totals = { ...(message?.usage as object), ...present(usage) };
       message &&= { ...message, ...present(rest), ...present(delta), usage: totals };
+    }
+    if (message && (event.type === 'message_start' || event.type === 'message_delta')) {
+      onBilled(message as unknown as Anthropic.Message);
     }
     isComplete ||= event.type === 'message_stop';
   }

@@ -50,10 +50,24 @@ export interface FinishedCall {
   durationMs: number;
 }
 
+/** A request to Claude that was billed, as `onUsage` sees it. */
+export interface BilledRequest {
+  conversationId: string;
+  /** The conversation's owner. Undefined on a host without a `principal`. */
+  principal: string | undefined;
+  /** The model that answered, as the API names it. */
+  model: string;
+  /** For a stream that broke or was aborted, what the API had reported until then. */
+  usage: Anthropic.Usage;
+  purpose: 'reply' | 'summary';
+}
+
 /** The options of a `ToolHost`. */
 export interface HostOptions<C = unknown> {
   /** How long a method may take. Default: 60,000. */
   timeoutMs?: number;
+  /** An approval that comes later than this after it was asked for is a denial. Default: no limit. */
+  approvalTimeoutMs?: number;
   /** How many calls of one reply run at once. Default: 10. */
   concurrency?: number;
   /** A longer result is cut, and says what is left out. Default: 100,000. */
@@ -83,12 +97,14 @@ export interface HostOptions<C = unknown> {
   ledger?: Ledger;
   /** Who owns a conversation. `resume` refuses another owner's state. */
   principal?: (context: C) => string | number;
-  /** Adds that server tool, and defers every tool that does not say `deferLoading: false`. */
+  /** Adds that server tool, and defers every custom tool that does not say `deferLoading: false`. */
   toolSearch?: 'bm25' | 'regex';
-  /** Declares the `wait` tool, so that calls can stay open. Default: true if any tool is `background`. */
+  /** Declares the `wait` tool, so that calls can stay open. With `false`, a `background` tool runs to its end like any other. Default: true if any tool is `background`. */
   asyncTools?: boolean;
   /** For an audit log. It is awaited for every call on every route, whatever its outcome. */
   onCall?: (call: FinishedCall) => unknown;
+  /** For metering. It is awaited once for each billed request. If it throws, that is a warning, and the reply is kept. */
+  onUsage?: (request: BilledRequest) => unknown;
 }
 
 /** `T`, in a place that must not help to infer it. The built-in `NoInfer` needs TypeScript 5.4. */

@@ -1,4 +1,4 @@
-export { readDecision, readDecisions } from './calls/approval';
+export { inTime, readDecision, readDecisions, TOO_LATE } from './calls/approval';
 export type { Approval, Decision, PendingCall } from './calls/approval';
 export {
   andThen,
@@ -11,7 +11,7 @@ export {
 } from './async';
 export type { Awaitable } from './async';
 export { editNote, withEditNote, withNote, withoutEditNote } from './calls/edit-note';
-export { idOf, isUnderWay, transition } from './calls/life-cycle';
+export { idOf, isUnderWay, transition, waitingSince } from './calls/life-cycle';
 export type { Call, CallEvent, Review } from './calls/life-cycle';
 export type { CallHooks, CallReport, CallRequest, DeferredCall, ToolTraits } from './calls/request';
 export {
@@ -46,7 +46,14 @@ export {
   MAX_IMAGES,
   maxPixelsAmong,
 } from './image';
-export type { FinishedCall, HostOptions, Middleware, NotInferred, ToolCall } from './host-options';
+export type {
+  BilledRequest,
+  FinishedCall,
+  HostOptions,
+  Middleware,
+  NotInferred,
+  ToolCall,
+} from './host-options';
 export type { ImageMediaType } from './image';
 export {
   canonicalJson,

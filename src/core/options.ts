@@ -101,6 +101,10 @@ export interface ToolOptions<I = Record<string, unknown>, C = unknown> {
   returns?: Class;
   /** Only `false` skips approval. If the function throws, nothing runs. */
   needsApproval?: boolean | ((input: I, ctx: ToolContext<C>) => Awaitable<boolean>);
+  /** An approval that comes later than this after it was asked for is a denial. Default: the host's. */
+  approvalTimeoutMs?: number;
+  /** A DTO or a Standard Schema. The conversation's owner may complete a deferred call with such a value. */
+  answer?: Class | StandardSchema;
   /** Only `true` enables the tool. It is asked for each listing and each call, as is a parent class's. */
   isEnabled?: (context: C) => boolean;
   /** Default: the host's. */

@@ -8,6 +8,7 @@ export type WarningCode =
   | 'ERROR_HIDDEN'
   | 'HOOK_FAILED'
   | 'AUDIT_FAILED'
+  | 'USAGE_FAILED'
   | 'APPROVAL_FAILED'
   | 'LEDGER_FAILED'
   | 'TURN_FAILED'

@@ -7,7 +7,10 @@ import type { CallOptions, LongRunOptions, ResumeOptions, RunOptions } from './o
 /** What each of the {@link LongRunOptions} must be. */
 export const LONG_RUN_OPTIONS = {
   ...LOOP_OPTIONS,
-  maxTotalTokens: wholeNumber(1),
+  maxTotalTokens: {
+    holds: (value) => wholeNumber(1).holds(value) || EXPECT.callback.holds(value),
+    as: 'a whole number from 1 up, or a function of the context',
+  },
   output: {
     holds: (value) => typeof value === 'function' || (isRecord(value) && '~standard' in value),
     as: 'a DTO class or a Standard Schema',

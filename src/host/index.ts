@@ -1,3 +1,4 @@
+export { checkAnswer } from './answer';
 export { checkParams, isClient, LONG_RUN_OPTIONS, SIGNAL } from './check-arguments';
 export { guardOwner, OwnerMissingError, PRINCIPAL_EXAMPLE } from './guards';
 export { isolated } from './listeners';

@@ -17,7 +17,7 @@ export type CallOptions<C = unknown> = ContextOption<C> & {
 };
 
 /** The options that `run`, `resume` and `Conversations` share. `O` is the type of the final answer. */
-export interface LongRunOptions<O = unknown> {
+export interface LongRunOptions<O = unknown, C = unknown> {
   /** Marks the tools, the system prompt and the newest message for the prompt cache. Default: true. */
   cache?: boolean | '1h';
   /**
@@ -27,19 +27,19 @@ export interface LongRunOptions<O = unknown> {
   compact?: boolean | { atTokens?: number; instructions?: string };
   /** Takes today's `system` and enabled tools before each request. Default: true. */
   refresh?: boolean;
-  /** For the whole conversation. At this many tokens it stops, with the reason `token_limit`. */
-  maxTotalTokens?: number;
+  /** For the whole conversation. At this many tokens it stops, with the reason `token_limit`. A function is asked once a turn. */
+  maxTotalTokens?: number | ((context: C) => Awaitable<number>);
   /** A DTO or a Standard Schema for the final answer, which is then in `result.output`. */
   output?: Class<O> | StandardSchema<O>;
   /** The SDK's own options for each request, such as `headers` and `timeout`. */
   requestOptions?: RequestOptions;
-  /** The most requests that one `run`, `resume` or turn makes. Default: 20. */
+  /** The most replies after a person's message, decision, answer or retry. A background result adds none. Default: 20. */
   maxTurns?: number;
 }
 
 /** The options of `run`. */
 export type RunOptions<C = unknown, O = unknown> = CallOptions<C> &
-  LongRunOptions<O> & {
+  LongRunOptions<O, C> & {
     /** It is not awaited, and what it throws does not affect the run. */
     onEvent?: (event: RunEvent) => unknown;
     /** Awaited before each request, around each batch of calls, and at the end. Store the state to survive a crash. */

@@ -2,7 +2,7 @@ import { ledgerFields, pause } from '../call';
 import type { HostRuntime } from '../call';
 import { askClaude } from '../claude';
 import type { ClaudeClient } from '../claude';
-import { wellFormedCopy } from '../core';
+import { quote, unlessAborted, wellFormedCopy } from '../core';
 import type { AnsweredCall, Call, CallRequest, JsonObject, LoopState } from '../core';
 import { WAIT_TOOL, withDefaults, withSetup } from '../run';
 import type { CallPorts, Ports, Request, Setup } from '../run';
@@ -57,16 +57,21 @@ export function runPorts(runtime: HostRuntime, client: ClaudeClient, parts: Port
   const withTokens = addingTokens(params);
   const withId = (request: CallRequest): CallRequest => ({ ...request, conversationId });
   const complete = (request: CallRequest, value: unknown): Promise<AnsweredCall> =>
-    runtime.complete(request, value, { context });
+    runtime.complete(withId(request), value, { context });
   return {
-    ask(request, purpose) {
+    ask(request, purpose, { principal, addUnfinished }) {
       const isReply = purpose === 'reply';
       const body = withTokens(
         parts.streamsByDefault ? { stream: true, ...request } : request,
         isReply,
       );
       if (isReply) emit?.({ type: 'request_start' });
-      return askClaude(client, body, signal, isReply ? emit : undefined, requestOptions);
+      return askClaude(client, body, signal, isReply ? emit : undefined, requestOptions, {
+        addUnfinished,
+        report:
+          runtime.options.onUsage &&
+          ((bill) => runtime.reportUsage({ conversationId, principal, purpose, ...bill }, signal)),
+      });
     },
     async call(request, listeners) {
       const { call, background } = request;
@@ -97,7 +102,11 @@ export function runPorts(runtime: HostRuntime, client: ClaudeClient, parts: Port
     cache,
     compact,
     maxTurns,
-    maxTotalTokens,
+    countsEarlierTurns: true,
+    maxTotalTokens:
+      typeof maxTotalTokens === 'function'
+        ? () => tokenLimit(maxTotalTokens(context), signal)
+        : maxTotalTokens,
     ...commonPorts(runtime, options),
   };
 }
@@ -132,9 +141,23 @@ function commonPorts(
   };
 }
 
+// Anything but a number would compare as false, and so lift the limit.
+async function tokenLimit(given: unknown, signal: AbortSignal | undefined): Promise<number> {
+  const limit = await unlessAborted(given, signal);
+  if (typeof limit === 'number' && !Number.isNaN(limit)) return limit;
+  throw new TypeError(
+    `maxTotalTokens must return a number, or Infinity for no limit, but returned ${quote(limit)}.`,
+  );
+}
+
 function setupOf(runtime: HostRuntime, context: unknown, params: JsonObject): Setup {
   const extraTools = params.tools as object[] | undefined;
-  return { system: params.system, tools: runTools(runtime, context), extraTools };
+  return {
+    system: params.system,
+    tools: runTools(runtime, context),
+    extraTools,
+    dropsUnusedWait: true,
+  };
 }
 
 /** Puts back the secrets that are never stored. A credit token can be spent only once. */

@@ -76,7 +76,7 @@ export class ToolHost<C = unknown> {
       params,
       runTools(runtime, options?.context),
     );
-    return driveRun(runtime, client, state, params, options ?? {});
+    return driveRun(runtime, client, state, params, (options ?? {}) as RunOptions);
   }
 
   /** Goes on from a stored state, in any process: with the next message, with decisions or results, or as a retry. */
@@ -85,7 +85,7 @@ export class ToolHost<C = unknown> {
     state: RunState,
     ...[given]: OptionalUnlessContext<C, ResumeOptions<C, O>>
   ): Promise<RunResult<O>> {
-    const options: ResumeOptions = given ?? {};
+    const options = (given ?? {}) as ResumeOptions;
     checkArguments('resume', client, options.params, options);
     const { runtime } = this;
     let stored = readState(state);

@@ -37,10 +37,20 @@ export class ActiveRun {
   /** Sends one request, and counts its tokens. */
   async send(request: Request, purpose: 'reply' | 'summary'): Promise<Reply> {
     this.throwIfAborted();
-    const reply = await this.ports.ask(request, purpose);
-    this.usage = addUsage(this.usage, reply.message.usage);
-    this.state = { ...this.state, usage: addToTotal(this.state.usage, reply.message.usage) };
+    const count = (usage: Anthropic.Usage): void => {
+      this.usage = addUsage(this.usage, usage);
+      this.state = { ...this.state, usage: addToTotal(this.state.usage, usage) };
+    };
+    const { principal } = this.state;
+    const reply = await this.ports.ask(request, purpose, { principal, addUnfinished: count });
+    count(reply.message.usage);
     return reply;
+  }
+
+  /** How many more replies `maxTurns` allows. */
+  get turnsLeft(): number {
+    const { maxTurns, countsEarlierTurns } = this.ports;
+    return maxTurns - (countsEarlierTurns ? (this.state.turns ?? 0) : this.turns);
   }
 
   /** Gives an open call the answer that the pipeline made for it. */

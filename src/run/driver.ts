@@ -3,7 +3,7 @@ import type { LoopState, RunResult } from '../core';
 import { ActiveRun } from './active-run';
 import type { Ending } from './active-run';
 import { collectResults, nextResult, settleOpenCalls } from './background/results';
-import { answerCalls, runKeptCalls } from './calls/answer-calls';
+import { answerCalls, denyLateApprovals, runKeptCalls } from './calls/answer-calls';
 import { deliver } from './history/messages';
 import { dropOpenServerCalls } from './history/server-calls';
 import type { Ports } from './ports';
@@ -25,6 +25,7 @@ export async function drive(
   try {
     let ending: Ending | undefined;
     try {
+      denyLateApprovals(run);
       await settleOpenCalls(run, results);
       await runKeptCalls(run);
       ending = await converse(run);
@@ -54,7 +55,7 @@ export async function saveEndedCalls(state: LoopState, ports: Ports): Promise<vo
 }
 
 async function converse(run: ActiveRun): Promise<Ending> {
-  const { maxTurns, maxTotalTokens = Infinity } = run.ports;
+  let { maxTotalTokens = Infinity } = run.ports;
   let mayCompact = true;
   for (;;) {
     if (run.state.calls.length > 0) {
@@ -71,7 +72,8 @@ async function converse(run: ActiveRun): Promise<Ending> {
       const output = await checkOutput(run);
       if (run.state.ended) return { ...endingOf(run), ...output };
     }
-    if (run.turns >= maxTurns) return { status: 'max_turns' };
+    if (run.turnsLeft <= 0) return { status: 'max_turns' };
+    if (typeof maxTotalTokens === 'function') maxTotalTokens = await maxTotalTokens();
     if (tokensIn(run.state.usage) >= maxTotalTokens) {
       return { status: 'stopped', reason: 'token_limit' };
     }

@@ -13,6 +13,13 @@ export interface Reply {
   malformed?: Record<string, string>;
 }
 
+/** The conversation that pays for a request. */
+export interface Payer {
+  principal: string | undefined;
+  /** Counts the tokens of a stream that gave no reply. */
+  addUnfinished(usage: Anthropic.Usage): void;
+}
+
 /** The parts of a request that a thinking signature binds, beside the messages. */
 export interface Setup {
   /** If the key is absent, the stored prompt stays. */
@@ -20,6 +27,8 @@ export interface Setup {
   tools: readonly object[];
   /** The app's own `params.tools`. */
   extraTools?: readonly object[];
+  /** A `wait` tool that is no longer offered is removed, unless the history needs it. */
+  dropsUnusedWait?: boolean;
 }
 
 /** How to ask for a typed final answer, and how to check one. */
@@ -61,8 +70,10 @@ export interface CallPorts {
 /** What the loop needs from the world. */
 export interface Ports extends CallPorts {
   maxTurns: number;
+  /** `maxTurns` limits the state's `turns`, and not only this run's. */
+  countsEarlierTurns?: boolean;
   /** A summary is not part of the chat, so its text goes to no listener. */
-  ask(request: Request, purpose: 'reply' | 'summary'): Promise<Reply>;
+  ask(request: Request, purpose: 'reply' | 'summary', payer: Payer): Promise<Reply>;
   save?(state: LoopState): Awaitable<unknown>;
   /** Nothing else keeps the messages that a summary replaces, so the state must. */
   keepsReplaced?: boolean;
@@ -80,7 +91,8 @@ export interface Ports extends CallPorts {
 
   cache?: boolean | '1h';
   compact?: boolean | { atTokens?: number; instructions?: string };
-  maxTotalTokens?: number;
+  /** A function is asked once, before the run's first request. */
+  maxTotalTokens?: number | (() => Promise<number>);
   /** Gives today's setup before each request. Without it, the stored one stays. */
   refresh?(): Awaitable<Setup>;
   output?: OutputPort;

@@ -17,6 +17,8 @@ export const TOOL_OPTIONS = {
     holds: (value: unknown) => EXPECT.flag.holds(value) || EXPECT.callback.holds(value),
     as: 'true, false or a function',
   },
+  approvalTimeoutMs: EXPECT.duration,
+  answer: EXPECT.anything,
   isEnabled: EXPECT.callback,
   timeoutMs: EXPECT.duration,
   maxResultChars: EXPECT.resultSize,

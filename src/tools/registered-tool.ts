@@ -19,6 +19,8 @@ export interface RegisteredTool {
   definition: Anthropic.Tool;
   options: AnyToolOptions;
   input: ToolInput;
+  /** The type of the `answer` option. */
+  answer?: ToolInput;
   /** How its server lists it, for a tool from an MCP server. */
   mcp?: { name: string; annotations: ToolAnnotations | undefined };
   /** Its results are parsed from responses, so an object that looks like one of the SDK's blocks is data. */

@@ -1,6 +1,8 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { isThenable, warn, wellFormedCopy } from '../core';
 import type { HostOptions, Problems } from '../core';
+import { buildInput } from '../input';
+import type { ToolInput } from '../input';
 import type { RegisteredTool } from './registered-tool';
 import { toolsOf } from './sources/sources';
 
@@ -27,7 +29,7 @@ export class ToolRegistry {
     }
     for (const tool of toolsOf(sources, 'sources', { host, problems })) this.add(tool, problems);
     const tools = [...this.entries.values()];
-    this.hasAsyncTools = host.asyncTools === true || tools.some((tool) => tool.options.background);
+    this.hasAsyncTools = host.asyncTools ?? tools.some((tool) => tool.options.background);
     checkCaching(tools, problems);
     if (this.hasAsyncTools) checkAsyncTools(tools, problems);
   }
@@ -72,12 +74,27 @@ export class ToolRegistry {
         'Give it a name of 1 to 64 letters, digits, "_" or "-"',
       );
     }
-    const deferred = this.searchTool ? { defer_loading: definition.defer_loading ?? true } : {};
+    // Claude is trained to find Anthropic's own tools at hand. Those have no schema.
+    const deferred =
+      this.searchTool && definition.input_schema
+        ? { defer_loading: definition.defer_loading ?? true }
+        : {};
     this.entries.set(name, {
       ...tool,
+      answer: answerOf(tool, this.host, problems),
       definition: frozen(wellFormedCopy({ ...definition, ...deferred })),
     });
   }
+}
+
+function answerOf(
+  { where, options }: RegisteredTool,
+  host: HostOptions,
+  problems: Problems,
+): ToolInput | undefined {
+  const { answer: input, whitelist = host.whitelist, keepNull = host.keepNull } = options;
+  if (input === undefined) return undefined;
+  return buildInput({ where: `${where}'s answer`, input, whitelist, keepNull }, problems);
 }
 
 function isEnabled(

@@ -1,7 +1,9 @@
-import { copyJson, idOf, isProgrammatic, isThenable, readDecision } from '../../core';
+import { copyJson, idOf, isProgrammatic, isThenable, MAX_TIMER_MS, readDecision } from '../../core';
+import { TOO_LATE, waitingSince } from '../../core';
 import type { Approval, CallReport, JsonObject } from '../../core';
 import { withDeclaredKeysOnly } from '../../input';
 import type { Attempt, ValidInput } from '../attempt';
+import { Interruption } from '../lifetime';
 import { failedBeforeStart, failure } from '../steps/failures';
 
 /** An inline approver's answer. */
@@ -41,15 +43,28 @@ export async function seekApproval(
     return failure(attempt, 'rejected', message);
   }
 
+  const leftMs = timeLeftMs(attempt, input);
+  const tooLate = { status: 'decided', reviewedInput, decision: TOO_LATE } as const;
+  if (leftMs !== undefined && leftMs < 0) return tooLate;
   const question = { id: idOf(request.call), name: block.name, input: copyJson(reviewedInput) };
   let answer: unknown;
   try {
     hooks.onAsk?.(question);
-    answer = await lifetime.wait(Promise.resolve(approve(question)), undefined);
+    answer = await lifetime.wait(Promise.resolve(approve(question)), leftMs);
   } catch (error) {
+    if (error instanceof Interruption && error.outcome === 'timeout') return tooLate;
     return failedBeforeStart(attempt, error);
   }
   return { status: 'decided', reviewedInput, decision: readDecision(answer) };
+}
+
+/** How long an approver still has. The time runs from when the call was first put up for approval. */
+function timeLeftMs({ request, settings }: Attempt, { tool }: ValidInput): number | undefined {
+  const timeoutMs =
+    tool.options.approvalTimeoutMs ?? settings.options.approvalTimeoutMs ?? Infinity;
+  if (timeoutMs === Infinity) return undefined;
+  const since = waitingSince(request.call);
+  return Math.min(timeoutMs - (since === undefined ? 0 : Date.now() - since), MAX_TIMER_MS);
 }
 
 /** Whether this input of a guarded call needs approval. Rejects if the tool's own function fails. */

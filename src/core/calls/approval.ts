@@ -23,6 +23,18 @@ export interface Approval {
 /** An {@link Approval}, or just its `approved`. */
 export type Decision = boolean | Approval;
 
+/** The decision that stands for one that did not come within `approvalTimeoutMs`. */
+export const TOO_LATE: Approval = Object.freeze({
+  approved: false,
+  reason: 'The time for approving it ran out.',
+});
+
+/** A decision as it counts after a wait of `waitedMs`. A late approval is a denial. */
+export function inTime(decision: Approval, waitedMs: number, timeoutMs = Infinity): Approval {
+  if (!decision.approved || waitedMs <= timeoutMs) return decision;
+  return decision.by === undefined ? TOO_LATE : { ...TOO_LATE, by: decision.by };
+}
+
 const isText = (value: unknown): boolean => typeof value === 'string';
 const OPTIONAL_FIELDS = new Map(Object.entries({ by: isText, reason: isText, input: isRecord }));
 

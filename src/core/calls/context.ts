@@ -6,6 +6,8 @@ export interface ToolContext<C = unknown> {
   readonly context: C;
   /** Aborts when the call times out or its caller aborts. */
   readonly signal: AbortSignal;
+  /** The id in `Conversations`, a run's `state.id`, or a workflow's id. Undefined outside a conversation. */
+  readonly conversationId: string | undefined;
   readonly toolName: string;
   readonly toolUseId: string;
   /** The same each time that this call is tried, and different for any other call. Hand it to a service that takes such a key. */
@@ -15,8 +17,8 @@ export interface ToolContext<C = unknown> {
   /** Sends a `progress` event. Claude sees it only for a background call, with the next request. */
   readonly progress: (message: string) => void;
   /**
-   * Leaves the call open once the method returns, and tells Claude `note`. Give the result later to
-   * `chat.complete` or `resume`, under `toolUseId`. Where a call cannot stay open, `note` is its result.
+   * Leaves the call open once the method returns, and tells Claude `note` if it has async tools. Give the result later to
+   * `chat.complete` or `resume`, under `toolUseId`. Outside a run or a conversation, `note` is its result.
    *
    * @example
    * ```ts

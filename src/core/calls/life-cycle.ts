@@ -1,4 +1,5 @@
 import type { JsonObject } from '../json';
+import { inTime } from './approval';
 import type { Approval } from './approval';
 import type { ToolResult, ToolUse } from './result';
 
@@ -18,14 +19,18 @@ interface CallBase extends Review {
   omitsDefaults?: true;
   /** The id that the app knows it by, if an earlier call of the conversation had Claude's id too. */
   alias?: string;
+  /** It was deferred, and the conversation's owner may give it a result of this schema. */
+  answerSchema?: JsonObject;
 }
 
 /** A call, at one stage of its life. Only {@link transition} moves it to another. States store it as it is. */
 export type Call = CallBase &
   (
     | { stage: 'new' }
-    | { stage: 'awaiting_approval'; reviewedInput: JsonObject }
-    | { stage: 'decided'; decision: Approval }
+    // `requestedAt` is in milliseconds since the epoch. A decided call keeps it until the loop has
+    // checked that the decision came in time.
+    | { stage: 'awaiting_approval'; reviewedInput: JsonObject; requestedAt?: number }
+    | { stage: 'decided'; decision: Approval; requestedAt?: number }
     // Stored before the method begins, so after a crash it means "may have run". If it names a
     // ledger, the method does not begin without a claim there.
     | { stage: 'started'; ledgerId?: string }
@@ -37,13 +42,14 @@ export type Call = CallBase &
 
 /** What can happen to a call. */
 export type CallEvent =
-  | { type: 'ask'; reviewedInput: JsonObject }
+  | { type: 'ask'; reviewedInput: JsonObject; now?: number }
   | { type: 'decide'; decision: Approval }
+  | { type: 'check_time'; now: number; timeoutMs: number | undefined }
   | ({ type: 'start'; ledgerId?: string } & Review)
   // The process that marked the call as started knows that its method never began.
   | { type: 'cancel_start' }
   | { type: 'detach' }
-  | { type: 'defer' }
+  | { type: 'defer'; answerSchema?: JsonObject }
   | { type: 'note'; note: string | undefined }
   | { type: 'answer'; result: ToolResult };
 
@@ -54,12 +60,33 @@ export function transition(call: Call, event: CallEvent): Call {
   // New keys go before the spread. After it, each costs V8 half a microsecond.
   const base = { block, key, idempotencyKey, omitsDefaults, alias, reviewedInput, decision };
   switch (event.type) {
-    case 'ask':
+    case 'ask': {
       if (decision) return call;
-      return { stage: 'awaiting_approval', ...base, reviewedInput: event.reviewedInput };
+      const requestedAt = call.stage === 'awaiting_approval' ? call.requestedAt : event.now;
+      return {
+        stage: 'awaiting_approval',
+        requestedAt,
+        ...base,
+        reviewedInput: event.reviewedInput,
+      };
+    }
     case 'decide':
       if (!takesDecision(call, event.decision)) return call;
-      return { stage: 'decided', ...base, decision: event.decision };
+      return {
+        stage: 'decided',
+        requestedAt: waitingSince(call),
+        ...base,
+        decision: event.decision,
+      };
+    case 'check_time': {
+      if (call.stage !== 'decided' || call.requestedAt === undefined) return call;
+      const waitedMs = event.now - call.requestedAt;
+      return {
+        stage: 'decided',
+        ...base,
+        decision: inTime(call.decision, waitedMs, event.timeoutMs),
+      };
+    }
     case 'start':
       if (call.stage === 'awaiting_approval' && !event.decision) return call;
       return {
@@ -78,11 +105,11 @@ export function transition(call: Call, event: CallEvent): Call {
     case 'detach':
       return { stage: 'running', ...base };
     case 'defer':
-      return { stage: 'deferred', ...base };
+      return { stage: 'deferred', answerSchema: event.answerSchema, ...base };
     case 'note':
       return isUnderWay(call) ? { ...call, note: event.note } : call;
     case 'answer':
-      return { stage: 'answered', result: event.result, ...base };
+      return { stage: 'answered', result: event.result, answerSchema: call.answerSchema, ...base };
   }
 }
 
@@ -94,6 +121,11 @@ export function idOf(call: Call): string {
 /** Whether a call has begun, and its result will come later. */
 export function isUnderWay(call: Call): call is Call & { stage: 'running' | 'deferred' } {
   return call.stage === 'running' || call.stage === 'deferred';
+}
+
+/** When a call was put up for approval, if it waits for one. An unknown time counts as long ago. */
+export function waitingSince(call: Call): number | undefined {
+  return call.stage === 'awaiting_approval' ? (call.requestedAt ?? 0) : undefined;
 }
 
 // The first decision stands, except that an approval can be withdrawn until its call starts.

@@ -45,6 +45,8 @@ export interface CallHooks {
 export interface DeferredCall {
   status: 'deferred';
   note: string;
+  /** The schema of its tool's `answer`. */
+  answerSchema?: JsonObject;
 }
 
 /** What became of a {@link CallRequest}. */
@@ -61,6 +63,7 @@ export interface ToolTraits {
   readOnly: boolean;
   /** Some calls of it may need approval. */
   requiresApproval: boolean;
+  approvalTimeoutMs?: number;
   background?: boolean;
   endsRun?: boolean;
 }

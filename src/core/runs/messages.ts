@@ -65,9 +65,9 @@ export function withoutRefused<B extends Block>(content: readonly B[]): B[] {
   );
 }
 
-/** A message's content as blocks, however it was written. */
-export function blocksOf({ content }: { content: string | readonly Block[] }): readonly Block[] {
-  return typeof content === 'string' ? [{ type: 'text', text: content } as Block] : content;
+/** A message's content as blocks, however it was written. A system message may have none. */
+export function blocksOf({ content }: { content?: string | readonly Block[] }): readonly Block[] {
+  return typeof content === 'string' ? [{ type: 'text', text: content } as Block] : (content ?? []);
 }
 
 function contentOf(input: MessageInput): string | Block[] {

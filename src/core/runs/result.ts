@@ -23,6 +23,8 @@ export interface RunningCall {
   name: string;
   /** The input as Claude sent it. */
   input: unknown;
+  /** If the conversation's owner may answer the call, the JSON schema of that answer. */
+  answer?: Record<string, unknown>;
 }
 
 /** Why a run ended. Any other value is the API's own `stop_reason`. */

@@ -71,6 +71,8 @@ export interface LoopState extends Omit<RunState, 'version'> {
   ended?: 'done' | 'max_tokens' | 'refused' | 'stopped';
   /** Why the turn ended, if the last reply does not say. */
   reason?: 'tool_ended' | 'invalid_output';
+  /** How many replies Claude has given since a person last let the conversation go on. */
+  turns?: number;
   /** How many invalid final answers were sent back in this turn. */
   corrections?: number;
   /** Thinking in the messages before this index was signed for other tools or another `system`. */

@@ -18,6 +18,8 @@ interface Ticket {
   id: string;
   /** The input that the user saw. */
   shown: JsonObject;
+  /** When the user was asked, in milliseconds since the epoch. */
+  askedAt?: number;
 }
 
 interface TicketState {

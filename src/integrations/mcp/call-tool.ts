@@ -5,7 +5,7 @@ import type {
   InputRequiredResult,
   ServerContext,
 } from '@modelcontextprotocol/server';
-import { abortedBeforeStart } from '../../core';
+import { abortedBeforeStart, inTime } from '../../core';
 import type { Call } from '../../core';
 import { principalOf, unknownToolMessage, unrecordedApproval } from '../../internal';
 import type { HostRuntime } from '../../internal';
@@ -54,9 +54,17 @@ export async function callTool(
   // The id is the ledger's key, so it cannot be the JSON-RPC id, which other clients also use.
   const id = ticket?.id ?? `mcp_${randomUUID()}`;
   const block = { id, name, input };
+  const waitedMs = Date.now() - (ticket?.askedAt ?? 0);
+  const { approvalTimeoutMs } = runtime.traits(name);
   const call: Call =
     ticket && decision
-      ? { stage: 'decided', block, key: id, reviewedInput: ticket.shown, decision }
+      ? {
+          stage: 'decided',
+          block,
+          key: id,
+          reviewedInput: ticket.shown,
+          decision: inTime(decision, waitedMs, approvalTimeoutMs),
+        }
       : { stage: 'new', block, key: id };
 
   const scope = { context, signal: request.mcpReq.signal, onProgress: progressSender(request) };
@@ -66,7 +74,10 @@ export async function callTool(
   if (report.status === 'pending') {
     return inputRequired({
       inputRequests: approvalQuestion(name, report.input),
-      requestState: await tickets.issue({ id, shown: report.input }, await subject()),
+      requestState: await tickets.issue(
+        { id, shown: report.input, askedAt: Date.now() },
+        await subject(),
+      ),
     });
   }
   const { result } = report.status === 'answered' ? report : abortedBeforeStart(block);

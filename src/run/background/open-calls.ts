@@ -57,5 +57,8 @@ export function pendingCalls(state: LoopState): PendingCall[] {
 export function runningCalls({ background = [], calls }: LoopState): RunningCall[] {
   return [...background.flat(), ...calls.filter(isUnderWay)]
     .filter(({ stage }) => stage !== 'answered')
-    .map((call) => ({ id: idOf(call), name: call.block.name, input: copyJson(call.block.input) }));
+    .map((call) => {
+      const { name, input } = call.block;
+      return copyJson({ id: idOf(call), name, input, answer: call.answerSchema });
+    });
 }

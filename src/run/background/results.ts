@@ -39,7 +39,9 @@ export function collectResults(run: ActiveRun): void {
     const note = report?.status === 'deferred' ? report.note : progress.get(call.key);
     progress.delete(call.key);
     if (report?.status === 'answered') run.record(call, report, durationMs);
-    if (report?.status === 'deferred') run.state = withEvent(run.state, call, { type: 'defer' });
+    if (report?.status === 'deferred') {
+      run.state = withEvent(run.state, call, { type: 'defer', answerSchema: report.answerSchema });
+    }
     if (note !== undefined) run.state = withEvent(run.state, call, { type: 'note', note });
   }
   for (const { key } of awaitingOutcome(run.state)) {

@@ -10,7 +10,10 @@ export async function answerWait(run: ActiveRun): Promise<boolean> {
     ({ block, stage }) => stage !== 'answered' && isWait(run.state, block),
   );
   if (waits.length === 0) return true;
-  const waitUntil = run.state.waitUntil ?? run.ports.now() + longestWaitMs(run.state, waits);
+  // The last turn is kept for the result, which Claude could otherwise not report.
+  const isLastWait = run.ports.countsEarlierTurns && run.turnsLeft <= 1;
+  const waitMs = isLastWait ? Infinity : longestWaitMs(run.state, waits);
+  const waitUntil = run.state.waitUntil ?? run.ports.now() + waitMs;
   if (Number.isFinite(waitUntil)) run.state = { ...run.state, waitUntil };
 
   for (;;) {

@@ -1,7 +1,7 @@
-import { abortedBeforeStart, isUnderWay, unknownOutcome } from '../../core';
-import type { Call, LoopState } from '../../core';
+import { abortedBeforeStart, failedCall, isUnderWay, transition, unknownOutcome } from '../../core';
+import type { AnsweredCall, Call, LoopState, ToolUse } from '../../core';
 import type { ActiveRun, Ending } from '../active-run';
-import { isWait } from '../background/open-calls';
+import { allCalls, isWait, mapCalls } from '../background/open-calls';
 import { collectResults } from '../background/results';
 import { answerWait } from '../background/wait';
 import { closeCalls, staysOpen } from '../history/messages';
@@ -27,10 +27,16 @@ export async function answerCalls(run: ActiveRun): Promise<Ending | undefined> {
   }
 
   collectResults(run);
+  // Without async tools, the API takes no message until each call has its result.
+  for (const call of run.state.queued ? holdingUp(run.state) : []) {
+    if (call.stage === 'deferred')
+      await run.answer(call, cancelledByMessage(call.block, call.note));
+  }
+  const unfinished = holdingUp(run.state);
   let ending: Ending | undefined;
-  if (run.state.calls.some((call) => holdsUp(run.state, call)))
-    ending = { status: 'needs_approval' };
-  else if (!(await answerWait(run))) ending = { status: 'stopped', reason: 'waiting' };
+  if (unfinished.some(({ stage }) => stage !== 'deferred')) ending = { status: 'needs_approval' };
+  else if (unfinished.length > 0 || !(await answerWait(run)))
+    ending = { status: 'stopped', reason: 'waiting' };
   else {
     collectResults(run);
     const endsRun = run.state.calls.some(
@@ -59,8 +65,30 @@ export async function runKeptCalls(run: ActiveRun): Promise<void> {
   }
 }
 
-function holdsUp(state: LoopState, call: Call): boolean {
-  return call.stage !== 'answered' && !staysOpen(state, call) && !isWait(state, call.block);
+/** Turns each new approval into a denial if it came after its tool's `approvalTimeoutMs`. */
+export function denyLateApprovals(run: ActiveRun): void {
+  const { ports, state } = run;
+  if (!allCalls(state).some(({ stage }) => stage === 'decided')) return;
+  const now = ports.now();
+  run.state = mapCalls(state, (call) => {
+    if (call.stage !== 'decided') return call;
+    const timeoutMs = ports.traits(call.block.name).approvalTimeoutMs;
+    return transition(call, { type: 'check_time', now, timeoutMs });
+  });
+}
+
+/** Answers a deferred call that is given up on. Claude has not seen its `note`. */
+function cancelledByMessage(block: ToolUse, note: string | undefined): AnsweredCall {
+  const what = 'The call was cancelled, because the user sent a message before its result came.';
+  const said = note?.trim() ? ` The tool had said: ${note}` : '';
+  return failedCall(block, 'aborted', `${what} It may have taken effect.${said}`);
+}
+
+/** The last reply's calls that Claude can be sent no result for yet, not even a running one. */
+function holdingUp(state: LoopState): Call[] {
+  return state.calls.filter(
+    (call) => call.stage !== 'answered' && !staysOpen(state, call) && !isWait(state, call.block),
+  );
 }
 
 async function schedule(

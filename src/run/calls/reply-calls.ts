@@ -123,7 +123,7 @@ export class ReplyCalls {
         if (report.isStillRunning) this.overrunning = named.name;
         return this.record(at, report, durationMs);
       case 'deferred':
-        this.apply(at, { type: 'defer' });
+        this.apply(at, { type: 'defer', answerSchema: report.answerSchema });
         this.apply(at, { type: 'note', note: report.note });
         return this.ports.emit?.({ type: 'tool_running', ...named });
       case 'pending': {
@@ -132,7 +132,11 @@ export class ReplyCalls {
         if (call.stage === 'started') return this.refuse(at, unknownOutcome(call.block));
         const repeat = this.asRepeat(call, report.input);
         if (repeat) return this.refuse(at, repeat);
-        this.apply(at, { type: 'ask', reviewedInput: report.input });
+        this.apply(at, {
+          type: 'ask',
+          reviewedInput: report.input,
+          now: Math.floor(this.ports.now()),
+        });
         return this.ports.emit?.({ type: 'approval', ...named, input: report.input });
       }
       case 'held':
@@ -164,14 +168,13 @@ export class ReplyCalls {
     const call = this.startedHere.has(at) ? transition(marked, { type: 'cancel_start' }) : marked;
     const { block } = call;
     const { run } = this;
-    const mayStayOpen = run && canStayOpen(run.state, block);
     return {
       // Every call of a reply has a caller, though not every provider names it.
       call: block.caller ? call : { ...call, block: { ...block, caller: { type: 'direct' } } },
       canWait: run !== undefined,
       resumed: run?.isResumed,
-      canStayOpen: mayStayOpen,
-      background: mayStayOpen && this.traits(at).background,
+      canStayOpen: run !== undefined,
+      background: run && canStayOpen(run.state, block) && this.traits(at).background,
       conversationId: run?.state.id,
     };
   }

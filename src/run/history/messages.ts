@@ -10,7 +10,9 @@ import { dropOpenServerCalls } from './server-calls';
 /** A call's result or, if it has none, an error that says whether it may have run. */
 export function resultOf(call: Call): ToolResult {
   if (call.stage === 'answered') return call.result;
-  return (call.stage === 'started' ? unknownOutcome : abortedBeforeStart)(call.block).result;
+  return (call.stage === 'started' || isUnderWay(call) ? unknownOutcome : abortedBeforeStart)(
+    call.block,
+  ).result;
 }
 
 /** The result that tells Claude that a call is still open. It must not have `is_error`. */
@@ -28,7 +30,8 @@ export function runningResult(call: Call): Block {
 
 /** Whether a call of the last reply gets a running result, and its real one later. */
 export function staysOpen(state: LoopState, call: Call): boolean {
-  if (isUnderWay(call)) return true;
+  if (call.stage === 'deferred') return canStayOpen(state, call.block);
+  if (call.stage === 'running') return true;
   const hasNotBegun = call.stage !== 'answered' && call.stage !== 'started';
   return state.keep === true && hasNotBegun && canStayOpen(state, call.block);
 }

@@ -47,7 +47,9 @@ function withMarks(request: Request, mark: Mark, appMarks: number): Request {
 
 function messagesToMark({ messages, cache_control: topLevel }: Request): number[] {
   // The API takes no mark on a system message that it is to clear later.
-  const canBeMarked = (message: object): boolean => !(message as JsonObject).clear_at;
+  const canBeMarked = (message: Anthropic.MessageParam): boolean =>
+    blocksOf(message).length > 0 &&
+    (message as { clear_at?: unknown }).clear_at !== 'next_user_message';
   // The top-level parameter marks the newest message already.
   const newest = topLevel ? -1 : messages.findLastIndex(canBeMarked);
   // The last request's entry is out of reach after a reply with many blocks, unless it is marked too.

@@ -1,4 +1,5 @@
-import { blocksOf, userMessage } from '../../core';
+import type Anthropic from '@anthropic-ai/sdk';
+import { blocksOf, isRecord, parseJson, userMessage } from '../../core';
 import type { Block, JsonObject } from '../../core';
 import type { ActiveRun, Ending } from '../active-run';
 import { deliver } from '../history/messages';
@@ -20,12 +21,7 @@ export async function checkOutput(run: ActiveRun): Promise<Pick<Ending, 'output'
   const { output } = run.ports;
   const { ended, reason, lastReply, corrections = 0 } = run.state;
   if (!output || ended !== 'done' || reason) return {};
-  // Text before a server tool's result is not the answer.
-  const content = lastReply?.content ?? [];
-  const answer = content.slice(content.findLastIndex(({ type }) => type !== 'text') + 1);
-  const checked = await output.check(
-    answer.map((block) => ('text' in block ? block.text : '')).join(''),
-  );
+  const checked = await output.check(answerIn(lastReply?.content ?? []));
   if ('value' in checked) return { output: checked.value };
 
   if (corrections >= MAX_CORRECTIONS) {
@@ -39,6 +35,16 @@ export async function checkOutput(run: ActiveRun): Promise<Pick<Ending, 'output'
     corrections: corrections + 1,
   };
   return {};
+}
+
+/** The last text block. Citations cut one text into several blocks, which are then joined again. */
+function answerIn(content: readonly Anthropic.ContentBlock[]): string {
+  // Text before a server tool's result is not the answer.
+  const from = content.findLastIndex(({ type }) => type !== 'text') + 1;
+  const texts = content.slice(from) as Anthropic.TextBlock[];
+  const last = texts.at(-1)?.text ?? '';
+  const isCutUp = texts.some(({ citations }) => citations?.length) && !isRecord(parseJson(last));
+  return isCutUp ? texts.map(({ text }) => text).join('') : last;
 }
 
 function hasCitations(block: Block): boolean {

@@ -34,6 +34,7 @@ export function applyReply(
       content.length > 0
         ? [...before.messages, { role: 'assistant', content } as Anthropic.MessageParam]
         : before.messages,
+    turns: (before.turns ?? 0) + 1,
     serverCalls: openServerCalls(before, content),
     callIds: [...before.callIds, ...blocks.map(({ id }) => id)],
     calls: blocks.map((block) => {

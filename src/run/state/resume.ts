@@ -33,7 +33,7 @@ export function continuedState(
 ): LoopState {
   checkContinuation(stored, continuation);
   const { message, pending, params } = continuation;
-  const decided = withDecisions(withParams(stored, params), continuation);
+  const decided = withDecisions(withParams(withTurns(stored, continuation), params), continuation);
   if (message === undefined) return isRetry(decided) ? { ...decided, ended: undefined } : decided;
 
   const keep = pending === 'keep' && decided.calls.length > 0 && hasWaitTool(decided);
@@ -63,6 +63,19 @@ function checkContinuation(stored: LoopState, continuation: Continuation): void 
   const hasBegun = (call: Call): boolean =>
     isUnderWay(call) || call.stage === 'started' || call.stage === 'answered';
   checkIds(stored, Object.keys(results), hasBegun, 'a result');
+}
+
+/** A job's result gives Claude no new turns, or it could retry a failing job for ever. A person does. */
+function withTurns(
+  state: LoopState,
+  { message, decisions, results = {} }: Continuation,
+): LoopState {
+  const isAnswered = allCalls(state).some(
+    (call) => call.stage === 'deferred' && call.answerSchema && Object.hasOwn(results, idOf(call)),
+  );
+  const isFromPerson =
+    message !== undefined || Object.keys(decisions ?? {}).length > 0 || isAnswered;
+  return isFromPerson || Object.keys(results).length === 0 ? { ...state, turns: undefined } : state;
 }
 
 function withDecisions(state: LoopState, { message, decisions, pending }: Continuation): LoopState {

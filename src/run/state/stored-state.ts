@@ -34,9 +34,16 @@ const having =
 
 const isTools = listOf(isRecord);
 const isBlocks = listOf(having({ type: isText }));
-const isMessages = listOf(
-  having({ role: isText, content: (content) => isText(content) || isBlocks(content) }),
-);
+const hasContent = having({
+  role: isText,
+  content: (content) => isText(content) || isBlocks(content),
+});
+const onlyConfigures = having({
+  role: (role) => role === 'system',
+  content: (content) => content === undefined,
+  output_config: isRecord,
+});
+const isMessages = listOf((message) => hasContent(message) || onlyConfigures(message));
 
 const isTrue: Test = (value) => value === true;
 const isCall = having({
@@ -45,6 +52,8 @@ const isCall = having({
   idempotencyKey: optional(isText),
   omitsDefaults: optional(isTrue),
   alias: optional(isText),
+  answerSchema: optional(isRecord),
+  requestedAt: optional(isCount),
   reviewedInput: optional(isRecord),
   decision: optional(isStoredDecision),
 });
@@ -84,6 +93,7 @@ const FIELDS: Record<keyof StoredState, Test> = {
   lastReply: optional(having({ content: isBlocks })),
   ended: optional((ended) => ENDINGS.includes(ended)),
   reason: optional(isText),
+  turns: optional(isCount),
   corrections: optional(isCount),
   thinkingFrom: optional(isCount),
   summarised: optional(having({ count: isCount, carried: isCount })),

@@ -4,6 +4,7 @@ import type { Problems } from '../../core';
 /** The options of `configured`, except `name` and `description`, which an SDK tool may have itself. */
 export const CONFIGURABLE = [
   'needsApproval',
+  'approvalTimeoutMs',
   'isEnabled',
   'readOnly',
   'idempotent',

@@ -101,6 +101,9 @@ function apply(added: AnyToolOptions, tool: RegisteredTool, problems: Problems):
   }
   const options: AnyToolOptions = {
     needsApproval: eitherNeedsApproval(own.needsApproval, added.needsApproval),
+    approvalTimeoutMs:
+      added.approvalTimeoutMs &&
+      Math.min(added.approvalTimeoutMs, own.approvalTimeoutMs ?? Infinity),
     isEnabled: bothEnable(own.isEnabled, added.isEnabled),
     sequential: own.sequential || added.sequential,
     // `true` here would let a call run with fewer safeguards, so the tool's own `false` stays.

@@ -14,8 +14,10 @@ export interface StoredRequestOptions {
 /** How a conversation runs. All of it is stored in the workflow's history. */
 export interface ConversationOptions<C = unknown> extends Omit<
   LongRunOptions,
-  'output' | 'requestOptions'
+  'output' | 'requestOptions' | 'maxTotalTokens'
 > {
+  /** For the whole conversation. At this many tokens it stops, with the reason `token_limit`. */
+  maxTotalTokens?: number;
   /** What tools get as `ctx.context`. It travels as JSON, so an instance of a class or a secret in it is refused. */
   context?: C;
   /** By tool name, the task queue that serves it. Default: the workflow's own. */
