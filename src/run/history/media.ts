@@ -3,8 +3,8 @@ import { blocksOf, ERROR_PREFIX, imageBlockSize, MAX_IMAGES, maxPixelsAmong } fr
 import { NO_REPLY } from '../../core';
 import type { Block, ToolResult } from '../../core';
 
-// The API takes 32 MB. The rest is left for the tools, and for the conversation to go on.
-const MAX_HISTORY_CHARS = 28_000_000;
+/** The API takes 32 MB. The rest is left for the tools, and for the conversation to go on. */
+export const MAX_HISTORY_CHARS = 28_000_000;
 
 type Messages = readonly Anthropic.MessageParam[];
 
@@ -20,6 +20,7 @@ interface Load {
 
 const NO_LOAD: Load = { images: 0, longestSide: 0, chars: 0, hasCited: false, hasUncited: false };
 const MEDIA = ['image', 'document', 'search_result'];
+const FILES = ['image', 'document', 'container_upload'];
 
 /** Where the messages that Claude has not replied to begin. Only those may still be changed. */
 export function unseenFrom(messages: Messages): number {
@@ -41,8 +42,10 @@ export function fitMedia(messages: Messages): Messages {
   if (!messages.slice(from).some((message) => blocksOf(message).some(hasMedia))) return messages;
   const unseen = messages.slice(from).flatMap(blocksOf);
   const results = unseen.filter(isResult);
+  // Older files make room when the request is built, but older search results stay.
+  const older = messages.slice(0, from).flatMap(blocksOf).flatMap(within);
   const fixed = [
-    ...messages.slice(0, from).flatMap(blocksOf),
+    ...older.filter(({ type }) => type === 'search_result'),
     ...unseen.filter((b) => !isResult(b)),
   ];
   const fitted = fitResults(results, fixed);
@@ -62,7 +65,7 @@ export function fitResults(results: ToolResult[], beside: readonly Block[] = [])
 }
 
 /** The messages with each result from index `from` on replaced. Unchanged messages keep their identity. */
-export function mapResults(
+function mapResults(
   messages: Messages,
   from: number,
   change: (result: ToolResult) => ToolResult,
@@ -80,6 +83,11 @@ export function mapResults(
 /** Whether a block is a call's result. */
 export function isResult(block: Block): block is ToolResult {
   return block.type === 'tool_result';
+}
+
+/** Whether a block is an image, a document or an upload. */
+export function isFile({ type }: Block): boolean {
+  return FILES.includes(type);
 }
 
 function excessOf({ images, longestSide, chars, hasCited, hasUncited }: Load): string | undefined {

@@ -1,9 +1,10 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { abortedBeforeStart, assistantMessage, blocksOf, isThinking } from '../../core';
+import { abortedBeforeStart, assistantMessage } from '../../core';
 import { isUnderWay, transition, unknownOutcome } from '../../core';
 import type { Block, Call, LoopState, ToolResult } from '../../core';
 import { takeNotices } from '../background/interrupted';
 import { canStayOpen } from '../background/open-calls';
+import { currentMessages } from './current';
 import { fitMedia } from './media';
 import { dropOpenServerCalls } from './server-calls';
 
@@ -77,6 +78,7 @@ export function deliver(state: LoopState): LoopState {
   return {
     ...noticed,
     messages: fitMedia([...noticed.messages, ...(state.queued ?? [])]),
+    refusedAt: state.ended === 'refused' ? settled.messages.length : state.refusedAt,
     queued: undefined,
     ended: undefined,
     reason: undefined,
@@ -85,41 +87,20 @@ export function deliver(state: LoopState): LoopState {
   };
 }
 
-/** The history as Claude gets it: without the thinking that a refresh has invalidated. */
-export function currentMessages({
-  messages,
-  thinkingFrom = 0,
-}: LoopState): Anthropic.MessageParam[] {
-  return messages
-    .map(withoutId)
-    .map((one, at) =>
-      at < thinkingFrom && blocksOf(one).some(isThinking) ? withoutThinking(one) : one,
-    );
+/** The state with no call left unanswered, client's or server's. Its messages are what was really said. */
+export function withAnswers(state: LoopState): LoopState {
+  const closed = dropOpenServerCalls(closeCalls(state));
+  return closed.queued ? deliver(closed) : closed;
 }
 
-/** The conversation with no call left unanswered, client's or server's. */
+/** The same conversation as Claude gets it. */
 export function answeredMessages(state: LoopState): Anthropic.MessageParam[] {
-  const closed = dropOpenServerCalls(closeCalls(state));
-  return currentMessages(closed.queued ? deliver(closed) : closed);
+  return currentMessages(withAnswers(state));
 }
 
 function withNotices(state: LoopState): LoopState {
   const [notices, rest] = takeNotices(state);
   return notices.length > 0 ? { ...rest, messages: [...state.messages, ...notices] } : state;
-}
-
-// A stored conversation gives the user's messages ids, which the API would refuse.
-function withoutId(message: Anthropic.MessageParam & { id?: string }): Anthropic.MessageParam {
-  if (message.id === undefined) return message;
-  const { id: _, ...rest } = message;
-  return rest;
-}
-
-function withoutThinking(one: Anthropic.MessageParam): Anthropic.MessageParam {
-  const content = blocksOf(one).filter((block) => !isThinking(block));
-  return content.length > 0
-    ? ({ ...one, content } as Anthropic.MessageParam)
-    : assistantMessage([]);
 }
 
 /** The late results and the progress that Claude has not been told, and the calls that stay open. */

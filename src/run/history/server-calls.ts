@@ -33,6 +33,7 @@ export function dropOpenServerCalls<S extends Pick<LoopState, 'messages' | 'serv
   const isOpen = (id: string | undefined): boolean => id !== undefined && ids.includes(id);
   let hasChanged = false;
   const tail = state.messages.slice(since).flatMap((message) => {
+    if (message.role !== 'assistant') return [message];
     const blocks = message.content as LinkedBlock[];
     const content = blocks
       .filter((block) => !isOpen(block.id) && !(hasChanged && isThinking(block)))

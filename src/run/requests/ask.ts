@@ -1,54 +1,59 @@
 import type { ActiveRun } from '../active-run';
 import { fitMedia } from '../history/media';
 import { callsIn } from '../history/replies';
-import type { Reply, Request } from '../ports';
+import type { Reply } from '../ports';
+import { Recovery } from '../recovery/recovery';
+import { leaveOutRefusedTurn } from '../recovery/refusal';
 import { applyReply } from '../state/apply-reply';
 import { withCacheMarks } from './cache-marks';
-import { compact } from './compaction';
+import { withFailedSummary } from './compaction';
 import { withOutputFormat } from './output';
-import { overflowOf, remedyFor } from './overflow';
 import { withSetup } from './refresh';
 import { requestOf } from './request';
 
-// Each try at least halves the newest results.
-const MAX_RECOVERIES = 6;
-
-/** Asks Claude for its next reply, and adds that to the state, or makes room for the next try. */
+/** Asks Claude for its next reply, and adds that to the state, or summarises a history that does not fit. */
 export async function ask(run: ActiveRun): Promise<void> {
   const { ports } = run;
   run.throwIfAborted();
   if (ports.refresh) run.state = withSetup(run.state, await ports.refresh());
+  leaveOutRefusedTurn(run);
   // A history that the app brought or stored may hold results that no request can carry.
   const messages = fitMedia(run.state.messages);
   if (messages !== run.state.messages) run.state = { ...run.state, messages };
-
   await run.save();
-  const request = withOutputFormat(requestOf(run.state), ports.output);
+
+  const recovery = new Recovery(run);
   let reply: Reply;
-  try {
-    reply = await run.send(withCacheMarks(request, ports.cache), 'reply');
-  } catch (error) {
-    if (await makeRoom(run, request, error)) return;
-    throw error;
+  for (;;) {
+    const request = withOutputFormat(requestOf(recovery.trial), ports.output);
+    try {
+      reply = await run.send(withCacheMarks(request, ports.cache), 'reply');
+      if (reply.message.stop_reason !== 'refusal' || !recovery.afterRefusal()) break;
+    } catch (error) {
+      if (!(await recovery.afterError(error, request))) return;
+    }
+    if (ports.refresh) recovery.trial = withSetup(recovery.trial, await ports.refresh());
   }
-  const ids = callsIn(reply.message.content).map(({ id }) => id);
-  const archivedIds = run.state.archivedCalls ? await ports.archivedUses?.(ids) : undefined;
-  run.state = applyReply(run.state, reply, archivedIds);
+  const summaries = run.state.summarised?.count;
+  recovery.accept();
+  // A store takes a summary as the start of a new history, which the reply then adds to.
+  if (run.state.summarised?.count !== summaries) await run.save();
+  if (run.hasSummaryFailed) run.state = withFailedSummary(run.state);
+  if (run.state.archivedCalls) await recallCallIds(run, reply);
+
+  run.state = applyReply(run.state, reply);
   run.turns += 1;
   run.recoveries = 0;
+  run.hasSummaryFailed = false;
   run.reply = reply.message;
   ports.emit?.({ type: 'message', message: reply.message });
 }
 
-/** Shortens the history if a request failed for its size. Gives false if there is no use in asking again. */
-async function makeRoom(run: ActiveRun, request: Request, error: unknown): Promise<boolean> {
-  const overflow = run.ports.compact && run.recoveries++ < MAX_RECOVERIES && overflowOf(error);
-  if (!overflow) return false;
-  const { messages: history, summarised } = run.state;
-  const { messages, mustCut, isHopeless } = remedyFor(request, history, overflow);
-  if (isHopeless) return false;
-  const maySummarise = !summarised?.isFresh || history.length > summarised.carried;
-  if (messages === history || (maySummarise && !mustCut)) return maySummarise && compact(run);
-  run.state = { ...run.state, messages };
-  return true;
+/** Brings back the earlier uses of a reply's call ids that a store has taken out of the state. */
+async function recallCallIds(run: ActiveRun, { message }: Reply): Promise<void> {
+  const ids = callsIn(message.content)
+    .map(({ id }) => id)
+    .filter((id) => !run.state.callIds.includes(id));
+  const uses = ids.length > 0 ? await run.ports.archivedUses?.(ids) : undefined;
+  if (uses?.length) run.state = { ...run.state, callIds: [...run.state.callIds, ...uses] };
 }

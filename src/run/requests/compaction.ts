@@ -1,136 +1,105 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import {
-  blocksOf,
-  describeRequestError,
-  head,
-  isRecord,
-  isThinking,
-  tokensIn,
-  userMessage,
-} from '../../core';
-import type { Block, JsonObject, LoopState } from '../../core';
+import { describeRequestError, tokensIn } from '../../core';
+import type { LoopState } from '../../core';
 import type { ActiveRun } from '../active-run';
+import { toolsOf } from '../background/open-calls';
+import { currentMessages } from '../history/current';
 import { unseenFrom } from '../history/media';
-import { textOf } from '../history/plain-text';
-import { callsIn } from '../history/replies';
 import { dropOpenServerCalls } from '../history/server-calls';
 import { isMostlyCarried, withReplaced, withSummary } from '../history/summary';
-import type { Ports, Request } from '../ports';
-import { withCacheMarks } from './cache-marks';
-import { overflowOf } from './overflow';
-import { requestOf } from './request';
+import { leaveOutRefusedTurn } from '../recovery/refusal';
+import { sizeOf } from './overflow';
+import { summaryOf } from './summary-request';
 
 const DEFAULT_AT_TOKENS = 150_000;
-const MIN_SUMMARY_TOKENS = 8192;
-const MAX_SHRINKS = 5;
+const CHARS_PER_TOKEN = 4;
+const LONGEST_PAUSE_MESSAGES = 64;
 
-const INSTRUCTIONS =
-  "Keep the user's goals and preferences, what was decided and done, the names, ids and figures that may be needed again, and what is still to do.";
-const ASK_FOR_SUMMARY =
-  'Write a summary of the conversation so far. It will replace the conversation, and you will go on from it alone. Call no tool, and reply with the summary only.';
+/** How a summary ended. */
+type Outcome = { phase: 'done' } | { phase: 'failed'; error: unknown };
 
 /** Whether the last reply's usage says that the history should be summarised before the next request. */
-export function isCompactionDue({ ports: { compact: option }, state }: ActiveRun): boolean {
+export function isCompactionDue({ ports, state }: ActiveRun): boolean {
+  const { compact: option } = ports;
   // The API is in the middle of a turn while a server call is open.
   if (!option || state.summarised?.isFresh || state.serverCalls) return false;
   const atTokens = (option === true ? undefined : option.atTokens) ?? DEFAULT_AT_TOKENS;
-  return tokensIn(state.lastReply?.usage) > atTokens && !isMostlyCarried(state);
+  if (tokensIn(state.lastReply?.usage) <= atTokens || isMostlyCarried(state)) return false;
+  return isWorthIt(state, atTokens) || ports.mayRecover?.() === false;
 }
 
 /** Replaces the history with a summary. Gives false, and keeps the history, if Claude gives none. */
 export async function compact(run: ActiveRun): Promise<boolean> {
+  leaveOutRefusedTurn(run);
+  return (await summarise(run, run.state, false))?.phase === 'done';
+}
+
+/**
+ * Makes a summary of `state` the run's history. Undefined if Claude has seen nothing to summarise.
+ * With `isNeeded`, a history that the API rejects is sent again as plain text.
+ */
+export async function summarise(
+  run: ActiveRun,
+  state: LoopState,
+  isNeeded: boolean,
+): Promise<Outcome | undefined> {
   const { ports } = run;
   // The run keeps its open server calls until there is a summary: it may have to go on from them.
-  const settled = dropOpenServerCalls(run.state);
-  if (unseenFrom(settled.messages) === 0) return false;
+  const settled = dropOpenServerCalls(state);
+  if (unseenFrom(currentMessages(settled)) === 0) return undefined;
   // What the summary replaces must be stored first, or a transcript would lack it.
   await run.save();
   ports.emit?.({ type: 'compaction', phase: 'started' });
-  let outcome: { phase: 'done' | 'failed'; reason?: string } = { phase: 'done' };
+  let outcome: Outcome = { phase: 'done' };
   try {
-    const summary = await summarise(run, settled);
-    const whole = dropOpenServerCalls(run.state);
-    run.state = withSummary(ports.keepsReplaced ? withReplaced(whole) : whole, summary);
+    const next = summarisedState(run, settled, await summaryOf(run, settled, isNeeded));
+    run.state = { ...next, usage: run.state.usage, revision: run.state.revision };
+    ports.emit?.({ type: 'compaction', phase: 'done' });
   } catch (error) {
-    outcome = { phase: 'failed', reason: describeRequestError(error) };
+    outcome = { phase: 'failed', error };
+    ports.emit?.({ type: 'compaction', phase: 'failed', reason: describeRequestError(error) });
   }
-  ports.emit?.({ type: 'compaction', ...outcome });
+  run.hasSummaryFailed = outcome.phase === 'failed';
   run.throwIfAborted();
   await run.save();
-  return outcome.phase === 'done';
+  return outcome;
 }
 
-async function summarise(run: ActiveRun, state: LoopState): Promise<string> {
-  const { compact: option, cache } = run.ports;
-  const instructions = (isRecord(option) ? option.instructions : undefined) ?? INSTRUCTIONS;
-  const prompt = `${ASK_FOR_SUMMARY} ${instructions}`;
-  const request = summaryRequest(state, prompt);
-  const send = async (body: Request, marks?: Ports['cache']): Promise<Anthropic.Message> =>
-    (await run.send(withCacheMarks(body, marks), 'summary')).message;
-  try {
-    // The same tools and `tool_choice` as the chat, so that the history is read from the cache.
-    const reply = await send(request, cache);
-    if (reply.stop_reason !== 'tool_use') return summaryIn(reply);
-    return summaryIn(await send({ ...request, tool_choice: { type: 'none' } }));
-  } catch (error) {
-    if (!overflowOf(error)) throw error;
-  }
-
-  // The history itself does not fit, so Claude gets as much of it as does, as plain text.
-  let text = transcriptOf(state.messages);
-  for (let shrinks = 0; ; shrinks++) {
-    const { model, max_tokens: maxTokens, stream, betas } = request;
-    const messages = [userMessage(`<conversation>\n${text}\n</conversation>\n\n${prompt}`)];
-    try {
-      return summaryIn(await send({ model, max_tokens: maxTokens, stream, betas, messages }));
-    } catch (error) {
-      const overflow = overflowOf(error);
-      if (!overflow || shrinks === MAX_SHRINKS) throw error;
-      text = withoutMiddle(text, text.length * (overflow.share ?? 0.6) * 0.8);
-    }
-  }
+/** The state that goes on from a summary of `state`. */
+export function summarisedState(run: ActiveRun, state: LoopState, summary: string): LoopState {
+  return withSummary(run.ports.keepsReplaced ? withReplaced(state) : state, summary);
 }
 
-/** The history that Claude has seen. What it has not seen is carried over whole instead. */
-function summaryRequest(state: LoopState, prompt: string): Request {
-  const { messages, stop_sequences: _, output_config: config, ...params } = requestOf(state);
-  const seen = messages.slice(0, unseenFrom(state.messages));
-  const stubs = callsIn(blocksOf(seen.at(-1) as Anthropic.MessageParam)).map(
-    ({ id, toolset_name: toolset }) => ({
-      type: 'tool_result',
-      tool_use_id: id,
-      content: 'You will get this result after the summary.',
-      toolset_name: toolset ?? undefined,
-    }),
-  );
-  const { format: __, ...outputConfig } = (config ?? {}) as JsonObject;
-  const choice = (params.tool_choice as JsonObject | undefined)?.type;
-  return {
-    ...params,
-    ...(config ? { output_config: outputConfig } : {}),
-    ...(choice === 'any' || choice === 'tool' ? { tool_choice: { type: 'auto' } } : {}),
-    max_tokens: Math.max(params.max_tokens as number, MIN_SUMMARY_TOKENS),
-    messages: [...seen, userMessage([...stubs, { type: 'text', text: prompt }])],
-  };
+/** The state after a summary has failed though the API is well. Each failure puts the next try off longer. */
+export function withFailedSummary(state: LoopState): LoopState {
+  const count = (state.failedSummaries?.count ?? 0) + 1;
+  const pause = Math.min(4 ** (count - 1), LONGEST_PAUSE_MESSAGES);
+  return { ...state, failedSummaries: { count, retryAt: state.messages.length + pause } };
 }
 
-// A summary that was cut off or refused would lose what it does not say.
-function summaryIn({ stop_reason: reason, content }: Anthropic.Message): string {
-  const text = content.map((block) => (block.type === 'text' ? block.text : '')).join('');
-  if (reason === 'end_turn' && text.trim()) return text.trim();
-  throw new Error(`Claude gave no whole summary (stop reason: ${reason}).`);
+function isWorthIt(state: LoopState, atTokens: number): boolean {
+  const { failedSummaries, lastReply, messages, params } = state;
+  if (failedSummaries && messages.length < failedSummaries.retryAt) return false;
+  const tools = toolsOf(state).filter((tool) => tool.defer_loading !== true);
+  const setup = estimatedTokens([params.system, tools]);
+  const history = estimatedTokens(currentMessages(state));
+  // No summary makes the system prompt or the tools shorter.
+  if (setup > atTokens / 2 && history < atTokens / 2) return false;
+  return lastPromptTokens(lastReply as Anthropic.Message, setup + history) > atTokens;
 }
 
-function transcriptOf(messages: readonly Anthropic.MessageParam[]): string {
-  const isSaid = (block: Block): boolean => !isThinking(block);
-  return messages
-    .slice(0, unseenFrom(messages))
-    .map((message) => `${message.role}: ${blocksOf(message).filter(isSaid).map(textOf).join('\n')}`)
-    .join('\n\n');
+/** With server tools, a reply's usage is summed over the server's own requests. This is the last one's. */
+function lastPromptTokens({ content, usage }: Anthropic.Message, estimate: number): number {
+  const { iterations } = usage as { iterations?: (Anthropic.Usage & { type: string })[] | null };
+  const last = iterations?.findLast(({ type }) => type === 'message');
+  if (last) return tokensIn(last);
+  const requests = 1 + content.filter(({ type }) => type.endsWith('_tool_result')).length;
+  // Each of those requests holds the one before it, so the last is at least as long as their mean.
+  return Math.min(tokensIn(usage), Math.max(tokensIn(usage) / requests, estimate));
 }
 
-// The start holds the task and any earlier summary, and the end what is going on now.
-function withoutMiddle(text: string, length: number): string {
-  const start = Math.floor(length / 4);
-  return `${head(text, start)}\n[The middle is left out.]\n${text.slice(-3 * start - 1)}`;
+// Text outside ASCII takes about a token for each character.
+function estimatedTokens(value: unknown): number {
+  const wide = JSON.stringify(value).replace(/[ -~]+/g, '').length;
+  return (sizeOf(value) - wide) / CHARS_PER_TOKEN + wide;
 }

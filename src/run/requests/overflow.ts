@@ -1,11 +1,10 @@
-import type Anthropic from '@anthropic-ai/sdk';
-import { blocksOf, count, head, isRecord, messageOf } from '../../core';
+import { blocksOf, isRecord, messageOf } from '../../core';
 import type { ToolResult } from '../../core';
-import { isResult, mapResults, unseenFrom } from '../history/media';
-import { textOf } from '../history/plain-text';
+import { isResult, unseenFrom } from '../history/media';
 import type { Request } from '../ports';
 
-const MAX_REQUEST_BYTES = 32_000_000;
+// The bytes that the API takes, and that Vertex and Bedrock do. A 413 does not say which one applies.
+const REQUEST_LIMITS = [32_000_000, 30_000_000, 20_000_000];
 // About what an image costs in tokens, as characters of text.
 const CHARS_PER_FILE = 6400;
 const SHORTEST_RESULT_CHARS = 200;
@@ -31,41 +30,48 @@ export function overflowOf(error: unknown): Overflow | undefined {
   return { isBytes: false, share: sent ? Number(most) / Number(sent) : undefined };
 }
 
+/** A result of a request, and how many of its characters can stay. */
+export interface Cut {
+  result: ToolResult;
+  keep: number;
+}
+
 /** What can be done about an overflow with the messages that Claude has not seen. */
 interface Remedy {
-  /** The history with those results cut to fit. */
-  messages: readonly Anthropic.MessageParam[];
+  cuts: Cut[];
   /** The results overflow even alone, so summarising the rest would not be enough. */
   mustCut: boolean;
   /** What the user wrote overflows even alone, and that is neither cut nor summarised. */
   isHopeless: boolean;
 }
 
+/** The size of a part of a request in characters. Unless bytes count, a file weighs what its tokens do. */
+export function sizeOf(value: unknown, isBytes = false): number {
+  return JSON.stringify(value, (_, child: unknown) =>
+    !isBytes && isRecord(child) && child.type === 'base64' ? ' '.repeat(CHARS_PER_FILE) : child,
+  ).length;
+}
+
 /** Weighs the unseen messages of a request that overflowed against the room that they have. */
-export function remedyFor(
-  request: Request,
-  history: readonly Anthropic.MessageParam[],
-  { isBytes, share }: Overflow,
-): Remedy {
-  const sizeOf = (value: unknown): number =>
-    JSON.stringify(value, (_, child: unknown) =>
-      !isBytes && isRecord(child) && child.type === 'base64' ? ' '.repeat(CHARS_PER_FILE) : child,
-    ).length;
-  const from = unseenFrom(history);
-  const unseen = history.slice(from).flatMap(blocksOf);
-  const sizes = unseen.filter(isResult).map(sizeOf);
+export function remedyFor(request: Request, { isBytes, share }: Overflow): Remedy {
+  const weigh = (value: unknown): number => sizeOf(value, isBytes);
+  const unseen = request.messages.slice(unseenFrom(request.messages)).flatMap(blocksOf);
+  const results = unseen.filter(isResult);
+  const sizes = results.map(weigh);
   const total = sizes.reduce((sum, size) => sum + size, 0);
-  const whole = isBytes ? MAX_REQUEST_BYTES : sizeOf(request) * (share ?? GUESSED_SHARE);
-  const room = whole - sizeOf({ ...request, messages: [] });
+  const sent = weigh(request);
+  const maxBytes = REQUEST_LIMITS.find((bytes) => bytes < sent) ?? (REQUEST_LIMITS[0] as number);
+  const whole = isBytes ? maxBytes : sent * (share ?? GUESSED_SHARE);
+  const room = whole - weigh({ ...request, messages: [] });
 
   // Half of the room is left for what Claude does next.
-  const limit = Math.max(fairShare(sizes, Math.min(total, room) / 2), SHORTEST_RESULT_CHARS);
-  const messages = mapResults(history, from, (result) =>
-    sizeOf(result.content ?? '') > limit + SHORTEST_RESULT_CHARS ? cut(result, limit) : result,
-  );
+  const keep = Math.max(fairShare(sizes, Math.min(total, room) / 2), SHORTEST_RESULT_CHARS);
+  const cuts = results
+    .filter(({ content }) => weigh(content ?? '') > keep + SHORTEST_RESULT_CHARS)
+    .map((result) => ({ result, keep }));
   const isRoomKnown = (isBytes || share !== undefined) && room > 0;
-  const isHopeless = isRoomKnown && sizeOf(unseen.filter((block) => !isResult(block))) > room;
-  return { messages, mustCut: total > room * 0.9, isHopeless };
+  const isHopeless = isRoomKnown && weigh(unseen.filter((block) => !isResult(block))) > room;
+  return { cuts, mustCut: total > room * 0.9, isHopeless };
 }
 
 /** The largest size at which capping each of `sizes` keeps their sum within `budget`. */
@@ -77,11 +83,4 @@ function fairShare(sizes: readonly number[], budget: number): number {
     left -= size;
   }
   return Infinity;
-}
-
-function cut(result: ToolResult, limit: number): ToolResult {
-  const text = blocksOf(result).map(textOf).join('\n');
-  const kept = head(text, limit);
-  const note = `[Cut to fit the conversation. The first ${count(kept.length, 'character')} are shown. Ask for less at a time.]`;
-  return { ...result, content: `${kept}\n${note}` };
 }

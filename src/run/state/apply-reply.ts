@@ -8,15 +8,8 @@ import { answerForStop } from '../calls/unrun-calls';
 
 const MAX_SETBACKS = 2;
 
-/**
- * The state after a reply. Calls that must not run already have their results. `archivedIds` has an
- * item for each earlier use of one of the reply's call ids that `callIds` no longer holds.
- */
-export function applyReply(
-  before: LoopState,
-  reply: Reply,
-  archivedIds: readonly string[] = [],
-): LoopState {
+/** The state after a reply. Calls that must not run already have their results. */
+export function applyReply(before: LoopState, reply: Reply): LoopState {
   const message = withOwnIds(reply.message, before);
   const reason: string | null = message.stop_reason;
   const count = before.setbacks?.reason === reason ? before.setbacks.count + 1 : 1;
@@ -39,7 +32,7 @@ export function applyReply(
     callIds: [...before.callIds, ...blocks.map(({ id }) => id)],
     calls: blocks.map((block) => {
       const sent = reply.message.content[message.content.indexOf(block as never)] as ToolUse;
-      const uses = [...archivedIds, ...before.callIds].filter((id) => id === block.id).length;
+      const uses = before.callIds.filter((id) => id === block.id).length;
       const stopped = answerForStop(block, reason);
       return openCall(before.id, block, uses, stopped, reply.malformed?.[sent.id]);
     }),

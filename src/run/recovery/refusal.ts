@@ -1,0 +1,36 @@
+import type { LoopState } from '../../core';
+import type { ActiveRun } from '../active-run';
+import { unseenFrom } from '../history/media';
+import { withoutTurns } from '../history/omissions';
+import { turnStart } from '../history/turns';
+import { report } from './report';
+import { withLessAndLess } from './steps';
+
+/** Leaves out the turn that Claude refused, once another has begun. With it, the refusals would go on. */
+export function leaveOutRefusedTurn(run: ActiveRun): void {
+  const before = run.state;
+  const { refusedAt: to, ...state } = before;
+  if (to === undefined) return;
+  const from = turnStart(state, to);
+  const isReadOnly = (name: string): boolean => Boolean(run.ports.traits(name).readOnly);
+  run.state = from < to ? withoutTurns(state, { from, to, why: 'refusal' }, isReadOnly) : state;
+  report(run.ports, before, run.state, 'refusal');
+}
+
+/**
+ * What to try if Claude refuses the very next message too. The cause is then that message, or the note
+ * on the refused turn, or something older. None of these is tried after a single refusal.
+ */
+export function afterSecondRefusal(
+  state: LoopState,
+  isReadOnly: (name: string) => boolean,
+): LoopState[] {
+  const seen = unseenFrom(state.messages);
+  const refused = (state.omittedTurns ?? []).filter(({ why, to }) => why === 'refusal' && to >= seen);
+  if (refused.length === 0) return [];
+  const first = Math.min(...refused.map(({ from }) => from));
+  const to = Math.max(...refused.map((turn) => turn.to));
+  return [first, turnStart(state, first), 0].flatMap((from) =>
+    withLessAndLess(state, { from, to, why: 'refusal' }, isReadOnly),
+  );
+}
