@@ -3,7 +3,7 @@ import type { Approval, RunResult } from 'toolhost';
 import { ask } from '../../support/conversation';
 import { tally } from './facts';
 import type { CallFacts, Facts } from './facts';
-import { blocksIn, openServerCalls, problemsOf } from './messages';
+import { blocksIn, openServerCalls, problemsOf, textIn, transcriptOf } from './messages';
 import type { Process } from './process';
 
 /** As a method begins: it runs once, on its own decision, with the input that was shown. */
@@ -51,7 +51,7 @@ export function checkResultsIn(history: any[], facts: Facts) {
     if (block.type !== 'tool_result') continue;
     const call = facts.callWith(asked.get(block.tool_use_id).input);
     if (!call) continue;
-    const text = String(block.content);
+    const text = textIn(block);
     const [, n] = /(?:result|job) of (\d+)/.exec(text) ?? [];
     facts.require(!n || Number(n) === call.n, `A call got another's result, "${text}"`, call);
     if (block.status === 'running') open.add(call);
@@ -64,6 +64,32 @@ export function checkResultsIn(history: any[], facts: Facts) {
     }
   }
   return open;
+}
+
+/** As Claude reads a history: it still knows of each write that it has been told of, unless a summary stands for that. */
+export function checkEffectsTold(history: any[], facts: Facts) {
+  if (facts.wasSummarised) return;
+  const inView = new Set(history.map(({ input }) => input && facts.callWith(input)));
+  const notes = history.map((block) => block.text ?? '').join('\n');
+  for (const call of facts.calls.values()) {
+    const { n, runs, plan } = call;
+    if (inView.has(call)) call.wasInView = true;
+    else if (call.wasInView && runs > 0 && plan.name !== 'look') {
+      const isWhole = notes.includes(`"n":"${n}"`);
+      const isNamed = new RegExp(`The call of ${plan.name} .* with some input`).test(notes);
+      facts.require(isWhole || isNamed, 'An effect is hidden from Claude', call);
+      tally(isWhole ? 'effect told in a note' : 'effect told without its input');
+    }
+  }
+}
+
+/** After a run in which every request failed for a cause outside the history. */
+export function checkNothingLeftOut(facts: Facts, before: any, after: any) {
+  // A refused turn is left out whatever the API says next.
+  const ownOf = ({ omittedBlocks, omittedTurns = [], container, summarised, replaced }: any) =>
+    JSON.stringify([omittedBlocks, omittedTurns.filter(({ why }: any) => why !== 'refusal'), container, summarised, replaced]);
+  facts.require(ownOf(before) === ownOf(after), 'A wrong guess was stored');
+  tally('nothing stored for another cause');
 }
 
 /** As a run ends: unless it waits for something, an app can go on from its messages alone. */
@@ -81,8 +107,15 @@ export function checkHandedOut(facts: Facts, ending: RunResult | RunError) {
 }
 
 /** Once a conversation has been brought to an orderly end. */
-export function checkEnd(facts: Facts, history: any[], { running, pending }: RunResult) {
-  const toldOpen = checkResultsIn(history, facts);
+export function checkEnd(facts: Facts, { running, pending, messages, state }: RunResult) {
+  const history = blocksIn(messages);
+  checkResultsIn(history, facts);
+  // Only a `recovery` event excuses a gap in what Claude sees. The transcript may have none.
+  const isLeftOut = (...kinds: string[]) => kinds.some((kind) => facts.leftOut.has(kind));
+  const transcript = blocksIn(transcriptOf(state));
+  const told = isLeftOut('messages', 'result') ? transcript : history;
+  const toldOpen = checkResultsIn(told, facts);
+  const said = JSON.stringify(transcript);
   const open = new Set(running.map(({ input }) => facts.callWith(input)));
   const kept = JSON.stringify(history);
   const wasDisturbed = facts.hasCrashed || facts.hasLedgerFailed || facts.hasDuplicate;
@@ -90,7 +123,8 @@ export function checkEnd(facts: Facts, history: any[], { running, pending }: Run
 
   for (const message of facts.sent) {
     const hasArrived = facts.wasSummarised ? facts.read.has(message) : kept.includes(message);
-    facts.require(hasArrived, `"${message}" was lost`);
+    facts.require(hasArrived || isLeftOut('messages', 'text'), `"${message}" was lost`);
+    facts.require(said.includes(message), `"${message}" is not in the transcript`);
   }
   for (const call of facts.calls.values()) {
     const { answer = '', runs, audits, job } = call;
@@ -98,7 +132,9 @@ export function checkEnd(facts: Facts, history: any[], { running, pending }: Run
     must(runs > 0 || !call.mustRun, 'An approved call never ran');
     if (call.hasSucceeded) {
       const where = facts.wasSummarised ? answer : kept;
-      must(where.includes(`result of ${call.n}.`), 'A result was lost');
+      const result = `result of ${call.n}.`;
+      must(where.includes(result) || isLeftOut('messages', 'result'), 'A result was lost');
+      must(said.includes(result), 'A result is not in the transcript');
     }
     must(runs === 0 || !answer.includes('did not run'), 'Claude was told that a call did not run');
     must(

@@ -1,14 +1,15 @@
-import { RunError } from 'toolhost';
+import { RunError, userMessage } from 'toolhost';
 import type { Decision, PendingCall, ResumeOptions, RunResult, RunState } from 'toolhost';
 import { ask } from '../../support/conversation';
-import { checkEnd, checkHandedOut } from './checks';
+import { checkEnd, checkHandedOut, checkNothingLeftOut } from './checks';
 import type { Api, Connect } from './direct-api';
 import { Facts, tally } from './facts';
 import type { CallFacts } from './facts';
+import { Hostility } from './hostility';
 import { canRun, MAIN, SECOND } from './hosts';
-import { blocksIn, storedCalls } from './messages';
+import { storedCalls, text } from './messages';
 import { AT_TOKENS, Model, TOO_LONG } from './model';
-import type { Features, Plan, Step } from './plan';
+import type { Features, HostilePlan, Plan, Step } from './plan';
 import { OUTAGE, Process } from './process';
 
 const SCRIPTED_FAILURE = new RegExp(`Scripted|terminated|Connection error|${TOO_LONG}`);
@@ -26,17 +27,21 @@ export class Conversation {
   private readonly decided: Record<string, Decision> = {};
   private readonly model: Model;
   private readonly api: Api;
+  private readonly hostility: Hostility | undefined;
 
   constructor(
     user: number,
     private readonly plan: Plan,
     about: Features,
     connect: Connect,
+    hostile?: HostilePlan,
   ) {
     // Tools that the plan never calls would only make each request and state slower to copy.
     const called = plan.turns.flatMap(({ calls }) => calls.map(({ name }) => name));
     this.facts = new Facts(user, about, new Set(['pay', ...called]));
-    this.model = new Model(plan, this.facts);
+    this.facts.isHostile = hostile !== undefined;
+    this.hostility = hostile && new Hostility(hostile, this.facts);
+    this.model = new Model(plan, this.facts, this.hostility);
     this.api = connect(this.model, this.facts);
   }
 
@@ -63,6 +68,7 @@ export class Conversation {
     const duplicate = step.duplicate !== 'none' && this.pending.length > 0;
     const second = duplicate ? this.duplicate(decisions, step) : undefined;
 
+    const wasUnwell = this.hostility?.isUnwell;
     const inline: CallFacts[] = [];
     const approve = (question: PendingCall) => {
       const call = facts.callWith(question.input)!;
@@ -77,7 +83,7 @@ export class Conversation {
         approve: step.approvesInline ? approve : undefined,
         decisions,
         results: this.results(step),
-        ...(message && { message, pending: step.message as 'keep' | 'decline' }),
+        ...(message && { message: this.withFile(message), pending: step.message as 'keep' | 'decline' }),
       }),
       second,
     ]);
@@ -86,22 +92,42 @@ export class Conversation {
     if (process.signal?.aborted && !process.isDead) for (const call of inline) call.mustRun = false;
     if (message && !process.isDead) facts.sent.push(message);
     this.takeOver(process, ending);
+    if (wasUnwell) checkNothingLeftOut(facts, state, this.state);
+    this.hostility?.nextProcess(process.signal?.aborted);
+  }
+
+  private withFile(message: string) {
+    if (!this.facts.isHostile) return message;
+    const url = `https://example.com/${this.facts.sent.length}.png`;
+    return [{ type: 'image', source: { type: 'url', url } }, text(message)];
   }
 
   /** Approves all that is left, lets Claude end its turn, and checks the whole conversation. */
   private async finish() {
+    const { facts, hostility } = this;
     this.model.isEnding = true;
+    hostility?.settle();
+    const hadRefused = hostility?.hasJustRefused;
+    let ending = await this.say('Bye');
+    // Nothing shows that Claude has turned against the history until it refuses once.
+    if (ending.status === 'refused' && hostility && !hadRefused) ending = await this.say('Well?');
+    facts.require(ending.status === 'done', `The conversation is stuck: ${ending.status}`);
+    checkEnd(facts, ending);
+  }
+
+  private async say(message: string) {
     const process = this.newProcess();
     this.noteDecisions({}, process);
     const approve = ({ input }: PendingCall) => {
       this.note(this.facts.callWith(input)!, true, process, input);
       return true;
     };
-    const ending = await this.go(process, { approve, message: 'Bye', results: this.results() });
+    const ending = await this.go(process, { approve, message, results: this.results() });
     if (ending instanceof RunError) throw ending;
     this.takeOver(process, ending);
-    this.facts.require(ending.status === 'done', `The conversation is stuck: ${ending.status}`);
-    checkEnd(this.facts, blocksIn(ending.messages), ending);
+    this.facts.sent.push(message);
+    this.hostility?.nextProcess();
+    return ending;
   }
 
   private go(process: Process, given: Given) {
@@ -132,9 +158,10 @@ export class Conversation {
       refresh: about.refreshes,
     };
     const stream = about.stream && this.api.canStream;
+    const first = this.facts.isHostile && { messages: [userMessage(this.withFile('Message 99.'))] };
     return state
       ? host.resume(client, state, { ...given, ...options, params: system })
-      : host.run(client, { ...ask(), ...system, stream }, options);
+      : host.run(client, { ...ask(), ...system, stream, ...first }, options);
   }
 
   private takeOver(process: Process, ending: RunResult | RunError) {

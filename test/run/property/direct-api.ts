@@ -1,6 +1,6 @@
 import type { Facts } from './facts';
 import { blocksIn, problemsOf } from './messages';
-import type { Model } from './model';
+import type { Answer, Model } from './model';
 
 /** The scripted API of one conversation. A request that the real one would refuse is a violation. */
 export interface Api {
@@ -19,8 +19,11 @@ export const directApi: Connect = (model, facts) => {
       const prompt = new Prompt(body);
       const problem = problemsOf(body) || prompt.brokenSignature(signed);
       facts.require(!problem, `A request was refused: ${problem}`);
-      const answer = problem ? { status: 400, error: problem } : model.answer(body);
-      if ('status' in answer) throw Object.assign(new Error(answer.error), answer);
+      const answer: Answer = problem ? { status: 400, error: problem } : model.answer(body);
+      if ('status' in answer) {
+        const { status, error, details } = answer;
+        throw Object.assign(new Error(error), { status, error: { error: { details } } });
+      }
       if (answer.breaks) throw new TypeError('terminated');
       for (const { signature } of answer.message.content) {
         if (signature) signed.set(signature, prompt.frozen());

@@ -27,6 +27,10 @@ export class CallFacts {
   hasSucceeded = false;
   /** It was in a result's `running`. */
   wasOpen = false;
+  /** Code made it, so its result can hold only text. */
+  isFromCode = false;
+  /** A request has shown Claude the call. */
+  wasInView = false;
   /** It was deferred under this id. `isKnown` says that the conversation's own state has it as begun. */
   job?: { id: string; isKnown: boolean; report?: string | Error; isDue?: boolean };
   /** The last final result that Claude was sent. */
@@ -62,6 +66,10 @@ export class Facts {
   hasLedgerFailed = false;
   hasDuplicate = false;
   wasSummarised = false;
+  /** The API turns against the history, which has files and a container for that. */
+  isHostile = false;
+  /** What `recovery` events have said that Claude no longer sees. */
+  readonly leftOut = new Set<string>();
 
   constructor(
     readonly user: number,

@@ -1,13 +1,13 @@
-// Plays many scenarios against the built package: npm run test:scenarios -- <count> [first seed]
+// Plays many scenarios against the built package: npm run test:scenarios -- <count> [first seed] [hostile]
 import { directApi } from './direct-api';
 import { reached } from './facts';
 import { playScenario } from './scenario';
 
 const CHUNK = 2000;
 
-async function main(count: number, firstSeed: number) {
-  if (!Number.isSafeInteger(count) || count < 1 || !Number.isSafeInteger(firstSeed)) {
-    throw new TypeError('Usage: npm run test:scenarios -- <count> [first seed]');
+async function main(count: number, firstSeed: number, mode?: string) {
+  if (!Number.isSafeInteger(count) || count < 1 || !Number.isSafeInteger(firstSeed) || (mode ?? 'hostile') !== 'hostile') {
+    throw new TypeError('Usage: npm run test:scenarios -- <count> [first seed] [hostile]');
   }
   // The library warns of each ledger write that a scenario fails.
   process.removeAllListeners('warning');
@@ -15,7 +15,7 @@ async function main(count: number, firstSeed: number) {
   let cpu = process.cpuUsage();
   for (let played = 1; played <= count; played++) {
     const seed = firstSeed + played - 1;
-    const [violation] = await playScenario(seed, directApi);
+    const [violation] = await playScenario(seed, directApi, mode === 'hostile');
     if (violation) {
       failed += 1;
       console.log(`Seed ${seed}: ${violation.slice(0, 600)}`);
@@ -31,7 +31,7 @@ async function main(count: number, firstSeed: number) {
   process.exitCode = failed > 0 ? 1 : 0;
 }
 
-main(Number(process.argv[2]), Number(process.argv[3] ?? 1)).catch((error) => {
+main(Number(process.argv[2]), Number(process.argv[3] ?? 1), process.argv[4]).catch((error) => {
   console.error(error.message);
   process.exitCode = 1;
 });

@@ -11,6 +11,16 @@ export function blocksIn(messages: readonly any[]): any[] {
   return blocks;
 }
 
+/** A result's text, without its files. */
+export function textIn({ content }: any): string {
+  return blocksIn([{ content }]).map((block) => block.text ?? '').join('');
+}
+
+/** All that was really said in a state, with what summaries have replaced. */
+export function transcriptOf({ replaced = [], messages, summarised }: any): any[] {
+  return [...replaced, ...messages.slice(summarised?.carried)];
+}
+
 /** The open calls of a stored state. */
 export function storedCalls({ calls = [], background = [] }: any): any[] {
   return [...calls, ...background.flat()];

@@ -1,14 +1,15 @@
-import { checkResultsIn } from './checks';
+import { checkEffectsTold, checkResultsIn } from './checks';
 import { tally } from './facts';
 import type { Facts } from './facts';
+import type { Hostility } from './hostility';
 import { asksForSummary, blocksIn, openServerCalls, text } from './messages';
 import type { Plan, PlannedCall, Turn } from './plan';
 
 /** A reply, or the way in which the API fails. */
-export type Answer = { message: any; breaks?: boolean } | { status: number; error: string };
+export type Answer = { message: any; breaks?: boolean } | { status: number; error: string; details?: object };
 
 /** Past this many tokens, a conversation that compacts is summarised. */
-export const AT_TOKENS = 500;
+export const AT_TOKENS = 5000;
 export const TOO_LONG = 'prompt is too long: 300 tokens > 200 maximum';
 
 // Each state holds the last reply, so the fields that the loop never reads would only slow it.
@@ -28,6 +29,7 @@ export class Model {
   constructor(
     private readonly plan: Plan,
     private readonly facts: Facts,
+    private readonly hostility?: Hostility,
   ) {}
 
   /** Whether the plan has replies left. */
@@ -37,6 +39,8 @@ export class Model {
 
   answer(request: any): Answer {
     if (request.metadata?.user_id === 'duplicate') return saying('Twice.');
+    const objection = this.hostility?.answer(request);
+    if (objection) return objection;
     if (asksForSummary(request)) return this.summary();
     const turn = this.isEnding ? undefined : this.plan.turns[this.turns++];
     if (turn?.fault === 'overflow') {
@@ -47,11 +51,13 @@ export class Model {
     const history = blocksIn(request.messages);
     const breaks = turn?.fault === 'stream';
     if (!breaks) checkResultsIn(history, this.facts);
-    return turn ? { message: this.play(turn, history), breaks } : saying('Done.');
+    if (!breaks) checkEffectsTold(history, this.facts);
+    return turn ? { message: this.play(turn, history, request.container), breaks } : saying('Done.');
   }
 
   private summary(): Answer {
-    const kind = this.plan.summaries[this.summaries++] ?? 'text';
+    // The last message must be answered if the API is well.
+    const kind = (this.isEnding && this.hostility ? undefined : this.plan.summaries[this.summaries++]) ?? 'text';
     tally(`summary: ${kind}`);
     if (kind === 'error') return { status: 401, error: 'Scripted' };
     if (kind === 'overflow') return { status: 400, error: TOO_LONG };
@@ -66,7 +72,7 @@ export class Model {
   }
 
   /** One reply. It finishes or continues the server calls that the history leaves open. */
-  private play(turn: Turn, history: any[]) {
+  private play(turn: Turn, history: any[], container = `box_${this.turns}`) {
     const open = openServerCalls(history);
     const forPause = turn.stop === 'pause_turn' && 'web_search';
     const name = turn.serverCall === 'none' ? forPause : turn.serverCall;
@@ -99,7 +105,7 @@ export class Model {
       ...EMPTY,
       content,
       stop_reason: turn.stop,
-      container: code ? { id: 'box', expires_at: '', skills: null } : null,
+      container: code || this.facts.isHostile ? { id: container, expires_at: '', skills: null } : null,
       usage: { input_tokens: turn.isLarge ? AT_TOKENS : 10, output_tokens: 5 },
     };
   }
@@ -110,8 +116,9 @@ export class Model {
       const input = plan.ms < 3 ? { timeout_seconds: plan.ms / 1000 } : {};
       return { type: 'tool_use', id, name: 'wait', input, caller: { type: 'direct' } };
     }
-    const { n } = this.facts.add(plan, isVoid);
-    const input = { n: String(n), amount: plan.isValid ? 1 : [] };
+    const call = this.facts.add(plan, isVoid);
+    call.isFromCode = 'tool_id' in caller;
+    const input = { n: String(call.n), amount: plan.isValid ? 1 : [] };
     return { type: 'tool_use', id, name: plan.name, input, caller };
   }
 }

@@ -166,6 +166,20 @@ export function scenarioOf(seed: number) {
   return { about, conversations: dice.list(users, users, () => conversation(dice, about)) };
 }
 
+/** How the API turns against one user's history. It has dice of its own, so the rest of a seed stays the same. */
+export function hostilityOf(seed: number, user: number) {
+  const dice = new Dice(Math.imul(seed, 0x51ed270b) + user);
+  return {
+    against: dice.pick({ file: 2, signature: 2, container: 2, id: 2, content: 4, nothing: 2 }),
+    atRequest: 1 + dice.below(6),
+    names: dice.pick({ details: 1, message: 1, none: 2 }),
+    /** It gives a 400, and not a refusal or a 500. */
+    isHard: dice.oneIn(2),
+    pick: dice.below(1000),
+  };
+}
+
+export type HostilePlan = ReturnType<typeof hostilityOf>;
 export type Features = ReturnType<typeof features>;
 export type Plan = ReturnType<typeof conversation>;
 export type Turn = ReturnType<typeof turn>;

@@ -1,13 +1,15 @@
+import { Content } from 'toolhost';
 import type { Approval, FinishedCall, Ledger, LedgerResult } from 'toolhost';
 import type { RunEvent, RunState, ToolContext } from 'toolhost';
 import { sleep } from '../../support/conversation';
+import { png } from '../../support/png';
 import { checkMayRun, checkRefreshed } from './checks';
 import type { Api } from './direct-api';
 import { tally } from './facts';
 import type { CallFacts, Facts } from './facts';
 import { isGone, MAIN } from './hosts';
 import type { Machine } from './hosts';
-import { asksForSummary, storedCalls } from './messages';
+import { asksForSummary, storedCalls, textIn } from './messages';
 import type { Place, Step } from './plan';
 
 const DEAD = new Error('The process is dead');
@@ -80,9 +82,15 @@ export class Process implements Ledger {
     if (this.isDead) return;
     if (event.type === 'tool_call') this.callsById.set(event.id, this.facts.callWith(event.input));
     if (event.type === 'approval') this.facts.callWith(event.input)!.asked = event.input;
+    if (event.type === 'recovery') {
+      for (const { kind } of event.leftOut) {
+        tally(`left out: ${kind}`);
+        this.facts.leftOut.add(kind);
+      }
+    }
     if (event.type === 'tool_result') {
       tally(`outcome: ${event.outcome}`);
-      const [, n] = /^result of (\d+)/.exec(String(event.result.content)) ?? [];
+      const [, n] = /^result of (\d+)/.exec(textIn(event.result)) ?? [];
       if (n) this.succeeded.push(Number(n));
     }
     this.visit('event');
@@ -138,7 +146,9 @@ export class Process implements Ledger {
     if (ms === 3) await sleep(ms);
     if (does === 'throw') throw new Error('Failed');
     if (defers) return ctx.defer(`job of ${call.n}`);
-    return `result of ${call.n}.${does === 'return much' ? ' More'.repeat(200) : ''}`;
+    const result = `result of ${call.n}.${does === 'return much' ? ' More'.repeat(200) : ''}`;
+    const hasFile = this.facts.isHostile && call.n % 2 === 1 && !call.isFromCode;
+    return hasFile ? [Content.text(result), Content.image(png(call.n % 1000))] : result;
   }
 
   /** The call with this ledger key need not run any more, unless it is safe to try again. */

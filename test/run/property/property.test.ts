@@ -33,12 +33,19 @@ const RARE_CASES = [
   'The wait timed out. The calls are still running.',
 ];
 
+const HOSTILE_CASES = [
+  ...['file', 'signature', 'id', 'content', 'nothing'].flatMap((what) => each(`against ${what}: `, 'path, no path')),
+  ...each('against ', 'container: no path, container: 500, content: refusal, nothing: 500'),
+  ...each('left out: ', 'file, result, text, messages, history, thinking, container'),
+  ...each('', 'effect told in a note, effect told without its input, nothing stored for another cause'),
+];
+
 /** Seeds on which a long run has failed. They hold only while `plan.ts` draws the same scenarios. */
 const FAILED_SEEDS = [156_641, 171_516, 287_233, 329_461, 463_546, 467_279, 985_288];
 
-async function play(firstSeed: number, count: number, connect: Connect) {
+async function play(firstSeed: number, count: number, connect: Connect, isHostile = false) {
   for (let seed = firstSeed; seed < firstSeed + count; seed++) {
-    const violations = await playScenario(seed, connect);
+    const violations = await playScenario(seed, connect, isHostile);
     if (violations.length > 0) throw new Error(`Seed ${seed}: ${violations.join('\n')}`);
   }
 }
@@ -55,4 +62,11 @@ test('whatever happens, each request is valid, no result is lost, and a call run
 
   // The scenarios must reach every case, or the property proves little.
   expect([...fewerThan(20, COMMON_CASES), ...fewerThan(3, RARE_CASES)]).toEqual([]);
+}, 600_000);
+
+test('whatever the API turns against, the next message is answered, and nothing is lost or runs twice', async () => {
+  jest.spyOn(process, 'emitWarning').mockReturnValue();
+  await play(1, 370, directApi, true);
+  await play(371, 30, sdkApi, true);
+  expect(fewerThan(3, HOSTILE_CASES)).toEqual([]);
 }, 600_000);

@@ -5,18 +5,22 @@ import { Conversation } from './conversation';
 import type { Connect } from './direct-api';
 import { tally } from './facts';
 import { MAIN, SECOND } from './hosts';
-import { scenarioOf } from './plan';
+import { textIn } from './messages';
+import { hostilityOf, scenarioOf } from './plan';
 import type { Features } from './plan';
 
-/** Plays the scenario of one seed, and gives the promises that were broken in it. */
-export async function playScenario(seed: number, connect: Connect) {
+/**
+ * Plays the scenario of one seed, and gives the promises that were broken in it. With `isHostile`, the
+ * API also turns against the history.
+ */
+export async function playScenario(seed: number, connect: Connect, isHostile = false) {
   const { about, conversations: plans } = scenarioOf(seed);
   const ledger = memoryLedger();
   for (const machine of [MAIN, SECOND]) {
     machine.ledger = ledger;
     machine.processes.clear();
   }
-  const conversations = plans.map((plan, at) => new Conversation(at + 1, plan, about, connect));
+  const conversations = plans.map((plan, at) => new Conversation(at + 1, plan, about, connect, isHostile ? hostilityOf(seed, at) : undefined));
   const errors: string[] = [];
   await onVirtualClock(async () => {
     await Promise.all(conversations.map((conversation) => conversation.play()));
@@ -40,6 +44,6 @@ async function crossOver(conversations: Conversation[], about: Features) {
     call.wasApproved = true;
     const block = { id: 'a', name: 'pay', input: { n: call.n, amount: 1 } };
     const { content } = await host.dispatch(block, { context, approve: () => true });
-    facts.require(content === `result of ${call.n}.`, "A user got another's result", call);
+    facts.require(textIn({ content }) === `result of ${call.n}.`, "A user got another's result", call);
   }
 }

@@ -12,15 +12,15 @@ export const sdkApi: Connect = (model, facts) => {
       return request.stream ? brokenStream(message) : apiError(500);
     }
     if (answer.status !== 400) return apiError(answer.status);
-    const error = { type: 'invalid_request_error', message: answer.error };
+    const error = { type: 'invalid_request_error', message: answer.error, details: answer.details };
     return Response.json({ type: 'error', error }, { status: 400 });
   });
   return {
     canStream: true,
     send: (body, options) =>
       claude.client.messages.create(body, options).catch((error) => {
-        const isExcused = error.status === 400 && !error.message.includes(TOO_LONG);
-        facts.require(!isExcused, `A request was refused: ${error.message}`);
+        const isPlanned = error.message.includes(TOO_LONG) || error.message.includes('Scripted');
+        facts.require(error.status !== 400 || isPlanned, `A request was refused: ${error.message}`);
         throw error;
       }),
   };
