@@ -42,7 +42,7 @@ test('thinking that the end of the window cut off before its signature is left o
   expect(lines(messages).slice(1)).toEqual(['assistant: Part']);
 });
 
-test("images past the limit are refused beside plain results, and the user's own images count", async () => {
+test("the user's own images count toward the limit, and make room for a result", async () => {
   class Camera {
     @Tool('Shoots.') shoot() {
       return [Content.text('A photo.'), Content.image(png(3000))];
@@ -56,10 +56,9 @@ test("images past the limit are refused beside plain results, and the user's own
   const { client } = fakeClaude([reply(toolUse('count'), toolUse('shoot')), reply('Ok.')]);
   const params = { ...ask(), messages: [{ role: 'user' as const, content }] };
   const { messages } = await new ToolHost([Camera]).run(client, params);
-  expect(messages[2]!.content).toMatchObject([
-    { content: '1' },
-    { is_error: true, content: expect.stringContaining('too many images') },
-  ]);
+  expect(messages[2]!.content).toMatchObject([{ content: '1' }, { is_error: false }]);
+  const kinds = (messages[0]!.content as any[]).map(({ type }) => type);
+  expect(kinds).toEqual([...Array(10).fill('text'), ...Array(10).fill('image')]);
 });
 
 test.each([' ', ''])('a late result of %p ends its call with a word', async (value) => {

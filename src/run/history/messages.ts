@@ -78,7 +78,6 @@ export function deliver(state: LoopState): LoopState {
   return {
     ...noticed,
     messages: fitMedia([...noticed.messages, ...(state.queued ?? [])]),
-    refusedAt: state.ended === 'refused' ? settled.messages.length : state.refusedAt,
     queued: undefined,
     ended: undefined,
     reason: undefined,

@@ -61,6 +61,7 @@ export function withSummary(state: LoopState, summary: string): LoopState {
     omittedBlocks: omissionsIn(carried, state),
     omittedTurns: undefined,
     thinkingFrom: undefined,
+    refusedAt: state.refusedAt === undefined ? undefined : carried.length,
     failedSummaries: undefined,
     doubtedContainer: doubted && { ...doubted, since: carried.length },
     summarised: { count, carried: carried.length, isFresh: true },

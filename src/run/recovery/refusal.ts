@@ -1,6 +1,7 @@
 import type { LoopState } from '../../core';
 import type { ActiveRun } from '../active-run';
 import { unseenFrom } from '../history/media';
+import { isAutomatic } from '../history/notices';
 import { withoutTurns } from '../history/omissions';
 import { turnStart } from '../history/turns';
 import { report } from './report';
@@ -10,7 +11,8 @@ import { withLessAndLess } from './steps';
 export function leaveOutRefusedTurn(run: ActiveRun): void {
   const before = run.state;
   const { refusedAt: to, ...state } = before;
-  if (to === undefined) return;
+  // With nothing new, the same request is being tried again, on another model say.
+  if (to === undefined || state.messages.slice(to).every(isAutomatic)) return;
   const from = turnStart(state, to);
   const isReadOnly = (name: string): boolean => Boolean(run.ports.traits(name).readOnly);
   run.state = from < to ? withoutTurns(state, { from, to, why: 'refusal' }, isReadOnly) : state;

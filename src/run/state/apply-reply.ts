@@ -41,7 +41,12 @@ export function applyReply(before: LoopState, reply: Reply): LoopState {
     setbacks: isSetback && mayTryAgain ? { reason, count } : undefined,
     ended: endingOf(reason, blocks.length > 0, mayTryAgain),
     reason: undefined,
+    refusedAt: undefined,
   };
+  if (reason === 'refusal') {
+    const settled = dropOpenServerCalls(state);
+    return { ...settled, refusedAt: settled.messages.length };
+  }
   // A server call in a reply that was cut off may itself be cut off.
   return reason === 'max_tokens' ? dropOpenServerCalls(state) : state;
 }

@@ -455,15 +455,17 @@ describe('the history after a summary', () => {
 });
 
 describe('a summary that fails', () => {
-  test.each<[string, ScriptEntry]>([
-    ['an error', refusal('No.')],
-    ['a refusal', { ...reply('I will not.'), stop_reason: 'refusal' }],
-    ['one that is cut off', { ...reply('We were'), stop_reason: 'max_tokens' }],
-    ['a blank one', reply(thinking('Hm.'), ' \n')],
+  const cutOff = { ...reply('We were'), stop_reason: 'max_tokens' as const };
+
+  test.each<[string, ScriptEntry[]]>([
+    ['an error', [refusal('No.')]],
+    ['a refusal', [{ ...reply('I will not.'), stop_reason: 'refusal' }]],
+    ['one that is cut off twice', [cutOff, cutOff]],
+    ['a blank one', [reply(thinking('Hm.'), ' \n')]],
   ])('%s leaves the history whole, and only the next run tries again', async (_, failure) => {
     const claude = fakeClaude([
       full(),
-      failure,
+      ...failure,
       using(1001, reply(read(1, 'c2'))),
       using(1001),
       reply('S.'),
@@ -483,12 +485,13 @@ describe('a summary that fails', () => {
   });
 
   test('Conversations tells its listener, with the cause', async () => {
-    const cutOff = { ...reply('We were'), stop_reason: 'max_tokens' as const };
     const script = [
       using(1001),
       refusal('No.'),
       using(1001),
       cutOff,
+      cutOff,
+      using(1001),
       using(1001),
       reply('S.'),
       reply('Done.'),
@@ -500,7 +503,7 @@ describe('a summary that fails', () => {
     });
     const events: RunEvent[] = [];
     const onEvent = (event: RunEvent) => event.type === 'compaction' && events.push(event);
-    for (const message of ['A', 'B', 'C', 'D']) await chat.send('a', message, { onEvent });
+    for (const message of ['A', 'B', 'C', 'D', 'E']) await chat.send('a', message, { onEvent });
     const started = { type: 'compaction', phase: 'started' };
     expect(events).toStrictEqual([
       started,

@@ -46,7 +46,7 @@ describe('a request that is refused for its size', () => {
   });
 
   test.each<[string, ScriptEntry, boolean]>([
-    ['another error', refusal('The model is unknown.'), true],
+    ['another error', refusal('model: The model is unknown.'), true],
     ['without the option, it', tooLong(11, 10), false],
   ])('%s fails the run', async (_, error, isOn) => {
     const claude = fakeClaude([reply(read(3)), error]);
@@ -61,18 +61,19 @@ describe('a request that is refused for its size', () => {
       reply('h'.repeat(9000), read(900, 'c1')),
       tooLong(11, 10),
       refusal('No.'),
+      refusal('Not as text either.'),
     ]);
     const error = await rejection(library().run(claude.client, ask(), { compact }));
     expect(error.cause.message).toContain('prompt is too long');
     expect(error.state.messages).toHaveLength(3);
     expect(lastResults(error.state)).toEqual(['r'.repeat(900)]);
-    expect(claude.requests).toHaveLength(3);
+    expect(claude.requests).toHaveLength(4);
   });
 
   test('if the summary fails in a paused turn, the next run can go on with that turn', async () => {
     const search = { type: 'server_tool_use', id: 'srvtoolu_1', name: 'web_search', input: {} };
     const paused = { ...reply('h'.repeat(9000), search), stop_reason: 'pause_turn' as const };
-    const claude = fakeClaude([paused, tooLong(11, 10), refusal('No.'), reply('Found.')]);
+    const claude = fakeClaude([paused, tooLong(11, 10), apiError(401), reply('Found.')]);
     const { state } = await rejection(library().run(claude.client, ask(), { compact }));
     expect((await library().resume(claude.client, stored(state))).text).toBe('Found.');
     expect(claude.requests[3]).toEqual(claude.requests[1]);
@@ -265,10 +266,11 @@ describe("a user's message that cannot fit", () => {
     expect(outline(await chat.send('a', 'Still there?'))).toEqual([
       'user: Hello',
       'assistant: Hi.',
+      'user: [This part of the me',
       'user: Still there?',
       'assistant: Yes.',
     ]);
-    expect(claude.requests).toHaveLength(3);
+    expect(claude.requests.map(isSummaryRequest)).toEqual([false, false, false, false]);
   });
 
   test('as the first message, fails at once', async () => {
