@@ -33,11 +33,8 @@ describe('a result that would take a request past its limits becomes an error', 
   test.each<[string, any[][], string[]]>([
     [
       'the 21st image beside a large one',
-      [
-        [photo(3000), photo(1, 18)],
-        [photo(1), photo(1)],
-      ],
-      ['sent', LARGE],
+      [[photo(3000), photo(1, 18), photo(1), photo(1)]],
+      ['sent', 'sent', 'sent', LARGE],
     ],
     [
       'a large image among 20',
@@ -46,9 +43,11 @@ describe('a result that would take a request past its limits becomes an error', 
     ],
     [
       'the 101st image',
-      [[photo(1, 99)], [photo(1, 2), photo(1)]],
-      [tooMuch('more than 100 images'), 'sent'],
+      [[photo(1, 99), photo(1, 2), photo(1)]],
+      ['sent', tooMuch('more than 100 images'), 'sent'],
     ],
+    ['but not if an older large image can make room', [[photo(3000), photo(1, 18)], [photo(1), photo(1)]], ['sent', 'sent']],
+    ['or older images of any size', [[photo(1, 99)], [photo(1, 2), photo(1)]], ['sent', 'sent']],
     [
       'mixed citations in one reply',
       [[search(true), search(false), search(true)]],
