@@ -1,6 +1,5 @@
 import type { LoopState, RecoveryEvent } from '../../core';
 import type { ActiveRun } from '../active-run';
-import { newestMessageAt } from '../history/turns';
 import type { Request } from '../ports';
 import { summarise, summarisedState } from '../requests/compaction';
 import { overflowOf, remedyFor, sizeOf } from '../requests/overflow';
@@ -13,8 +12,9 @@ import { failureOf } from './failure';
 import type { Failure } from './failure';
 import { afterSecondRefusal } from './refusal';
 import { report } from './report';
-import { withCuts, withFewerBytes, withRoomForFiles, withShorterMessages } from './room';
-import { distinct, settled, stepsAfter, stepsWithin, withLessAndLess } from './steps';
+import { withCuts, withFewerBytes, withoutOlderTurns } from './room';
+import { withRoomForFiles, withShorterMessages } from './room';
+import { distinct, settled, stepsAfter, stepsWithin } from './steps';
 import type { Step } from './steps';
 
 // What an error that no repair mends may cost, summaries included.
@@ -36,6 +36,7 @@ export class Recovery {
   private firstError: unknown;
   private requests: number;
   private namedRepairs = 0;
+  private hasNoSummary = false;
   private steps: Step[] | undefined;
   /** The trial that Claude refused, and what is still to try in its place. */
   private refused: { trial: LoopState; steps: LoopState[] } | undefined;
@@ -137,38 +138,38 @@ export class Recovery {
 
   private async makeRoom(overflow: Overflow, request: Request, error: unknown): Promise<boolean> {
     const { run, trial } = this;
+    if (run.recoveries++ >= MAX_OVERFLOWS) throw error;
     // Without a status, an error may come from a recorded history, which must get the same requests.
     const mayLeaveOut = failureOf(error) !== undefined;
     const take = (next: LoopState): boolean => (this.trial = next) !== trial;
-    if (run.recoveries++ >= MAX_OVERFLOWS) throw error;
-    if (overflow.isBytes && mayLeaveOut) {
-      const share = run.recoveries < 3 ? 0.5 : 1;
-      if (take(withFewerBytes(trial, sizeOf(request, true), share))) return true;
-    }
-
+    const share = run.recoveries < 3 ? 0.5 : 1;
     const { cuts, mustCut, isHopeless } = remedyFor(request, overflow);
+    const mayBeFiles = mayLeaveOut && overflow.isBytes && !isHopeless;
+    if (mayBeFiles && take(withFewerBytes(trial, sizeOf(request, true), share))) return true;
+
     const { messages, summarised } = trial;
     const maySummarise = !summarised?.isFresh || messages.length > summarised.carried;
     if (run.ports.compact && !isHopeless) {
       if ((mustCut || !maySummarise) && take(withCuts(trial, cuts))) return true;
-      const outcome = maySummarise ? await summarise(run, trial, mayLeaveOut) : undefined;
-      if (outcome?.phase === 'done') return false;
-      if (outcome && mayLeaveOut && isPassing(outcome.error)) throw outcome.error;
-      if (outcome && mayLeaveOut) return this.withoutHistory(error);
+      if (maySummarise && !this.hasNoSummary && (await this.compact(mayLeaveOut))) return false;
+      const mayDropTurns = this.hasNoSummary && mayLeaveOut;
+      if (mayDropTurns && take(withoutOlderTurns(trial, share, this.isReadOnly))) return true;
     }
-    const before = settled(trial);
-    this.trial = mayLeaveOut ? withShorterMessages(before) : before;
-    if (this.trial === before) throw error;
-    return true;
+    if (mayLeaveOut && take(withShorterMessages(trial))) return true;
+    throw error;
   }
 
-  /** The last way out for a history that is too long and has no summary. */
-  private withoutHistory(error: unknown): true {
-    const state = settled(this.trial);
-    const all = { from: 0, to: newestMessageAt(state), why: 'size' } as const;
-    const [next] = distinct(state, withLessAndLess(state, all, this.isReadOnly));
-    if (!next) throw error;
-    this.trial = next;
+  /** Makes a summary of the trial the run's history. Gives false if Claude gives none. */
+  private async compact(isNeeded: boolean): Promise<boolean> {
+    const { run, start, trial } = this;
+    const outcome = await summarise(run, trial, isNeeded);
+    if (outcome?.phase === 'failed') {
+      // The caller may retry after an outage, but would not after "prompt is too long".
+      if (isNeeded && isPassing(outcome.error)) throw outcome.error;
+      this.hasNoSummary = true;
+    }
+    if (outcome?.phase !== 'done') return false;
+    if (trial !== start) report(run.ports, start, run.state, 'size', this.firstError);
     return true;
   }
 }

@@ -1,4 +1,4 @@
-import { blocksOf, count, describeRequestError } from '../../core';
+import { blocksOf, count, describeRequestError, isThinking } from '../../core';
 import type { LeftOut, LoopState, OmittedBlock, RecoveryEvent } from '../../core';
 import { isFile, isResult } from '../history/media';
 import type { Ports } from '../ports';
@@ -47,7 +47,9 @@ function differences(before: LoopState, after: LoopState): LeftOut[] {
     return [{ kind: 'history' }, ...blocks, ...container];
   }
   const turns = (after.omittedTurns ?? []).filter((turn) => !before.omittedTurns?.includes(turn));
-  const hasLostThinking = (after.thinkingFrom ?? 0) > (before.thinkingFrom ?? 0);
+  const hasLostThinking = after.messages
+    .slice(before.thinkingFrom ?? 0, after.thinkingFrom ?? 0)
+    .some((message) => blocksOf(message).some(isThinking));
   return [
     ...blocks.filter((_, at) => !before.omittedBlocks?.includes(after.omittedBlocks![at]!)),
     ...turns.map(({ from, to }): LeftOut => ({ kind: 'messages', from, to })),

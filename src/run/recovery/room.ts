@@ -2,7 +2,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { blocksOf, imageBlockSize, MAX_IMAGES, maxPixelsAmong } from '../../core';
 import type { LoopState } from '../../core';
 import { isResult, MAX_HISTORY_CHARS, unseenFrom } from '../history/media';
-import { visibleFiles, withoutBlocks } from '../history/omissions';
+import { visibleFiles, withoutBlocks, withoutTurns } from '../history/omissions';
 import type { Place, PlacedFile } from '../history/omissions';
 import { sourceOf } from '../history/sources';
 import { isUsers, newestMessageAt } from '../history/turns';
@@ -13,6 +13,10 @@ import { settled } from './steps';
 /** The state with as many older files left out as the API's limits on one request demand. */
 export function withRoomForFiles(state: LoopState): LoopState {
   let next = state;
+  const seen = unseenFrom(state.messages);
+  const files = visibleFiles(state);
+  // If the new files pass a limit on their own, the older ones would go for nothing.
+  if (!excessIn(files) || excessIn(files.filter(({ at }) => at >= seen))) return state;
   for (let weightOf; (weightOf = excessIn(visibleFiles(next))); ) {
     const fewer = withoutOlderFiles(next, weightOf);
     if (fewer === next) break;
@@ -59,6 +63,18 @@ export function withShorterMessages(state: LoopState): LoopState {
     .map(({ part, ...place }) => ({ ...place, size: JSON.stringify(part).length }))
     .sort((a, b) => b.size - a.size);
   return withoutBlocks(state, leading(sized, ({ size }) => size, 0.5), 'size');
+}
+
+/** The state without this share of the turns before the user's newest message, the oldest first. */
+export function withoutOlderTurns(
+  state: LoopState,
+  share: number,
+  isReadOnly: (name: string) => boolean,
+): LoopState {
+  const first = state.omittedTurns?.find(({ from }) => from === 0)?.to ?? 0;
+  const starts = state.messages.flatMap((message, at) => (at > first && isUsers(message) ? [at] : []));
+  const to = starts[Math.ceil(starts.length * share) - 1];
+  return to ? withoutTurns(settled(state), { from: 0, to, why: 'size' }, isReadOnly) : state;
 }
 
 // Half go at once, since each change to the history costs its cache entry and its thinking.

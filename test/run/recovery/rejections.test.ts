@@ -189,6 +189,20 @@ test('a file that is left out stays out over a summary, and stays in the state',
   expect(state.messages[1]).toEqual(messages[0]);
 });
 
+test('a citation goes with the document that it counts on, through a later refresh too', async () => {
+  const { claude, host, next, seen } = chatWith();
+  const citation = { type: 'page_location', cited_text: 'Hi', document_index: 0 };
+  next.push(reply({ ...text('It says hi.'), citations: [citation] } as never), reply('Gone.'));
+  const pdf = { type: 'document', source: { type: 'url', url: URL }, citations: { enabled: true } };
+  const messages = [{ role: 'user', content: [pdf] }] as never;
+  const first = await host.run(claude.client, { ...ask(), messages });
+  claude.fail({ type: 'dead_url', url: URL });
+  const { state } = await host.resume(claude.client, first.state, { message: 'Two' });
+  await host.resume(claude.client, state, { message: 'Three', params: { system: 'New.' } });
+  expect(seen()).toContain('It says hi.');
+  expect(seen()).not.toContain('document_index');
+});
+
 describe('an error that the history did not cause', () => {
   test.each<[Fault, number]>([
     [{ type: 'empty_balance' }, 2],

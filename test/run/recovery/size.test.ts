@@ -103,6 +103,18 @@ test('a history that is too long and has a dead link is summarised as text', asy
   expect(outline(claude.requests.at(-1)!)).toEqual([SUMMARY, 'user: Next']);
 });
 
+test('a history that is too long and gets no summary loses its older turns', async () => {
+  const script = (request: any) => reply(isSummaryRequest(request) ? ' ' : 'Ok.');
+  const claude = fakeClaude(script, { contextWindow: 10_000 });
+  let { state } = await library().run(claude.client, ask('0'.repeat(9000)));
+  for (const digit of '1234') {
+    ({ state } = await library().resume(claude.client, state, { message: digit.repeat(9000) }));
+  }
+  const asked = outline(claude.requests.at(-1)!).filter((line) => line.startsWith('user'));
+  expect(asked.map((line) => line.slice(6, 9))).toEqual(['[Au', '222', '333', '444']);
+  expect(state.messages).toHaveLength(10);
+});
+
 describe('a summary', () => {
   test('that is cut off is asked for again, shorter and with more room', async () => {
     const { claude, send, next } = chatWith();
