@@ -100,6 +100,7 @@ export { applyPatch, diff } from './patch';
 export type { Patch } from './patch';
 export { describeProblem, messagesOf, Problems } from './problems';
 export type { Finding } from './problems';
+export type { LeftOut, OmittedBlock, OmittedTurns, RecoveryEvent } from './runs/omissions';
 export type { RunEvent } from './runs/events';
 export type { CallRecord, RunningCall, RunParams, RunReason, RunResult } from './runs/result';
 export { addToTotal, addUsage, noUsage, tokensIn } from './runs/usage';

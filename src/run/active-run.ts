@@ -4,7 +4,8 @@ import type { AnsweredCall, Call, CallRecord, LoopState, RunResult } from '../co
 import { withInterrupted } from './background/interrupted';
 import { pendingCalls, runningCalls, withEvent } from './background/open-calls';
 import { BackgroundWork } from './background/work';
-import { answeredMessages, currentMessages } from './history/messages';
+import { currentMessages } from './history/current';
+import { answeredMessages } from './history/messages';
 import type { Ports, Reply, Request } from './ports';
 import { writeState } from './state/stored-state';
 
@@ -19,6 +20,8 @@ export class ActiveRun {
   turns = 0;
   /** How often the history was shortened since the last reply, because a request did not fit. */
   recoveries = 0;
+  /** A summary has failed since the last reply. */
+  hasSummaryFailed = false;
   /** This run's last reply, as it came. */
   reply: Anthropic.Message | undefined;
   /** The run began with a message that Claude had not seen. */

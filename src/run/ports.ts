@@ -96,6 +96,11 @@ export interface Ports extends CallPorts {
   /** Gives today's setup before each request. Without it, the stored one stays. */
   refresh?(): Awaitable<Setup>;
   output?: OutputPort;
+  /**
+   * Asked before a second try after a refusal or a cut-off summary, and before a due summary is put off.
+   * A port that replays recorded requests gives false if its record has none of these.
+   */
+  mayRecover?(): boolean;
   /** Is given a way to read the state at any moment. Unlike `save`, it adds no step to the loop. */
   observe?(currentState: () => LoopState): void;
 }

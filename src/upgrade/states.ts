@@ -7,12 +7,13 @@ import type { Call, JsonObject } from '../core';
  */
 export function upgradeState(state: JsonObject): JsonObject {
   if (state.version !== 1 && state.version !== 2) return state;
-  const { params, calls, background, usage = noUsage() } = state;
+  const { params, messages, calls, background, usage = noUsage() } = state;
   return {
     ...state,
     version: STATE_VERSION,
     usage,
     hostTools: hostToolsIn(params),
+    ...(state.ended === 'refused' && Array.isArray(messages) && { refusedAt: messages.length }),
     calls: upgradeCalls(calls),
     background: Array.isArray(background) ? background.map(upgradeCalls) : background,
   };

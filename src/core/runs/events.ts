@@ -1,5 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { CallOutcome, ToolResult } from '../calls/result';
+import type { RecoveryEvent } from './omissions';
 import type { RunResult } from './result';
 
 /** What every `onEvent` receives. Any release may add types, so ignore those that you do not know. */
@@ -22,6 +23,7 @@ export type RunEvent =
   | { type: 'tool_result'; id: string; name: string; outcome: CallOutcome; result: ToolResult }
   // `reason` says why a summary failed.
   | { type: 'compaction'; phase: 'started' | 'done' | 'failed'; reason?: string }
+  | RecoveryEvent
   // `text` is empty if Claude did not reply in this turn.
   | ({ type: 'turn_end' } & Pick<RunResult, 'status' | 'reason' | 'text' | 'output'>)
   // A turn that no caller awaits has failed. Any other failure rejects the caller's promise.

@@ -1,5 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { Call } from '../calls/life-cycle';
+import type { OmittedBlock, OmittedTurns } from './omissions';
 
 /** The format of the states that are written. */
 export const STATE_VERSION = 3;
@@ -82,6 +83,15 @@ export interface LoopState extends Omit<RunState, 'version'> {
    * and whether Claude has yet to reply to them.
    */
   summarised?: { count: number; carried: number; isFresh?: true };
+  /** How many summaries in a row have failed, and how long the history must be for the next try. */
+  failedSummaries?: { count: number; retryAt: number };
+  /** What requests leave out of `messages`, which stays what was really said. */
+  omittedBlocks?: OmittedBlock[];
+  omittedTurns?: OmittedTurns[];
+  /** The turn that ends before this index was refused, and is left out once another begins. */
+  refusedAt?: number;
+  /** A request with this container got a 5xx. The first turn after the index `since` tries it again. */
+  doubtedContainer?: { id: string; since: number };
   /** Replies in a row that were cut off, or that failed their schema. */
   setbacks?: { reason: string; count: number };
 }

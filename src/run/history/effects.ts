@@ -52,7 +52,9 @@ export function withheld(notice: string, withholds: OmittedTurns['withholds']): 
   if (!withholds) return notice;
   const rest = notice.replace(/<result>[^]*?<\/result>/g, '[The result is left out.]');
   if (withholds === 'results') return rest;
-  return rest.replace(/call \S+ of /g, 'call of ').replace(/with the input .*/g, 'with some input.');
+  return rest
+    .replace(/call \S+ of /g, 'call of ')
+    .replace(/with the input .*/g, 'with some input.');
 }
 
 function isCall(block: Block): block is ToolUse & Block {

@@ -87,7 +87,9 @@ export function withOmissionsBefore(state: LoopState, count: number): LoopState 
 
 // A signature binds every message before it, and a citation counts the documents there.
 function changedFrom(state: LoopState, at: number): LoopState {
-  return at < unseenFrom(state.messages) ? { ...state, thinkingFrom: state.messages.length } : state;
+  return at < unseenFrom(state.messages)
+    ? { ...state, thinkingFrom: state.messages.length }
+    : state;
 }
 
 function covers(outer: OmittedBlock, other: OmittedBlock): boolean {

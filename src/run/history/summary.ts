@@ -88,7 +88,9 @@ export function isMostlyCarried({ messages, summarised }: LoopState): boolean {
 
 // A message with `clear_at` was for a turn that Claude has answered.
 function isLastingInstruction(message: Message): boolean {
-  return message.role === 'system' && (message as { clear_at?: string }).clear_at !== 'next_user_message';
+  return (
+    message.role === 'system' && (message as { clear_at?: string }).clear_at !== 'next_user_message'
+  );
 }
 
 /** The blocks that a state leaves out, at their places among the messages that a summary carries over. */

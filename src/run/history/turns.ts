@@ -25,7 +25,10 @@ export function newestMessageAt({ messages, summarised }: LoopState): number {
  * Where the turn begins that ends before the message `end`: at the user's messages that opened it, or
  * at the late results that did. It begins after a summary, and after any turn that is left out.
  */
-export function turnStart({ messages, summarised, omittedTurns = [] }: LoopState, end: number): number {
+export function turnStart(
+  { messages, summarised, omittedTurns = [] }: LoopState,
+  end: number,
+): number {
   const ends = omittedTurns.map(({ to }) => to).filter((to) => to <= end);
   const first = Math.max(summarised ? 1 : 0, ...ends);
   let hasUsers = false;

@@ -28,7 +28,9 @@ export function afterSecondRefusal(
   isReadOnly: (name: string) => boolean,
 ): LoopState[] {
   const seen = unseenFrom(state.messages);
-  const refused = (state.omittedTurns ?? []).filter(({ why, to }) => why === 'refusal' && to >= seen);
+  const refused = (state.omittedTurns ?? []).filter(
+    ({ why, to }) => why === 'refusal' && to >= seen,
+  );
   if (refused.length === 0) return [];
   const first = Math.min(...refused.map(({ from }) => from));
   const to = Math.max(...refused.map((turn) => turn.to));

@@ -17,7 +17,7 @@ export function withRoomForFiles(state: LoopState): LoopState {
   const files = visibleFiles(state);
   // If the new files pass a limit on their own, the older ones would go for nothing.
   if (!excessIn(files) || excessIn(files.filter(({ at }) => at >= seen))) return state;
-  for (let weightOf; (weightOf = excessIn(visibleFiles(next))); ) {
+  for (let weightOf; (weightOf = excessIn(visibleFiles(next)));) {
     const fewer = withoutOlderFiles(next, weightOf);
     if (fewer === next) break;
     next = fewer;
@@ -62,7 +62,11 @@ export function withShorterMessages(state: LoopState): LoopState {
   const sized = [...parts, ...files]
     .map(({ part, ...place }) => ({ ...place, size: JSON.stringify(part).length }))
     .sort((a, b) => b.size - a.size);
-  return withoutBlocks(state, leading(sized, ({ size }) => size, 0.5), 'size');
+  return withoutBlocks(
+    state,
+    leading(sized, ({ size }) => size, 0.5),
+    'size',
+  );
 }
 
 /** The state without this share of the turns before the user's newest message, the oldest first. */
@@ -72,7 +76,9 @@ export function withoutOlderTurns(
   isReadOnly: (name: string) => boolean,
 ): LoopState {
   const first = state.omittedTurns?.find(({ from }) => from === 0)?.to ?? 0;
-  const starts = state.messages.flatMap((message, at) => (at > first && isUsers(message) ? [at] : []));
+  const starts = state.messages.flatMap((message, at) =>
+    at > first && isUsers(message) ? [at] : [],
+  );
   const to = starts[Math.ceil(starts.length * share) - 1];
   return to ? withoutTurns(settled(state), { from: 0, to, why: 'size' }, isReadOnly) : state;
 }

@@ -54,7 +54,10 @@ export function stepsWithin(steps: readonly Step[], requests: number): Step[] {
   const cost = (): number => kept.reduce((sum, step) => sum + (step.isSummarised ? 2 : 1), 0);
   while (kept.length > 0 && cost() > requests) {
     const lowest = Math.min(...kept.map(({ rank }) => rank));
-    kept.splice(kept.findLastIndex(({ rank }) => rank === lowest), 1);
+    kept.splice(
+      kept.findLastIndex(({ rank }) => rank === lowest),
+      1,
+    );
   }
   return kept;
 }

@@ -40,7 +40,7 @@ export function withSetup(state: LoopState, setup: Setup): LoopState {
   );
   if (isDeepEqual(before, after)) return next;
   const hasThinking = state.messages.some((message) => blocksOf(message).some(isThinking));
-  return { ...next, thinkingFrom: hasThinking ? state.messages.length : undefined };
+  return { ...next, thinkingFrom: hasThinking ? state.messages.length : state.thinkingFrom };
 }
 
 /** A state's `system`, and those of its `tools` that are the app's own. `hostNames` are today's. */

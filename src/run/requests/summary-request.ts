@@ -42,7 +42,11 @@ export function isPassing(error: unknown): boolean {
 }
 
 /** Claude's summary of the history that it has seen. `isNeeded` adds a try in plain text after a 400. */
-export async function summaryOf(run: ActiveRun, state: LoopState, isNeeded: boolean): Promise<string> {
+export async function summaryOf(
+  run: ActiveRun,
+  state: LoopState,
+  isNeeded: boolean,
+): Promise<string> {
   const request = (prompt: string): Request => summaryRequest(state, prompt);
   try {
     // The same tools and `tool_choice` as the chat, so that the history is read from the cache.

@@ -46,7 +46,14 @@ describe('a result that would take a request past its limits becomes an error', 
       [[photo(1, 99), photo(1, 2), photo(1)]],
       ['sent', tooMuch('more than 100 images'), 'sent'],
     ],
-    ['but not if an older large image can make room', [[photo(3000), photo(1, 18)], [photo(1), photo(1)]], ['sent', 'sent']],
+    [
+      'but not if an older large image can make room',
+      [
+        [photo(3000), photo(1, 18)],
+        [photo(1), photo(1)],
+      ],
+      ['sent', 'sent'],
+    ],
     ['or older images of any size', [[photo(1, 99)], [photo(1, 2), photo(1)]], ['sent', 'sent']],
     [
       'mixed citations in one reply',

@@ -87,7 +87,13 @@ export function checkEffectsTold(history: any[], facts: Facts) {
 export function checkNothingLeftOut(facts: Facts, before: any, after: any) {
   // A refused turn is left out whatever the API says next.
   const ownOf = ({ omittedBlocks, omittedTurns = [], container, summarised, replaced }: any) =>
-    JSON.stringify([omittedBlocks, omittedTurns.filter(({ why }: any) => why !== 'refusal'), container, summarised, replaced]);
+    JSON.stringify([
+      omittedBlocks,
+      omittedTurns.filter(({ why }: any) => why !== 'refusal'),
+      container,
+      summarised,
+      replaced,
+    ]);
   facts.require(ownOf(before) === ownOf(after), 'A wrong guess was stored');
   tally('nothing stored for another cause');
 }

@@ -83,7 +83,10 @@ export class Conversation {
         approve: step.approvesInline ? approve : undefined,
         decisions,
         results: this.results(step),
-        ...(message && { message: this.withFile(message), pending: step.message as 'keep' | 'decline' }),
+        ...(message && {
+          message: this.withFile(message),
+          pending: step.message as 'keep' | 'decline',
+        }),
       }),
       second,
     ]);

@@ -105,8 +105,11 @@ export class Hostility {
     } else if (against === 'container') {
       if (!victims.includes(request.container)) return undefined;
     } else {
-      const isVictim = ({ block }: Placed) => this.marksOf(block).some((one) => victims.includes(one));
-      paths = placedIn(request).filter(isVictim).map(({ path }) => path);
+      const isVictim = ({ block }: Placed) =>
+        this.marksOf(block).some((one) => victims.includes(one));
+      paths = placedIn(request)
+        .filter(isVictim)
+        .map(({ path }) => path);
       if (paths.length === 0) return undefined;
     }
     if (against === 'content' && !isHard) {

@@ -6,7 +6,12 @@ import { playScenario } from './scenario';
 const CHUNK = 2000;
 
 async function main(count: number, firstSeed: number, mode?: string) {
-  if (!Number.isSafeInteger(count) || count < 1 || !Number.isSafeInteger(firstSeed) || (mode ?? 'hostile') !== 'hostile') {
+  if (
+    !Number.isSafeInteger(count) ||
+    count < 1 ||
+    !Number.isSafeInteger(firstSeed) ||
+    (mode ?? 'hostile') !== 'hostile'
+  ) {
     throw new TypeError('Usage: npm run test:scenarios -- <count> [first seed] [hostile]');
   }
   // The library warns of each ledger write that a scenario fails.

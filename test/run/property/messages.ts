@@ -13,7 +13,9 @@ export function blocksIn(messages: readonly any[]): any[] {
 
 /** A result's text, without its files. */
 export function textIn({ content }: any): string {
-  return blocksIn([{ content }]).map((block) => block.text ?? '').join('');
+  return blocksIn([{ content }])
+    .map((block) => block.text ?? '')
+    .join('');
 }
 
 /** All that was really said in a state, with what summaries have replaced. */

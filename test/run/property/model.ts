@@ -6,7 +6,8 @@ import { asksForSummary, blocksIn, openServerCalls, text } from './messages';
 import type { Plan, PlannedCall, Turn } from './plan';
 
 /** A reply, or the way in which the API fails. */
-export type Answer = { message: any; breaks?: boolean } | { status: number; error: string; details?: object };
+export type Answer =
+  { message: any; breaks?: boolean } | { status: number; error: string; details?: object };
 
 /** Past this many tokens, a conversation that compacts is summarised. */
 export const AT_TOKENS = 5000;
@@ -52,12 +53,16 @@ export class Model {
     const breaks = turn?.fault === 'stream';
     if (!breaks) checkResultsIn(history, this.facts);
     if (!breaks) checkEffectsTold(history, this.facts);
-    return turn ? { message: this.play(turn, history, request.container), breaks } : saying('Done.');
+    return turn
+      ? { message: this.play(turn, history, request.container), breaks }
+      : saying('Done.');
   }
 
   private summary(): Answer {
     // The last message must be answered if the API is well.
-    const kind = (this.isEnding && this.hostility ? undefined : this.plan.summaries[this.summaries++]) ?? 'text';
+    const kind =
+      (this.isEnding && this.hostility ? undefined : this.plan.summaries[this.summaries++]) ??
+      'text';
     tally(`summary: ${kind}`);
     if (kind === 'error') return { status: 401, error: 'Scripted' };
     if (kind === 'overflow') return { status: 400, error: TOO_LONG };
@@ -105,7 +110,8 @@ export class Model {
       ...EMPTY,
       content,
       stop_reason: turn.stop,
-      container: code || this.facts.isHostile ? { id: container, expires_at: '', skills: null } : null,
+      container:
+        code || this.facts.isHostile ? { id: container, expires_at: '', skills: null } : null,
       usage: { input_tokens: turn.isLarge ? AT_TOKENS : 10, output_tokens: 5 },
     };
   }

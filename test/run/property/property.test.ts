@@ -34,10 +34,15 @@ const RARE_CASES = [
 ];
 
 const HOSTILE_CASES = [
-  ...['file', 'signature', 'id', 'content', 'nothing'].flatMap((what) => each(`against ${what}: `, 'path, no path')),
+  ...['file', 'signature', 'id', 'content', 'nothing'].flatMap((what) =>
+    each(`against ${what}: `, 'path, no path'),
+  ),
   ...each('against ', 'container: no path, container: 500, content: refusal, nothing: 500'),
   ...each('left out: ', 'file, result, text, messages, history, thinking, container'),
-  ...each('', 'effect told in a note, effect told without its input, nothing stored for another cause'),
+  ...each(
+    '',
+    'effect told in a note, effect told without its input, nothing stored for another cause',
+  ),
 ];
 
 /** Seeds on which a long run has failed. They hold only while `plan.ts` draws the same scenarios. */

@@ -20,7 +20,10 @@ export async function playScenario(seed: number, connect: Connect, isHostile = f
     machine.ledger = ledger;
     machine.processes.clear();
   }
-  const conversations = plans.map((plan, at) => new Conversation(at + 1, plan, about, connect, isHostile ? hostilityOf(seed, at) : undefined));
+  const conversations = plans.map(
+    (plan, at) =>
+      new Conversation(at + 1, plan, about, connect, isHostile ? hostilityOf(seed, at) : undefined),
+  );
   const errors: string[] = [];
   await onVirtualClock(async () => {
     await Promise.all(conversations.map((conversation) => conversation.play()));
@@ -44,6 +47,10 @@ async function crossOver(conversations: Conversation[], about: Features) {
     call.wasApproved = true;
     const block = { id: 'a', name: 'pay', input: { n: call.n, amount: 1 } };
     const { content } = await host.dispatch(block, { context, approve: () => true });
-    facts.require(textIn({ content }) === `result of ${call.n}.`, "A user got another's result", call);
+    facts.require(
+      textIn({ content }) === `result of ${call.n}.`,
+      "A user got another's result",
+      call,
+    );
   }
 }

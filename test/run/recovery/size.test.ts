@@ -128,7 +128,9 @@ describe('a summary', () => {
   });
 
   test('that keeps failing is tried less and less often', async () => {
-    const claude = fakeClaude((request) => using(1001, reply(isSummaryRequest(request) ? ' ' : 'Ok.')));
+    const claude = fakeClaude((request) =>
+      using(1001, reply(isSummaryRequest(request) ? ' ' : 'Ok.')),
+    );
     const options = { compact: { atTokens: 1000 } };
     let { state } = await library().run(claude.client, ask(), options);
     const tried = [];
@@ -209,6 +211,10 @@ describe('a summary', () => {
       'user: tool_result c1',
     ]);
     await host.resume(claude.client, state, { message: 'Next' });
-    expect(outline(claude.requests.at(-1)!)).toEqual([SUMMARY, 'user: Next', 'system: Speak French.']);
+    expect(outline(claude.requests.at(-1)!)).toEqual([
+      SUMMARY,
+      'user: Next',
+      'system: Speak French.',
+    ]);
   });
 });
