@@ -255,6 +255,7 @@ describe('a deferred call', () => {
     const { chat, claude } = scripted(script, { maxTurns: 3 });
     await ended(chat.send('c', 'Ship A.'));
     await pass(20_000, 500);
-    expect([claude.requests.length, jest.getTimerCount()]).toEqual([2 + 3, 0]);
+    // The third turn is kept for the result.
+    expect([claude.requests.length, jest.getTimerCount()]).toEqual([2, 0]);
   });
 });

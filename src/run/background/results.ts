@@ -14,6 +14,8 @@ export async function settleOpenCalls(
     if (Object.hasOwn(results, id) && (isUnderWay(call) || call.stage === 'started')) {
       const answer = await ports.complete?.({ call, conversationId: state.id }, results[id]);
       if (answer) await run.answer(call, answer);
+      // A person's answer gives Claude new turns, as a message does.
+      if (call.answerSchema) run.state = { ...run.state, turns: undefined };
     } else if (call.stage === 'running' || call.stage === 'started') {
       // A background method may have begun after the last state was stored.
       if (work.tasks.has(call.key) || ports.isAlive?.(call)) {

@@ -37,14 +37,14 @@ export async function checkOutput(run: ActiveRun): Promise<Pick<Ending, 'output'
   return {};
 }
 
-/** The last text block. Citations cut one text into several blocks, which are then joined again. */
+/** The last text block if it holds a whole object. Otherwise all of them, since citations cut a text up. */
 function answerIn(content: readonly Anthropic.ContentBlock[]): string {
   // Text before a server tool's result is not the answer.
   const from = content.findLastIndex(({ type }) => type !== 'text') + 1;
   const texts = content.slice(from) as Anthropic.TextBlock[];
   const last = texts.at(-1)?.text ?? '';
-  const isCutUp = texts.some(({ citations }) => citations?.length) && !isRecord(parseJson(last));
-  return isCutUp ? texts.map(({ text }) => text).join('') : last;
+  const isWhole = /^\s*```\w*\n\s*\{/.test(last) || isRecord(parseJson(last));
+  return isWhole ? last : texts.map(({ text }) => text).join('');
 }
 
 function hasCitations(block: Block): boolean {

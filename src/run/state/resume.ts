@@ -70,11 +70,7 @@ function withTurns(
   state: LoopState,
   { message, decisions, results = {} }: Continuation,
 ): LoopState {
-  const isAnswered = allCalls(state).some(
-    (call) => call.stage === 'deferred' && call.answerSchema && Object.hasOwn(results, idOf(call)),
-  );
-  const isFromPerson =
-    message !== undefined || Object.keys(decisions ?? {}).length > 0 || isAnswered;
+  const isFromPerson = message !== undefined || Object.keys(decisions ?? {}).length > 0;
   return isFromPerson || Object.keys(results).length === 0 ? { ...state, turns: undefined } : state;
 }
 

@@ -40,7 +40,7 @@ describe('ctx.defer', () => {
     expect(onCall.mock.calls).toMatchObject([[{ id: 'e1', outcome: 'ok' }]]);
   });
 
-  test('onCall hears of a call that another resume deferred, and that cannot stay open here', async () => {
+  test('a call that another resume deferred stays open here too, even without async tools', async () => {
     const onCall = jest.fn();
     const ledger = memoryLedger();
     class Jobs {
@@ -54,8 +54,11 @@ describe('ctx.defer', () => {
       host.resume(fakeClaude([reply('Ok.')]).client, first.state, { decisions: { s: true } });
     expect((await approve(hostWith(true))).running).toHaveLength(1);
     expect(onCall).not.toHaveBeenCalled();
-    expect(lines((await approve(hostWith(false))).messages)[2]).toBe('s = Started.');
-    expect(onCall.mock.calls).toMatchObject([[{ id: 's', outcome: 'ok' }]]);
+    expect(await approve(hostWith(false))).toMatchObject({
+      reason: 'waiting',
+      running: [{ id: 's' }],
+    });
+    expect(onCall).not.toHaveBeenCalled();
   });
 
   test('a method that fails after it has deferred is answered with its error', async () => {
@@ -193,7 +196,7 @@ describe('ctx.defer', () => {
     expect(ran).toEqual(['pay 5', 'export']);
   });
 
-  test('a second resume that does not declare the tool gets the note as its result', async () => {
+  test('a second resume that does not declare the tool waits for the same call', async () => {
     class OlderOffice {
       @Tool({ description: 'Pays.', needsApproval: true })
       pay(@Param('cents') _cents: number) {}
@@ -203,11 +206,10 @@ describe('ctx.defer', () => {
     const resume = async (refresh: boolean) => {
       const { client } = fakeClaude([reply(pay(5), startExport()), reply('Ok.')]);
       const { state } = await host.resume(client, first.state, { message: 'Pay.', refresh });
-      const { messages } = await host.resume(client, state, { decisions: { p1: true }, refresh });
-      return lines(messages).at(-2);
+      return host.resume(client, state, { decisions: { p1: true }, refresh });
     };
-    expect(await resume(true)).toBe('e1 … Started job e1.');
-    expect(await resume(false)).toBe('e1 = Started job e1.');
+    expect(lines((await resume(true)).messages).at(-2)).toBe('e1 … Started job e1.');
+    expect(await resume(false)).toMatchObject({ reason: 'waiting', running: [{ id: 'e1' }] });
     expect(ran).toEqual(['pay 5', 'export']);
   });
 

@@ -256,17 +256,20 @@ describe('where a call cannot stay open, the method runs to its end', () => {
 
   test('in a conversation that began without the wait tool, and is not refreshed', async () => {
     const { state } = await shop().host.run(fakeClaude([reply('Hi.')]).client, ask());
-    const { client } = fakeClaude([reply(startExport()), reply('Ok.')]);
+    const { client } = fakeClaude([reply(toolUse('count', { to: 3 }, 'c1')), reply('Ok.')]);
     const { messages } = await office().host.resume(client, state, {
-      message: 'Export',
+      message: 'Count',
       refresh: false,
     });
-    expect(lines(messages)[4]).toBe('e1 = Started job e1.');
+    expect(lines(messages)[4]).toBe('c1 = 3');
   });
 
   test('for a call from code', async () => {
     const server = { type: 'server_tool_use', id: 'srv', name: 'code_execution', input: {} };
-    const call = { ...startExport(), caller: { type: 'code_execution_20260120', tool_id: 'srv' } };
+    const call = {
+      ...toolUse('count', { to: 3 }),
+      caller: { type: 'code_execution_20260120', tool_id: 'srv' },
+    };
     const first: any = { ...reply(server, call), container: { id: 'box' } };
     const result = await office().host.run(fakeClaude([first, reply('Ok.')]).client, ask());
     expect([result.running, result.calls[0]!.outcome]).toEqual([[], 'ok']);

@@ -130,6 +130,8 @@ export interface Opening extends Pick<Owner, 'principal'> {
 
 /** A host's enabled tools. */
 export interface ToolList {
+  /** The host has `asyncTools: false`. */
+  dropsUnusedWait?: boolean;
   tools: object[];
   digest: string;
 }
@@ -196,6 +198,9 @@ export interface CallInput {
 export interface AskInput extends Pick<LoopSettings, 'cache' | 'requestOptions'> {
   mark: Mark;
   context: unknown;
+  /** For `onUsage`. A request that an earlier release scheduled has neither. */
+  purpose?: 'reply' | 'summary';
+  principal?: string;
   known?: string;
   /** How often it may be sent, and how often if the API answers with a 500. */
   attempts?: { most: number; after500?: number };

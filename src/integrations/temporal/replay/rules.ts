@@ -14,6 +14,8 @@ export const applies = {
   plainContext: (): boolean => patched('toolhost.plain-context'),
   editNotes: ({ version }: Memory): boolean => version >= 3,
   lateOutcomes: ({ version }: Memory): boolean => version >= 3,
+  /** Without it, `maxTurns` limits `memory.turns`, which any resume resets. */
+  turnsInState: ({ version }: Memory): boolean => version >= 3,
   readBeforeHandover: ({ version }: Memory): boolean => version >= 3,
   /** Without it, `toolhostRefresh` reads the tools before each request. */
   toolCheckInRequest: ({ version }: Memory): boolean => version >= 3,

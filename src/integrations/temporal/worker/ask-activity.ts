@@ -1,3 +1,4 @@
+import { activityInfo } from '@temporalio/activity';
 import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
 import { askClaude, isAudited } from '../../../internal';
 import type { ClaudeClient } from '../../../index';
@@ -31,7 +32,9 @@ export function askActivity(
   mcpToken: McpToken | undefined,
 ): Activities['toolhostAsk'] {
   async function ask(input: AskInput, attempt: Attempt): Promise<Turn> {
-    const { mark, context, cache, attempts } = input;
+    const { mark, context, cache, attempts, principal, purpose = 'reply' } = input;
+    const conversationId = activityInfo().workflowExecution?.workflowId as string;
+    const payer = { conversationId, principal, purpose };
     // Temporal retries the request, so the SDK's retries would multiply the attempts.
     const options = { maxRetries: 0, ...input.requestOptions };
     let isSent = false;
@@ -42,7 +45,11 @@ export function askActivity(
       // A mark moves with each request. In the workflow, that would outdate every worker's copy.
       const marked = withCacheMarks(request, cache);
       isSent = true;
-      reply = await askClaude(client, marked, attempt.signal, undefined, options);
+      reply = await askClaude(client, marked, attempt.signal, undefined, options, {
+        report:
+          runtime.options.onUsage &&
+          ((bill) => runtime.reportUsage({ ...payer, ...bill }, attempt.signal)),
+      });
     } catch (error) {
       // The error itself is never thrown on, since Temporal would store it with all its causes.
       if (attempt.isCancelled) throw new CancelledFailure('CANCELLED');

@@ -54,7 +54,8 @@ export function changedTools(
 
 function toolListOf(runtime: HostRuntime, context: unknown): ToolList {
   const tools = runTools(runtime, context);
-  return { tools, digest: createHash('sha256').update(JSON.stringify(tools)).digest('base64') };
+  const digest = createHash('sha256').update(JSON.stringify(tools)).digest('base64');
+  return { tools, digest, dropsUnusedWait: runtime.options.asyncTools === false };
 }
 
 /** Runs the app's code with no retry, since its mistakes would only come again. */

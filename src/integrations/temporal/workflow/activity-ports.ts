@@ -44,12 +44,14 @@ export class ActivityPorts {
     const output = parts.options.output as string;
     const requests = new RequestPort(parts, memory, () => this.currentState?.() as LoopState);
     const follow = (state: LoopState): void => parts.transcript.follow(state);
+    const countsEarlierTurns = applies.turnsInState(memory);
     return {
       hasApprover: false,
       get concurrency() {
         return memory.concurrency;
       },
-      maxTurns: maxTurns - memory.turns,
+      maxTurns: countsEarlierTurns ? maxTurns : maxTurns - memory.turns,
+      countsEarlierTurns,
       signal,
       work,
       get compact() {
@@ -108,7 +110,8 @@ export class ActivityPorts {
       memory.hostTools = changed ?? memory.hostTools;
     }
     const { system, extraTools } = memory.appSetup ?? {};
-    const setup = { tools: memory.hostTools?.tools ?? [], extraTools };
+    const { tools = [], dropsUnusedWait } = memory.hostTools ?? {};
+    const setup = { tools, extraTools, dropsUnusedWait };
     return system === undefined ? setup : { ...setup, system: system ?? undefined };
   }
 }

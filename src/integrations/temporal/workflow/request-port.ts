@@ -72,6 +72,8 @@ export class RequestPort {
       context: parts.options.context,
       cache: purpose === 'summary' && isLastResort(request) ? undefined : cache,
       requestOptions,
+      purpose,
+      principal: this.currentState().principal,
       known: checksTools ? (memory.hostTools?.digest ?? '') : undefined,
       attempts: {
         most,
