@@ -50,7 +50,9 @@ export type {
   ConversationStore,
   Entry,
   Lease,
+  ListedConversation,
   Listing,
   PendingApproval,
   StoredConversation,
+  WatchEvent,
 } from './conversations';

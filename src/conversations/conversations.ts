@@ -1,15 +1,20 @@
-import { checkOptions, quote, ResumeError, wholeNumber } from '../core';
+import { principalOf } from '../call';
+import { checkOptions, ResumeError, wholeNumber } from '../core';
 import type { Decision, MessageInput, RunResult } from '../core';
-import { isClient, isToolHost, runtimeOf } from '../host';
+import { isClient, isToolHost, PRINCIPAL_EXAMPLE, runtimeOf } from '../host';
 import type { ClaudeClient, ContextOption, OptionalUnlessContext, ToolHost } from '../host';
-import { deleteConversation, storeOwner } from './edits';
+import { storeOwner } from './edits';
+import { deleteConversation, purge } from './erase';
+import type { PurgeOptions } from './erase';
+import { listConversations, listPending } from './lists';
+import type { ListedConversation, ListOptions, PendingApproval, PendingOptions } from './lists';
 import { LiveConversation } from './live-conversation';
 import type { Shared } from './live-conversation';
-import { checkId, checkMessage, checkOwner, EXPECTED } from './options';
-import type { ConversationsOptions, PendingApproval } from './options';
-import type { PendingOptions, SendOptions, TurnOptions } from './options';
-import { HOST, lacksOwner, needsPrincipal, ownerGuard } from './owners';
+import { checkCallId, checkFilters, checkId, checkMessage, checkOwner, EXPECTED } from './options';
+import type { ConversationsOptions, SendOptions, TurnOptions, WatchOptions } from './options';
+import { checkHostOf, HOST, lacksOwner, needsPrincipal, ownerGuard } from './owners';
 import { readRecords } from './log/records';
+import { stopTurn } from './stop';
 import { retrying } from './storage/retrying-store';
 import { escaped } from './storage/store';
 import type { PageOptions } from './transcript/page';
@@ -17,9 +22,10 @@ import { readConversation } from './transcript/read';
 import type { StoredConversation } from './transcript/read';
 import type { TurnInput } from './turn/apply-input';
 import { takeTurn } from './turn/take-turn';
+import type { WatchEvent } from './watch/step-events';
+import { watchConversation } from './watch/watch';
 
 const DEFAULT_LEASE_MS = 30_000;
-const DEFAULT_PAGE_SIZE = 100;
 
 /**
  * Stored conversations that any number of processes can serve. `C` is the host's context, and `O` the
@@ -48,6 +54,9 @@ export class Conversations<C = unknown, O = unknown> {
       );
     }
     Object.defineProperty(this, HOST, { value: host });
+    checkHostOf(this, ({ principal }) => {
+      if (options.contextFor && !principal) throw needsPrincipal('Conversations');
+    });
     this.shared = {
       // Read at first use, since in a Nest app the host is complete only once every provider is.
       get runtime() {
@@ -59,6 +68,7 @@ export class Conversations<C = unknown, O = unknown> {
       options: options as ConversationsOptions,
       closing: this.closing.signal,
       live: new Map(),
+      feeds: new Map(),
     };
   }
 
@@ -98,9 +108,34 @@ export class Conversations<C = unknown, O = unknown> {
     ...[options]: OptionalUnlessContext<C, TurnOptions<C>>
   ): Promise<RunResult<O>> {
     checkOptions(options ?? {}, EXPECTED.turn, 'complete');
-    if (typeof callId !== 'string')
-      throw new TypeError(`A call's id is text, but got ${quote(callId)}.`);
+    checkCallId(callId);
     return this.turn(id, { results: { [callId]: value } }, options);
+  }
+
+  /**
+   * The owner's answer to a deferred call whose tool has `answer`. The value is checked like an input,
+   * and rejected with `INVALID_ANSWER`. An `Error` fails the call.
+   */
+  async answer(
+    id: string,
+    callId: string,
+    value: unknown,
+    ...[options]: OptionalUnlessContext<C, TurnOptions<C>>
+  ): Promise<RunResult<O>> {
+    checkOptions(options ?? {}, EXPECTED.turn, 'answer');
+    checkCallId(callId);
+    return this.turn(id, { answer: { callId, value } }, options);
+  }
+
+  /**
+   * Ends the turn under way, or else the last one, from any process. Within two seconds its request,
+   * calls and background methods are aborted, and its pending calls are declined. No turn starts by
+   * itself until the next message or decision.
+   */
+  async stop(id: string, ...[options]: OptionalUnlessContext<C, ContextOption<C>>): Promise<void> {
+    checkOptions(options ?? {}, EXPECTED.context, 'stop');
+    this.checkContext(options?.context);
+    return this.withLive(id, (live) => stopTurn(live, options?.context));
   }
 
   /**
@@ -114,13 +149,62 @@ export class Conversations<C = unknown, O = unknown> {
     return readConversation(this.reader(id, options), id, options ?? {}, true);
   }
 
-  /** The calls that wait for a decision, oldest first. They are every user's, so guard who may ask. */
+  /**
+   * The events of the turn under way, from its beginning, and of every later one, whichever process
+   * takes it. It waits for a conversation that does not exist yet, and ends when that is deleted.
+   */
+  watch(
+    id: string,
+    ...[options]: OptionalUnlessContext<C, WatchOptions<C>>
+  ): AsyncGenerator<WatchEvent, void> {
+    checkId(id);
+    checkOptions(options ?? {}, EXPECTED.watch, 'watch');
+    this.checkContext(options?.context);
+    const signal = AbortSignal.any([this.closing.signal, ...(options?.signal ? [options.signal] : [])]);
+    return watchConversation(this.shared, id, options?.context, signal);
+  }
+
+  /** The conversations that `context` owns, the latest first. It needs a host with a `principal`. */
+  async list(
+    ...[options]: OptionalUnlessContext<C, ContextOption<C> & ListOptions>
+  ): Promise<ListedConversation[]> {
+    checkOptions(options ?? {}, EXPECTED.list, 'list');
+    const owner = principalOf(this.shared.runtime.options, options?.context);
+    if (owner === undefined) {
+      throw new TypeError(
+        `list gives one owner's conversations, but the host has no principal. Give it ${PRINCIPAL_EXAMPLE}, or use listAll.`,
+      );
+    }
+    const page = await listConversations(this.shared.store, owner, options ?? {});
+    return page.map(({ principal: _, ...conversation }) => conversation);
+  }
+
+  /** Every owner's conversations, and those with none, the latest first. Guard who may ask. */
+  async listAll(
+    options: ListOptions = {},
+  ): Promise<(ListedConversation & { principal: string | undefined })[]> {
+    checkOptions(options, EXPECTED.listAll, 'listAll');
+    return listConversations(this.shared.store, undefined, options);
+  }
+
+  /** The calls that wait for a decision, oldest first. Without `principal` they are every user's, so guard who may ask. */
   async pending(options: PendingOptions = {}): Promise<PendingApproval[]> {
     checkOptions(options, EXPECTED.pending, 'pending');
-    const { limit = DEFAULT_PAGE_SIZE, after: last } = options;
-    const after = last && { conversationId: escaped(last.conversationId), id: escaped(last.id) };
-    const calls = await this.shared.store.pending({ limit, after });
-    return calls.map(({ text }) => JSON.parse(text) as PendingApproval);
+    checkFilters(options, 'pending');
+    return listPending(this.shared.store, options);
+  }
+
+  /**
+   * Deletes an owner's conversations, or old ones, and gives their number. An owner's turns under way
+   * are stopped. Age alone skips a conversation in which a turn or a method is running.
+   */
+  async purge(options: PurgeOptions): Promise<number> {
+    checkOptions(options ?? {}, EXPECTED.purge, 'purge');
+    checkFilters(options ?? {}, 'purge');
+    if (options?.principal === undefined && options?.olderThanMs === undefined)
+      throw new TypeError('purge needs a filter: { principal }, { olderThanMs } or both.');
+    this.checkOpen();
+    return purge(this.shared, options);
   }
 
   /** Deletes a conversation, once any turn under way has ended. Its background methods are aborted. */
@@ -176,10 +260,14 @@ export class Conversations<C = unknown, O = unknown> {
       throw needsPrincipal('Conversations');
   }
 
-  private withLive<T>(id: string, work: (live: LiveConversation) => Promise<T>): Promise<T> {
-    checkId(id);
+  private checkOpen(): void {
     if (this.closing.signal.aborted)
       throw new ResumeError('CLOSED', 'close() was called, so no turn can begin.');
+  }
+
+  private withLive<T>(id: string, work: (live: LiveConversation) => Promise<T>): Promise<T> {
+    checkId(id);
+    this.checkOpen();
     const live = LiveConversation.of(this.shared, id);
     return live.keepAliveFor(work(live));
   }

@@ -2,25 +2,13 @@ import type { AnsweredCall } from '../core';
 import { withLateResult } from '../run';
 import { LiveConversation } from './live-conversation';
 import type { Shared } from './live-conversation';
-import { lacksOwner, ownerGuard } from './owners';
-import type { OwnerGuard } from './owners';
+import { lacksOwner } from './owners';
 import { Journal } from './log/journal';
 import { keepTrying } from './storage/retrying-store';
 
-/** Deletes a conversation, which aborts its background methods. */
-export function deleteConversation(live: LiveConversation, context: unknown): Promise<void> {
-  const checkOwner = ownerGuard(live.shared.runtime.options, live.id, context);
-  return edit(live, checkOwner, async (journal) => {
-    await journal.delete();
-    live.stateId = undefined;
-    live.waitTimer?.abort();
-    await live.callLeases.settle(undefined);
-  });
-}
-
 /** Stores the owner of a conversation that has none. */
 export function storeOwner(live: LiveConversation, principal: string): Promise<void> {
-  return edit(live, undefined, async (journal) => {
+  return edit(live, async (journal) => {
     const stored = journal.confirmed;
     if (lacksOwner(stored, live.id, principal))
       await journal.save({ ...stored, state: { ...stored.state, principal } });
@@ -39,7 +27,7 @@ export function storeLateResult(
   live.lateResults.set(key, answer);
   // No owner is checked: the key begins with its state's id, so it fits no other conversation.
   const store = (): Promise<void> =>
-    edit(live, undefined, async (journal) => {
+    edit(live, async (journal) => {
       const stored = journal.confirmed;
       if (!stored) return;
       const state = withLateResult(stored.state, key, answer);
@@ -55,13 +43,11 @@ export function storeLateResult(
 /** Changes a conversation between its turns, under the same lease, without asking Claude. */
 async function edit(
   live: LiveConversation,
-  checkOwner: OwnerGuard | undefined,
   change: (journal: Journal) => Promise<void>,
 ): Promise<void> {
-  const held = await live.lock.acquire({}, checkOwner);
+  const held = await live.lock.acquire({});
   try {
     const journal = await Journal.open(live.shared.store, held.lease, live.id);
-    if (journal.confirmed) checkOwner?.(journal.confirmed.state);
     await change(journal);
   } finally {
     await live.lock.release(held, () => held.release());

@@ -8,7 +8,9 @@ import type { ConversationsOptions } from './options';
 import type { LeaseSettings } from './storage/held-lease';
 import { escaped } from './storage/store';
 import { CallLeases } from './turn/call-leases';
+import type { StopSignal } from './turn/stop-signal';
 import { TurnLock } from './turn/turn-lock';
+import type { LiveReply, LocalFeed } from './watch/local-feed';
 
 /** What all the conversations of one `Conversations` share. */
 export interface Shared extends LeaseSettings {
@@ -17,6 +19,8 @@ export interface Shared extends LeaseSettings {
   options: ConversationsOptions;
   /** The conversations that this process has work for, by id. */
   live: Map<string, LiveConversation>;
+  /** The watchers in this process, by conversation id. */
+  feeds: Map<string, Set<LocalFeed>>;
 }
 
 /** What this process remembers of a conversation while it has work for it. */
@@ -34,13 +38,19 @@ export class LiveConversation {
   turnListener: ((event: RunEvent) => void) | undefined;
   /** The id of the state that was last seen under this conversation's id. A delete ends it. */
   stateId: string | undefined;
-  /** The context of the owner's latest turn, which automatic turns use again. */
+  /** The context of the owner's latest turn in this process, which automatic turns may use again. */
   context: unknown;
+  /** Stored with this process's turns, so that it can tell whether another has taken one since. */
+  readonly contextId = crypto.randomUUID().slice(0, 8);
+  /** Stops the turn under way in this process. */
+  stop: StopSignal | undefined;
   /** Something already waits for the background methods, to start a turn for their results. */
   isAwaitingResults = false;
   /** Cancels the timer of Claude's `wait`. */
   waitTimer: AbortController | undefined;
-  timeoutsInARow = 0;
+  /** The latest reply of the turn under way, for watchers. */
+  reply: LiveReply | undefined;
+  private readonly arrivals = new Set<Promise<void>>();
   private readonly jobs = new Set<Promise<unknown>>();
 
   private constructor(
@@ -58,6 +68,27 @@ export class LiveConversation {
     const live = shared.live.get(id) ?? new LiveConversation(shared, id);
     shared.live.set(id, live);
     return live;
+  }
+
+  /** Whether anything in this process hears of the events of the turn under way. */
+  get hasListener(): boolean {
+    return Boolean(this.turnListener ?? this.listener) || this.shared.feeds.has(this.id);
+  }
+
+  /** Notes that a turn was asked for. It calls the function that this gives once it has begun, or must wait. */
+  expectTurn(): () => void {
+    let arrive!: () => void;
+    const arrival = new Promise<void>((resolve) => (arrive = resolve));
+    this.arrivals.add(arrival);
+    return () => {
+      this.arrivals.delete(arrival);
+      arrive();
+    };
+  }
+
+  /** Resolves once each turn that was asked for so far has begun, or waits behind another. */
+  async whenTurnsHaveArrived(): Promise<void> {
+    await Promise.all(this.arrivals);
   }
 
   /** Settles as `work` does. Until then this object stays in memory, and `close` waits. */
@@ -83,6 +114,12 @@ export class LiveConversation {
     if (event.type === 'progress') this.progress.set(event.id, event.message);
     if (event.type === 'tool_result') this.progress.delete(event.id);
     (this.turnListener ?? this.listener)?.(event);
+    this.tellWatchers({ event, stateId });
+  }
+
+  /** Wakes this process's watchers for an event, or else for a new record. */
+  tellWatchers(heard?: { event: RunEvent; stateId: string }): void {
+    for (const feed of this.shared.feeds.get(this.id) ?? []) feed.hear(heard);
   }
 
   /** Tells the app that work which no caller awaits has failed: by an event, or else by a warning. */

@@ -1,8 +1,7 @@
-import type Anthropic from '@anthropic-ai/sdk';
 import { blocksOf, EXPECT, isRecord, MAX_TIMER_MS, quote } from '../core';
 import { userMessage, wholeNumber } from '../core';
-import type { Awaitable, Expectations, PendingCall, RunEvent, RunParams } from '../core';
-import type { MessageInput, RunningCall, ToolResult } from '../core';
+import type { Awaitable, Expectations, RunEvent, RunParams } from '../core';
+import type { MessageInput } from '../core';
 import { LONG_RUN_OPTIONS, SIGNAL } from '../host';
 import type { ContextOption, LongRunOptions } from '../host';
 import type { ConversationStore } from './storage/store';
@@ -24,11 +23,22 @@ export interface ConversationsOptions<C = unknown, O = unknown> extends LongRunO
   store: ConversationStore;
   /** How long a process that has died or stalled keeps a conversation from others. Default: 30,000. */
   leaseMs?: number;
+  /**
+   * Gives a fresh context for a turn that nobody started, such as one for a late result. Without it,
+   * that turn uses this process's last context, unless another process has taken a turn since.
+   */
+  contextFor?: (principal: string) => Awaitable<C>;
   /** Gets the events of turns that have no listener of their own, such as one that a late result starts. */
   onEvent?: (conversationId: string, event: RunEvent) => unknown;
 }
 
-/** The options of `decide` and `complete`. */
+/** The options of `watch`. */
+export type WatchOptions<C = unknown> = ContextOption<C> & {
+  /** Ends the watch, without an error. */
+  signal?: AbortSignal;
+};
+
+/** The options of `decide`, `complete` and `answer`. */
 export type TurnOptions<C = unknown> = ContextOption<C> & {
   signal?: AbortSignal;
   /** It is not awaited, and what it throws does not affect the turn. */
@@ -45,43 +55,29 @@ export type SendOptions<C = unknown> = TurnOptions<C> & {
   pending?: 'decline' | 'keep';
 };
 
-/** A stored conversation, as `get` gives it. */
-export interface StoredConversation {
-  /** A turn is under way, in any process. */
-  busy: boolean;
-  /** The whole transcript. Summaries are not part of it, and what they replaced is. */
-  messages: Anthropic.MessageParam[];
-  /** The `messageId` of each message that was sent with one, oldest first. */
-  messageIds: string[];
-  pending: PendingCall[];
-  /** `progress` is a call's latest, if its method runs in this process. */
-  running: (RunningCall & { progress?: string })[];
-  /** Calls whose results are not in `messages` yet, such as one beside a call that awaits approval. */
-  finished: { id: string; result: ToolResult }[];
-  /** Summed over the conversation. */
-  usage: Anthropic.Usage;
-}
-
-/** A call that waits for a decision, in any conversation. */
-export interface PendingApproval extends PendingCall {
-  conversationId: string;
-  /** The conversation's owner. Undefined if it began on a host without a `principal`. */
-  principal: string | undefined;
-}
-
-/** The options of `pending`. */
-export interface PendingOptions {
-  /** Default: 100. */
-  limit?: number;
-  /** The last item of the previous page. */
-  after?: Pick<PendingApproval, 'conversationId' | 'id'>;
-}
-
 const ID = {
   holds: (value: unknown) =>
     typeof value === 'string' && value !== '' && value.length <= MAX_ID_CHARS,
   as: `text of 1 to ${MAX_ID_CHARS} characters`,
 };
+
+const OWNER = {
+  holds: (value: unknown) => (typeof value === 'string' && value !== '') || Number.isFinite(value),
+  as: 'the string or number that principal returns for the owner',
+};
+
+const LIMIT = {
+  ...wholeNumber(1),
+  holds: (value: unknown) => Number.isSafeInteger(value) && (value as number) > 0,
+};
+
+const LIST = {
+  limit: LIMIT,
+  after: {
+    holds: (value) => isRecord(value) && ID.holds(value.id) && Number.isSafeInteger(value.updatedAt),
+    as: 'the last item of the previous page',
+  },
+} satisfies Expectations;
 
 const TURN = {
   context: EXPECT.anything,
@@ -105,6 +101,7 @@ export const EXPECTED = {
       holds: (value) => EXPECT.duration.holds(value) && (value as number) <= MAX_TIMER_MS,
       as: 'a number of milliseconds above 0, and under 24 days',
     },
+    contextFor: EXPECT.callback,
     onEvent: EXPECT.callback,
     ...LONG_RUN_OPTIONS,
   },
@@ -118,11 +115,19 @@ export const EXPECTED = {
     },
   },
   context: { context: EXPECT.anything },
-  pending: {
-    limit: {
-      ...wholeNumber(1),
-      holds: (value) => Number.isSafeInteger(value) && (value as number) > 0,
+  watch: { context: EXPECT.anything, signal: SIGNAL },
+  list: { context: EXPECT.anything, ...LIST },
+  listAll: LIST,
+  purge: {
+    principal: OWNER,
+    olderThanMs: {
+      holds: (value) => typeof value === 'number' && value >= 0 && value <= Number.MAX_SAFE_INTEGER,
+      as: 'a number of milliseconds from 0 up',
     },
+  },
+  pending: {
+    principal: OWNER,
+    limit: LIMIT,
     after: {
       holds: (value) =>
         isRecord(value) && ID.holds(value.conversationId) && typeof value.id === 'string',
@@ -139,11 +144,24 @@ export function checkId(id: unknown): void {
 
 /** Throws a `TypeError` unless a value can name an owner, as the result of `principal` does. */
 export function checkOwner(owner: unknown): void {
-  if ((typeof owner !== 'string' || owner === '') && !Number.isFinite(owner)) {
+  if (!OWNER.holds(owner)) {
     throw new TypeError(
       `setOwner takes the string or number that principal returns for the owner, but got ${quote(owner)}. Write chat.setOwner(id, user.id).`,
     );
   }
+}
+
+/** Throws a `TypeError` for a filter that is given as undefined, which would match everyone's conversations. */
+export function checkFilters(options: object, method: string): void {
+  for (const [name, value] of Object.entries(options)) {
+    if (value === undefined && (name === 'principal' || name === 'olderThanMs'))
+      throw new TypeError(`${method}: ${name} is undefined. Give it a value, or leave the key out.`);
+  }
+}
+
+/** Throws a `TypeError` unless a value can be a call's id. */
+export function checkCallId(id: unknown): void {
+  if (typeof id !== 'string') throw new TypeError(`A call's id is text, but got ${quote(id)}.`);
 }
 
 /** Throws a `TypeError` unless a value can be a user's message. */

@@ -8,12 +8,13 @@ export {
 } from './background/open-calls';
 export { awaitingOutcome, withLateResult } from './background/interrupted';
 export { BackgroundWork } from './background/work';
+export { CANCELLED, cancelTurn, saveEndedCalls } from './cancel';
 export { resultsFor } from './calls/respond';
 export { abandonedMessages } from './history/abandoned';
 export { Scheduler } from './calls/scheduler';
 export type { Respondable } from './calls/respond';
 export { withDefaults } from './defaults';
-export { drive, saveEndedCalls } from './driver';
+export { drive } from './driver';
 export { describeEffects } from './history/effects';
 export { withAnswers } from './history/messages';
 export { omittedFiles, withOmissionsBefore } from './history/omissions';

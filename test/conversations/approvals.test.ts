@@ -173,6 +173,7 @@ test('pending lists all users, oldest first, in pages that decisions do not shif
     expect(last).toEqual({
       conversationId: last.conversationId,
       principal: `owner of ${last.conversationId}`,
+      requestedAt: expect.any(Number),
       id: expect.any(String),
       name: 'refund',
       input: { order: last.conversationId },

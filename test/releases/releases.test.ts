@@ -1,4 +1,4 @@
-import { memoryLedger } from 'toolhost';
+import { backfillListings, memoryLedger } from 'toolhost';
 import { cassette, fakeClaude } from 'toolhost/testing';
 import { fixturePath, inMemory, storedState } from './fixtures';
 import { recordedRun } from './recorded-run';
@@ -8,7 +8,12 @@ import { testStoredData } from './stored-data';
 const UNKNOWN = expect.stringContaining('unknown');
 const SHIPPED = { [idOf('ship C')]: 'Shipped C' };
 
-testStoredData(inMemory);
+testStoredData(async () => {
+  const storage = await inMemory();
+  const chats = await storage.store.list({ limit: 100 });
+  await backfillListings(storage.store, chats.map(({ id }) => id));
+  return storage;
+});
 
 describe('the run states of f438336', () => {
   function app(context: string | undefined, hasBackground = true) {

@@ -6,6 +6,8 @@ import { blockOf, idOf, obey, outcomesIn, params, shop } from './shop';
 const UNKNOWN = expect.stringContaining('unknown');
 const ODD_ID = 'ünï "quoted"\\\0';
 const REFUND = idOf('refund D');
+/** The ledger's row for a call of the chat with the odd id. */
+const CHAT_ROW = `bbbfee7e-2492-402f-83e4-4b449b92a08b:${REFUND}`;
 
 /** The tests of the tables that f438336 wrote. `load` gives a fresh copy of them. */
 export function testStoredData(load: () => Promise<Storage>) {
@@ -14,7 +16,7 @@ export function testStoredData(load: () => Promise<Storage>) {
     const { host, effects } = shop({ hasOwners, ledger });
     const { client } = fakeClaude(obey);
     const chat = new Conversations(host, client, { params, store });
-    return { host, effects, client, chat };
+    return { host, effects, client, chat, ledger };
   }
 
   describe('the chats of f438336', () => {
@@ -69,6 +71,57 @@ export function testStoredData(load: () => Promise<Storage>) {
         expect(JSON.stringify(await chat.get(id, { context }))).toContain('Do: pay A');
       },
     );
+
+    test.each([
+      ['owned', 'ann', []],
+      ['summarised', 'ann', []],
+      // Its approval is from an earlier turn, and the last one only waits.
+      ['kept', 'bob', [REFUND]],
+    ])('a stop of %j ends only its last turn, and it goes on', async (id, context, pending) => {
+      const { chat, effects } = await app(true);
+      await chat.stop(id, { context });
+      const after = (await chat.get(id, { context }))!;
+      expect(after.pending.map((call) => call.id)).toEqual(pending);
+      expect(after.running.map((call) => call.id)).toEqual([idOf('ship C'), ...pending]);
+      expect(after.turns.at(-1)).toMatchObject({ status: 'stopped', reason: 'cancelled' });
+      expect(await chat.send(id, 'Hello?', { context })).toMatchObject({ text: 'Noted.' });
+      expect(effects.ran).toEqual([]);
+    });
+
+    test.each(['owned', 'summarised'])('%j can be edited at any message', async (id) => {
+      const context = 'ann';
+      const { turns } = (await (await app(true)).chat.get(id, { context }))!;
+      // The first, one that a summary has replaced, and the last.
+      for (const at of [0, 2, turns.length - 1]) {
+        const { chat, effects } = await app(true);
+        const replaces = turns[at]!.id;
+        const result = await chat.send(id, 'Never mind.', { context, replaces, messageId: 'edit' });
+        expect(result).toMatchObject({ status: 'done', text: 'Noted.', pending: [] });
+        expect(JSON.stringify(result.messages)).toContain('ship');
+        const kept = turns.slice(0, at).map((turn) => turn.id);
+        expect((await chat.get(id, { context }))!.messageIds).toEqual([...kept, 'edit']);
+        expect(effects.ran).toEqual([]);
+      }
+    });
+
+    test("an owner's are purged with their ledger rows, and those with no owner are found and given one", async () => {
+      const { chat, ledger } = await app(true);
+      const ownerless = (await chat.listAll()).filter(({ principal }) => principal === undefined);
+      expect(ownerless.map(({ id }) => id).sort()).toEqual(['ownerless', 'summarised-ownerless']);
+      for (const { id } of ownerless) await chat.setOwner(id, 'ann');
+      const listed = await chat.list({ context: 'ann' });
+      expect(listed).toHaveLength(5);
+      for (const { id, title, createdAt } of ownerless)
+        expect(listed).toContainEqual(expect.objectContaining({ id, title, createdAt }));
+
+      const claim = () => ledger.claim(CHAT_ROW, { approved: true }, 1);
+      expect(await claim()).toMatchObject({ status: 'finished' });
+      expect(await chat.purge({ principal: 'ann' })).toBe(5);
+      expect(await chat.purge({ principal: 7 })).toBe(1);
+      expect(await claim()).toEqual({ status: 'claimed' });
+      const owners = [...(await chat.listAll()), ...(await chat.pending())].map((one) => one.principal);
+      expect(new Set(owners)).toEqual(new Set(['bob']));
+    });
 
     test('their approvals are listed, oldest first, with their owners', async () => {
       const { chat } = await app(true);

@@ -27,6 +27,12 @@ export interface ConversationData {
   outcome?: TurnOutcome;
   /** The outcomes of the turns before it, by the id of the user's message. */
   outcomes?: readonly (readonly [id: string, outcome: TurnOutcome])[];
+  /** No turn starts by itself. After a stop, only a person's new word starts one. */
+  paused?: 'stopped' | 'aborted';
+  /** The keys of the open calls that belong to earlier turns, which a stop leaves alone. */
+  earlierCalls?: readonly string[];
+  /** Names the context of the last turn that somebody started, while a turn may follow by itself. */
+  contextId?: string;
   /** How often the conversation was rewound. */
   edits?: number;
 }

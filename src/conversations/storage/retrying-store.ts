@@ -57,6 +57,11 @@ export async function keepTrying(
   }
 }
 
+/** Whether an error says that the store could not be reached. */
+export function isStoreDown(error: unknown): boolean {
+  return error instanceof ResumeError && error.code === 'STORE_DOWN';
+}
+
 async function attempt<T>(operation: () => Promise<T>): Promise<T> {
   for (let retries = 0; ; retries++) {
     let outcome: PromiseSettledResult<T> | undefined;

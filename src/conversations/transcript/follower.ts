@@ -37,12 +37,13 @@ export class Follower {
     this.data = this.copy();
   }
 
-  /** Begins at the end of the log. Undefined if there is no such conversation. */
+  /** Begins at the end of the log, or of `range`. Undefined if there is no such conversation. */
   static async open(
     store: ConversationStore,
     conversationId: string,
+    range?: { upTo: number },
   ): Promise<Follower | undefined> {
-    const { records, leases } = await store.read(conversationId);
+    const { records, leases } = await store.read(conversationId, range);
     const replayed = replay(records);
     return replayed && new Follower(store, conversationId, replayed, leases);
   }

@@ -12,7 +12,8 @@ import { Histories } from './histories';
 import { readPage } from './page';
 import type { Page, PageOptions } from './page';
 
-const INTERRUPTED = 'The turn was interrupted before it ended.';
+/** The error of a turn whose process died. */
+export const INTERRUPTED = 'The turn was interrupted before it ended.';
 
 /** A stored conversation, as `get` gives it. */
 export interface StoredConversation extends Page {

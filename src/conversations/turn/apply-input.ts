@@ -16,6 +16,8 @@ export interface TurnInput extends Pick<
   'message' | 'decisions' | 'results' | 'pending'
 > {
   messageId?: string;
+  /** The owner's answer to a deferred call, before it is checked. */
+  answer?: { callId: string; value: unknown };
   /** Only an automatic turn has this. It is asked once the turn has the lease, and false skips the turn. */
   isNeeded?: (stored: LoopState) => boolean;
 }

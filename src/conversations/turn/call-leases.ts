@@ -1,9 +1,11 @@
-import type { Call, LoopState } from '../../core';
-import { allCalls } from '../../run';
+import type { Call, CallReport, LoopState } from '../../core';
+import { allCalls, awaitingOutcome, withLateResult } from '../../run';
 import type { BackgroundWork } from '../../run';
 import { HeldLease, leaseLost } from '../storage/held-lease';
 import type { LeaseSettings } from '../storage/held-lease';
 import { escaped } from '../storage/store';
+import type { Lease } from '../storage/store';
+import { abortRequest, poll, stopReason, storedRequests } from './stop-requests';
 
 /** Whether one of the live leases, given by name, shows that a process is running a background call. */
 export function isLeased(call: Call, names: readonly string[]): boolean {
@@ -14,9 +16,10 @@ function suffixOf({ key }: Call): string {
   return ` call:${escaped(key)}`;
 }
 
-/** The leases of one conversation's background calls in this process. */
+/** The leases of one conversation's background calls in this process, and the means to abort them. */
 export class CallLeases {
-  private readonly held = new Map<string, HeldLease>();
+  private readonly held = new Map<string, { lease: HeldLease; stop: AbortController }>();
+  private stopPolling: (() => void) | undefined;
 
   constructor(
     private readonly settings: LeaseSettings,
@@ -24,34 +27,64 @@ export class CallLeases {
     private readonly work: BackgroundWork,
   ) {}
 
-  /** Takes a call's lease, and gives the signal that aborts if it is lost. */
+  /** Takes a call's lease, and gives the signal that aborts if that is lost, or the call is stopped. */
   async take(call: Call): Promise<AbortSignal> {
-    // A name of its own, so that a lease that an earlier attempt left behind cannot keep this one out.
-    const name = crypto.randomUUID() + suffixOf(call);
-    const held =
-      this.held.get(call.key) ?? (await HeldLease.take(this.settings, this.conversationId, name));
-    if (!held) throw leaseLost();
-    this.held.set(call.key, held);
-    return held.signal;
+    let held = this.held.get(call.key);
+    if (!held) {
+      // A name of its own, so that a lease that an earlier attempt left behind cannot keep this one out.
+      const name = crypto.randomUUID() + suffixOf(call);
+      const lease = await HeldLease.take(this.settings, this.conversationId, name);
+      if (!lease) throw leaseLost();
+      this.held.set(call.key, (held = { lease, stop: new AbortController() }));
+      this.stopPolling ??= poll(() => this.abortRequested());
+    }
+    return AbortSignal.any([held.lease.signal, held.stop.signal]);
+  }
+
+  /** Aborts the background methods of some calls, in whichever process they run. */
+  async abort(calls: readonly Call[], under: Lease): Promise<void> {
+    const running = calls.filter(({ stage }) => stage === 'running' || stage === 'started');
+    for (const { key } of running) this.held.get(key)?.stop.abort(stopReason());
+    const requests = running.filter(({ key }) => !this.held.has(key)).map(abortRequest);
+    if (requests.length > 0 && !(await this.settings.store.put(under, requests))) throw leaseLost();
   }
 
   /** Releases and forgets each call that `stored` no longer waits for. Without a state, all are aborted. */
   async settle(stored: LoopState | undefined): Promise<void> {
     const { tasks, progress } = this.work;
-    const awaited = (stored ? allCalls(stored) : []).filter(
-      ({ stage }) => stage === 'running' || stage === 'started',
-    );
-    const isAwaited = (key: string): boolean =>
-      tasks.has(key) && awaited.some((call) => call.key === key);
+    const isAwaited = (key: string): boolean => {
+      const task = tasks.get(key);
+      return task !== undefined && stored !== undefined && awaits(stored, key, task.report);
+    };
     const unneeded = [...this.held].filter(([key]) => !isAwaited(key));
     for (const [key, { report }] of tasks) {
       if (report && !isAwaited(key)) tasks.delete(key);
     }
     for (const key of progress.keys()) if (!tasks.has(key)) progress.delete(key);
-    for (const [key, held] of unneeded) {
+    for (const [key, { lease }] of unneeded) {
       this.held.delete(key);
-      if (!stored) held.lose();
+      if (!stored) lease.lose();
     }
-    await Promise.allSettled(unneeded.map(([, held]) => held.release()));
+    if (this.held.size === 0) {
+      this.stopPolling?.();
+      this.stopPolling = undefined;
+    }
+    await Promise.allSettled(unneeded.map(([, { lease }]) => lease.release()));
   }
+
+  private async abortRequested(): Promise<void> {
+    const calls = [...this.held].map(([key, { stop }]) => ({ stop, ...abortRequest({ key }) }));
+    const requested = await storedRequests(this.settings.store, this.conversationId, calls);
+    for (const { key, stop } of calls) if (requested.includes(key)) stop.abort(stopReason());
+  }
+}
+
+/** Whether a state has a use for a background method that still runs, or that has ended with `report`. */
+export function awaits(state: LoopState, key: string, report: CallReport | undefined): boolean {
+  const isOpen = (call: Call): boolean =>
+    call.key === key && (call.stage === 'running' || call.stage === 'started');
+  if (allCalls(state).some(isOpen)) return true;
+  // Claude was told that the call may take effect, so it is owed the real result.
+  if (!awaitingOutcome(state).some(isOpen)) return false;
+  return !report || (report.status === 'answered' && withLateResult(state, key, report) !== state);
 }

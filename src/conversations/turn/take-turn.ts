@@ -1,36 +1,30 @@
-import { pause } from '../../call';
+import { types } from 'node:util';
 import { isRecord, ResumeError, RunError } from '../../core';
-import type { AnsweredCall, JsonObject, LoopState, RunResult } from '../../core';
-import { checkParams, isolated, loopNow, runPorts } from '../../host';
-import { drive, readState, saveEndedCalls, withDefaults } from '../../run';
-import type { Ports } from '../../run';
-import { storeLateResult } from '../edits';
+import type { JsonObject, RunResult } from '../../core';
+import { principalOf } from '../../call';
+import { checkAnswer, checkParams, isolated, loopNow } from '../../host';
+import { drive, readState } from '../../run';
 import type { LiveConversation } from '../live-conversation';
 import type { ConversationsOptions, TurnOptions } from '../options';
 import { notFound, ownerGuard } from '../owners';
 import { isLeaseLost } from '../storage/held-lease';
 import { Journal } from '../log/journal';
 import type { ConversationData } from '../log/document';
-import { keepTrying } from '../storage/retrying-store';
+import { isStoreDown } from '../storage/retrying-store';
 import { newConversation, withInput } from './apply-input';
 import type { TurnInput } from './apply-input';
-import { isLeased } from './call-leases';
-import { withoutRefusedMessage } from './refused-message';
-
-/** A turn that holds its conversation's lease, and has read the conversation. */
-interface Turn {
-  live: LiveConversation;
-  journal: Journal;
-  context: unknown;
-  /** Aborts if the caller does, or if the lease is lost. */
-  signal: AbortSignal;
-  /** The answer of each call that this turn has run, by key, in case the turn cannot store it. */
-  answers: Map<string, AnsweredCall>;
-}
+import { contextOfAutomaticTurn, turnAfterOutage } from './automatic-turns';
+import { turnAfterTimeout, turnsAfterResults } from './automatic-turns';
+import type { AutomaticTurn } from './automatic-turns';
+import { begun, describeFailure, openCalls } from './latest-turn';
+import { STOP, storedRequests } from './stop-requests';
+import { StopSignal } from './stop-signal';
+import { Turn } from './turn';
+import type { TurnParts } from './turn';
 
 /**
- * One turn of a stored conversation, from taking its lease to releasing it. Gives undefined only for an
- * {@link automaticTurn} that is no longer needed.
+ * One turn of a stored conversation, from taking its lease to releasing it. Gives undefined only for a
+ * turn that nobody started, if that is not needed or may not go on.
  */
 export async function takeTurn(
   live: LiveConversation,
@@ -38,56 +32,57 @@ export async function takeTurn(
   options: TurnOptions,
 ): Promise<RunResult | undefined> {
   const { id, shared } = live;
-  const { runtime } = shared;
-  const { context, onEvent } = options;
-  // A host with no principal must still deliver its results after `setOwner` has named an owner.
-  const isExempt = input.isNeeded && !runtime.options.principal;
-  const checkOwner = isExempt ? undefined : ownerGuard(runtime.options, id, context);
+  const { runtime, store } = shared;
+  const { isNeeded } = input;
+  const checkOwner = isNeeded ? undefined : ownerGuard(runtime.options, id, options.context);
+  const takeAnother: AutomaticTurn = (when) => takeTurn(live, { isNeeded: when }, {});
 
   // 1. Take the lease, once the turns ahead of this one have ended.
-  const held = await live.lock.acquire(options, checkOwner);
+  const arrive = live.expectTurn();
+  const held = await live.lock.acquire(options, checkOwner, arrive);
   let journal: Journal | undefined;
-  let isOwner = false;
+  let stop: StopSignal | undefined;
   try {
     // 2. Read the conversation.
-    journal = await Journal.open(shared.store, held.lease, id);
+    const readAt = loopNow();
+    const [opened, stops] = await Promise.all([
+      Journal.open(store, held.lease, id),
+      storedRequests(store, held.lease.conversationId, [STOP]),
+    ]);
+    journal = opened;
+    live.stateId = journal.confirmed?.state.id;
+
+    // 3. Check the owner. Only the owner's context is kept.
+    if (journal.confirmed) checkOwner?.(journal.confirmed.state);
+    if (!isNeeded) live.context = options.context;
+    const parts: TurnParts = { live, journal, held, context: options.context ?? live.context };
+
+    // 4. Carry out a stop of the previous turn, if no process has yet.
+    if (journal.confirmed && stops.length > 0)
+      await new Turn(parts, journal.confirmed).storeEarlierStop();
     const stored = journal.confirmed;
-    live.stateId = stored?.state.id;
 
-    // 3. Check the owner. Only the owner's context and listener are kept.
-    if (stored) checkOwner?.(stored.state);
-    isOwner = true;
-    live.context = context;
-    live.turnListener = onEvent && isolated(runtime.options, onEvent);
-    if (!input.isNeeded) live.timeoutsInARow = 0;
-    else if (!stored || !input.isNeeded(stored.state)) return undefined;
-    if (!stored && input.message === undefined) throw notFound(id);
+    // 5. A turn that nobody started needs a reason and a context. Without a context it only stores.
+    if (isNeeded) {
+      if (!stored || !isNeeded(stored.state)) return undefined;
+      const found = await contextOfAutomaticTurn(live, stored);
+      if (!found) return void (await new Turn(parts, stored).storeResults());
+      parts.context = found.context;
+    } else if (!stored && input.message === undefined) throw notFound(id);
 
-    // 4. Apply the input. If it does not fit, this throws, and none of it is stored.
-    const signal = options.signal ? AbortSignal.any([options.signal, held.signal]) : held.signal;
-    const turn: Turn = { live, journal, context, signal, answers: new Map() };
-    const params = await paramsFor(shared.options, context).catch(async (error: unknown) => {
-      // Claude cannot be asked, but the results of background methods must not die with this process.
-      if (stored && live.work.hasResult)
-        await saveEndedCalls(stored.state, portsOf(turn, stored, {}));
-      throw error;
-    });
-    const next = stored
-      ? await withInput(shared, journal, input, params, context)
-      : newConversation(shared, input, params, context);
-    live.stateId = next.state.id;
-
-    // 5. Run the loop. It saves before every request and call, so the user's message is stored first.
-    const ports = portsOf(turn, next, params);
-    try {
-      return await runtime.aroundRun(id, () => drive(next.state, ports, input.results));
-    } catch (error) {
-      // 6. Store what a failed turn has done, so that a retry goes on from there.
-      if (error instanceof RunError) await storeFailure(turn, next, input, error);
-      throw error;
-    }
+    // 6. Go on with the conversation, until the loop ends or the turn is stopped.
+    const owner = stored ? stored.state.principal : principalOf(runtime.options, parts.context);
+    live.stop = stop = new StopSignal(store, held.lease.conversationId, owner, readAt);
+    live.turnListener = options.onEvent && isolated(runtime.options, options.onEvent);
+    arrive();
+    return await goOn(parts, input, options.signal ?? undefined, stop);
+  } catch (error) {
+    if (input.decisions && stop && isStoreDown(error)) turnAfterOutage(live, takeAnother);
+    throw error;
   } finally {
-    live.turnListener = undefined;
+    arrive();
+    stop?.close();
+    live.stop = live.turnListener = live.reply = undefined;
     // If the store is down, the lock keeps the lease, and repeats these steps until the store is back.
     await live.lock.release(held, async () => {
       // 7. The last write: whatever the store has not confirmed yet.
@@ -95,14 +90,81 @@ export async function takeTurn(
         if (!isLeaseLost(error)) throw error;
       });
       // 8. Release the leases of the background calls that have ended, and then the turn's own.
-      const state = journal?.confirmed?.state;
+      const { state, paused } = journal?.confirmed ?? {};
       if (journal) await live.callLeases.settle(state);
       await held.release();
-      // After another user's attempt, this process may have no context for the owner's turn.
-      if (isOwner) turnAfterTimeout(live, state?.waitUntil);
+      if (stop || paused) turnAfterTimeout(live, paused ? undefined : state?.waitUntil, takeAnother);
     });
-    turnsAfterResults(live);
+    stop?.end();
+    turnsAfterResults(live, takeAnother);
   }
+}
+
+/** Applies a turn's input, runs the loop, and stores how that has ended. */
+async function goOn(
+  parts: TurnParts,
+  input: TurnInput,
+  signal: AbortSignal | undefined,
+  stop: StopSignal,
+): Promise<RunResult> {
+  const { live, journal, held, context } = parts;
+  const { id, shared } = live;
+  const stored = journal.confirmed;
+  const params = await paramsFor(shared.options, context).catch(async (error: unknown) => {
+    // Claude cannot be asked, but the results of background methods must not die with this process.
+    if (stored && live.work.hasResult) {
+      const outcome = input.isNeeded ? { ...stored.outcome, error: describeFailure(error) } : stored.outcome;
+      await new Turn(parts, { ...stored, outcome }).storeResults();
+    }
+    throw error;
+  });
+
+  // If the input does not fit, this throws, and none of it is stored.
+  const results = stored && input.answer ? await resultsOf(parts, stored, input.answer) : input.results;
+  const applied = stored
+    ? await withInput(shared, journal, { ...input, results }, params, context)
+    : newConversation(shared, input, params, context);
+  const next = begun(stored, applied, input);
+  live.stateId = next.state.id;
+  if (stored && next.paused === 'stopped') return new Turn(parts, stored).storeResults(results);
+  // An edit ends the open calls after its message.
+  const isEnded = ({ key }: { key: string }): boolean =>
+    !openCalls(next.state).some((call) => call.key === key);
+  if (stored) await live.callLeases.abort(openCalls(stored.state).filter(isEnded), held.lease);
+
+  // The loop saves before every request and call, so the user's message is stored first.
+  const contextId = input.isNeeded ? next.contextId : live.contextId;
+  const turn = new Turn(parts, { ...next, contextId, paused: undefined });
+  return shared.runtime.aroundRun(id, async () => {
+    const ports = turn.ports({ params, signal, stop });
+    const ending = await drive(next.state, ports, results).catch((error: RunError) => error);
+    stop.close();
+    const hasFailed = ending instanceof RunError;
+    if (stop.signal.aborted && !(hasFailed && isLeaseLost(ending.cause))) {
+      const result = await turn.storeStop(readState(ending.state));
+      stop.isCarriedOut = true;
+      return { ...result, usage: ending.usage, calls: [...ending.calls, ...result.calls] };
+    }
+    if (!hasFailed) return turn.storeEnding(ending).then(() => ending);
+    const how = { isAborted: signal?.aborted, isSending: input.message !== undefined };
+    await turn.storeFailure(readState(ending.state), ending.cause, how);
+    throw ending;
+  });
+}
+
+/** The results that an answer gives, once it is checked. */
+async function resultsOf(
+  { live, context }: TurnParts,
+  { state }: ConversationData,
+  { callId, value }: NonNullable<TurnInput['answer']>,
+): Promise<Record<string, unknown>> {
+  const { runtime } = live.shared;
+  if (!types.isNativeError(value)) return checkAnswer(runtime, state, callId, value, context);
+  // An error has no shape to check, but it too may end only a call that takes an answer.
+  await checkAnswer(runtime, state, callId, undefined, context).catch((error: unknown) => {
+    if (!(error instanceof ResumeError && error.code === 'INVALID_ANSWER')) throw error;
+  });
+  return { [callId]: value };
 }
 
 async function paramsFor(options: ConversationsOptions, context: unknown): Promise<JsonObject> {
@@ -116,97 +178,4 @@ async function paramsFor(options: ConversationsOptions, context: unknown): Promi
   checkParams(params);
   // A copy, since the app may change its object for another conversation meanwhile.
   return { ...params };
-}
-
-/** The ports with which the loop goes on from `start`, and stores each step in the turn's journal. */
-function portsOf(turn: Turn, start: ConversationData, params: JsonObject): Ports {
-  const { live, journal, context, signal, answers } = turn;
-  const { id, shared } = live;
-  return runPorts(shared.runtime, shared.client, {
-    conversationId: id,
-    options: { ...shared.options, context, signal },
-    params,
-    save: (state) => journal.save({ ...start, state }),
-    emit: (event) => live.emit(event, start.state.id),
-    streamsByDefault: Boolean(live.turnListener ?? live.listener),
-    work: live.work,
-    // A background method outlives its turn, so it has a lease and a signal of its own.
-    backgroundSignal: (call) => live.callLeases.take(call),
-    isAlive: (call) => isLeased(call, journal.leases),
-    archivedUses: (ids) => journal.archivedUses(ids),
-    lateResults: live.lateResults,
-    onLateResult: (key, answer) => storeLateResult(shared, id, key, answer),
-    onAnswer: (key, answer) => answers.set(key, answer),
-  });
-}
-
-/** Stores the state that a turn failed in. Throws the store's own error if the failure was the store's. */
-async function storeFailure(
-  { live, journal, answers }: Turn,
-  start: ConversationData,
-  input: TurnInput,
-  { state, cause }: RunError,
-): Promise<void> {
-  try {
-    if (isLeaseLost(cause)) throw cause;
-    // The caller is told that the message was not taken, so it must not turn up later.
-    if (cause instanceof ResumeError && input.message !== undefined && !journal.hasWritten) {
-      journal.discard();
-      throw cause;
-    }
-    const kept = withoutRefusedMessage({ ...start, state: readState(state) }, input, cause);
-    await (kept.state.messages.length > 0 ? journal.save(kept) : journal.delete());
-    if (cause instanceof ResumeError) throw cause;
-  } catch (error) {
-    // The process that took over cannot know how this turn's calls ended.
-    if (isLeaseLost(error))
-      for (const [key, answer] of answers) storeLateResult(live.shared, live.id, key, answer);
-    throw error;
-  }
-}
-
-/** Takes a turn whenever a background method has ended, until none is left. */
-function turnsAfterResults(live: LiveConversation): void {
-  const { work, shared } = live;
-  if (live.isAwaitingResults) return;
-  const deliver = async (): Promise<void> => {
-    await automaticTurn(live, () => work.hasResult);
-    if (work.hasResult) throw new Error('A result is not stored yet.');
-  };
-  const deliverAll = async (): Promise<void> => {
-    live.isAwaitingResults = true;
-    while (work.isBusy || work.hasResult) {
-      if (!work.hasResult) await work.nextEnd();
-      // If it still fails after `close`, the results are given up and the other methods are aborted.
-      if (!(await keepTrying(deliver, shared.closing))) await live.callLeases.settle(undefined);
-    }
-    live.isAwaitingResults = false;
-  };
-  void live.keepAliveFor(deliverAll());
-}
-
-/** Takes a turn when Claude's `wait` times out. It replaces the timer of any earlier wait. */
-function turnAfterTimeout(live: LiveConversation, waitUntil: number | undefined): void {
-  const { options, closing } = live.shared;
-  live.waitTimer?.abort();
-  // Claude could otherwise wait again and again, and pay for a request each time.
-  const hasWaitedEnough = live.timeoutsInARow >= withDefaults(options).maxTurns;
-  if (waitUntil === undefined || closing.aborted || hasWaitedEnough) return;
-  const { signal } = (live.waitTimer = new AbortController());
-  const timeOut = async (): Promise<void> => {
-    await pause(undefined, Math.ceil(waitUntil - loopNow()) + 1, signal);
-    if (signal.aborted) return;
-    live.timeoutsInARow += 1;
-    await automaticTurn(live, (state) => state.waitUntil === waitUntil);
-  };
-  void live.keepAliveFor(timeOut());
-}
-
-/** A turn that no caller awaits, so its failure is reported and never thrown. */
-function automaticTurn(
-  live: LiveConversation,
-  isNeeded: (state: LoopState) => boolean,
-): Promise<unknown> {
-  const turn = takeTurn(live, { isNeeded }, { context: live.context });
-  return turn.catch((error: unknown) => live.reportFailure(error));
 }

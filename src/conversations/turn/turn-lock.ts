@@ -26,11 +26,19 @@ export class TurnLock {
     private readonly onRetrying: (work: Promise<void>) => void,
   ) {}
 
-  /** Waits for the conversation's lease. The next turn waits until {@link release} is called. */
-  async acquire({ signal, whenBusy }: TurnOptions, checkOwner?: OwnerGuard): Promise<HeldLease> {
+  /**
+   * Waits for the conversation's lease. The next turn waits until {@link release} is called.
+   * `onHeldUp` is called if the lease cannot be had at once.
+   */
+  async acquire(
+    { signal, whenBusy }: TurnOptions,
+    checkOwner?: OwnerGuard,
+    onHeldUp?: () => void,
+  ): Promise<HeldLease> {
     const { settings, conversationId, queue } = this;
     // Another user must neither wait here nor learn that a turn is under way.
     const checkMayWait = async (): Promise<void> => {
+      onHeldUp?.();
       const log = checkOwner && (await settings.store.read(conversationId));
       const stored = log && readRecords(log.records);
       if (stored) checkOwner(stored.state);
@@ -54,6 +62,7 @@ export class TurnLock {
         signal?.throwIfAborted();
       }
     } catch (error) {
+      onHeldUp?.();
       this.leave(queue.indexOf(admit));
       throw error;
     }
