@@ -1,10 +1,12 @@
 import { Conversations, ToolHost } from 'toolhost';
-import { postgresStore } from 'toolhost/postgres';
+import { postgresLedger, postgresStore } from 'toolhost/postgres';
 import { fakeClaude } from 'toolhost/testing';
 import { blocksIn, saidIn } from '../conversations/stores/desk';
 import { sleep } from '../support/conversation';
 import { Cluster } from './chaos/cluster';
 import { judgeUnknowns, logLeases, type Start } from './chaos/lease-log';
+import { ownersViolations, usageViolations, type Bill, type Note } from './chaos/owner-checks';
+import { LABEL, Log, OwnedChat, OwnersClaude } from './chaos/owners';
 import { obey, seeded, Traffic } from './chaos/traffic';
 import { until } from './support/children';
 import { useEffects } from './support/effects';
@@ -17,11 +19,16 @@ const ROUNDS = Number(process.env.CHAOS_ROUNDS ?? 2);
 const LEASE_MS = 3000;
 const USERS = 24;
 const IDS = Array.from({ length: 100 }, (_, index) => `chat-${index}`);
+const OWNERS = ['ann', 'bob', 'cy', 'di', 'ed', 'flo', 'gus', 'hal'];
+const OWNERS_CALLS = ['send', 'decide', 'stop', 'regenerate', 'purge'].map((name) => `owned.${name}`);
+// An edit or a stop may end a call or a message between an owner's look at the chat and their click.
+const OWNERS_MAY_GET = ['owned.complete', 'LEDGER_DOWN', 'NO_SUCH_CALL', 'NOT_FOUND'];
 const EXPECTED_ERRORS = ['KILLED', 'STORE_DOWN', 'LEASE_LOST', 'ALREADY_DECIDED'];
 
 jest.setTimeout(300_000 + ROUNDS * 60_000);
 const postgres = usePostgres();
 const effects = useEffects();
+const notesFile = useEffects();
 // It fails the test if any request does not pass checkRequest.
 const claude = useLoopbackClaude();
 let cluster: Cluster;
@@ -67,8 +74,19 @@ test(`four processes keep 100 conversations whole through kills, pauses and rest
   const store = postgresStore(pool);
   await store.setup();
   await logLeases(pool);
-  claude.play(obey);
-  cluster = new Cluster({ url, claudeUrl: claude.url, effects: effects.file, leaseMs: LEASE_MS });
+  await postgresLedger(pool).setup();
+  const ownersClaude = new OwnersClaude();
+  const bills: Bill[] = [];
+  claude.play(async (request) => {
+    const { messages, metadata } = request;
+    const [id, number] = [metadata.user_id as string, bills.length + 1];
+    bills.push({ id, name: id.split('#')[0]!, number, at: Date.now(), messages });
+    const message = LABEL.test(JSON.stringify(messages)) ? ownersClaude.answer(request) : await obey(request);
+    // Its place among the bills, which tells it from every other.
+    return { ...message, usage: { ...message.usage, output_tokens: number } };
+  });
+  const files = { effects: effects.file, notes: notesFile.file };
+  cluster = new Cluster({ url, claudeUrl: claude.url, ...files, leaseMs: LEASE_MS });
   await cluster.start(4);
   const params = { model: 'claude-sonnet-5-6', max_tokens: 1 };
   const reader = new Conversations(new ToolHost([]), fakeClaude([]).client, { params, store });
@@ -86,7 +104,20 @@ test(`four processes keep 100 conversations whole through kills, pauses and rest
     for (const id of IDS.filter((__, at) => at % USERS === user))
       await windUp(id, traffic, reader, random);
   });
-  await Promise.all([breakThings(seeded(SEED)).finally(() => (storm.isOver = true)), ...users]);
+  const log = new Log();
+  const ownersHost = new ToolHost<string>([], { principal: (user) => user });
+  const ownersReader = new Conversations(ownersHost, fakeClaude([]).client, { params, store });
+  const owners = OWNERS.map(async (name, at) => {
+    const random = seeded(SEED * 1000 + USERS + at + 1);
+    for (let count = 0; !storm.isOver; count++) {
+      const chat = new OwnedChat(`${name}-${count}`, cluster, ownersReader, random, log);
+      const isPurged = (at + count) % 2 === 0;
+      for (let acts = isPurged ? 4 : 14; acts > 0 && !storm.isOver; acts--) await chat.act();
+      await (isPurged ? chat.purge() : chat.windUp());
+    }
+  });
+  const faults = breakThings(seeded(SEED)).finally(() => (storm.isOver = true));
+  await Promise.all([faults, ...users, ...owners]);
   expect(await cluster.close()).toBe(true);
 
   const transcripts = await Promise.all(IDS.map(async (id) => (await reader.get(id))!.messages));
@@ -95,7 +126,9 @@ test(`four processes keep 100 conversations whole through kills, pauses and rest
   const resultsOf = (id: string): string[] =>
     blocks.filter((one) => one.tool_use_id === id && !one.status).map(({ content }) => content);
   const calls = blocks.filter(({ type }) => type === 'tool_use');
-  const starts: Start[] = effects.read().map((line) => JSON.parse(line));
+  const allStarts: Start[] = effects.read().map((line) => JSON.parse(line));
+  const starts = allStarts.filter(({ order }) => !LABEL.test(order));
+  const notes: Note[] = notesFile.read().map((line) => JSON.parse(line));
   const hasRun = (id: string) => starts.some((start) => start.id === id);
   const endedAs = (id: string, content: string) =>
     resultsOf(id).some((result) => result === content || result.includes('outcome unknown'));
@@ -108,7 +141,9 @@ test(`four processes keep 100 conversations whole through kills, pauses and rest
     ...cluster.endings,
     messages: acknowledged.length,
     requests: claude.requests.length,
-    calls: starts.length,
+    calls: allStarts.length,
+    rewindsWatched: log.rewinds,
+    abortedRequests: notes.filter(({ aborted }) => aborted).length,
     unknown: unknowns.length,
     summaries: summaries.length,
     seconds: Math.round((performance.now() - begun) / 1000),
@@ -128,7 +163,7 @@ test(`four processes keep 100 conversations whole through kills, pauses and rest
           said.indexOf(later.text) < said.indexOf(first.text),
       ),
     ),
-    callsThatRanTwice: repeatsIn(starts.map(({ order }) => order)),
+    callsThatRanTwice: repeatsIn(allStarts.map(({ order }) => order)),
     callsWithoutOneResult: calls.filter(({ id }) => resultsOf(id).length !== 1),
     lostResults: starts.filter(
       ({ id, tool, order }) => !endedAs(id, tool === 'ship' ? `${id} arrived` : `${order} done`),
@@ -142,12 +177,14 @@ test(`four processes keep 100 conversations whole through kills, pauses and rest
     ),
     stillPending: await reader.pending(),
     unexpectedErrors: Object.keys(cluster.endings).filter(
-      (ending) => !['send', 'decide', 'complete', ...EXPECTED_ERRORS].includes(ending),
+      (ending) => !['send', 'decide', 'complete', ...EXPECTED_ERRORS, ...OWNERS_CALLS, ...OWNERS_MAY_GET].includes(ending),
     ),
+    ...(await ownersViolations({ log, claude: ownersClaude, pool }, { starts: allStarts, bills, notes, faults: cluster.faults })),
+    ...usageViolations(bills, notes, cluster.faults),
   };
   expect(Object.entries(violations).filter(([, found]) => found.length > 0)).toEqual([]);
 
   // A run in which nothing went wrong would have shown nothing.
-  const mustHappen = ['send', 'decide', 'complete', 'unknown', 'summaries', ...EXPECTED_ERRORS];
+  const mustHappen = ['send', 'decide', 'complete', 'unknown', 'summaries', 'rewindsWatched', ...OWNERS_CALLS, ...EXPECTED_ERRORS];
   expect(mustHappen.filter((name) => !(counts as Record<string, number>)[name])).toEqual([]);
 });
