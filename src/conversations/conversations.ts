@@ -160,7 +160,10 @@ export class Conversations<C = unknown, O = unknown> {
     checkId(id);
     checkOptions(options ?? {}, EXPECTED.watch, 'watch');
     this.checkContext(options?.context);
-    const signal = AbortSignal.any([this.closing.signal, ...(options?.signal ? [options.signal] : [])]);
+    const signal = AbortSignal.any([
+      this.closing.signal,
+      ...(options?.signal ? [options.signal] : []),
+    ]);
     return watchConversation(this.shared, id, options?.context, signal);
   }
 

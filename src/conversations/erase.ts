@@ -56,9 +56,9 @@ export async function purge(shared: Shared, options: PurgeOptions): Promise<numb
   const filter = { principal: storedForm(options.principal), olderThanMs: options.olderThanMs };
   let count = 0;
   // A write moves a conversation to the top of the list, which the pass may have left behind.
-  for (let before = -1; count > before; ) {
+  for (let before = -1; count > before;) {
     before = count;
-    for (let after: Place | undefined; ; ) {
+    for (let after: Place | undefined; ;) {
       const page = await shared.store.list({ ...filter, after, limit: PAGE_SIZE });
       const last = page.at(-1);
       if (!last) break;
@@ -88,7 +88,8 @@ async function purgeOne(live: LiveConversation, filter: Filter): Promise<boolean
   });
   const wasBusy = !held;
   if (!held) {
-    const stop = async (lease: Lease): Promise<boolean> => (await matches(filter)) && store.put(lease, [STOP]);
+    const stop = async (lease: Lease): Promise<boolean> =>
+      (await matches(filter)) && store.put(lease, [STOP]);
     if (principal === undefined || !(await underOwnLease(live, stop))) return false;
     held = await live.lock.acquire({});
   }
@@ -139,7 +140,10 @@ async function stateOf(
 }
 
 /** Makes a conversation safe to keep without its ledger rows, and gives the state ids that they are under. */
-async function releaseLedger({ shared, id }: LiveConversation, lease: Lease): Promise<Iterable<string>> {
+async function releaseLedger(
+  { shared, id }: LiveConversation,
+  lease: Lease,
+): Promise<Iterable<string>> {
   const state = await stateOf(shared.store, lease.conversationId);
   if (state === 'damaged') return stateIdsInRecords(shared.store, lease.conversationId);
   if (state && allCalls(state).some((call) => call.stage === 'started' && call.ledgerId)) {
@@ -154,7 +158,7 @@ async function releaseLedger({ shared, id }: LiveConversation, lease: Lease): Pr
 
 async function stateIdsInRecords(store: ConversationStore, id: string): Promise<Set<string>> {
   const found = new Set<string>();
-  for (let after = -1; ; ) {
+  for (let after = -1; ;) {
     const { records } = await store.read(id, { after, limit: PAGE_SIZE });
     if (records.length === 0) return found;
     for (const { text, position } of records) {

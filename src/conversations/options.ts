@@ -16,7 +16,7 @@ type WithoutMessages<P> = P extends unknown ? Omit<P, 'messages'> : never;
 export type ConversationParams = WithoutMessages<RunParams>;
 
 /** The options of `new Conversations()`. */
-export interface ConversationsOptions<C = unknown, O = unknown> extends LongRunOptions<O> {
+export interface ConversationsOptions<C = unknown, O = unknown> extends LongRunOptions<O, C> {
   /** The request's parameters, or a function that is asked for them once a turn. */
   params: ConversationParams | ((context: C) => Awaitable<ConversationParams>);
   /** `postgresStore(pool)`, a store of your own, or `memoryStore()`, which forgets everything at exit. */
@@ -74,7 +74,8 @@ const LIMIT = {
 const LIST = {
   limit: LIMIT,
   after: {
-    holds: (value) => isRecord(value) && ID.holds(value.id) && Number.isSafeInteger(value.updatedAt),
+    holds: (value) =>
+      isRecord(value) && ID.holds(value.id) && Number.isSafeInteger(value.updatedAt),
     as: 'the last item of the previous page',
   },
 } satisfies Expectations;
@@ -155,7 +156,9 @@ export function checkOwner(owner: unknown): void {
 export function checkFilters(options: object, method: string): void {
   for (const [name, value] of Object.entries(options)) {
     if (value === undefined && (name === 'principal' || name === 'olderThanMs'))
-      throw new TypeError(`${method}: ${name} is undefined. Give it a value, or leave the key out.`);
+      throw new TypeError(
+        `${method}: ${name} is undefined. Give it a value, or leave the key out.`,
+      );
   }
 }
 

@@ -36,7 +36,11 @@ export async function underOwnLease<T>(
   { shared, id }: LiveConversation,
   work: (lease: Lease) => Promise<T>,
 ): Promise<T> {
-  const held = (await HeldLease.take(shared, escaped(id), `stop:${crypto.randomUUID()}`)) as HeldLease;
+  const held = (await HeldLease.take(
+    shared,
+    escaped(id),
+    `stop:${crypto.randomUUID()}`,
+  )) as HeldLease;
   try {
     return await work(held.lease);
   } finally {

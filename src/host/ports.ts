@@ -3,7 +3,7 @@ import type { HostRuntime } from '../call';
 import { askClaude } from '../claude';
 import type { ClaudeClient } from '../claude';
 import { quote, unlessAborted, wellFormedCopy } from '../core';
-import type { AnsweredCall, Call, CallRequest, JsonObject, LoopState } from '../core';
+import type { AnsweredCall, CallRequest, JsonObject, LoopState } from '../core';
 import { WAIT_TOOL, withDefaults, withSetup } from '../run';
 import type { CallPorts, Ports, Request, Setup } from '../run';
 import type { CallOptions, LongRunOptions } from './options';
@@ -21,8 +21,8 @@ export interface PortParts extends Pick<
   params: object;
   /** Replies are streamed unless the parameters say otherwise. */
   streamsByDefault?: boolean;
-  /** Gives a background call a signal of its own, in place of the run's. */
-  backgroundSignal?(call: Call): Promise<AbortSignal>;
+  /** Is awaited before each call, and gives its signal in place of the run's. */
+  callSignal?(request: CallRequest): Promise<AbortSignal>;
   /** Gets the answer of each call that runs, before the loop does. */
   onAnswer?(key: string, answer: AnsweredCall): void;
   /** Gets the result of a method that ended after its call was given up on, to put in `lateResults`. */
@@ -74,10 +74,10 @@ export function runPorts(runtime: HostRuntime, client: ClaudeClient, parts: Port
       });
     },
     async call(request, listeners) {
-      const { call, background } = request;
+      const { call } = request;
       const report = await runtime.call(withId(request), {
         context,
-        signal: background && parts.backgroundSignal ? await parts.backgroundSignal(call) : signal,
+        signal: parts.callSignal ? await parts.callSignal(request) : signal,
         approve,
         onLateValue: (value) =>
           void complete(request, value).then((answer) => parts.onLateResult(call.key, answer)),

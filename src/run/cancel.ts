@@ -74,7 +74,11 @@ function answerFor(call: Call): AnsweredCall {
   const { block, stage } = call;
   if (stage === 'started') return unknownOutcome(block);
   if (isUnderWay(call))
-    return failedCall(block, 'aborted', 'The call was stopped while it ran. It may have taken effect.');
+    return failedCall(
+      block,
+      'aborted',
+      'The call was stopped while it ran. It may have taken effect.',
+    );
   if (stage === 'awaiting_approval' || call.decision?.approved === false)
     return failedCall(block, 'rejected', `${NOT_APPROVED} Reason: The user stopped the turn.`);
   return abortedBeforeStart(block);

@@ -46,14 +46,6 @@ export async function drive(
   }
 }
 
-/** Stores the results of the background methods that have ended, and neither asks Claude nor runs a call. */
-export async function saveEndedCalls(state: LoopState, ports: Ports): Promise<void> {
-  const run = new ActiveRun(state, ports);
-  await settleOpenCalls(run, {});
-  collectResults(run);
-  await run.save();
-}
-
 async function converse(run: ActiveRun): Promise<Ending> {
   let { maxTotalTokens = Infinity } = run.ports;
   let mayCompact = true;

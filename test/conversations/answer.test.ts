@@ -23,8 +23,10 @@ class Delivery {
 
 async function waitingFor(tool: 'askAddress' | 'charge') {
   const host = new ToolHost([new Delivery()], { principal: (user: any) => user ?? 'ann' });
-  const { name } = host.tools.find(({ name: one }) => one.startsWith(tool.slice(0, 3)))!;
-  const claude = fakeClaude(({ messages }) => reply(messages.length === 1 ? toolUse(name, {}) : 'Thanks.'));
+  const { name } = host.tools().find(({ name: one }) => one.startsWith(tool.slice(0, 3)))!;
+  const claude = fakeClaude(({ messages }) =>
+    reply(messages.length === 1 ? toolUse(name, {}) : 'Thanks.'),
+  );
   const chat = new Conversations(host, claude.client, { params, store: memoryStore() });
   const { running } = await chat.send('c', 'Deliver it.');
   return { chat, id: running[0]!.id, told: () => resultsIn(claude.requests.at(-1)!.messages) };
@@ -32,7 +34,9 @@ async function waitingFor(tool: 'askAddress' | 'charge') {
 
 test("Claude gets the owner's answer, repaired like an input, and only the first", async () => {
   const { chat, id, told } = await waitingFor('askAddress');
-  expect(await chat.answer('c', id, { city: 'Oslo', floor: '3' })).toMatchObject({ status: 'done' });
+  expect(await chat.answer('c', id, { city: 'Oslo', floor: '3' })).toMatchObject({
+    status: 'done',
+  });
   await chat.answer('c', id, { city: 'Rome', floor: 1 });
   expect(told()).toEqual(['{"city":"Oslo","floor":3}']);
 });
@@ -54,9 +58,14 @@ test('an Error fails the call', async () => {
   expect(told()).toEqual(['Error: The form was closed.']);
 });
 
-test.each([{ paid: true }, new Error('Never mind.')])('a tool without `answer` takes none: %s', async (value) => {
-  const { chat, id } = await waitingFor('charge');
-  for (const callId of [id, 'toolu_none'])
-    expect(await rejection(chat.answer('c', callId, value))).toMatchObject({ code: 'NO_SUCH_CALL' });
-  expect((await chat.get('c'))!.running).toMatchObject([{ id }]);
-});
+test.each([{ paid: true }, new Error('Never mind.')])(
+  'a tool without `answer` takes none: %s',
+  async (value) => {
+    const { chat, id } = await waitingFor('charge');
+    for (const callId of [id, 'toolu_none'])
+      expect(await rejection(chat.answer('c', callId, value))).toMatchObject({
+        code: 'NO_SUCH_CALL',
+      });
+    expect((await chat.get('c'))!.running).toMatchObject([{ id }]);
+  },
+);

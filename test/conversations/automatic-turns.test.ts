@@ -32,14 +32,20 @@ function office(store: ConversationStore, options: Partial<ConversationsOptions<
     return last.includes('Report.') ? reply(toolUse('report', { order: 'A' })) : reply('Noted.');
   });
   const errors: any[] = [];
-  const chat = new Conversations(new ToolHost<Session>([tools, new Admin()], { principal }), claude.client, {
-    params,
-    store,
-    onEvent: (_, event) => event.type === 'error' && errors.push(event.error),
-    ...options,
-  });
+  const chat = new Conversations(
+    new ToolHost<Session>([tools, new Admin()], { principal }),
+    claude.client,
+    {
+      params,
+      store,
+      onEvent: (_, event) => event.type === 'error' && errors.push(event.error),
+      ...options,
+    },
+  );
   const finished = async () =>
-    (await chat.get('c', { context: { user: 'ann' } }))!.finished.map(({ result }) => result.content);
+    (await chat.get('c', { context: { user: 'ann' } }))!.finished.map(
+      ({ result }) => result.content,
+    );
   return { chat, tools, claude, errors, finished };
 }
 
@@ -66,7 +72,11 @@ describe('an admin starts a report', () => {
     await ended(other.chat.send('c', 'Hello.', { context: { user: 'ann' } }));
     finish();
     await ended(one.chat.close());
-    expect([one.tools.ran, one.errors, await other.finished()]).toEqual([['report A'], [], ['Reported A']]);
+    expect([one.tools.ran, one.errors, await other.finished()]).toEqual([
+      ['report A'],
+      [],
+      ['Reported A'],
+    ]);
     await ended(other.chat.send('c', 'Well?', { context: { user: 'ann' } }));
     expect(resultsIn(other.claude.requests.at(-1)!.messages)).toEqual(['Reported A']);
   });
@@ -98,24 +108,33 @@ describe('an admin starts a report', () => {
   test.each([
     ['her session ends', undefined, /session has ended/],
     ['contextFor fails', () => Promise.reject(new Error('No such user.')), /No such user/],
-    ["contextFor gives another's context", () => ({ user: 'bob', isAdmin: true }), /another principal/],
-  ])('and %s: the result is stored for her, and the app is told once', async (_, contextFor, message) => {
-    const { chat, tools, claude, errors, finished } = office(memoryStore(), { contextFor });
-    const finish = tools.hold();
-    const context: Session = { user: 'ann', isAdmin: true };
-    await ended(chat.send('c', 'Report.', { context }));
-    context.hasEnded = true;
-    finish();
-    await pass(20_000, 1000);
-    expect([await finished(), claude.requests.length]).toEqual([['Reported A'], 2]);
-    expect(errors).toMatchObject([{ message: expect.stringMatching(message) }]);
-    expect(jest.getTimerCount()).toBe(0);
-  });
+    [
+      "contextFor gives another's context",
+      () => ({ user: 'bob', isAdmin: true }),
+      /another principal/,
+    ],
+  ])(
+    'and %s: the result is stored for her, and the app is told once',
+    async (_, contextFor, message) => {
+      const { chat, tools, claude, errors, finished } = office(memoryStore(), { contextFor });
+      const finish = tools.hold();
+      const context: Session = { user: 'ann', isAdmin: true };
+      await ended(chat.send('c', 'Report.', { context }));
+      context.hasEnded = true;
+      finish();
+      await pass(20_000, 1000);
+      expect([await finished(), claude.requests.length]).toEqual([['Reported A'], 2]);
+      expect(errors).toMatchObject([{ message: expect.stringMatching(message) }]);
+      expect(jest.getTimerCount()).toBe(0);
+    },
+  );
 });
 
 test('contextFor needs a principal', () => {
   const options = { params, store: memoryStore(), contextFor: () => 'ann' };
-  expect(() => new Conversations(new ToolHost([]), fakeClaude([]).client, options)).toThrow(/no principal/);
+  expect(() => new Conversations(new ToolHost([]), fakeClaude([]).client, options)).toThrow(
+    /no principal/,
+  );
 });
 
 test('an aborted turn does not start again when its background method ends, but a retry goes on', async () => {

@@ -11,7 +11,10 @@ const idsOf = (list: { id: string }[]) => list.map(({ id }) => id);
 useFakeClock();
 
 function ownerless(store: ConversationStore) {
-  return new Conversations(new ToolHost([]), fakeClaude(() => reply('Hi.')).client, { params, store });
+  return new Conversations(new ToolHost([]), fakeClaude(() => reply('Hi.')).client, {
+    params,
+    store,
+  });
 }
 
 describe('lists', () => {
@@ -49,7 +52,9 @@ describe('lists', () => {
     const requestedAt = Date.now();
     await ended(chat.send('b', 'refund B', { context: 7 }));
     await ended(chat.send('b', 'Hello?', { context: 7 }));
-    expect(await chat.pending({ principal: 7 })).toMatchObject([{ conversationId: 'b', requestedAt }]);
+    expect(await chat.pending({ principal: 7 })).toMatchObject([
+      { conversationId: 'b', requestedAt },
+    ]);
     expect(await chat.pending()).toHaveLength(2);
   });
 
@@ -93,7 +98,11 @@ describe('purge', () => {
     expect(await paying).toMatchObject({ reason: 'cancelled' });
     finish();
     await ended(chat.close());
-    expect([idsOf(await chat.listAll()), (await chat.pending()).length, errors]).toEqual([['bob'], 1, []]);
+    expect([idsOf(await chat.listAll()), (await chat.pending()).length, errors]).toEqual([
+      ['bob'],
+      1,
+      [],
+    ]);
     expect(largestPage).toBeLessThanOrEqual(100);
   });
 
@@ -121,7 +130,8 @@ describe('purge', () => {
     [
       'made anew by another user',
       { principal: 'ann' },
-      (chat: Conversations) => chat.delete('c').then(() => chat.send('c', 'Mine.', { context: 'bob' })),
+      (chat: Conversations) =>
+        chat.delete('c').then(() => chat.send('c', 'Mine.', { context: 'bob' })),
     ],
   ])('spares a chat that is %s just after it was listed', async (_, filter, change) => {
     const shared = memoryStore();
@@ -156,16 +166,26 @@ describe.each([
       if (name !== 'read' || !damage.isDone) return answer;
       return { ...answer, records: answer.records.filter(({ position }: any) => position > 0) };
     });
-    const host = new ToolHost([new DeskTools()], { ledger, principal: (user: any) => user ?? 'ann' });
+    const host = new ToolHost([new DeskTools()], {
+      ledger,
+      principal: (user: any) => user ?? 'ann',
+    });
     const claude = fakeClaude([reply(toolUse('refund', { order: 'A' })), reply('Done.')]);
     const chat = new Conversations(host, claude.client, { params, store });
     const { pending } = await ended(chat.send('c', 'Go.'));
     await ended(chat.decide('c', { [pending[0]!.id]: true }));
     const [key, decision] = claim.mock.calls[0]!;
     damage.isDone = isDamaged;
-    expect(await chat.get('c').then(() => 'whole', ({ code }) => code)).toBe(isDamaged ? 'DAMAGED' : 'whole');
+    expect(
+      await chat.get('c').then(
+        () => 'whole',
+        ({ code }) => code,
+      ),
+    ).toBe(isDamaged ? 'DAMAGED' : 'whole');
 
-    expect(await rejection(chat.delete('c', { context: 'bob' }))).toMatchObject({ code: 'NOT_OWNER' });
+    expect(await rejection(chat.delete('c', { context: 'bob' }))).toMatchObject({
+      code: 'NOT_OWNER',
+    });
     expect(await ledger.claim(key, decision, 1)).toMatchObject({ status: 'finished' });
     await ended<unknown>(remove(chat));
     expect([await chat.get('c'), await chat.listAll()]).toEqual([undefined, []]);

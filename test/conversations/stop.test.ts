@@ -24,7 +24,10 @@ describe.each([
 
   test('keeps the text so far, and the chat goes on', async () => {
     const store = memoryStore();
-    const claude = slowClaude([reply('One two three four five six seven eight nine ten.'), reply('Fine.')]);
+    const claude = slowClaude([
+      reply('One two three four five six seven eight nine ten.'),
+      reply('Fine.'),
+    ]);
     const host = new ToolHost([], { principal: () => 'ann' });
     const chat = new Conversations(host, claude.client, { params, store });
     const events: RunEvent[] = [];
@@ -36,7 +39,9 @@ describe.each([
     expect(heard).toMatch(/^One/);
     expect(heard).not.toContain('ten');
     expect(await turn).toMatchObject({ ...CANCELLED, text: heard });
-    expect(events.filter(({ type }) => type === 'turn_end')).toMatchObject([{ ...CANCELLED, text: heard }]);
+    expect(events.filter(({ type }) => type === 'turn_end')).toMatchObject([
+      { ...CANCELLED, text: heard },
+    ]);
     expect(await chat.get('c')).toMatchObject({
       busy: false,
       turns: [CANCELLED],
@@ -121,9 +126,14 @@ describe.each([
     expect(await ended(rejection(chat.decide('c', { [own!.id]: true })))).toMatchObject({
       code: 'NO_SUCH_CALL',
     });
-    expect(await ended(chat.decide('c', { [earlier!.id]: true }))).toMatchObject({ status: 'done' });
+    expect(await ended(chat.decide('c', { [earlier!.id]: true }))).toMatchObject({
+      status: 'done',
+    });
     expect(tools.ran).toEqual(['refund A']);
-    expect(resultsIn(await messagesOf('c'))).toEqual([expect.stringContaining('not approved'), 'Refunded A']);
+    expect(resultsIn(await messagesOf('c'))).toEqual([
+      expect.stringContaining('not approved'),
+      'Refunded A',
+    ]);
   });
 
   test('stops a first message that is not stored yet', async () => {
@@ -195,7 +205,9 @@ test('only the owner can stop', async () => {
   const { chat, tools } = desk(memoryStore());
   const finish = tools.hold();
   const turn = chat.send('c', 'pay A');
-  expect(await ended(rejection(chat.stop('c', { context: 'bob' })))).toMatchObject({ code: 'NOT_OWNER' });
+  expect(await ended(rejection(chat.stop('c', { context: 'bob' })))).toMatchObject({
+    code: 'NOT_OWNER',
+  });
   await pass(3000);
   finish();
   expect(await ended(turn)).toMatchObject({ status: 'done' });
@@ -229,7 +241,10 @@ test("a stop reaches a background method although the turn's process has died, a
   await pass(2000 - (Date.now() - begun));
   expect(first.tools.lastReport!.signal.aborted).toBe(true);
   await ended(other.chat.send('c', 'Hello?'), 1000);
-  expect((await other.chat.get('c'))!.turns).toMatchObject([CANCELLED, { index: expect.any(Number) }]);
+  expect((await other.chat.get('c'))!.turns).toMatchObject([
+    CANCELLED,
+    { index: expect.any(Number) },
+  ]);
   expect([first.claude.requests.length, dying.tools.ran]).toEqual([1, []]);
 });
 

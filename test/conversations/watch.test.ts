@@ -31,7 +31,13 @@ function watching(chat: Conversations, context?: string) {
       compaction: 'summary',
     })[event.type as string] ?? [];
   const pieces = () => events.flatMap((event) => (event.type === 'text' ? event.text : []));
-  return { events, done, pieces, end: () => controller.abort(), steps: () => events.flatMap(lineOf) };
+  return {
+    events,
+    done,
+    pieces,
+    end: () => controller.abort(),
+    steps: () => events.flatMap(lineOf),
+  };
 }
 
 describe.each([
@@ -84,7 +90,13 @@ describe.each([
   });
 
   test('is told of a failure, of its retry and of a summary', async () => {
-    const script = [reply('Hi.'), apiError(401), reply('Long. '.repeat(900)), reply('In short.'), reply('Yes.')];
+    const script = [
+      reply('Hi.'),
+      apiError(401),
+      reply('Long. '.repeat(900)),
+      reply('In short.'),
+      reply('Yes.'),
+    ];
     const { chat, watch } = processes({ compact: { atTokens: 1000 } }, { script });
     await ended(chat.send('c', 'Hello.'));
     const watcher = watch();
@@ -93,7 +105,12 @@ describe.each([
     await ended(chat.send('c', 'Two.'));
     await pass(1000);
     expect(watcher.steps()).toEqual([
-      ...['user: One.', 'error: The request to Claude failed with status 401.', 'reply', 'end done'],
+      ...[
+        'user: One.',
+        'error: The request to Claude failed with status 401.',
+        'reply',
+        'end done',
+      ],
       ...['user: Two.', 'summary', 'reply', 'end done'],
     ]);
   });

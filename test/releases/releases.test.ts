@@ -11,7 +11,10 @@ const SHIPPED = { [idOf('ship C')]: 'Shipped C' };
 testStoredData(async () => {
   const storage = await inMemory();
   const chats = await storage.store.list({ limit: 100 });
-  await backfillListings(storage.store, chats.map(({ id }) => id));
+  await backfillListings(
+    storage.store,
+    chats.map(({ id }) => id),
+  );
   return storage;
 });
 

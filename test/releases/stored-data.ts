@@ -119,7 +119,9 @@ export function testStoredData(load: () => Promise<Storage>) {
       expect(await chat.purge({ principal: 'ann' })).toBe(5);
       expect(await chat.purge({ principal: 7 })).toBe(1);
       expect(await claim()).toEqual({ status: 'claimed' });
-      const owners = [...(await chat.listAll()), ...(await chat.pending())].map((one) => one.principal);
+      const owners = [...(await chat.listAll()), ...(await chat.pending())].map(
+        (one) => one.principal,
+      );
       expect(new Set(owners)).toEqual(new Set(['bob']));
     });
 

@@ -20,7 +20,9 @@ const LEASE_MS = 3000;
 const USERS = 24;
 const IDS = Array.from({ length: 100 }, (_, index) => `chat-${index}`);
 const OWNERS = ['ann', 'bob', 'cy', 'di', 'ed', 'flo', 'gus', 'hal'];
-const OWNERS_CALLS = ['send', 'decide', 'stop', 'regenerate', 'purge'].map((name) => `owned.${name}`);
+const OWNERS_CALLS = ['send', 'decide', 'stop', 'regenerate', 'purge'].map(
+  (name) => `owned.${name}`,
+);
 // An edit or a stop may end a call or a message between an owner's look at the chat and their click.
 const OWNERS_MAY_GET = ['owned.complete', 'LEDGER_DOWN', 'NO_SUCH_CALL', 'NOT_FOUND'];
 const EXPECTED_ERRORS = ['KILLED', 'STORE_DOWN', 'LEASE_LOST', 'ALREADY_DECIDED'];
@@ -81,7 +83,9 @@ test(`four processes keep 100 conversations whole through kills, pauses and rest
     const { messages, metadata } = request;
     const [id, number] = [metadata.user_id as string, bills.length + 1];
     bills.push({ id, name: id.split('#')[0]!, number, at: Date.now(), messages });
-    const message = LABEL.test(JSON.stringify(messages)) ? ownersClaude.answer(request) : await obey(request);
+    const message = LABEL.test(JSON.stringify(messages))
+      ? ownersClaude.answer(request)
+      : await obey(request);
     // Its place among the bills, which tells it from every other.
     return { ...message, usage: { ...message.usage, output_tokens: number } };
   });
@@ -177,14 +181,34 @@ test(`four processes keep 100 conversations whole through kills, pauses and rest
     ),
     stillPending: await reader.pending(),
     unexpectedErrors: Object.keys(cluster.endings).filter(
-      (ending) => !['send', 'decide', 'complete', ...EXPECTED_ERRORS, ...OWNERS_CALLS, ...OWNERS_MAY_GET].includes(ending),
+      (ending) =>
+        ![
+          'send',
+          'decide',
+          'complete',
+          ...EXPECTED_ERRORS,
+          ...OWNERS_CALLS,
+          ...OWNERS_MAY_GET,
+        ].includes(ending),
     ),
-    ...(await ownersViolations({ log, claude: ownersClaude, pool }, { starts: allStarts, bills, notes, faults: cluster.faults })),
+    ...(await ownersViolations(
+      { log, claude: ownersClaude, pool },
+      { starts: allStarts, bills, notes, faults: cluster.faults },
+    )),
     ...usageViolations(bills, notes, cluster.faults),
   };
   expect(Object.entries(violations).filter(([, found]) => found.length > 0)).toEqual([]);
 
   // A run in which nothing went wrong would have shown nothing.
-  const mustHappen = ['send', 'decide', 'complete', 'unknown', 'summaries', 'rewindsWatched', ...OWNERS_CALLS, ...EXPECTED_ERRORS];
+  const mustHappen = [
+    'send',
+    'decide',
+    'complete',
+    'unknown',
+    'summaries',
+    'rewindsWatched',
+    ...OWNERS_CALLS,
+    ...EXPECTED_ERRORS,
+  ];
   expect(mustHappen.filter((name) => !(counts as Record<string, number>)[name])).toEqual([]);
 });

@@ -45,7 +45,11 @@ export function begun(
   const own = hasMessage ? [] : callsOfLatestTurn(before).map(({ key }) => key);
   const earlier = open.filter((call) => !own.includes(call.key) && !isDecidedNow(call));
   const isPlain = earlier.length === 0 && callsBeforeLastMessage(next.state).length === 0;
-  return { ...data, paused: undefined, earlierCalls: isPlain ? undefined : earlier.map(({ key }) => key) };
+  return {
+    ...data,
+    paused: undefined,
+    earlierCalls: isPlain ? undefined : earlier.map(({ key }) => key),
+  };
 }
 
 /** Whether a turn may follow that nobody starts. */

@@ -93,7 +93,8 @@ export async function takeTurn(
       const { state, paused } = journal?.confirmed ?? {};
       if (journal) await live.callLeases.settle(state);
       await held.release();
-      if (stop || paused) turnAfterTimeout(live, paused ? undefined : state?.waitUntil, takeAnother);
+      if (stop || paused)
+        turnAfterTimeout(live, paused ? undefined : state?.waitUntil, takeAnother);
     });
     stop?.end();
     turnsAfterResults(live, takeAnother);
@@ -113,14 +114,17 @@ async function goOn(
   const params = await paramsFor(shared.options, context).catch(async (error: unknown) => {
     // Claude cannot be asked, but the results of background methods must not die with this process.
     if (stored && live.work.hasResult) {
-      const outcome = input.isNeeded ? { ...stored.outcome, error: describeFailure(error) } : stored.outcome;
+      const outcome = input.isNeeded
+        ? { ...stored.outcome, error: describeFailure(error) }
+        : stored.outcome;
       await new Turn(parts, { ...stored, outcome }).storeResults();
     }
     throw error;
   });
 
   // If the input does not fit, this throws, and none of it is stored.
-  const results = stored && input.answer ? await resultsOf(parts, stored, input.answer) : input.results;
+  const results =
+    stored && input.answer ? await resultsOf(parts, stored, input.answer) : input.results;
   const applied = stored
     ? await withInput(shared, journal, { ...input, results }, params, context)
     : newConversation(shared, input, params, context);

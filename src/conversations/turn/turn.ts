@@ -16,7 +16,14 @@ import { callsOfLatestTurn, describeFailure, mayGoOnByItself } from './latest-tu
 import { STOP_DONE } from './stop-requests';
 import type { StopSignal } from './stop-signal';
 
-const REPLY_EVENTS = new Set<RunEvent['type']>(['request_start', 'block_start', 'text', 'thinking', 'tool_input', 'block_stop']);
+const REPLY_EVENTS = new Set<RunEvent['type']>([
+  'request_start',
+  'block_start',
+  'text',
+  'thinking',
+  'tool_input',
+  'block_stop',
+]);
 
 /** What a turn has once it holds its conversation's lease, and has read the conversation. */
 export interface TurnParts {
@@ -142,13 +149,16 @@ export class Turn {
         throw cause;
       }
       if (isAborted) this.data = { ...this.data, paused: 'aborted' };
-      this.note(isAborted ? { status: 'stopped', reason: 'aborted' } : { error: describeFailure(cause) });
+      this.note(
+        isAborted ? { status: 'stopped', reason: 'aborted' } : { error: describeFailure(cause) },
+      );
       await this.save(state);
       if (cause instanceof ResumeError) throw cause;
     } catch (error) {
       // The process that took over cannot know how this turn's calls ended.
       if (isLeaseLost(error))
-        for (const [key, answer] of this.answers) storeLateResult(live.shared, live.id, key, answer);
+        for (const [key, answer] of this.answers)
+          storeLateResult(live.shared, live.id, key, answer);
       throw error;
     }
   }

@@ -40,7 +40,8 @@ export class LocalFeed {
 
   /** Waits until something is heard, but not past `timeoutMs` or an abort. */
   async news(timeoutMs: number, signal: AbortSignal): Promise<void> {
-    if (!this.hasNews) await pause(new Promise<void>((wake) => (this.wake = wake)), timeoutMs, signal);
+    if (!this.hasNews)
+      await pause(new Promise<void>((wake) => (this.wake = wake)), timeoutMs, signal);
     this.hasNews = false;
   }
 
@@ -49,7 +50,9 @@ export class LocalFeed {
     // Progress must not overtake its call.
     const heard = this.hasNewRecord ? [] : [...this.progress.values()];
     if (!this.hasNewRecord) this.progress.clear();
-    const progress = heard.filter(({ stateId }) => stateId === data.state.id).map(({ event }) => event);
+    const progress = heard
+      .filter(({ stateId }) => stateId === data.state.id)
+      .map(({ event }) => event);
     if (reply?.place !== placeIn(data)) return progress;
     const from = this.relayed?.reply === reply ? this.relayed.count : 0;
     this.relayed = { reply, count: reply.events.length };

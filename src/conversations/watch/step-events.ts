@@ -88,7 +88,9 @@ export class StepEvents {
 export function endingOf({ state, outcome }: ConversationData): TurnOutcome | undefined {
   if (outcome?.error !== undefined) return { error: outcome.error };
   if (outcome?.status) return { status: outcome.status, reason: outcome.reason };
-  return state.ended === 'done' && !state.queued ? { status: 'done', reason: state.reason } : undefined;
+  return state.ended === 'done' && !state.queued
+    ? { status: 'done', reason: state.reason }
+    : undefined;
 }
 
 /** The event for the end of a turn whose last reply says `text`. */
@@ -99,7 +101,9 @@ export function endEvent({ status = 'done', reason, error }: TurnOutcome, text: 
 
 /** The text of some blocks. */
 export function textIn(blocks: readonly Block[]): string {
-  return (blocks as Anthropic.TextBlock[]).map((one) => (one.type === 'text' ? one.text : '')).join('');
+  return (blocks as Anthropic.TextBlock[])
+    .map((one) => (one.type === 'text' ? one.text : ''))
+    .join('');
 }
 
 function eventsOfBlock(stored: Block, index: number): RunEvent[] {
@@ -115,7 +119,13 @@ function eventsOfBlock(stored: Block, index: number): RunEvent[] {
 // Of any reply but the last, only the content is stored.
 function replyWith(content: readonly Block[], { lastReply, params }: LoopState): Anthropic.Message {
   if (lastReply && isSameJsonText(lastReply.content, content)) return lastReply;
-  const blank = { id: '', type: 'message', role: 'assistant', stop_reason: null, stop_sequence: null };
+  const blank = {
+    id: '',
+    type: 'message',
+    role: 'assistant',
+    stop_reason: null,
+    stop_sequence: null,
+  };
   return { ...blank, model: params.model, usage: noUsage(), content } as Anthropic.Message;
 }
 
@@ -124,5 +134,7 @@ function outcomeOf({ content, is_error: isError, tool_use_id: id }: ToolResult):
   if (!isError) return 'ok';
   if (typeof content !== 'string') return 'error';
   if (content.startsWith(ERROR_PREFIX + NOT_APPROVED)) return 'rejected';
-  return content === unknownOutcome({ id, name: '', input: {} }).result.content ? 'unknown' : 'error';
+  return content === unknownOutcome({ id, name: '', input: {} }).result.content
+    ? 'unknown'
+    : 'error';
 }

@@ -80,7 +80,7 @@ class Watcher {
   async *events(isNew: boolean): AsyncGenerator<WatchEvent> {
     const { follower, feed, signal } = this;
     yield* this.soFar(isNew);
-    for (let readAt = -Infinity; !signal.aborted; ) {
+    for (let readAt = -Infinity; !signal.aborted;) {
       if (isReadDue(feed, readAt)) {
         readAt = loopNow();
         feed.hasNewRecord = false;
@@ -130,7 +130,9 @@ class Watcher {
     } else if (before.state.summarised?.count !== after.state.summarised?.count)
       yield { type: 'compaction', phase: 'done' };
     const isSameTurn = !isRewind && before.outcomes?.at(-1)?.[0] === after.outcomes?.at(-1)?.[0];
-    yield* after.outcome?.recoveries?.slice(isSameTurn ? before.outcome?.recoveries?.length : 0) ?? [];
+    yield* (
+      after.outcome?.recoveries?.slice(isSameTurn ? before.outcome?.recoveries?.length : 0) ?? []
+    );
     for (const message of messages) yield* this.ofMessage(message, after);
     yield* this.steps.ofState(after.state);
 

@@ -28,7 +28,8 @@ export interface RunningCall {
 }
 
 /** Why a run ended. Any other value is the API's own `stop_reason`. */
-export type RunReason = 'waiting' | 'token_limit' | 'invalid_output' | 'tool_ended' | (string & {});
+export type RunReason =
+  'waiting' | 'token_limit' | 'invalid_output' | 'tool_ended' | 'cancelled' | (string & {});
 
 /** What `run` and `resume` give back. `O` is the type of the `output` option. */
 export interface RunResult<O = unknown> {

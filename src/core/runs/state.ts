@@ -71,7 +71,7 @@ export interface LoopState extends Omit<RunState, 'version'> {
   /** Set while it is the user's turn. */
   ended?: 'done' | 'max_tokens' | 'refused' | 'stopped';
   /** Why the turn ended, if the last reply does not say. */
-  reason?: 'tool_ended' | 'invalid_output';
+  reason?: 'tool_ended' | 'invalid_output' | 'cancelled';
   /** How many replies Claude has given since a person last let the conversation go on. */
   turns?: number;
   /** How many invalid final answers were sent back in this turn. */

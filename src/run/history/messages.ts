@@ -1,11 +1,12 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { abortedBeforeStart, assistantMessage } from '../../core';
-import { isUnderWay, transition, unknownOutcome } from '../../core';
+import { isUnderWay, transition, unknownOutcome, userMessage } from '../../core';
 import type { Block, Call, LoopState, ToolResult } from '../../core';
 import { takeNotices } from '../background/interrupted';
 import { canStayOpen } from '../background/open-calls';
 import { currentMessages } from './current';
 import { fitMedia } from './media';
+import { STOPPED } from './notices';
 import { dropOpenServerCalls } from './server-calls';
 
 /** A call's result or, if it has none, an error that says whether it may have run. */
@@ -74,6 +75,8 @@ export function deliver(state: LoopState): LoopState {
   const { updates, background } =
     messages.at(-1)?.role === 'assistant' ? takeUpdates(state) : { ...state, updates: [] };
   if (updates.length > 0) messages.push(resultsMessage(updates));
+  // Claude would otherwise take up the stopped request again, along with the new one.
+  if (state.reason === 'cancelled' && state.queued) messages.push(userMessage(STOPPED));
   const noticed = withNotices({ ...settled, background, messages });
   return {
     ...noticed,

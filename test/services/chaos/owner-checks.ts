@@ -24,9 +24,16 @@ const TABLES = ['conversations', 'records', 'entries', 'pending', 'ledger'];
 /** What went wrong in the chats that were stopped, edited, watched and purged. */
 export async function ownersViolations(
   { log, claude, pool }: { log: Log; claude: OwnersClaude; pool: Pool },
-  { starts, bills, notes, faults }: { starts: Start[]; bills: Bill[]; notes: Note[]; faults: Fault[] },
+  {
+    starts,
+    bills,
+    notes,
+    faults,
+  }: { starts: Start[]; bills: Bill[]; notes: Note[]; faults: Fault[] },
 ) {
-  const rows = await Promise.all(TABLES.map((name) => pool.query(`SELECT t::text FROM toolhost_${name} t`)));
+  const rows = await Promise.all(
+    TABLES.map((name) => pool.query(`SELECT t::text FROM toolhost_${name} t`)),
+  );
   const everything = rows.flatMap((result) => result.rows.map(({ t }): string => t));
   const isOf = (id: string) => (start: Start) => start.order.startsWith(`${id}/`);
   // A process that was held up may send a request that it built long before.
@@ -37,10 +44,15 @@ export async function ownersViolations(
     const [id] = LABEL.exec(JSON.stringify(bill.messages))?.[0].split('/') ?? [];
     if (!id || isOutOfDate(bill)) return [];
     const seen = ordersIn(bill.messages);
-    const denied = blocksIn(bill.messages).filter(({ content }) => String(content).includes('did not run'));
+    const denied = blocksIn(bill.messages).filter(({ content }) =>
+      String(content).includes('did not run'),
+    );
     return starts
       .filter((start) => isOf(id)(start) && start.at < bill.at)
-      .filter((start) => !seen.includes(start.order) || denied.some((one) => one.tool_use_id === start.id))
+      .filter(
+        (start) =>
+          !seen.includes(start.order) || denied.some((one) => one.tool_use_id === start.id),
+      )
       .map((start) => ({ start, request: bill.id }));
   };
   return {
@@ -71,8 +83,13 @@ export function usageViolations(bills: Bill[], notes: Note[], faults: Fault[]) {
   const billed = new Set(bills.map(({ number }) => number));
   return {
     unreportedUsage: bills
-      .filter(({ name, id, number }) => !killed.includes(name) && !unread.has(id) && !reported.includes(number))
+      .filter(
+        ({ name, id, number }) =>
+          !killed.includes(name) && !unread.has(id) && !reported.includes(number),
+      )
       .map(({ id }) => id),
-    wrongUsage: reported.filter((number, at) => !billed.has(number) || reported.indexOf(number) !== at),
+    wrongUsage: reported.filter(
+      (number, at) => !billed.has(number) || reported.indexOf(number) !== at,
+    ),
   };
 }

@@ -21,15 +21,19 @@ export class OwnersClaude {
   answer({ messages }: any) {
     const said = saidIn(messages.slice(-1)).at(-1) ?? '';
     if (said.includes('summary of the conversation'))
-      return reply(`Since ${LABEL.exec(JSON.stringify(messages))![0]}: ${ordersIn(messages).join(' ')}`);
+      return reply(
+        `Since ${LABEL.exec(JSON.stringify(messages))![0]}: ${ordersIn(messages).join(' ')}`,
+      );
     const [label = '', commands = ''] = said.split(': ');
-    const calls = (LABEL.exec(label)?.[0] === label ? commands.split(', ') : []).flatMap((command) => {
-      const [name = '', ms] = command.split(' ');
-      if (!COMMANDS.includes(name) || name === 'hello') return [];
-      const order = `${label}/${this.orderedAt.size}`;
-      this.orderedAt.set(order, Date.now());
-      return toolUse(name, { order, ms: Number(ms) });
-    });
+    const calls = (LABEL.exec(label)?.[0] === label ? commands.split(', ') : []).flatMap(
+      (command) => {
+        const [name = '', ms] = command.split(' ');
+        if (!COMMANDS.includes(name) || name === 'hello') return [];
+        const order = `${label}/${this.orderedAt.size}`;
+        this.orderedAt.set(order, Date.now());
+        return toolUse(name, { order, ms: Number(ms) });
+      },
+    );
     const message = calls.length > 0 ? reply(...calls) : reply(`Noted, ${crypto.randomUUID()}.`);
     return { ...message, usage: { ...message.usage, input_tokens: 150 * messages.length } };
   }
@@ -113,7 +117,9 @@ export class OwnedChat {
       const turn = stored.turns.find(({ index }) => index === at);
       return turn?.id ?? (role === 'assistant' ? JSON.stringify(content) : []);
     });
-    const results = blocksIn(stored.messages).filter((one) => one.type === 'tool_result' && !one.status);
+    const results = blocksIn(stored.messages).filter(
+      (one) => one.type === 'tool_result' && !one.status,
+    );
     const expected = lines.filter((line) => !line.includes('(no reply)'));
     await until(() => this.transcript().at(-1) === expected.at(-1));
     this.watching.abort();
@@ -145,7 +151,9 @@ export class OwnedChat {
     if (replaces) this.replaced.set(label, replaces);
     let isOver = false;
     const options = { ...this.as, messageId: label, replaces, pending };
-    const ended = this.call('send', this.id, `${label}: ${commands}`, options).finally(() => (isOver = true));
+    const ended = this.call('send', this.id, `${label}: ${commands}`, options).finally(
+      () => (isOver = true),
+    );
     const isStored = async () => {
       for (let isLastLook = false; !isLastLook; await sleep(100)) {
         isLastLook = isOver;
@@ -159,7 +167,7 @@ export class OwnedChat {
   private async watch() {
     const options = { ...this.as, signal: this.watching.signal };
     // Only a watch that could not begin is begun again.
-    for (let isOver = false; !isOver; ) {
+    for (let isOver = false; !isOver;) {
       try {
         for await (const event of this.reader.watch(this.id, options)) this.events.push(event);
         isOver = true;
@@ -176,7 +184,10 @@ export class OwnedChat {
       if (event.type === 'message') lines.push(JSON.stringify(event.message.content));
       if (event.type !== 'user_message') continue;
       if (this.events.slice(0, at).findLast(isTurnStart)?.type === 'rewind')
-        lines = lines.slice(0, lines.indexOf(lines.includes(event.id) ? event.id : this.replaced.get(event.id)!));
+        lines = lines.slice(
+          0,
+          lines.indexOf(lines.includes(event.id) ? event.id : this.replaced.get(event.id)!),
+        );
       lines.push(event.id);
     }
     return lines;
@@ -184,7 +195,8 @@ export class OwnedChat {
 
   private commands() {
     const { random } = this;
-    const one = () => `${COMMANDS[Math.floor(random() * COMMANDS.length)]} ${Math.round(random() * 1200)}`;
+    const one = () =>
+      `${COMMANDS[Math.floor(random() * COMMANDS.length)]} ${Math.round(random() * 1200)}`;
     return random() < 0.4 ? `${one()}, ${one()}` : one();
   }
 
