@@ -10,6 +10,7 @@ import { limits } from './sections/limits';
 import { longChat } from './sections/long-chat';
 import { manyClasses } from './sections/many-classes';
 import { manyRoutes } from './sections/many-routes';
+import { manyConversations } from './sections/many-conversations';
 import { manyTools } from './sections/many-tools';
 import { peers } from './sections/peers';
 import { route } from './sections/route';
@@ -32,6 +33,7 @@ const SECTIONS: Record<string, Section> = {
   stored: storedBytes,
   reads: boundedReads,
   pool: sharedPool,
+  lists: manyConversations,
   route,
   routes: manyRoutes,
 };

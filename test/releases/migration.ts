@@ -1,6 +1,9 @@
 import { readFileSync } from 'node:fs';
+import { Conversations } from 'toolhost';
 import { postgresStore } from 'toolhost/postgres';
+import { fakeClaude } from 'toolhost/testing';
 import { dump, fixturePath } from './fixtures';
+import { obey, params, shop } from './shop';
 
 /** An empty database, and a way to run a script on it. */
 type Empty = () => Promise<{
@@ -90,9 +93,22 @@ export function testMigration(empty: Empty) {
       const { store } = await restored();
       await store.setup();
       expect(await store.list({ limit: 100 })).toEqual(LISTED);
-      expect(await store.list({ limit: 100, principal: 'bob' })).toEqual(
-        LISTED.filter(({ principal }) => principal === 'bob'),
-      );
+
+      const { host } = shop({ hasOwners: true });
+      const chat = new Conversations(host, fakeClaude(obey).client, { params, store });
+      const bobs = LISTED.filter(({ principal }) => principal === 'bob').map((one) => ({
+        ...one,
+        principal: undefined,
+      }));
+      expect(await chat.list({ context: 'bob' })).toEqual(bobs);
+      expect(await chat.list({ context: '7' })).toMatchObject([
+        { id: 'ünï "quoted"\\\0', title: 'A NUL \0 and a photo.' },
+      ]);
+
+      await chat.setOwner('summarised-ownerless', 'carol');
+      const { title, createdAt } = LISTED.find(({ id }) => id === 'summarised-ownerless')!;
+      expect(await chat.list({ context: 'carol' })).toMatchObject([{ title, createdAt }]);
+      expect(await chat.pending({ principal: 'carol' })).toHaveLength(1);
     });
 
     test('a pending call has its owner, and the time of the record that asked for approval', async () => {
