@@ -156,7 +156,7 @@ function setupOf(runtime: HostRuntime, context: unknown, params: JsonObject): Se
     system: params.system,
     tools: runTools(runtime, context),
     extraTools,
-    dropsUnusedWait: true,
+    dropsUnusedWait: runtime.options.asyncTools === false,
   };
 }
 

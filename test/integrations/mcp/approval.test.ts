@@ -54,6 +54,17 @@ test('an approval is good only for the tool and the input that were shown', asyn
   expect((await round(client, answer)).content[0].text).toBe('refunded 500');
 });
 
+test('an approval after approvalTimeoutMs is a denial', async () => {
+  const { shop, client } = await setUp({ approvalTimeoutMs: 60_000 });
+  const [first, second] = [await answered(client), await answered(client)];
+  expect((await round(client, first)).content[0].text).toBe('refunded 500');
+  jest.spyOn(Date, 'now').mockReturnValue(Date.now() + 61_000);
+  expect((await round(client, second)).content[0].text).toContain(
+    'The time for approving it ran out.',
+  );
+  expect(shop.refunds).toHaveLength(1);
+});
+
 test('a changed state is refused', async () => {
   const { shop, client } = await setUp();
   const answer = await answered(client);
