@@ -46,7 +46,10 @@ test("is one flat object, and the app's transforms, initialisers and rules do no
   });
   expect(await send({ id: 'x', all: true, _in: ['a,b'], ...body })).toEqual([
     'id: expected an integer, got "x"',
-    expect.stringContaining('_in: no item may contain ","'),
+  ]);
+  // Its transform takes a list too.
+  expect(await send({ id: 7, all: true, _in: ['a,b'], ...body })).toHaveProperty('query.$in', [
+    'a,b',
   ]);
   expect(validate).not.toHaveBeenCalled();
 });

@@ -67,7 +67,7 @@ describe.each([10, 11, 12])('Nest %i', (major) => {
         const report = await app.run(process.execPath, ['--test-reporter=tap', file]);
         expect(report).toMatch(/^# pass [1-9]\d*\n# fail 0$/m);
       },
-      180_000,
+      180_000 * Number(process.env.INPUTS ?? 1),
     );
 
     test("two users who chat at once over SSE never see each other's context or tools", async () => {

@@ -58,11 +58,23 @@ function textSpelling(node: TypeNode, tryOn: TryOn, prefersText = false): ValueF
   const candidates = spellingsFor(node);
   const resultOf = ({ spell }: ValueForm): unknown => tryOn(spell(sample));
   const exact = candidates.find((candidate) => isSame(resultOf(candidate), sample));
+  if (exact?.separator && isSame(typed, sample))
+    return withListAsFallback(exact, exact.separator, tryOn);
   if (exact || typed !== THREW) return exact;
   // The transform may also convert or filter, so that the sample does not come back as it was.
   const separator = node.kind === 'array' ? separatorAskedFor(tryOn) : undefined;
   if (separator) return joinedBy(separator);
   return candidates.find((candidate) => hasSameShape(resultOf(candidate), sample));
+}
+
+// A transform that takes a list as well as text may be given the items that text cannot carry.
+function withListAsFallback(joined: ValueForm, separator: string, tryOn: TryOn): ValueForm {
+  const sample = [`1${separator}2`, '3'];
+  if (!isSame(tryOn([...sample]), sample)) return joined;
+  return {
+    spell: (items) =>
+      separatorProblem(items as unknown[], separator) ? items : joined.spell(items),
+  };
 }
 
 /** What is wrong with a list whose items will be joined by `separator`. */

@@ -2,6 +2,7 @@
 // checks run here, and its defaults are sent.
 import { andThen, copyJson } from '../../core';
 import type { JsonObject, StandardSchema } from '../../core';
+import { DeclarationError } from '../declaration-error';
 import { jsonSchemaOf } from '../from-schema/export-schema';
 import {
   isStandardSchema,
@@ -11,10 +12,14 @@ import {
 } from '../from-schema/standard-input';
 import { fieldsOf, leafOf, objectTypesIn } from '../types/type-node';
 import type { Field, ObjectType } from '../types/type-node';
-import type { Group } from './groups';
+import type { Group, RoutePart } from './groups';
 
 /** Moves each field of `given` that the handler declares too into the group where the handler reads it. */
-export function adoptInput(groups: Group[], given: Group, input: unknown): void {
+export function adoptInput(
+  groups: Group[],
+  given: Group,
+  { type: input, isStripped }: RoutePart,
+): void {
   for (const field of objectTypesIn(given.objectType).flatMap(fieldsOf)) {
     const value = field.fallback?.value();
     if (value !== undefined) field.default ??= copyJson(value);
@@ -29,6 +34,13 @@ export function adoptInput(groups: Group[], given: Group, input: unknown): void 
     othersOnly.delete(field.name);
     const taken = others.map(({ objectType }) => replaceIn(objectType, field));
     if (taken.includes(true)) remove(given.objectType, field);
+  }
+  const undeclared = fieldsOf(given.objectType).map(({ name }) => name);
+  if (isStripped && undeclared.length > 0) {
+    throw new DeclarationError(
+      `its input has ${undeclared.join(', ')}, which a pipe would remove from the ${given.source} after approval`,
+      "Declare each of them in the handler's own DTO or schema, or remove it from input",
+    );
   }
   if (isStandardSchema(input)) given.check = checkOf(input, given.isWholeBody, othersOnly);
 }

@@ -36,6 +36,8 @@ export interface RoutePart {
   pipes?: PipeRules;
   /** It is the tool's `input` option, of which the route's pipes know nothing. */
   isGiven?: boolean;
+  /** For that option: a pipe removes each key of its source that the handler's types lack. */
+  isStripped?: boolean;
 }
 
 /** A route's parts, and the options of its tool. */
@@ -56,18 +58,20 @@ export function buildGroups(declaration: RouteDeclaration, problems: Problems): 
   const { where, parts, fields, whitelist = false } = declaration;
   const overrides = new Overrides(fields, [], where, problems);
   // With a clash, `fields: { body: { fields } }` adjusts the body, and a plain key the URL.
-  const own = parts.filter(({ isGiven }) => !isGiven);
-  const inUrl = own.filter(({ source }) => source !== BODY).flatMap(propertiesOf);
-  const clashes = own.some(
-    (part) => part.source === BODY && propertiesOf(part).some((key) => inUrl.includes(key)),
-  );
+  const keys = new Map(parts.map((part) => [part, propertiesOf(part)]));
+  const keysIn = (isBody: boolean): string[] =>
+    parts.flatMap((part) =>
+      !part.isGiven && (part.source === BODY) === isBody ? keys.get(part)! : [],
+    );
+  const inUrl = keysIn(false);
+  const clashes = keysIn(true).some((key) => inUrl.includes(key));
   const bodyOverrides = clashes ? overrides.split(BODY, inUrl) : overrides;
 
   // A part whose type is an interface declares no fields, so the entries that match none describe it.
   const blank = parts.findLast(
-    (part) => typeof part.type === 'function' && propertiesOf(part).length === 0,
+    (part) => typeof part.type === 'function' && keys.get(part)!.length === 0,
   );
-  const declared = parts.flatMap(propertiesOf);
+  const declared = [...keys.values()].flat();
 
   const groups = parts.map((part, index) => {
     const used = part.source === BODY ? bodyOverrides : overrides;
@@ -81,7 +85,7 @@ export function buildGroups(declaration: RouteDeclaration, problems: Problems): 
   overrides.checkAllUsed();
 
   const at = parts.findIndex(({ isGiven }) => isGiven);
-  if (at >= 0) adoptInput(groups, groups[at]!, parts[at]!.type);
+  if (at >= 0) adoptInput(groups, groups[at]!, parts[at]!);
   for (const { source, objectType } of groups) if (source !== BODY) adaptToUrl(objectType);
   return groups;
 }

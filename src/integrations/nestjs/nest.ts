@@ -57,7 +57,8 @@ export function whitelists(pipes: readonly unknown[]): boolean {
   return pipes.some(
     (pipe) =>
       pipe instanceof nestCommon().ValidationPipe &&
-      (pipe as unknown as { validatorOptions: { whitelist?: boolean } }).validatorOptions.whitelist,
+      (pipe as unknown as { validatorOptions?: { whitelist?: boolean } }).validatorOptions
+        ?.whitelist,
   );
 }
 

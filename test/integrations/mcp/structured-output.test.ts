@@ -93,6 +93,7 @@ describe.each([CURRENT, PREVIOUS])('revision %s', (revision) => {
       { _value: { id: '12345678901234567891' } },
     ],
     ['nothing', undefined, { _value: '(no output)' }],
+    ['an object after a note', [Content.text('X-Total-Count: 1'), order], seen],
     ['an image', Content.image(GIF), {}],
   ])('%s', async (_name, value, structuredContent) => {
     find.mockReturnValue(value);

@@ -70,6 +70,10 @@ function bodyOf(
     return decoder.decode(body);
   };
   const readJson = (): unknown => withoutHidden(parseExactly(readText()), answer, groups);
+  // The app means a client to read this one. The rest of a 5xx stays masked.
+  const { 'retry-after': delay } = headers;
+  if (status >= 500 && delay)
+    throw new ToolError(`HTTP ${status} (${shownHeaders({ 'retry-after': delay })})`);
   if (status >= 400) {
     let message = `HTTP ${status}`;
     const shown = shownHeaders(headers);

@@ -4,6 +4,7 @@ import type { ToolContext } from '../../../core';
 import type { RouteOptions } from '../options';
 import { clientAddress } from './delivery/address';
 import { OpenRequests } from './delivery/open-requests';
+import { shownHeaders } from './delivery/shown-headers';
 import { asParsed, deliveries, fastifyHook, misrouted } from './handler-guard';
 import type { Delivery } from './handler-guard';
 import { MemoryServer } from './memory-server';
@@ -88,8 +89,10 @@ export class RouteClient {
 
     if (delivery.refusal) throw notRun(delivery.refusal);
     // As an app answers while it shuts down, or when it sheds load.
-    if (!delivery.hasPassed && response.status === 503)
-      throw notRun('the app is not taking requests now');
+    if (!delivery.hasPassed && response.status === 503) {
+      const delay = shownHeaders({ 'retry-after': response.headers['retry-after'] });
+      throw notRun(`the app is not taking requests now${delay && ` (${delay})`}`);
+    }
     if (!delivery.hasPassed && response.status < 300) {
       throw new Error(`${method} ${pathname} was answered by middleware, and not by its handler.`);
     }

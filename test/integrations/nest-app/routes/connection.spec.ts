@@ -97,6 +97,9 @@ onEachPlatform("a call's headers", (start) => {
       list() {
         return [{ id: 1, cost: 5 }];
       }
+      @Tool('Is down.') @Get('down') @Header('Retry-After', '9') down() {
+        throw new HttpException('secret', 503);
+      }
       @Tool('Waits.') @Get('wait') @Header('Retry-After', '30') wait() {
         throw new HttpException({ why: 'busy' }, 429);
       }
@@ -108,11 +111,25 @@ onEachPlatform("a call's headers", (start) => {
       await call('a_list'),
       blocks('HTTP 200\nLink: </rows?page_token=2>; rel="next"\nX-Total-Count: 41', '[{"id":1}]'),
     );
+    assert.equal(await call('a_down'), 'Error: HTTP 503 (Retry-After: 9)');
     assert.equal(await call('a_wait'), 'Error: HTTP 429 (Retry-After: 30): {"why":"busy"}');
   });
 });
 
 onEachPlatform('closing the app', (start, platform) => {
+  test('a 503 from before the handler is told as a call that did not run', async () => {
+    @Controller()
+    class AController {
+      @Tool('Writes.') @Post() write() {}
+    }
+    const shed = (_: unknown, res: any) => res.writeHead(503, { 'retry-after': '5' }).end('secret');
+    const { call } = await start({ controllers: [AController], configure: (app) => app.use(shed) });
+    assert.match(
+      await call('a_write'),
+      /did not run: the app is not taking requests now \(Retry-After: 5\)\.$/,
+    );
+  });
+
   for (const listens of [false, true]) {
     test(`waits for a call, and later ones do not run, ${listens ? 'with' : 'without'} a port`, async () => {
       const log: string[] = [];

@@ -120,7 +120,8 @@ onEachPlatform("a route's input", (start, platform) => {
       dto: { note: 'n' },
     });
     assert.match(await json('orders_update', { ...input, id: 'x' }), /Invalid input\nid: /);
-    assert.match(await json('orders_update', { ...input, tags: ['a,b'] }), /tags holds ","/);
+    for (const tags of [['a,b'], [' a', 'b ']])
+      assert.deepEqual((await json('orders_update', { ...input, tags })).tags, tags);
     assert.match(await json('orders_update', { ...input, tags: [] }), /tags .* cannot be empty/);
   });
 

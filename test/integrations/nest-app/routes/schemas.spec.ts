@@ -195,6 +195,23 @@ onEachPlatform("a route's schema", (start) => {
     assert.match(await json('a_tag', { body: ['a'] }), /^Error: Invalid input\nbody\[0]: /);
   });
 
+  test('may not have a key in input that a pipe would remove', async () => {
+    class NoteDto {
+      @IsString() note!: string;
+    }
+    const input = z.object({ note: z.string(), dryRun: z.boolean() });
+    @Controller()
+    class AController {
+      @Tool({ description: 'Adds.', input })
+      @Post()
+      add(@Body(new ValidationPipe({ whitelist: true })) _: NoteDto) {}
+    }
+    await assert.rejects(
+      start({ controllers: [AController] }),
+      /its input has dryRun, which a pipe would remove/,
+    );
+  });
+
   test('cannot be made for a multipart request', async () => {
     @Controller()
     @ApiConsumes('multipart/form-data')

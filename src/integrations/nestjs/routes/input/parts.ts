@@ -1,14 +1,14 @@
-import { isObject } from '../../../../core';
-import type { StandardSchema } from '../../../../core';
 import { asStandardSchema, fromJsonSchema, inputDeclarations } from '../../../../internal';
 import type { RoutePart } from '../../../../internal';
+import { whitelists } from '../../nest';
 import { parameterNames } from '../path-template';
 import type { Route } from '../route';
 import type { RouteArgument } from './arguments';
-import { asJsonSchema, documentedParameters, limitsOf, referencedClass } from './openapi';
+import { documentedDto, dtoOf, valueSchemaOf } from './declared-types';
+import { documentedParameters, limitsOf } from './openapi';
 import type { ApiParameter } from './openapi';
-import { findPipe, rulesOf, validationPipes } from './pipes';
-import { isDto, isUserClass, valueOptions } from './single-value';
+import { findPipe, rulesOf } from './pipes';
+import { isUserClass, valueOptions } from './single-value';
 
 type Source = RoutePart['source'];
 
@@ -50,7 +50,16 @@ export function inputParts(evidence: Evidence): Parts {
   const isBodyTaken = body.parts.some(({ name, type }) => !name && !type);
   const mayTakeBody = !query.gap && METHODS_WITH_BODY.includes(route.method);
   const source = !isBodyTaken && (body.gap || mayTakeBody) ? 'body' : 'query';
-  return { parts: [...parts, { source, type: asStandardSchema(input) ?? input, isGiven: true }] };
+  const isStripped = evidence.args.some((arg) => arg.source === source && strips(arg, evidence));
+  const type = asStandardSchema(input) ?? input;
+  return { parts: [...parts, { source, type, isGiven: true, isStripped }] };
+}
+
+function strips(arg: RouteArgument, evidence: Evidence): boolean {
+  if (arg.name) return false;
+  if (asStandardSchema(dtoOf(arg, evidence))) return true;
+  const pipes = [...evidence.globalPipes, ...evidence.localPipes, ...arg.pipes];
+  return isUserClass(arg.reflected) && whitelists(pipes);
 }
 
 function partsOf(source: Source, evidence: Evidence): Parts {
@@ -156,8 +165,7 @@ function valuePart(
   api: ApiParameter | undefined,
   evidence: Evidence,
 ): RoutePart {
-  const schema =
-    arg?.name && /^\w+$/.test(arg.name) && schemaAmong([[arg.schema, arg.reflected], ...arg.pipes]);
+  const schema = arg && valueSchemaOf(arg);
   if (schema) return { source, type: schema };
   return {
     source,
@@ -173,48 +181,6 @@ function pipesOf(
   { globalPipes, localPipes }: Evidence,
 ): RoutePart['pipes'] {
   return rulesOf([...globalPipes, ...localPipes, ...pipes]);
-}
-
-// A schema may come from Nest 12's `{ schema }`, from a pipe, or from a class that wraps one.
-function dtoOf(
-  { source, schema, pipes, reflected }: RouteArgument,
-  { args, localPipes }: Evidence,
-): unknown {
-  // `@UsePipes` runs on every argument, and its schema is for the body if there is one.
-  const main = args.some((arg) => arg.source === 'body') ? 'body' : 'query';
-  const shared = source === main ? localPipes : [];
-  const standard =
-    schemaAmong([[schema], ...pipes]) ?? schemaOfClass(reflected) ?? schemaAmong(shared);
-  const expected = validationPipes([...shared, ...pipes]).find((pipe) => pipe.expectedType);
-  const type = expected?.expectedType ?? reflected;
-  return standard ?? (isDto(type) ? type : undefined);
-}
-
-// A pipe keeps its schema under a name of its author's choice.
-function schemaAmong(pipes: unknown[]): StandardSchema | undefined {
-  return pipes
-    .flatMap((pipe) => (isObject(pipe) ? Object.values(pipe) : []))
-    .map((value) => asStandardSchema(value) ?? schemaOfClass(value))
-    .find((schema) => schema && canBeShown(schema));
-}
-
-function schemaOfClass(type: unknown): StandardSchema | undefined {
-  return typeof type === 'function'
-    ? asStandardSchema((type as { schema?: unknown }).schema)
-    : undefined;
-}
-
-function canBeShown({ '~standard': standard }: StandardSchema): boolean {
-  return 'jsonSchema' in standard || standard.vendor === 'zod';
-}
-
-function documentedDto({ type, isArray, schema }: ApiParameter, route: Route): unknown {
-  if (isUserClass(type)) return isArray ? undefined : (schemaOfClass(type) ?? type);
-  if (!schema) return undefined;
-  if (schema.$ref) return referencedClass(route, schema);
-  // A bare object says no more than the handler's own type.
-  const isBare = schema.type === 'object' && !schema.properties && !schema.additionalProperties;
-  return isBare ? undefined : fromJsonSchema(asJsonSchema(schema));
 }
 
 function declares(dto: unknown, name: string): boolean {

@@ -16,7 +16,6 @@ export interface PipeSettings {
   isTransformEnabled?: boolean;
   transformOptions?: { groups?: string[]; enableImplicitConversion?: boolean };
   validatorOptions?: {
-    whitelist?: boolean;
     groups?: string[];
     always?: boolean;
     strictGroups?: boolean;

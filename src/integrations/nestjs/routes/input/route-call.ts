@@ -2,6 +2,7 @@ import type { ApplicationConfig } from '@nestjs/core';
 import type { ToolContext } from '../../../../core';
 import { activeGroups, buildRouteInput, principalIfAny } from '../../../../internal';
 import type { BuildContext, RegisteredTool } from '../../../../internal';
+import { whitelists } from '../../nest';
 import { watchCopies } from '../entities';
 import { notRun } from '../request';
 import type { RouteValues } from '../request';
@@ -13,7 +14,7 @@ import { argumentsOf, separatorOf } from './arguments';
 import type { RouteArgument } from './arguments';
 import { documentedParameters, documentedSeparator } from './openapi';
 import { inputParts } from './parts';
-import { globalPipes, isParsePipe, localPipes, validationPipes } from './pipes';
+import { globalPipes, isParsePipe, localPipes } from './pipes';
 
 /** The part of a route's tool that takes an input and makes the request. */
 export interface RouteCall extends Pick<
@@ -29,6 +30,8 @@ interface JoinedList {
   source: 'path' | 'query';
   name: string;
   separator: string;
+  /** It takes a list too, as a `ParseArrayPipe` does. */
+  takesList: boolean;
 }
 
 /** How a route is called. Undefined if its input cannot be built, and `problems` then says why. */
@@ -44,14 +47,13 @@ export function routeCall(
   const { fields } = options;
   const { parts, gap } = inputParts({ route, args, ...shared, input: options.input, fields });
   const pipes = [...shared.localPipes, ...args.flatMap((arg) => arg.pipes)];
-  const whitelists = validationPipes(pipes).some((pipe) => pipe.validatorOptions?.whitelist);
   const input = buildRouteInput(
     {
       where,
       parts,
       groups: options.validationGroups,
       fields,
-      whitelist: options.whitelist ?? (whitelists || host.whitelist),
+      whitelist: options.whitelist ?? (whitelists(pipes) || host.whitelist),
       keepNull: options.keepNull ?? host.keepNull,
       isUnvalidated: shared.globalPipes.length === 0 && pipes.every(isParsePipe),
     },
@@ -87,24 +89,33 @@ export function routeCall(
 }
 
 function joinedLists(route: Route, args: RouteArgument[]): JoinedList[] {
-  const byPipe = args.map((arg) => ({ ...arg, separator: separatorOf(arg) }));
-  const byDocs = documentedParameters(route).map((api) => ({
-    source: api.in,
-    name: api.name,
-    separator: api.in === 'path' ? ',' : documentedSeparator(api),
-  }));
-  return [...byPipe, ...byDocs].flatMap(({ source, name, separator }) =>
+  const byPipe = args.map((arg) => {
+    // A ValidationPipe would make one text of a list, if that is the argument's type.
+    const takesList = arg.source === 'query' && arg.reflected !== String;
+    return { ...arg, separator: separatorOf(arg), takesList };
+  });
+  const byDocs = documentedParameters(route)
+    .filter((api) => !byPipe.some(({ name, separator }) => separator && name === api.name))
+    .map((api) => {
+      const separator = api.in === 'path' ? ',' : documentedSeparator(api);
+      return { source: api.in, name: api.name, separator, takesList: false };
+    });
+  return [...byPipe, ...byDocs].flatMap(({ source, name, separator, takesList }) =>
     name && separator && (source === 'path' || source === 'query')
-      ? { source, name, separator }
+      ? { source, name, separator, takesList }
       : [],
   );
 }
 
-function join(values: RouteValues, { source, name, separator }: JoinedList): void {
+function join(values: RouteValues, { source, name, separator, takesList }: JoinedList): void {
   const items = values[source][name];
   if (!Array.isArray(items) || items.length === 0) return;
   if (items.some((item) => typeof item === 'object')) return;
-  if (items.some((item) => String(item).includes(separator)))
+  const text = items.join(separator);
+  const holdsSeparator = items.some((item) => String(item).includes(separator));
+  // The pipe trims a text before it splits it.
+  if (takesList && (holdsSeparator || text !== text.trim())) return;
+  if (holdsSeparator)
     throw notRun(`an item of ${name} holds "${separator}", which separates its items`);
-  values[source][name] = items.join(separator);
+  values[source][name] = text;
 }

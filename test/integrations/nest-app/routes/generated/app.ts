@@ -137,6 +137,7 @@ const singleValues: Style = (route, random) => {
   const args = route.fields.map(({ name, kind, isOptional: optional }) => {
     const pipes = {
       text: [],
+      time: [],
       place: [],
       count: [new nest.ParseIntPipe({ optional })],
       flag: random.chance(0.5) ? [new nest.ParseBoolPipe({ optional })] : [],
@@ -148,7 +149,8 @@ const singleValues: Style = (route, random) => {
     }[kind];
     return { name, type: REFLECTED[kind], pipes };
   });
-  return { args };
+  const converting = nest.UsePipes(new nest.ValidationPipe({ transform: true }));
+  return { args, decorators: random.chance(0.5) ? [converting] : [] };
 };
 
 export const STYLES: Record<string, Style> = {

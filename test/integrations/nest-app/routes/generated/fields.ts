@@ -3,7 +3,7 @@ import { Transform, Type } from 'class-transformer';
 import * as cv from 'class-validator';
 import type { Random } from './random.js';
 
-export type Kind = 'text' | 'count' | 'flag' | 'choice' | 'texts' | 'counts' | 'place';
+export type Kind = 'text' | 'count' | 'flag' | 'choice' | 'texts' | 'counts' | 'time' | 'place';
 
 export interface Field {
   name: string;
@@ -21,6 +21,7 @@ export const KINDS: Kind[] = [
   'choice',
   'texts',
   'counts',
+  'time',
   'place',
 ];
 export const CHOICES = ['draft', 'sent', 'paid'] as const;
@@ -59,6 +60,8 @@ export function valueOf(kind: Kind, random: Random): unknown {
     }
     case 'counts':
       return list(() => random.pick([0, 1, 42]));
+    case 'time':
+      return random.pick(['2030-01-02T09:00:00.000Z', '1969-12-31T23:59:59.999Z']);
     case 'place':
       return { city: random.pick(TEXTS) };
   }
@@ -75,6 +78,7 @@ export const REFLECTED = {
   choice: String,
   texts: Array,
   counts: Array,
+  time: Date,
   place: Place,
 };
 
@@ -85,6 +89,7 @@ export const JSON_SCHEMAS: Record<Kind, object> = {
   choice: { type: 'string', enum: CHOICES },
   texts: { type: 'array', items: { type: 'string' } },
   counts: { type: 'array', items: { type: 'integer' } },
+  time: { type: 'string', format: 'date-time' },
   place: { type: 'object', properties: { city: { type: 'string' } } },
 };
 
@@ -95,6 +100,7 @@ export const SWAGGER: Record<Kind, object> = {
   choice: { enum: CHOICES },
   texts: { type: [String] },
   counts: { type: [Number] },
+  time: { type: Date },
   place: { type: Place },
 };
 
@@ -107,6 +113,7 @@ export function rulesOf(kind: Kind, options: cv.ValidationOptions): PropertyDeco
     choice: () => [cv.IsIn(CHOICES, options)],
     texts: () => [cv.IsArray(options), cv.IsString(each)],
     counts: () => [cv.IsArray(options), cv.IsInt(each), Type(() => Number)],
+    time: () => [cv.IsDate(options), Type(() => Date)],
     place: () => [cv.ValidateNested(options), Type(() => Place)],
   }[kind]();
 }
@@ -145,6 +152,7 @@ export function zodOf(z: any, { kind, isOptional, transform }: Field, isInUrl: b
     choice: () => z.enum(CHOICES),
     texts: () => z.array(z.string()),
     counts: () => z.array(scalars.number().int()),
+    time: () => z.coerce.date(),
     place: () => z.object({ city: z.string() }),
   }[kind]();
   return isOptional ? schema.optional() : schema;
