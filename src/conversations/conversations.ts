@@ -1,5 +1,5 @@
 import { principalOf } from '../call';
-import { checkOptions, ResumeError, wholeNumber } from '../core';
+import { checkOptions, ResumeError } from '../core';
 import type { Decision, MessageInput, RunResult } from '../core';
 import { isClient, isToolHost, PRINCIPAL_EXAMPLE, runtimeOf } from '../host';
 import type { ClaudeClient, ContextOption, OptionalUnlessContext, ToolHost } from '../host';
@@ -83,11 +83,20 @@ export class Conversations<C = unknown, O = unknown> {
   ): Promise<RunResult<O>> {
     checkOptions(options ?? {}, EXPECTED.send, 'send');
     checkMessage(message);
-    return this.turn(
-      id,
-      { message, messageId: options?.messageId, pending: options?.pending },
-      options,
-    );
+    const { messageId, replaces, pending } = options ?? {};
+    return this.turn(id, { message, messageId, replaces, pending }, options);
+  }
+
+  /**
+   * Has Claude answer the user's last message again, or the one with the id `messageId`. All that
+   * followed that message is taken back. A turn that failed or has not ended is continued instead.
+   */
+  async regenerate(
+    id: string,
+    ...[options]: OptionalUnlessContext<C, TurnOptions<C> & { messageId?: string }>
+  ): Promise<RunResult<O>> {
+    checkOptions(options ?? {}, EXPECTED.regenerate, 'regenerate');
+    return this.turn(id, { regenerates: true, replaces: options?.messageId }, options);
   }
 
   /** Approves or declines pending calls, by id, and lets the conversation go on. `context` is the owner's. */
@@ -244,11 +253,7 @@ export class Conversations<C = unknown, O = unknown> {
   /** Checks the arguments of a read, and gives what it reads with. */
   private reader(id: string, options: { context?: unknown } | undefined): Shared {
     checkId(id);
-    checkOptions(
-      options ?? {},
-      { ...EXPECTED.context, last: wholeNumber(1), before: EXPECTED.send.messageId },
-      'get',
-    );
+    checkOptions(options ?? {}, EXPECTED.get, 'get');
     this.checkContext(options?.context);
     return this.shared;
   }

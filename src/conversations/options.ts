@@ -51,6 +51,8 @@ export type TurnOptions<C = unknown> = ContextOption<C> & {
 export type SendOptions<C = unknown> = TurnOptions<C> & {
   /** A message whose id was seen before is not sent again, so a retry is safe. */
   messageId?: string;
+  /** The id of a message of the user's. It and all that followed it are taken back first. */
+  replaces?: string;
   /** What becomes of the calls that wait for approval. Default: `'keep'`, which needs `asyncTools`. */
   pending?: 'decline' | 'keep';
 };
@@ -110,12 +112,15 @@ export const EXPECTED = {
   send: {
     ...TURN,
     messageId: ID,
+    replaces: ID,
     pending: {
       holds: (value) => value === 'decline' || value === 'keep',
       as: "'decline' or 'keep'",
     },
   },
   context: { context: EXPECT.anything },
+  regenerate: { ...TURN, messageId: ID },
+  get: { context: EXPECT.anything, last: wholeNumber(1), before: ID },
   watch: { context: EXPECT.anything, signal: SIGNAL },
   list: { context: EXPECT.anything, ...LIST },
   listAll: LIST,

@@ -29,5 +29,6 @@ export { overflowOf } from './requests/overflow';
 export { appParamsOf, withSetup } from './requests/refresh';
 export { continuedState } from './state/resume';
 export type { Continuation } from './state/resume';
+export { rewind } from './state/rewind';
 export { startState } from './state/start';
 export { holderIn, readOwnState, readState, writeState } from './state/stored-state';

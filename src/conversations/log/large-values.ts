@@ -1,4 +1,5 @@
 import type { LoopState } from '../../core';
+import { omittedFiles } from '../../run';
 import type { ConversationStore, Entry } from '../storage/store';
 import { lookUp } from './entries';
 import { fileKeys, mapStateFiles, withBytes } from './files';
@@ -24,7 +25,10 @@ export class LargeValues {
 
   /** A stored state with its tools, and with the files that Claude still sees. */
   async load(state: LoopState): Promise<{ state: LoopState; keys: string[] }> {
-    const files = fileKeys((add) => mapStateFiles(state, add));
+    const unsent = new Set(omittedFiles(state));
+    const files = fileKeys((add) =>
+      mapStateFiles(state, (file) => (unsent.has(file) ? file : add(file))),
+    );
     const { toolsKey, ...params } = state.params;
     const keys = typeof toolsKey === 'string' ? [toolsKey, ...files] : files;
     const texts = await lookUp(this.store, this.conversationId, keys);

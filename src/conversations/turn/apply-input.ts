@@ -4,11 +4,12 @@ import { principalOf } from '../../call';
 import { refreshed, runTools } from '../../host';
 import { allCalls, continuedState, startState } from '../../run';
 import type { Continuation } from '../../run';
-import type { Shared } from '../live-conversation';
+import type { LiveConversation, Shared } from '../live-conversation';
 import { userMessagesOf } from '../log/document';
 import type { ConversationData, StoredMessage } from '../log/document';
 import type { Journal } from '../log/journal';
-import { hasTaken, withCallsRecalled } from './recall';
+import { withCallsRecalled } from './recall';
+import { startOf } from './rewind';
 
 /** What a turn brings to a conversation. An automatic turn brings nothing. */
 export interface TurnInput extends Pick<
@@ -16,6 +17,10 @@ export interface TurnInput extends Pick<
   'message' | 'decisions' | 'results' | 'pending'
 > {
   messageId?: string;
+  /** The id of the user's message to go back to. */
+  replaces?: string;
+  /** That message, or else the last, is answered again. */
+  regenerates?: true;
   /** The owner's answer to a deferred call, before it is checked. */
   answer?: { callId: string; value: unknown };
   /** Only an automatic turn has this. It is asked once the turn has the lease, and false skips the turn. */
@@ -38,17 +43,22 @@ export function newConversation(
 
 /** A stored conversation after a turn's input. Throws, and changes nothing, if that does not fit it. */
 export async function withInput(
-  { runtime, options }: Shared,
+  live: LiveConversation,
   journal: Journal,
   input: TurnInput,
   params: JsonObject,
   context: unknown,
 ): Promise<ConversationData> {
-  const { messageId, results } = input;
+  const { runtime, options } = live.shared;
+  const { results } = input;
   const callIds = [...readDecisions(input.decisions).keys(), ...Object.keys(results ?? {})];
-  const saved = await withCallsRecalled(journal, journal.confirmed as ConversationData, callIds);
-  const isRepeat = messageId !== undefined && (await hasTaken(journal, saved, messageId));
-  const message = isRepeat ? undefined : input.message;
+  const recalled = await withCallsRecalled(journal, journal.confirmed as ConversationData, callIds);
+  const {
+    data: saved,
+    message,
+    messageId,
+    entries = [],
+  } = await startOf(live, journal, recalled, input);
   const isSending = message !== undefined;
   // Whether calls can be kept open depends on today's tools.
   const stored = isSending
@@ -73,6 +83,7 @@ export async function withInput(
   const decisions = [...saved.decisions, ...taken];
   // Only a message asks again after a refusal.
   if (!isSending) return { ...saved, decisions, state: { ...state, ended: stored.ended } };
+  await journal.put(entries);
   const queued = withId(state.queued ?? [], messageId);
   return { ...withOutcomeFiled(saved), decisions, state: { ...state, queued } };
 }

@@ -68,7 +68,8 @@ export async function takeTurn(
       const found = await contextOfAutomaticTurn(live, stored);
       if (!found) return void (await new Turn(parts, stored).storeResults());
       parts.context = found.context;
-    } else if (!stored && input.message === undefined) throw notFound(id);
+    } else if (!stored && (input.message === undefined || input.replaces !== undefined))
+      throw notFound(id);
 
     // 6. Go on with the conversation, until the loop ends or the turn is stopped.
     const owner = stored ? stored.state.principal : principalOf(runtime.options, parts.context);
@@ -126,7 +127,7 @@ async function goOn(
   const results =
     stored && input.answer ? await resultsOf(parts, stored, input.answer) : input.results;
   const applied = stored
-    ? await withInput(shared, journal, { ...input, results }, params, context)
+    ? await withInput(live, journal, { ...input, results }, params, context)
     : newConversation(shared, input, params, context);
   const next = begun(stored, applied, input);
   live.stateId = next.state.id;
@@ -150,7 +151,10 @@ async function goOn(
       return { ...result, usage: ending.usage, calls: [...ending.calls, ...result.calls] };
     }
     if (!hasFailed) return turn.storeEnding(ending).then(() => ending);
-    const how = { isAborted: signal?.aborted, isSending: input.message !== undefined };
+    const how = {
+      isAborted: signal?.aborted,
+      isSending: input.message !== undefined || input.regenerates === true,
+    };
     await turn.storeFailure(readState(ending.state), ending.cause, how);
     throw ending;
   });

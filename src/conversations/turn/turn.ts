@@ -80,6 +80,7 @@ export class Turn {
         return AbortSignal.any([await live.callLeases.take(call), loop.stop.signal]);
       },
       isAlive: (call) => isLeased(call, journal.leases),
+      archivedUses: (ids) => journal.archivedUses(ids),
       lateResults: live.lateResults,
       onLateResult: (key, answer) => storeLateResult(shared, id, key, answer),
       onAnswer: (key, answer) => this.answers.set(key, answer),
