@@ -100,7 +100,7 @@ export async function askClaude(
   } catch (error) {
     throw withAsyncToolsAdvice(error, request);
   } finally {
-    for (const message of [...billed.values()]) {
+    for (const message of billed.values()) {
       if (message !== reply?.message) meter.addUnfinished?.(message.usage);
       await meter.report?.({ model: message.model, usage: message.usage });
     }

@@ -17,7 +17,7 @@ export interface Reply {
 export interface Payer {
   principal: string | undefined;
   /** Counts the tokens of a stream that gave no reply. */
-  addUnfinished(usage: Anthropic.Usage): void;
+  addUnfinished: (usage: Anthropic.Usage) => void;
 }
 
 /** The parts of a request that a thinking signature binds, beside the messages. */
