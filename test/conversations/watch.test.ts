@@ -115,6 +115,36 @@ describe.each([
     ]);
   });
 
+  test('is told of an edit, which aborts the method that it replaces, and of a regenerated answer', async () => {
+    const store = memoryStore();
+    const [one, other] = [desk(store), desk(store)];
+    one.tools.hold();
+    await ended(one.chat.send('c', 'report A', { messageId: 'm' }));
+    const watcher = watching((isLocal ? other : one).chat);
+    await ended(other.chat.send('c', 'Hello.', { replaces: 'm' }));
+    await ended(other.chat.regenerate('c'));
+    await pass(1000);
+    const turn = ['rewind', 'user: Hello.', 'reply', 'end done'];
+    expect(watcher.steps()).toEqual([...turn, ...turn]);
+    expect([one.tools.lastReport!.signal.aborted, one.claude.requests.length]).toEqual([true, 2]);
+  });
+
+  test("is told once of a recovery, which is stored without the API's words", async () => {
+    const { chat, claude, watch } = processes();
+    await ended(chat.send('c', 'Poison.'));
+    await ended(chat.send('c', 'Hello.'));
+    claude.fail({ type: 'rejected_content', text: 'Poison.', path: 'message' });
+    const watcher = watch();
+    await ended(chat.send('c', 'pay A'));
+    await ended(chat.send('c', 'Thanks.'));
+    await pass(1000);
+    const recoveries = watcher.events.filter(({ type }) => type === 'recovery');
+    expect(recoveries).toMatchObject([{ cause: 'rejected' }]);
+    expect(recoveries[0]).not.toHaveProperty('reason');
+    const { turns } = (await chat.get('c'))!;
+    expect(turns.map((turn) => turn.recoveries)).toEqual([undefined, undefined, recoveries, undefined]);
+  });
+
   test('ends with a delete, and sees nothing of the next owner of the id', async () => {
     const { chat, watch } = processes();
     await ended(chat.send('c', 'Hello.'));

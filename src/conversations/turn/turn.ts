@@ -47,6 +47,7 @@ export class Turn {
   private readonly answers = new Map<string, AnsweredCall>();
   private reply: LiveReply | undefined;
   private isReplyWhole = false;
+  private hasSaved = false;
 
   constructor(
     private readonly parts: TurnParts,
@@ -145,7 +146,7 @@ export class Turn {
     try {
       if (isLeaseLost(cause)) throw cause;
       // The caller is told that the message was not taken, so it must not turn up later.
-      if (cause instanceof ResumeError && isSending && !journal.hasWritten) {
+      if (cause instanceof ResumeError && isSending && !this.hasSaved) {
         journal.discard();
         throw cause;
       }
@@ -167,6 +168,7 @@ export class Turn {
   private async save(state: LoopState): Promise<void> {
     const contextId = mayGoOnByItself(state) ? this.data.contextId : undefined;
     await this.parts.journal.save({ ...this.data, state, contextId });
+    this.hasSaved = true;
     this.parts.live.tellWatchers();
   }
 

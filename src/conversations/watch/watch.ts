@@ -53,6 +53,8 @@ export function watchConversation(
         // A copy, since the watcher goes on comparing with what it has read.
         yield event.type === 'error' ? event : copyJson(event);
       }
+    } catch (error) {
+      if (!(signal.aborted && isStoreDown(error))) throw error;
     } finally {
       feeds.delete(feed);
       if (feeds.size === 0) shared.feeds.delete(id);
