@@ -142,7 +142,12 @@ describe.each([
     expect(recoveries).toMatchObject([{ cause: 'rejected' }]);
     expect(recoveries[0]).not.toHaveProperty('reason');
     const { turns } = (await chat.get('c'))!;
-    expect(turns.map((turn) => turn.recoveries)).toEqual([undefined, undefined, recoveries, undefined]);
+    expect(turns.map((turn) => turn.recoveries)).toEqual([
+      undefined,
+      undefined,
+      recoveries,
+      undefined,
+    ]);
   });
 
   test('ends with a delete, and sees nothing of the next owner of the id', async () => {

@@ -32,8 +32,6 @@ interface Step {
 
 /** One turn's view of a conversation's log: what it has read, and what it adds. */
 export class Journal {
-  /** Whether a write of this turn has got through. */
-  hasWritten = false;
   /** The names of the leases that were live when the turn began. */
   leases: readonly string[] = [];
   private stored: Step | undefined;
@@ -162,7 +160,6 @@ export class Journal {
       }
       for (const { key } of next.record.entries ?? []) this.storedKeys.add(key);
       this.stored = next;
-      this.hasWritten = true;
     }
   }
 

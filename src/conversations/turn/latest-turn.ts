@@ -1,8 +1,8 @@
 // What a conversation records of its latest turn: a user's message, and all that has followed it.
 import { blocksOf, idOf, isApiError, isRecord, isUnderWay, ResumeError } from '../../core';
 import type { Call, LoopState } from '../../core';
-import { allCalls } from '../../run';
-import type { ConversationData, StoredMessage } from '../log/document';
+import { allCalls, isAutomatic, isResult } from '../../run';
+import type { ConversationData } from '../log/document';
 import type { TurnInput } from './apply-input';
 
 /** The calls that a stop of the latest turn ends. */
@@ -68,12 +68,15 @@ export function describeFailure(cause: unknown): string {
     : 'The request to Claude failed.';
 }
 
-// A summary may replace the user's message, which is why `earlierCalls` is stored.
+// A summary may put the user's message before earlier calls, which is why `earlierCalls` is stored.
 function callsBeforeLastMessage(state: LoopState): string[] {
   const open = openCalls(state);
   if (open.length === 0) return [];
-  const messages: StoredMessage[] = [...state.messages, ...(state.queued ?? [])];
-  const last = messages.findLastIndex(({ id }) => id !== undefined);
+  const messages = [...state.messages, ...(state.queued ?? [])];
+  // Not by its id, which the copy that a summary carried over may lack.
+  const last = messages.findLastIndex(
+    (one) => one.role === 'user' && !isAutomatic(one) && !blocksOf(one).some(isResult),
+  );
   const later = messages.slice(last + 1).flatMap(blocksOf) as { id?: string }[];
   return open.filter(({ block }) => !later.some(({ id }) => id === block.id)).map(({ key }) => key);
 }
