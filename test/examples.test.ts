@@ -26,6 +26,10 @@ test('recovery fails, then succeeds', async () => {
   expect(await output('recovery')).toMatch(/fail +Error: No product[^]*There are 3 lamps/);
 });
 
+test('dead-link goes on without the image, and keeps it', async () => {
+  expect(await output('dead-link')).toMatch(/no longer sees 1 file[^]*again\?\n.*link: true/);
+});
+
 test('extending overrides, hides and adds', async () => {
   const text = await output('extending');
   expect(text).toContain('Notes: add_note, clear_notes\nTeamNotes: add_note, find_notes');

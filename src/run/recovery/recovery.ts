@@ -54,7 +54,8 @@ export class Recovery {
   async afterError(error: unknown, request: Request): Promise<boolean> {
     const failure = failureOf(error);
     const overflow = overflowOf(error);
-    this.firstError ??= error;
+    // An overflow that was mended is not why the turn fails.
+    if (this.cause === 'size' && !(overflow && this.firstError)) this.firstError = error;
     if (overflow) return this.makeRoom(overflow, request, error);
     this.cause = 'rejected';
     this.requests += 1;
@@ -167,6 +168,8 @@ export class Recovery {
       // The caller may retry after an outage, but would not after "prompt is too long".
       if (isNeeded && isPassing(outcome.error)) throw outcome.error;
       this.hasNoSummary = true;
+      // It was asked for as the chat and as plain text.
+      this.requests += 2;
     }
     if (outcome?.phase !== 'done') return false;
     if (trial !== start) report(run.ports, start, run.state, 'size', this.firstError);

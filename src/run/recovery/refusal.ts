@@ -3,7 +3,7 @@ import type { ActiveRun } from '../active-run';
 import { unseenFrom } from '../history/media';
 import { isAutomatic } from '../history/notices';
 import { withoutTurns } from '../history/omissions';
-import { turnStart } from '../history/turns';
+import { newestMessageAt, turnStart } from '../history/turns';
 import { report } from './report';
 import { withLessAndLess } from './steps';
 
@@ -33,7 +33,8 @@ export function afterSecondRefusal(
   );
   if (refused.length === 0) return [];
   const first = Math.min(...refused.map(({ from }) => from));
-  const to = Math.max(...refused.map((turn) => turn.to));
+  // A late result of the refused turn may have come since, with the same words.
+  const to = Math.max(newestMessageAt(state), ...refused.map((turn) => turn.to));
   return [first, turnStart(state, first), 0].flatMap((from) =>
     withLessAndLess(state, { from, to, why: 'refusal' }, isReadOnly),
   );

@@ -38,7 +38,7 @@ class NoSummary extends Error {}
 
 /** Whether a summary failed for a cause that may pass, such as an outage, and not for what it was given. */
 export function isPassing(error: unknown): boolean {
-  return !(error instanceof NoSummary) && !overflowOf(error) && failureOf(error)?.status !== 400;
+  return !(error instanceof NoSummary) && !overflowOf(error) && !mayBeHistory(error);
 }
 
 /** Claude's summary of the history that it has seen. `isNeeded` adds a try in plain text after a 400. */
@@ -55,7 +55,7 @@ export async function summaryOf(
     const choice = { tool_choice: { type: 'none' } };
     return summaryIn(await send(run, (prompt) => ({ ...request(prompt), ...choice })));
   } catch (error) {
-    if (!overflowOf(error) && !(isNeeded && failureOf(error)?.status === 400)) throw error;
+    if (!overflowOf(error) && !(isNeeded && mayBeHistory(error))) throw error;
   }
   return plainSummary(run, state);
 }
@@ -78,6 +78,11 @@ export async function plainSummary(run: ActiveRun, state: LoopState): Promise<st
       text = withoutMiddle(text, text.length * (overflow.share ?? 0.6) * 0.8);
     }
   }
+}
+
+function mayBeHistory(error: unknown): boolean {
+  const failure = failureOf(error);
+  return failure?.status === 400 && !failure.isElsewhere;
 }
 
 /** Asks for a summary, and once more, with more room and for less, if it is cut off. */

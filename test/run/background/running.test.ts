@@ -175,11 +175,17 @@ describe('wait', () => {
 });
 
 describe('a run that ends early still waits for its methods, and keeps their results', () => {
-  test.each<[string, any, object]>([
-    ['an API error', apiError(401), {}],
-    ['maxTurns', reply(toolUse('mail')), { maxTurns: 2 }],
-    ['a refusal', { ...reply(), stop_reason: 'refusal' }, {}],
-  ])('%s', async (_, second, options) => {
+  test.each<[string, any, object, RegExp]>([
+    ['an API error', apiError(401), {}, /^b1 = the report$/],
+    ['maxTurns', reply(toolUse('mail')), { maxTurns: 2 }, /^b1 = the report$/],
+    // The refused turn is left out, so its call's result comes as text.
+    [
+      'a refusal',
+      { ...reply(), stop_reason: 'refusal' },
+      {},
+      /result of your earlier call b1[^]*\nthe report\n/,
+    ],
+  ])('%s', async (_, second, options, told) => {
     const { host, finish, ran } = office();
     const { client } = fakeClaude([reply(report()), then(second, finish)]);
     const { state } = await host.run(client, ask(), options).catch((error) => error);
@@ -188,7 +194,7 @@ describe('a run that ends early still waits for its methods, and keeps their res
       stored(state),
       { message: 'Well?' },
     );
-    expect(lines(result.messages)).toContain('b1 = the report');
+    expect(lines(result.messages)).toContainEqual(expect.stringMatching(told));
     expect(ran.filter((name) => name === 'report')).toHaveLength(1);
   });
 

@@ -116,11 +116,12 @@ export function checkHandedOut(facts: Facts, ending: RunResult | RunError) {
 export function checkEnd(facts: Facts, { running, pending, messages, state }: RunResult) {
   const history = blocksIn(messages);
   checkResultsIn(history, facts);
-  // Only a `recovery` event excuses a gap in what Claude sees. The transcript may have none.
-  const isLeftOut = (...kinds: string[]) => kinds.some((kind) => facts.leftOut.has(kind));
+  // Only what a state says that it leaves out may be missing for Claude. The transcript has it all.
+  const isLeftOut = (words: string) => [...facts.leftOut].some((part) => part.includes(words));
+  const isHidden = ({ n }: CallFacts) => isLeftOut(`"n":"${n}"`);
   const transcript = blocksIn(transcriptOf(state));
-  const told = isLeftOut('messages', 'result') ? transcript : history;
-  const toldOpen = checkResultsIn(told, facts);
+  const hasGaps = facts.leftOut.size > 0;
+  const toldOpen = checkResultsIn(hasGaps ? transcript : history, facts);
   const said = JSON.stringify(transcript);
   const open = new Set(running.map(({ input }) => facts.callWith(input)));
   const kept = JSON.stringify(history);
@@ -129,7 +130,7 @@ export function checkEnd(facts: Facts, { running, pending, messages, state }: Ru
 
   for (const message of facts.sent) {
     const hasArrived = facts.wasSummarised ? facts.read.has(message) : kept.includes(message);
-    facts.require(hasArrived || isLeftOut('messages', 'text'), `"${message}" was lost`);
+    facts.require(hasArrived || isLeftOut(message), `"${message}" was lost`);
     facts.require(said.includes(message), `"${message}" is not in the transcript`);
   }
   for (const call of facts.calls.values()) {
@@ -139,7 +140,7 @@ export function checkEnd(facts: Facts, { running, pending, messages, state }: Ru
     if (call.hasSucceeded) {
       const where = facts.wasSummarised ? answer : kept;
       const result = `result of ${call.n}.`;
-      must(where.includes(result) || isLeftOut('messages', 'result'), 'A result was lost');
+      must(where.includes(result) || isLeftOut(result) || isHidden(call), 'A result was lost');
       must(said.includes(result), 'A result is not in the transcript');
     }
     must(runs === 0 || !answer.includes('did not run'), 'Claude was told that a call did not run');

@@ -68,7 +68,7 @@ export class Facts {
   wasSummarised = false;
   /** The API turns against the history, which has files and a container for that. */
   isHostile = false;
-  /** What `recovery` events have said that Claude no longer sees. */
+  /** As JSON, each part of the history that a stored state has left out of its requests. */
   readonly leftOut = new Set<string>();
 
   constructor(

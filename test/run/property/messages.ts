@@ -23,6 +23,15 @@ export function transcriptOf({ replaced = [], messages, summarised }: any): any[
   return [...replaced, ...messages.slice(summarised?.carried)];
 }
 
+/** The blocks that a state's requests leave out whole. */
+export function leftOutOf({ messages, omittedBlocks = [], omittedTurns = [] }: any): any[] {
+  const whole = omittedBlocks.filter(({ inner, keep }: any) => (inner ?? keep) === undefined);
+  return [
+    ...whole.map(({ at, block }: any) => blocksIn([messages[at]])[block]),
+    ...omittedTurns.flatMap(({ from, to }: any) => blocksIn(messages.slice(from, to))),
+  ];
+}
+
 /** The open calls of a stored state. */
 export function storedCalls({ calls = [], background = [] }: any): any[] {
   return [...calls, ...background.flat()];

@@ -9,7 +9,7 @@ import { tally } from './facts';
 import type { CallFacts, Facts } from './facts';
 import { isGone, MAIN } from './hosts';
 import type { Machine } from './hosts';
-import { asksForSummary, storedCalls, textIn } from './messages';
+import { asksForSummary, leftOutOf, storedCalls, textIn } from './messages';
 import type { Place, Step } from './plan';
 
 const DEAD = new Error('The process is dead');
@@ -73,6 +73,7 @@ export class Process implements Ledger {
       if (next.params.system !== old.params.system) this.reach('save of a refresh');
       this.reach('before save');
     }
+    for (const part of leftOutOf(state)) this.facts.leftOut.add(JSON.stringify(part));
     this.lastStored = state;
     this.unstored = [];
     this.reach('after save');
@@ -82,12 +83,7 @@ export class Process implements Ledger {
     if (this.isDead) return;
     if (event.type === 'tool_call') this.callsById.set(event.id, this.facts.callWith(event.input));
     if (event.type === 'approval') this.facts.callWith(event.input)!.asked = event.input;
-    if (event.type === 'recovery') {
-      for (const { kind } of event.leftOut) {
-        tally(`left out: ${kind}`);
-        this.facts.leftOut.add(kind);
-      }
-    }
+    if (event.type === 'recovery') for (const { kind } of event.leftOut) tally(`left out: ${kind}`);
     if (event.type === 'tool_result') {
       tally(`outcome: ${event.outcome}`);
       const [, n] = /^result of (\d+)/.exec(textIn(event.result)) ?? [];

@@ -47,6 +47,7 @@ const HOSTILE_CASES = [
 
 /** Seeds on which a long run has failed. They hold only while `plan.ts` draws the same scenarios. */
 const FAILED_SEEDS = [156_641, 171_516, 287_233, 329_461, 463_546, 467_279, 985_288];
+const FAILED_HOSTILE_SEEDS = [1509, 5617, 6361];
 
 async function play(firstSeed: number, count: number, connect: Connect, isHostile = false) {
   for (let seed = firstSeed; seed < firstSeed + count; seed++) {
@@ -73,5 +74,6 @@ test('whatever the API turns against, the next message is answered, and nothing 
   jest.spyOn(process, 'emitWarning').mockReturnValue();
   await play(1, 370, directApi, true);
   await play(371, 30, sdkApi, true);
+  for (const seed of FAILED_HOSTILE_SEEDS) await play(seed, 1, directApi, true);
   expect(fewerThan(3, HOSTILE_CASES)).toEqual([]);
 }, 600_000);

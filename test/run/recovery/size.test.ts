@@ -173,7 +173,7 @@ describe('a summary', () => {
     ['a short last iteration', 10, { iterations: iterations(100_000) }, 0],
     ['a long last iteration', 10, { iterations: iterations(160_000) }, 1],
   ])('after usage that is summed over ten searches, with %s', async (_, chars, more, expected) => {
-    const { claude, send, next } = chatWith({ params: { ...PARAMS, stream: false } }, Infinity);
+    const { claude, send, next } = chatWith({ params: { ...PARAMS, stream: false } });
     next.push(using({ input_tokens: 401_468, ...more }, reply(...searches(chars), 'Found.')));
     await send('Search.');
     await send('Thanks');
