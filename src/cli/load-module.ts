@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { isRecord, messageOf } from '../core';
 import type { Conversations, ToolHost } from '../index';
 import { hostOfChat, isConversations, isToolHost } from '../internal';
+import type { LoadedModule } from './loaded-module';
 import { isNestApp, startNestApp } from './nest-app';
 import type { Terminal } from './terminal';
 import { UsageError } from './usage-error';
@@ -11,15 +12,6 @@ import { UsageError } from './usage-error';
 const COMPILE = 'Compile with tsc, and pass the .js file that it writes.';
 const KINDS = 'a ToolHost, a Conversations or a Nest app';
 const CLOSE_TIMEOUT_MS = 5000;
-
-/** What a command works with, whichever kind of value the module exports. */
-export interface LoadedModule {
-  host: ToolHost;
-  /** The module's `Conversations`, or the one that its Nest app provides. */
-  chat: Conversations | undefined;
-  /** Closes the Nest app or the `Conversations`. A host has nothing to close. */
-  close(): Promise<void>;
-}
 
 /** Loads what a CommonJS or ES module exports by default, or what its default function returns. */
 export async function loadModule(modulePath: string): Promise<LoadedModule> {

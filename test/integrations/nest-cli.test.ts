@@ -132,3 +132,22 @@ test("check lists an app's definition errors, and an app with no host is a mista
     stderr: expect.stringContaining('has no ToolHost. Add ToolHostModule.forRoot'),
   });
 });
+
+test("the loader gives an app's Conversations, and the findings name their tools", async () => {
+  const app = moduleThatExports(
+    "() => appOf({ routes }, 2, [{ provide: 'chat', inject: [ToolHost], useFactory: chatOf }])",
+  );
+  const script = `(async () => {
+    const { host, chat, close } = await require('./src/cli/load-module').loadModule(process.argv[1]);
+    const findings = await require('./src/cli/findings').findingsOf(require('./src/host').runtimeOf(host));
+    console.log(JSON.stringify({ chat: chat.constructor.name, findings }));
+    await close();
+  })()`;
+  const { stdout } = await exec(process.execPath, ['--require', 'tsx/cjs', '-e', script, app]);
+  const [json, closed] = stdout.split('\n');
+  const { chat, findings } = JSON.parse(json!);
+  expect([chat, closed]).toEqual(['Conversations', 'Closed.']);
+  expect(findings.filter(({ level }: any) => level === 'hint').map(({ tool }: any) => tool)).toEqual(
+    ['notes_add0', 'notes_add0', 'notes_add1', 'notes_add1'],
+  );
+});
