@@ -147,7 +147,7 @@ test("the loader gives an app's Conversations, and the findings name their tools
   const [json, closed] = stdout.split('\n');
   const { chat, findings } = JSON.parse(json!);
   expect([chat, closed]).toEqual(['Conversations', 'Closed.']);
-  expect(findings.filter(({ level }: any) => level === 'hint').map(({ tool }: any) => tool)).toEqual(
-    ['notes_add0', 'notes_add0', 'notes_add1', 'notes_add1'],
-  );
+  expect(
+    findings.filter(({ level }: any) => level === 'hint').map(({ tool }: any) => tool),
+  ).toEqual(['notes_add0', 'notes_add0', 'notes_add1', 'notes_add1']);
 });

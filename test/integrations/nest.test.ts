@@ -155,10 +155,10 @@ describe.each([10, 11, 12])('Nest %i', (major) => {
           guarded('Heir.c', 'GuardedParent'),
           guarded('Overrider.d', 'Parent.d'),
           guarded('ClassTool', 'ClassTool.run'),
+          expect.stringMatching(/^Vague\.f/),
           expect.stringMatching(
             /^Routes: a controller cannot have tools without the routes option/,
           ),
-          expect.stringMatching(/^Vague\.f/),
         ],
       });
     });
