@@ -1,115 +1,136 @@
-import type { Conversations, PendingCall, RunEvent, RunResult, StoredConversation } from '../..';
-import { AnswerStream } from './answer-stream';
-import { toUIMessages } from './history';
+import { ResumeError } from '../..';
+import type { Approval, RunEvent, RunResult, StoredConversation } from '../..';
+import type { ChatMessage, Part } from '../chat-types';
+import { NO_STORE } from './get';
 import { HttpError, NOT_PENDING } from './http-error';
-import { isCall } from './parts';
-import type { ChatMessage, Part } from './parts';
+import { intentOf } from './posted-message';
+import type { Intent } from './posted-message';
 import type { Post } from './read-request';
+import { Session } from './session';
+import type { Caller } from './session';
+import { AnswerStream } from './view/answer-stream';
+import { EventStream } from './view/event-stream';
+import { answerId, toUIMessages } from './view/history';
+import { isCall } from './view/parts';
 
-/** One user's access to the conversations. */
-export interface Session {
-  chat: Conversations;
-  context: unknown;
-  /** Those of the calls that this user may approve or decline. */
-  decidable(calls: readonly PendingCall[]): Promise<PendingCall[]>;
+/** What a POST brings that the conversation does not have yet. */
+interface Plan {
+  decisions: Record<string, Approval>;
+  answers: [id: string, value: unknown][];
+  intent: Intent | undefined;
 }
 
-/** Begins the turn that a POST asks for. `done` settles when that has ended, whoever still reads `answer`. */
-export async function startTurn(
-  session: Session,
+/** Answers a POST with the stream of its turn. `waitUntil` gets the turn, which outlives the stream. */
+export async function answerPost(
+  caller: Caller,
   post: Post,
-): Promise<{ answer: AnswerStream; done: Promise<void> }> {
-  const { chat, context } = session;
-  const conversation = await chat.get(post.chatId, { context });
-  const history = toUIMessages(conversation);
-  const decided = (conversation?.pending ?? []).filter(({ id }) => post.decisions.has(id));
-  const allowed = await session.decidable(decided);
-  // Beside a message, such a decision is only left out. The browser posts it again with each message.
-  if (!post.message && allowed.length < decided.length)
-    throw new HttpError(403, 'You may not approve or decline this call.');
-  if (!post.message && !messageWithDecision(history, post)) throw new HttpError(409, NOT_PENDING);
+  waitUntil: ((turn: Promise<void>) => unknown) | undefined,
+): Promise<Response> {
+  const session = new Session(caller, post.chatId);
+  if (post.isStop) return stop(session);
+  const conversation = await session.read({ last: 1 });
+  const history = toUIMessages(conversation, session.address);
+  const plan = await planOf(session, conversation, history, post);
 
-  const answer = new AnswerStream(history, post.continuedCalls);
-  const repeated = repeatedMessage(conversation, history, post);
-  // A retry's events go on from its stored answer, unless another turn comes between the two.
-  const isLive =
-    !repeated || (!conversation?.busy && repeated.id === history.findLast(isFromUser)?.id);
-  if (repeated && isLive) answer.replay(storedAnswer(conversation, post));
-
-  async function takeTurn(): Promise<RunResult> {
-    const { chatId, message } = post;
-    const decisions = Object.fromEntries(allowed.map(({ id }) => [id, post.decisions.get(id)!]));
-    const onEvent = (event: RunEvent): void => (isLive ? answer.add(event) : undefined);
-    // No signal, so that the turn outlives the connection.
-    const options = { context, onEvent };
-    if (!message || repeated) return chat.decide(chatId, decisions, options);
-    if (allowed.length > 0) await chat.decide(chatId, decisions, options);
-    const blocks = message.texts.map((text) => ({ type: 'text', text }));
-    return chat.send(chatId, blocks, { ...options, messageId: message.id });
-  }
-
-  const done = takeTurn().then(async (result) => {
-    if (!answer.hasStarted)
-      answer.replay(storedAnswer(await chat.get(post.chatId, { context }), post));
-    // Only now, since the calls are stored and a decision will find them.
-    const asked = result.pending.filter(({ id }) => answer.asked.has(id));
-    const decidable = await session.decidable(asked);
-    for (const call of asked) answer.askFor(call.id, decidable.includes(call) ? call : undefined);
-    answer.finish(result);
+  const out = new EventStream();
+  const { pending = [], running = [], finished = [] } = conversation ?? {};
+  const shownCalls = callIdsIn(history);
+  const answer = new AnswerStream(out, session.address, {
+    messageId: post.message && answerId(post.message.id),
+    ownCalls: post.continuedCalls,
+    storedCalls: [...shownCalls, ...[...pending, ...running, ...finished].map(({ id }) => id)],
   });
-  return { answer, done };
+  // A retry's events go on from its stored answer, unless another turn comes between the two.
+  const isRepeat = plan.intent?.type === 'repeat';
+  const isLive = !isRepeat || !conversation?.busy;
+  if (isRepeat && isLive) answer.replay(storedAnswer(history, post));
+
+  const done = takeTurns(session, post, plan, (event) => isLive && answer.add(event)).then(
+    async (result) => {
+      // What was already stored gives no events.
+      if (!answer.hasStarted) {
+        const stored = toUIMessages(await session.read({ last: 1 }), session.address);
+        answer.replay(storedAnswer(stored, post));
+      }
+      await session.finish(answer, result);
+    },
+  );
+  const failed = done.catch((error: unknown) => {
+    if (out.hasStarted) return answer.fail(caller.report(error).message);
+    throw error;
+  });
+  waitUntil?.(failed.catch(() => undefined));
+  await Promise.race([out.started, failed]).catch((error: unknown) => {
+    out.close();
+    throw error;
+  });
+  return out.response;
 }
 
-/** The stored message that a POST sends again, if its id was seen before. Throws if it was edited. */
-function repeatedMessage(
+async function stop({ caller: { chat, context }, id }: Session): Promise<Response> {
+  await chat.stop(id, { context }).catch(ignoring('NOT_FOUND'));
+  return Response.json({}, { headers: NO_STORE });
+}
+
+async function planOf(
+  session: Session,
   conversation: StoredConversation | undefined,
   history: readonly ChatMessage[],
+  { message, decisions, outputs }: Post,
+): Promise<Plan> {
+  const { pending = [], running = [] } = conversation ?? {};
+  const decided = pending.filter(({ id }) => decisions.has(id));
+  const allowed = await session.decidable(decided);
+  const answered = running.filter(({ id, answer }) => answer && outputs.has(id));
+  // Beside a message, such a decision is only left out. The browser posts it again with each message.
+  if (!message && allowed.length < decided.length)
+    throw new HttpError(403, 'You may not approve or decline this call.');
+  const isRetry = callIdsIn(history).some((id) => decisions.has(id));
+  if (!message && !isRetry && allowed.length + answered.length === 0)
+    throw new HttpError(409, NOT_PENDING);
+  return {
+    decisions: Object.fromEntries(allowed.map(({ id }) => [id, decisions.get(id)!])),
+    answers: answered.map(({ id }) => [id, outputs.get(id)]),
+    intent: message && (await intentOf(session, conversation, message)),
+  };
+}
+
+/** Applies the answers, the decisions and the message in turn, and gives the last result. */
+async function takeTurns(
+  { caller: { chat, context }, id }: Session,
   { message }: Post,
-): ChatMessage | undefined {
-  if (!conversation || !message) return undefined;
-  const sent = history.filter(isFromUser);
-  const { messageIds } = conversation;
-  // After a reload, a retry names its message by the id that `toUIMessages` gave it.
-  const named = sent.filter(({ id }) => id === message.id);
-  const at = messageIds.indexOf(message.id);
-  if (at < 0 && named.length === 0) return undefined;
-  // Each later id has a later message. The app may also have sent messages with no id.
-  const candidates = at < 0 ? named : sent.slice(0, sent.length - (messageIds.length - 1 - at));
-  const texts = JSON.stringify(message.texts);
-  const same = candidates
-    .slice(Math.max(at, 0))
-    .findLast((one) => JSON.stringify(textsOf(one)) === texts);
-  if (!same) throw new HttpError(409, 'A message that was sent cannot be changed. Send a new one.');
-  return same;
+  { decisions, answers, intent }: Plan,
+  onEvent: (event: RunEvent) => unknown,
+): Promise<RunResult> {
+  // No signal, so that the turn outlives the connection.
+  const options = { context, onEvent };
+  let result: RunResult | undefined;
+  for (const [callId, value] of answers) {
+    const answering = chat.answer(id, callId, value, options);
+    // The browser posts a refused answer again with each message, which must still get through.
+    result = await (message ? answering.catch(ignoring('INVALID_ANSWER', 'NO_SUCH_CALL')) : answering);
+  }
+  if (Object.keys(decisions).length > 0) result = await chat.decide(id, decisions, options);
+  if (intent?.type === 'regenerate') return chat.regenerate(id, options);
+  if (intent?.type !== 'send') return result ?? chat.decide(id, {}, options);
+  const { content, replaces } = intent;
+  return chat.send(id, content, { ...options, messageId: message?.id, replaces });
 }
 
-/** The answer that a POST has had so far. What is already stored gives no events. */
-function storedAnswer(conversation: StoredConversation | undefined, post: Post): Part[] {
-  const history = toUIMessages(conversation);
-  const anchor = post.message
-    ? repeatedMessage(conversation, history, post)
-    : messageWithDecision(history, post);
-  if (!anchor) return [];
-  const later = history.slice(
-    history.findIndex(({ id }) => id === anchor.id) + (post.message ? 1 : 0),
-  );
-  const end = later.findIndex(isFromUser);
-  return (end < 0 ? later : later.slice(0, end)).flatMap(({ parts }) => parts);
+/** The answer that a POST has had so far. `history` holds the last message of the user's, and what followed. */
+function storedAnswer(history: readonly ChatMessage[], { message, decisions }: Post): Part[] {
+  const at = message
+    ? history.findIndex(({ id }) => id === answerId(message.id))
+    : history.findLastIndex((one) => callIdsIn([one]).some((id) => decisions.has(id)));
+  return at < 0 ? [] : history.slice(at).flatMap(({ parts }) => parts);
 }
 
-function messageWithDecision(
-  history: readonly ChatMessage[],
-  { decisions }: Post,
-): ChatMessage | undefined {
-  return history.findLast(({ parts }) =>
-    parts.some((part) => isCall(part) && decisions.has(part.toolCallId)),
-  );
+function callIdsIn(messages: readonly ChatMessage[]): string[] {
+  return messages.flatMap(({ parts }) => parts.filter(isCall).map(({ toolCallId }) => toolCallId));
 }
 
-function textsOf({ parts }: ChatMessage): string[] {
-  return parts.flatMap((part) => (part.type === 'text' ? [part.text] : []));
-}
-
-function isFromUser({ role }: ChatMessage): boolean {
-  return role === 'user';
+function ignoring(...codes: ResumeError['code'][]): (error: unknown) => undefined {
+  return (error) => {
+    if (!(error instanceof ResumeError && codes.includes(error.code))) throw error;
+  };
 }
