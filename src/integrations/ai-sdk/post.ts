@@ -111,10 +111,11 @@ async function takeTurns(
     result = await (message ? answering.catch(ignoring('INVALID_ANSWER', 'NO_SUCH_CALL')) : answering);
   }
   if (Object.keys(decisions).length > 0) result = await chat.decide(id, decisions, options);
-  if (intent?.type === 'regenerate') return chat.regenerate(id, options);
+  const messageId = message?.id;
+  if (intent?.type === 'regenerate') return chat.regenerate(id, { ...options, messageId });
   if (intent?.type !== 'send') return result ?? chat.decide(id, {}, options);
   const { content, replaces } = intent;
-  return chat.send(id, content, { ...options, messageId: message?.id, replaces });
+  return chat.send(id, content, { ...options, messageId, replaces });
 }
 
 /** The answer that a POST has had so far. `history` holds the last message of the user's, and what followed. */

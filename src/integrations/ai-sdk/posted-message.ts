@@ -33,17 +33,16 @@ export async function intentOf(
   const files = new Map(
     parts.flatMap((part, at) => (part?.type === 'file' ? [[keyOf(part.url), blocks[at]!]] : [])),
   );
-  // The links in a repeated edit lead to the message that it has replaced.
-  const posted = isLast && replaces ? undefined : withKeptFiles(content, files);
   const shown = blocks.filter((_, at) => parts[at]);
-  if (posted && !isSameJson(posted.map(essentials), shown.map(essentials)))
+  // The links in an edit that is sent again lead to the message that it has replaced.
+  const isEditAgain = isLast && replaces && isSameJson(textsOf(content), textsOf(shown));
+  const posted = isEditAgain ? shown : withKeptFiles(content, files);
+  if (!isSameJson(posted.map(essentials), shown.map(essentials)))
     return { type: 'send', content: posted, replaces: targetId };
-  if (!posted && !isSameJson(textsOf(content), textsOf(shown)))
-    return { type: 'send', content: withKeptFiles(content, files), replaces: targetId };
   // The stored blocks, since the app may have sent some that a page is not shown.
-  if (!isLast) return { type: 'send', content: blocks, replaces: targetId };
-  const isFinished = !conversation?.busy && turn.error === undefined;
-  return { type: isRedone && isFinished ? 'regenerate' : 'repeat' };
+  if (targetId !== id) return { type: 'send', content: blocks, replaces: targetId };
+  const isUnfinished = isLast && (conversation?.busy || turn.error !== undefined);
+  return { type: isRedone && !isUnfinished ? 'regenerate' : 'repeat' };
 }
 
 // The browser names no address of its own, which the API would fetch as the app.

@@ -111,9 +111,10 @@ export function endParts(
 
 /** The part that says what Claude no longer sees, if the user would miss it. */
 export function recoveryParts(
-  event: Extract<RunEvent, { type: 'recovery' }>,
+  { leftOut, description }: Extract<RunEvent, { type: 'recovery' }>,
 ): PartOf<'data-recovery'>[] {
-  return [];
+  const isMissed = leftOut.some(({ kind }) => kind !== 'thinking' && kind !== 'container');
+  return isMissed ? [{ type: 'data-recovery', data: { message: description } }] : [];
 }
 
 /** Whether a part is a tool call. */
