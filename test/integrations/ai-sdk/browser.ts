@@ -1,4 +1,4 @@
-import { AbstractChat, DefaultChatTransport } from 'ai';
+import { AbstractChat, DefaultChatTransport, validateUIMessages } from 'ai';
 import type { ChatInit, ChatState } from 'ai';
 import type { ChatHistory, ChatMessage } from 'toolhost/ai-sdk';
 
@@ -46,10 +46,21 @@ export class Browser extends AbstractChat<ChatMessage> {
 
   /** What a reload does. */
   async reload(): Promise<ChatHistory> {
-    const request = new Request(`${API}?id=${this.id}`, { headers: { user: this.user } });
-    const history = (await (await this.handler(request)).json()) as ChatHistory;
+    const history = (await (await this.get(`?id=${this.id}`)).json()) as ChatHistory;
     this.messages = history.messages;
     return history;
+  }
+
+  /** Follows a link. */
+  get(link: string): Promise<Response> {
+    return this.handler(new Request(new URL(link, API), { headers: { user: this.user } }));
+  }
+
+  /** Stops the turn on the server. */
+  stopTurn(): Promise<Response> {
+    const body = JSON.stringify({ id: this.id, trigger: 'stop' });
+    const headers = { user: this.user, 'content-type': 'application/json' };
+    return this.handler(new Request(API, { method: 'POST', headers, body }));
   }
 
   /** Answers the first call that waits. */
@@ -65,15 +76,32 @@ export class Browser extends AbstractChat<ChatMessage> {
 
   /** The messages, a line for each. */
   get shown(): string[] {
-    return this.messages.map(({ role, parts }) => {
+    return linesOf(this.messages);
+  }
+}
+
+/** A line for each message. */
+export function linesOf(messages: ChatMessage[]): string[] {
+    return messages.map(({ role, parts }) => {
       const words = parts.flatMap((part) => {
         if (part.type === 'step-start') return [];
         if (part.type === 'text') return part.text;
         if (part.type === 'data-progress') return `(${part.data.message})`;
+        if (part.type === 'data-question') return '(?)';
+        if (part.type === 'data-end') return `<${part.data.reason ?? part.data.status}>`;
+        if (part.type === 'file') return `[${part.mediaType}]`;
+        if (part.type === 'source-url') return `<${part.url}>`;
         if (part.type === 'data-result') return `[late ${part.data.toolName} ${part.data.state}]`;
         return `[${part.type.replace('tool-', '')} ${'state' in part ? part.state : ''}]`;
       });
       return `${role}: ${words.join(' ')}`;
     });
-  }
+}
+
+/** Asserts what the browser shows, both as it was streamed and after a reload. */
+export async function expectShown(browser: Browser, lines: string[]) {
+  expect(browser.error).toBeUndefined();
+  expect(browser.shown).toEqual(lines);
+  await validateUIMessages({ messages: (await browser.reload()).messages });
+  expect(browser.shown).toEqual(lines);
 }

@@ -1,26 +1,14 @@
-import { lastAssistantMessageIsCompleteWithApprovalResponses, validateUIMessages } from 'ai';
+import { lastAssistantMessageIsCompleteWithApprovalResponses } from 'ai';
 import { Param, Tool } from 'toolhost';
 import { toUIMessages } from 'toolhost/ai-sdk';
 import { apiError, brokenStream, reply, thinking, toolUse } from 'toolhost/testing';
 import { sleep } from '../../support/conversation';
-import { Browser } from './browser';
-import { Exports, gate, openShop } from './shop';
+import { Browser, expectShown } from './browser';
+import { Exports, gate, openShop, until } from './shop';
 
 const REFUND = reply(toolUse('refund', { cents: '500' }, 'call_1'));
 const MAY_APPROVE = { handler: { canApprove: () => true } };
 const OWNER = { context: 'customer-1' };
-
-async function until(condition: () => unknown) {
-  while (!(await condition())) await sleep(2);
-}
-
-/** Asserts what the browser shows, both as it was streamed and after a reload. */
-async function expectShown(browser: Browser, lines: string[]) {
-  expect(browser.error).toBeUndefined();
-  expect(browser.shown).toEqual(lines);
-  await validateUIMessages({ messages: (await browser.reload()).messages });
-  expect(browser.shown).toEqual(lines);
-}
 
 describe('a turn', () => {
   test('streams text and calls, and a reload shows the same', async () => {
@@ -139,7 +127,7 @@ describe('a turn', () => {
 
   test('a chat that does not exist has no messages, and no stream to resume', async () => {
     const { browser } = openShop([]);
-    expect(await browser.reload()).toEqual({ messages: [], active: false });
+    expect(await browser.reload()).toMatchObject({ messages: [], active: false, hasMore: false });
     await browser.resumeStream();
     expect([browser.status, browser.exchanges[0]?.status]).toEqual(['ready', 204]);
   });
@@ -388,12 +376,10 @@ describe('a retry', () => {
   const TURN = ['user: Go', 'assistant: [find output-available] Sent.'];
   const script = () => [reply(toolUse('find', { id: 7 })), reply('Sent.')];
 
-  test('sends one message and gets the stored answer, before and after a reload', async () => {
+  test('sends one message and gets the stored answer', async () => {
     const { browser, claude } = openShop(script());
     await browser.sendMessage({ text: 'Go' });
-    await browser.regenerate();
-    await expectShown(browser, TURN);
-    await browser.regenerate();
+    await browser.sendMessage(browser.messages.splice(0)[0]);
     await expectShown(browser, TURN);
     expect(claude.requests).toHaveLength(2);
   });
@@ -439,36 +425,11 @@ describe('a retry', () => {
     expect(shop.refunds).toEqual([500]);
   });
 
-  test.each([
-    ['had the same words', reply('Two.')],
-    ['failed', apiError(401)],
-  ])('of an earlier message gets its own answer, when a later one %s', async (_, second) => {
-    const { browser } = openShop([reply('One.'), second, reply('Two.')]);
-    await browser.sendMessage({ text: 'Yes' });
-    await browser.sendMessage({ text: 'Yes' });
-    await browser.regenerate({ messageId: browser.messages[1]!.id });
-    expect(browser.shown).toEqual(['user: Yes', 'assistant: One.']);
-  });
-
-  test.each([false, true])(
-    'with new words does not answer the old ones (reload: %s)',
-    async (reloads) => {
-      const { browser, claude } = openShop([apiError(401), reply('Paid.')]);
-      await browser.sendMessage({ text: 'Pay' });
-      if (reloads) await browser.reload();
-      await browser.sendMessage({ text: 'Do not pay', messageId: browser.messages[0]!.id });
-      expect([browser.exchanges[1]?.status, claude.requests.length]).toEqual([409, 1]);
-    },
-  );
-
-  test('the same words again are a new message, but an edit is refused', async () => {
-    const { browser } = openShop([reply('One.'), reply('Two.')]);
-    await browser.sendMessage({ text: 'Yes' });
-    await browser.sendMessage({ text: 'Yes' });
-    await browser.sendMessage({ text: 'No', messageId: browser.messages[0]!.id });
-    expect(browser.error?.message).toMatch(/cannot be changed/);
-    await browser.reload();
-    expect(browser.shown).toEqual(['user: Yes', 'assistant: One.', 'user: Yes', 'assistant: Two.']);
+  test('of a message that never arrived sends it', async () => {
+    const { browser } = openShop(script());
+    browser.messages = [{ id: 'lost', role: 'user', parts: [{ type: 'text', text: 'Go' }] }];
+    await browser.regenerate();
+    await expectShown(browser, TURN);
   });
 });
 

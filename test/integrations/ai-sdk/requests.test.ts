@@ -42,7 +42,9 @@ test.each<[unknown, string]>([
   [chat1({ ...HELLO, role: 'system' }), "must be the user's"],
   [chat1(said({ type: 'text', text: ' \n' })), 'has no text'],
   [chat1(said({ type: 'text', text: { a: 1 } })), 'has no text'],
-  [chat1(said(HELLO.parts[0], { type: 'file', url: 'data:,' })), 'takes only text'],
+  [chat1(said(HELLO.parts[0], { type: 'file', url: 'data:,' })), 'data URL in base64'],
+  [chat1(said({ type: 'file' })), 'has no url'],
+  [{ ...chat1(HELLO), replaces: 7 }, 'replaces must be text'],
   [approving({ id: 'c', approved: 'yes' }), 'true or false'],
   [approving(undefined), 'must have an id'],
 ])('%j gets a 400 that says "%s"', async (body, words) => {
@@ -60,10 +62,10 @@ test('the newest message alone will do', async () => {
 });
 
 test('a body past the limit gets a 413, and is not read to its end', async () => {
-  const tooLarge = [413, 'The request is larger than the limit of 4194304 bytes.'];
+  const tooLarge = [413, expect.stringContaining('larger than the limit of 33554432 bytes.')];
   const endless = new ReadableStream({ pull: (body) => body.enqueue(new Uint8Array(65_536)) });
   expect(await answerTo(post(endless))).toEqual(tooLarge);
-  const declared = { ...HEADERS, 'content-length': '4194305' };
+  const declared = { ...HEADERS, 'content-length': '33554433' };
   expect(await answerTo(post(new ReadableStream(), declared))).toEqual(tooLarge);
 });
 
@@ -132,4 +134,33 @@ test("the app's own failures go to onError, and not to the browser", async () =>
 test('a misspelt option is an error', () => {
   const options = { context: () => 'a', can_approve: () => true };
   expect(() => chatHandler(openShop([]).chat, options)).toThrow('Use canApprove');
+});
+
+test.each([
+  ['?id=chat-1&last=0', 400],
+  ['?id=chat-1&last=201', 400],
+  ['?id=chat-1&before=none', 404],
+  ['?list&limit=x', 400],
+  ['?list&after=yesterday', 400],
+  ['?id=chat-1&call=none', 404],
+  ['?id=chat-1&message=none&file=0', 404],
+  ['?id=chat-1&message=m1&file=length', 404],
+  ['/api/chat/%E0/stream', 400],
+])('a GET of %s gets a %i', async (link, status) => {
+  const shop = openShop([reply('Hi')]);
+  await answerTo(post(chat1(HELLO)), shop);
+  expect([(await shop.browser.get(link)).status, shop.errors]).toEqual([status, []]);
+});
+
+test('another user can neither stop, join, follow nor edit a chat', async () => {
+  const shop = openShop([reply('Hi')]);
+  await shop.browser.sendMessage({ text: 'Go' });
+  const before = await shop.stored();
+  const other = new Browser(shop.handler, 'customer-2', { messages: shop.browser.messages });
+  await other.regenerate();
+  await other.sendMessage({ text: 'No', messageId: other.messages[0]!.id });
+  await other.resumeStream();
+  const responses = [await other.stopTurn(), await other.get('?id=chat-1&unless=x')];
+  expect([...other.exchanges, ...responses].map(({ status }) => status)).toEqual(Array(5).fill(403));
+  expect(await shop.stored()).toEqual(before);
 });

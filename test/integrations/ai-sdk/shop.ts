@@ -1,7 +1,7 @@
 import { Conversations, Ctx, memoryStore, Param, Tool, ToolHost } from 'toolhost';
 import type { ConversationsOptions, HostOptions, ToolContext } from 'toolhost';
 import { chatHandler } from 'toolhost/ai-sdk';
-import { fakeClaude } from 'toolhost/testing';
+import { fakeClaude, reply } from 'toolhost/testing';
 import type { ScriptEntry } from 'toolhost/testing';
 import { Browser } from './browser';
 
@@ -9,6 +9,52 @@ import { Browser } from './browser';
 export function gate<T = void>() {
   let open!: (value: T) => void;
   return { opened: new Promise<T>((resolve) => (open = resolve)), open };
+}
+
+/** Resolves once a condition holds. */
+export async function until(condition: () => unknown) {
+  const deadline = Date.now() + 20_000;
+  while (!(await condition())) {
+    if (Date.now() > deadline) throw new Error(`It never held that: ${condition}`);
+    await new Promise((resolve) => setTimeout(resolve, 2));
+  }
+}
+
+/** A streamed reply that pauses after its first words, until `rest` resolves. */
+export function pausedReply(first: string, rest: Promise<string>): ScriptEntry {
+  const delta = (text: string) => ({ index: 0, delta: { type: 'text_delta', text } });
+  async function* events() {
+    yield ['message_start', { message: { ...reply(), stop_reason: null } }];
+    yield ['content_block_start', { index: 0, content_block: { type: 'text', text: '' } }];
+    yield ['content_block_delta', delta(first)];
+    yield ['content_block_delta', delta(await rest)];
+    yield ['content_block_stop', { index: 0 }];
+    yield ['message_delta', { delta: { stop_reason: 'end_turn' }, usage: { output_tokens: 1 } }];
+    yield ['message_stop', {}];
+  }
+  return () => {
+    const source = events();
+    const body = new ReadableStream({
+      async pull(controller) {
+        const [type, fields] = ((await source.next()).value ?? []) as [string?, object?];
+        const data = JSON.stringify({ type, ...fields });
+        if (type) controller.enqueue(Buffer.from(`event: ${type}\ndata: ${data}\n\n`));
+        else controller.close();
+      },
+    });
+    return new Response(body, { headers: { 'content-type': 'text/event-stream' } });
+  };
+}
+
+class AddressDto {
+  @Param() street!: string;
+}
+
+export class Questions {
+  @Tool({ description: 'Asks for an address.', answer: AddressDto })
+  askAddress(@Ctx() ctx: ToolContext) {
+    return ctx.defer('The user was asked.');
+  }
 }
 
 class RefundDto {

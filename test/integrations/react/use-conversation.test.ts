@@ -1,0 +1,293 @@
+import { memoryStore, Tool } from 'toolhost';
+import { useConversation, useConversationList } from 'toolhost/react';
+import { apiError, reply, toolUse } from 'toolhost/testing';
+import { sleep } from '../../support/conversation';
+import { png } from '../../support/png';
+import { Exports, gate, openShop, pausedReply, Questions, until } from '../ai-sdk/shop';
+import { Network, openPage, render, storage } from './page';
+
+const OWNER = { context: 'customer-1' };
+const REFUND = reply(toolUse('refund', { cents: 500 }, 'r'));
+const MAY_APPROVE = { handler: { canApprove: () => true } };
+const replies = (...texts: string[]) => texts.map((text) => reply(text));
+const TWO_TURNS = ['user: 1', 'assistant: A', 'user: 2', 'assistant: B'];
+
+async function open(...args: Parameters<typeof openShop>) {
+  const shop = openShop(...args);
+  const network = new Network(shop.handler);
+  return { ...shop, network, page: await openPage(network) };
+}
+
+describe('messages', () => {
+  test('an answer streams, and a message typed meanwhile follows it', async () => {
+    const rest = gate<string>();
+    const { page, network } = await open([pausedReply('A', rest.opened), reply('B')]);
+    await page.chat.sendMessage({ text: '1' });
+    await page.chat.sendMessage({ text: '2' });
+    await page.shows(['user: 1', 'assistant: A', 'user: 2 {queued}'], 'streaming');
+    rest.open('');
+    await page.shows(TWO_TURNS);
+    const message = { id: expect.any(String), role: 'user', parts: [{ type: 'text', text: '2' }] };
+    expect(network.posts[1]).toEqual({ id: 'chat-1', message });
+    expect(storage.items.size).toBe(0);
+  });
+
+  test.each(['retry', 'a reload', 'nothing'])(
+    'those sent offline are marked, and go in order after %s',
+    async (action) => {
+      let { page, network, claude } = await open(replies('A', 'B'));
+      network.isOffline = true;
+      await page.chat.sendMessage({ text: '1' });
+      await page.chat.sendMessage({ text: '2' });
+      await page.shows(['user: 1 {unsent}', 'user: 2 {unsent}'], 'error');
+      expect(page.chat.error?.message).toBe('The server cannot be reached.');
+      if (action === 'a reload') page.unmount();
+      network.isOffline = false;
+      if (action === 'retry') page.chat.retry();
+      if (action === 'a reload') page = await openPage(network);
+      await page.shows(TWO_TURNS);
+      expect([page.chat.error, claude.requests.length]).toEqual([undefined, 2]);
+    },
+  );
+
+  test('one whose response is lost is not answered twice, nor is a regenerate', async () => {
+    const { page, network, claude } = await open(replies('A', 'B'));
+    network.losesResponse = true;
+    await page.chat.sendMessage({ text: '1' });
+    await page.shows(['user: 1', 'assistant: A']);
+    network.losesResponse = true;
+    page.chat.regenerate();
+    page.chat.regenerate();
+    await page.shows(['user: 1', 'assistant: B']);
+    expect(claude.requests).toHaveLength(2);
+  });
+
+  test('those that are queued are still sent when the user opens another chat', async () => {
+    const rest = gate<string>();
+    const { page, stored } = await open([pausedReply('A', rest.opened), reply('B')]);
+    await page.chat.sendMessage({ text: '1' });
+    await page.chat.sendMessage({ text: '2' });
+    await page.shows(['user: 1', 'assistant: A', 'user: 2 {queued}'], 'streaming');
+    page.switchTo('chat-2');
+    rest.open('');
+    await until(async () => (await stored())?.messages.length === 4);
+    await page.shows([]);
+    page.switchTo('chat-1');
+    await page.shows(TWO_TURNS);
+  });
+
+  test('one that is refused says why, holds up no other, and can be edited or discarded', async () => {
+    const { page } = await open(replies('A', 'B'));
+    const files = [new File(['PK\0'], 'a.zip')];
+    for (const draft of [{ files }, { files }, { text: '1' }]) void page.chat.sendMessage(draft);
+    const refused = 'user: [application/octet-stream] {refused}';
+    await page.shows(['user: 1', 'assistant: A', refused, refused], 'error');
+    const [first, second] = page.chat.messages.slice(2);
+    expect(first?.metadata?.error).toContain('"a.zip" is not of a kind');
+    page.chat.discard(first!.id);
+    await page.chat.sendMessage({ text: '2', messageId: second!.id });
+    await page.shows(TWO_TURNS);
+  });
+
+  test('one whose files do not fit in the storage keeps its text through a reload', async () => {
+    const { page, network } = await open([]);
+    storage.limit = 1000;
+    network.isOffline = true;
+    await page.chat.sendMessage({ text: 'Look', files: [new File([png(1, 5000)], 'a.png')] });
+    await until(() => page.chat.error);
+    page.unmount();
+    network.isOffline = false;
+    const reloaded = await openPage(network);
+    await reloaded.shows(['user: Look {refused}']);
+    expect(reloaded.chat.messages[0]?.metadata?.error).toContain('Attach them again');
+  });
+
+  test('an edit keeps a photo, which the page gets with its headers', async () => {
+    const { page, claude } = await open(replies('A', 'B'));
+    await page.chat.sendMessage({ text: '1', files: [new File([png()], 'a.png')] });
+    const photo = () => page.chat.messages[0]?.parts[0] as any;
+    await until(() => photo()?.url.startsWith('blob:'));
+    expect(Buffer.from(await (await page.chat.fetchFile(photo().url)).arrayBuffer())).toEqual(png());
+    await page.chat.sendMessage({ text: '2', files: [photo()], messageId: page.chat.messages[0]!.id });
+    await page.shows(['user: [image/png] 2', 'assistant: B']);
+    expect(JSON.stringify(claude.requests[1])).toContain(png().toString('base64'));
+  });
+
+  test('older pages load, and stay while the chat goes on', async () => {
+    const shop = openShop(Array(53).fill(reply('A')));
+    for (let turn = 0; turn < 52; turn++) await shop.chat.send('chat-1', `${turn}`, OWNER);
+    const page = await openPage(new Network(shop.handler));
+    expect([page.shown[0], page.chat.hasMore]).toEqual(['user: 2', true]);
+    await Promise.all([page.chat.loadMore(), page.chat.loadMore()]);
+    await page.chat.sendMessage({ text: '52' });
+    await page.shows([...Array(53).keys()].flatMap((turn) => [`user: ${turn}`, 'assistant: A']));
+    expect(page.chat.hasMore).toBe(false);
+  });
+});
+
+describe('a turn', () => {
+  test('that is stopped starts no more calls', async () => {
+    let sent = 0;
+    class Mail {
+      @Tool('Sends a mail.')
+      async mail() {
+        sent += 1;
+        await sleep(100);
+      }
+    }
+    const script = Array.from({ length: 10 }, () => reply(toolUse('mail')));
+    const { page } = await open(script, { sources: [new Mail()] });
+    await page.chat.sendMessage({ text: 'Go' });
+    await until(() => sent === 2);
+    await page.chat.stop();
+    const sentAtStop = sent;
+    await until(() => page.chat.status === 'ready');
+    await sleep(250);
+    expect(page.shown[1]).toMatch(/<cancelled>$/);
+    expect([sent, sent < 10]).toEqual([sentAtStop, true]);
+  });
+
+  test('is stopped by a stop that comes right after its message', async () => {
+    const { page } = await open([() => gate<never>().opened]);
+    void page.chat.sendMessage({ text: 'Go' });
+    await page.chat.stop();
+    await page.shows(['user: Go', 'assistant: <cancelled>']);
+  });
+
+  test('that failed is an error after a reload too, and retry continues it', async () => {
+    const { page, network, claude } = await open([reply(toolUse('receipt')), apiError(401), reply('A')]);
+    await page.chat.sendMessage({ text: 'Go' });
+    const failed = ['user: Go', 'assistant: [receipt output-available] <failed>'];
+    await page.shows(failed, 'error');
+    page.unmount();
+    const reloaded = await openPage(network);
+    await reloaded.shows(failed, 'error');
+    reloaded.chat.retry();
+    await reloaded.shows(['user: Go', 'assistant: [receipt output-available] A']);
+    expect(network.posts[1].message.id).toBe(network.posts[0].message.id);
+    expect(claude.requests).toHaveLength(3);
+  });
+
+  test('whose process died shows as failed once its lease has lapsed', async () => {
+    const store = memoryStore();
+    const dying = openShop([() => gate<never>().opened], {
+      chat: { store: { ...store, renew: () => gate<never>().opened }, leaseMs: 300 },
+    });
+    dying.chat.send('chat-1', 'Go', OWNER).catch(() => undefined);
+    await until(() => dying.claude.requests.length > 0);
+    const { page } = await open([reply('A')], { chat: { store } });
+    await page.shows(['user: Go', 'assistant: <failed>'], 'error');
+    page.chat.regenerate();
+    await page.shows(['user: Go', 'assistant: A']);
+  });
+
+  test('of another tab streams here too', async () => {
+    const rest = gate<string>();
+    const { page, browser } = await open([pausedReply('It was', rest.opened)]);
+    void browser.sendMessage({ text: 'Go' });
+    await page.shows(['user: Go', 'assistant: It was'], 'streaming');
+    rest.open(' sent.');
+    await page.shows(['user: Go', 'assistant: It was sent.']);
+  });
+
+  test('that a background tool starts arrives by itself, after its progress', async () => {
+    const exports = new Exports();
+    const script = [reply(toolUse('export_all')), reply('Started.'), reply('Three rows.')];
+    const { page } = await open(script, { sources: [exports] });
+    await page.chat.sendMessage({ text: 'Go' });
+    await page.shows(['user: Go', 'assistant: [export_all input-available] (0%) Started.']);
+    exports.halfway.open();
+    await page.shows(['user: Go', 'assistant: [export_all input-available] (50%) Started.']);
+    exports.end.open();
+    await page.shows([
+      'user: Go',
+      'assistant: [export_all output-available] Started.',
+      'assistant: Three rows.',
+    ]);
+  });
+});
+
+describe('a call that waits', () => {
+  const WAITING = ['user: Go', 'assistant: [refund approval-requested]'];
+
+  test('runs on the click, once, though the user has typed since', async () => {
+    const { page, shop, network } = await open([REFUND, ...replies('Hello.', 'Paid.')], {
+      ...MAY_APPROVE,
+      host: { asyncTools: true },
+    });
+    await page.chat.sendMessage({ text: 'Go' });
+    await page.chat.sendMessage({ text: 'Hi' });
+    await page.shows([...WAITING, 'user: Hi', 'assistant: Hello.']);
+    const { addToolApprovalResponse: decide } = page.chat;
+    decide({ id: 'r', approved: true });
+    decide({ id: 'r', approved: false });
+    await until(() => shop.refunds.length > 0);
+    decide({ id: 'r', approved: true });
+    const paid = ['user: Go', 'assistant: [refund output-available]', 'user: Hi'];
+    await page.shows([...paid, 'assistant: Hello.', 'assistant: Paid.']);
+    expect([shop.refunds, network.posts.length]).toEqual([[500], 3]);
+  });
+
+  test("holds a message back until the manager's decision, and then the error clears", async () => {
+    const { page, chat } = await open([REFUND, ...replies('Paid.', 'Hello.')]);
+    await page.chat.sendMessage({ text: 'Go' });
+    await page.chat.sendMessage({ text: 'Hi' });
+    await page.shows([...WAITING, 'user: Hi {queued}'], 'error');
+    expect(page.chat.error?.message).toContain('waits for approval');
+    await chat.decide('chat-1', { r: true }, OWNER);
+    const paid = ['user: Go', 'assistant: [refund output-available] Paid.'];
+    await page.shows([...paid, 'user: Hi', 'assistant: Hello.']);
+  });
+
+  test('still waits after a decision that the user may not make', async () => {
+    const { page } = await open([REFUND]);
+    await page.chat.sendMessage({ text: 'Go' });
+    await page.shows(WAITING);
+    page.chat.addToolApprovalResponse({ id: 'r', approved: true });
+    await page.shows(WAITING, 'error');
+    expect(page.chat.error?.message).toContain('may not approve');
+    page.chat.clearError();
+    await page.shows(WAITING);
+  });
+
+  test('for an answer is announced once, and takes a second answer after an invalid one', async () => {
+    const shop = openShop([reply(toolUse('ask_address', {}, 'q')), reply('Thanks.')], {
+      sources: [new Questions()],
+    });
+    const onToolCall = jest.fn();
+    const page = await openPage(new Network(shop.handler), { onToolCall });
+    const asked = ['user: Go', 'assistant: [ask_address input-available] (?)'];
+    await page.chat.sendMessage({ text: 'Go' });
+    await page.shows(asked);
+    page.chat.addToolOutput({ toolCallId: 'q', output: {} });
+    await page.shows(asked, 'error');
+    expect(page.chat.error?.message).toContain('street');
+    page.chat.addToolOutput({ toolCallId: 'q', output: { street: 'Lane' } });
+    await page.shows(['user: Go', 'assistant: [ask_address output-available] Thanks.']);
+    const toolCall = { toolCallId: 'q', toolName: 'ask_address', input: {} };
+    expect(onToolCall.mock.calls).toEqual([[{ toolCall }]]);
+  });
+});
+
+test("the list gains a new chat, and marks one that has changed since it was left", async () => {
+  const { page, network, chat } = await open([REFUND, ...replies('Hello.', 'Paid.')]);
+  const options = { headers: { user: 'customer-1' }, fetch: network.fetch, current: 'chat-1' };
+  const list = render(useConversationList, options);
+  const listed = () => list.current.chats.map(({ title, hasNews }) => title + (hasNews ? '!' : ''));
+  await page.chat.sendMessage({ text: 'Refund' });
+  await page.shows(['user: Refund', 'assistant: [refund approval-requested]']);
+  page.switchTo('chat-2');
+  list.update({ ...options, current: 'chat-2' });
+  await page.chat.sendMessage({ text: 'Hi' });
+  await page.shows(['user: Hi', 'assistant: Hello.']);
+  await until(() => listed().length === 2);
+  expect(listed()).toEqual(['Hi', 'Refund']);
+  await chat.decide('chat-1', { r: true }, OWNER);
+  await until(() => listed()[0] === 'Refund!');
+  list.update(options);
+  await until(() => listed()[0] === 'Refund');
+});
+
+test('without an id, the hook says what to write', () => {
+  expect(() => useConversation({} as never)).toThrow('Write useConversation({ id })');
+});
