@@ -97,10 +97,10 @@ async function readList({ chat, context }: Caller, query: URLSearchParams): Prom
   return { chats, next: last && `${last.updatedAt} ${last.id}` };
 }
 
-function readCursor(cursor: string): { id: string; updatedAt: Date } {
+function readCursor(cursor: string): { id: string; updatedAt: number } {
   const [time = '', ...words] = cursor.split(' ');
-  const updatedAt = new Date(time);
-  if (!(updatedAt.getTime() >= 0))
+  const updatedAt = Date.parse(time);
+  if (!(updatedAt >= 0))
     throw new HttpError(400, 'after must be the next of the previous page.');
   return { id: readId(words.join(' '), 'The id in after'), updatedAt };
 }

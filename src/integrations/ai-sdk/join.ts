@@ -1,4 +1,4 @@
-import type { RunEvent, StoredConversation } from '../..';
+import type { RunEvent, StoredConversation, WatchEvent } from '../..';
 import type { Part } from '../chat-types';
 import type { Session } from './session';
 import { AnswerStream } from './view/answer-stream';
@@ -75,7 +75,7 @@ class WatchedAnswer {
     }
   }
 
-  private take(event: RunEvent): boolean {
+  private take(event: WatchEvent): boolean {
     if (event.type === 'text') this.draft += event.text;
     else if (['request_start', 'message', 'turn_end'].includes(event.type)) this.draft = '';
     else if (event.type === 'tool_result') this.callEvents.push(event);

@@ -68,7 +68,7 @@ export async function answerPost(
 }
 
 async function stop({ caller: { chat, context }, id }: Session): Promise<Response> {
-  await chat.stop(id, { context }).catch(ignoring('NOT_FOUND'));
+  await chat.stop(id, { context });
   return Response.json({}, { headers: NO_STORE });
 }
 

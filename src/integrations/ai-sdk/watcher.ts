@@ -1,4 +1,4 @@
-import type { RunEvent } from '../..';
+import type { WatchEvent } from '../..';
 import type { Session } from './session';
 
 /** These come many times in a reply, and change nothing that is stored. */
@@ -17,7 +17,7 @@ export class Watcher {
   private readonly ending = new AbortController();
 
   /** `onEvent` returns true for a piece that {@link next} should resolve for. */
-  constructor({ caller, id }: Session, signal: AbortSignal, onEvent?: (event: RunEvent) => boolean) {
+  constructor({ caller, id }: Session, signal: AbortSignal, onEvent?: (event: WatchEvent) => boolean) {
     const options = { context: caller.context, signal: this.ending.signal };
     if (signal.aborted) this.end();
     signal.addEventListener('abort', () => this.end(), { signal: this.ending.signal });
