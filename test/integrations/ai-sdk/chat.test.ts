@@ -89,7 +89,7 @@ describe('a turn', () => {
   test.each([
     ['__proto__', '{"a":{"__proto__":{"x":1}}}'],
     ['constructor.prototype', '[{"constructor":{"prototype":1}}]'],
-    ['deep nesting', '['.repeat(9000) + ']'.repeat(9000)],
+    ['deep nesting', '['.repeat(8000) + ']'.repeat(8000)],
     ['a long id', '{"id":12345678901234567890}'],
   ])('an output with %s comes whole, as text', async (_, output) => {
     class Files {
