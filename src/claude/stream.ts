@@ -63,7 +63,8 @@ export function emitBlock(
   block: Anthropic.ContentBlock | Anthropic.Beta.BetaContentBlock,
   emit: Emit,
 ): void {
-  const call = block.type === 'tool_use' ? { id: block.id, name: block.name } : {};
+  const isCall = block.type === 'tool_use' || block.type === 'server_tool_use';
+  const call = isCall ? { id: block.id, name: block.name } : {};
   emit({ type: 'block_start', index, kind: block.type, ...call });
   if (block.type === 'text' && block.text) emit({ type: 'text', text: block.text });
   if (block.type === 'thinking' && block.thinking) emit({ type: 'thinking', text: block.thinking });

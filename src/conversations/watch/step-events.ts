@@ -108,7 +108,8 @@ export function textIn(blocks: readonly Block[]): string {
 
 function eventsOfBlock(stored: Block, index: number): RunEvent[] {
   const block = stored as Anthropic.ContentBlock;
-  const call = block.type === 'tool_use' ? { id: block.id, name: block.name } : {};
+  const isCall = block.type === 'tool_use' || block.type === 'server_tool_use';
+  const call = isCall ? { id: block.id, name: block.name } : {};
   const events: RunEvent[] = [{ type: 'block_start', index, kind: block.type, ...call }];
   if (block.type === 'text') events.push({ type: 'text', text: block.text });
   if (block.type === 'thinking' && block.thinking)
