@@ -33,7 +33,8 @@ export class ChatState {
   refusal: Error | undefined;
   /** Why messages wait until the chat changes. */
   obstacle: Error | undefined;
-  private failedTurn: Error | undefined;
+  /** Why the last turn failed. */
+  failedTurn: Error | undefined;
 
   constructor(
     readonly id: string,
@@ -49,20 +50,18 @@ export class ChatState {
     return reply ?? this.retried ?? (this.obstacle ? undefined : message);
   }
 
-  get hasFailedTurn(): boolean {
-    return this.failedTurn !== undefined;
-  }
-
   /** Takes the newest page, and keeps the older ones that lead up to it. */
   setHistory(history: ChatHistory): void {
     const older = before(this.messages, history.messages[0]?.id);
     const isJoined = history.hasMore && older.length > 0 && older.length < this.messages.length;
     this.messages = isJoined ? [...older, ...history.messages] : history.messages;
     if (!isJoined) this.hasMore = history.hasMore;
-    if (history.version !== this.history?.version) this.obstacle = undefined;
+    const isSame = history.version === this.history?.version;
     this.history = history;
     this.isStreaming = false;
-    for (const { id } of history.messages) this.outbox.remove(id);
+    for (const { id } of history.messages) this.outbox.confirm(id);
+    if (isSame) return;
+    this.obstacle = undefined;
     const end: Part | undefined = history.messages.at(-1)?.parts.at(-1);
     const hasFailed = end?.type === 'data-end' && end.data.status === 'failed';
     this.failedTurn = hasFailed ? new Error(end.data.message) : undefined;

@@ -1,5 +1,5 @@
 import type { Part } from '../chat-types';
-import { recall, remember } from './browser';
+import { newId, recall, remember } from './browser';
 
 /** A message that the server is not known to have. */
 export interface Unsent {
@@ -7,6 +7,8 @@ export interface Unsent {
   parts: Part[];
   /** The id of the message that it replaces. */
   replaces?: string;
+  /** It was edited while unsent, and the server may have its old words. */
+  isEdited?: boolean;
   /** Why it is not sent again. */
   refusal?: string;
 }
@@ -33,6 +35,16 @@ export class Outbox {
     if (this.store(withMessage(this.stored(), message))) return;
     const parts = message.parts.filter(({ type }) => type !== 'file');
     this.store(withMessage(this.stored(), { ...message, parts, refusal: FILES_LOST }));
+  }
+
+  /** Notes that the server has a message with this id. */
+  confirm(id: string): void {
+    const message = this.messages.find((one) => one.id === id);
+    if (!message?.isEdited) return this.remove(id);
+    const edit = { id: newId(), replaces: id, parts: message.parts };
+    const change = (one: Unsent): Unsent => (one.id === id ? edit : one);
+    this.messages = this.messages.map(change);
+    this.store(this.stored().map(change));
   }
 
   remove(id: string): void {

@@ -27,7 +27,11 @@ export class PageChat {
         approval: { id, approved, reason },
       }),
     addToolOutput: (output) => this.reply('input-available', replyOf(output)),
-    discard: (id) => this.act(() => this.state.outbox.remove(id)),
+    discard: (id) =>
+      this.act(() => {
+        this.state.obstacle = undefined;
+        this.state.outbox.remove(id);
+      }),
     clearError: () => this.act(() => undefined),
     loadMore: () => this.loadMore(),
     fetchFile: (url) => this.server.file(this.images.linkOf(url)),
@@ -69,10 +73,15 @@ export class PageChat {
     const queue = async (): Promise<void> => {
       const [, parts] = await Promise.all([earlier, reading]);
       if (parts.length === 0) return;
-      const unsent = outbox.messages.find(({ id }) => id === draft.messageId);
-      // If the server has the unsent message after all, it takes the same id as an edit.
-      const place = unsent ?? { id: newId(), replaces: draft.messageId };
-      this.act(() => outbox.put({ id: place.id, replaces: place.replaces, parts }));
+      const { messageId } = draft;
+      const isTaken = this.state.messages.some(({ id }) => id === messageId);
+      const unsent = isTaken ? undefined : outbox.messages.find(({ id }) => id === messageId);
+      // No more calls should run for words that the user has taken back.
+      if (isTaken && this.view.status === 'streaming') this.sync.stop().catch(() => undefined);
+      const place = unsent
+        ? { id: unsent.id, replaces: unsent.replaces, isEdited: true }
+        : { id: newId(), replaces: messageId };
+      this.act(() => outbox.put({ ...place, parts }));
     };
     const earlier = this.queued;
     return (this.queued = queue().catch((error: Error) => this.refuse(error)));
@@ -80,13 +89,13 @@ export class PageChat {
 
   // It is sent as an edit that changes nothing. That has an id, so it is safe to send twice.
   private regenerate(messageId: string | undefined): void {
-    const { messages, outbox, next, posting, hasFailedTurn } = this.state;
+    const { messages, outbox, next, posting, failedTurn } = this.state;
     if (next || posting) return this.sync.wake();
     const sent = messages.filter(({ role }) => role === 'user');
     const end = messages.findIndex(({ id }) => id === (messageId ?? messages.at(-1)?.id));
     const asked = messages.slice(0, end + 1).findLast(({ role }) => role === 'user');
     if (!asked) return;
-    if (hasFailedTurn && asked === sent.at(-1)) return this.retry();
+    if (failedTurn && asked === sent.at(-1)) return this.retry();
     this.act(() => outbox.put({ id: newId(), replaces: asked.id, parts: asked.parts }));
   }
 
@@ -94,17 +103,16 @@ export class PageChat {
     const { state } = this;
     this.act(() => {
       state.obstacle = undefined;
-      if (state.hasFailedTurn && !state.next && !state.posting)
+      if (state.failedTurn && !state.next && !state.posting)
         state.retried = state.messages.findLast(({ role }) => role === 'user');
     });
   }
 
   private async stop(): Promise<void> {
-    // A stop that overtook its message would end the turn before.
+    // A message that was sent just now must first be on its way.
     await this.queued;
     await new Promise((resolve) => setTimeout(resolve));
-    await this.sync.accepted;
-    await this.server.json({ body: { id: this.state.id, trigger: 'stop' } }).then(
+    await this.sync.stop().then(
       () => this.act(() => undefined),
       (error: Error) => this.refuse(error),
     );

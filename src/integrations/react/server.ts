@@ -66,6 +66,7 @@ export class Server {
   private async *read(call: Call): AsyncGenerator<string> {
     const connection = new AbortController();
     const abort = (): void => connection.abort();
+    if (call.signal?.aborted) abort();
     call.signal?.addEventListener('abort', abort);
     // An upload may rightly take longer.
     let timer = call.body ? undefined : setTimeout(abort, MAX_SILENCE_MS);

@@ -12,11 +12,12 @@ const HOUR_MS = 3_600_000;
 /** Keeps a page's state and the server's in step, with one request at a time. */
 export class Sync {
   /** Resolves once the server has taken what is being posted, or has failed to. */
-  accepted: Promise<void> = Promise.resolve();
+  private accepted: Promise<void> = Promise.resolve();
   /** Aborts when the page no longer shows the chat. */
   private shown = AbortSignal.abort();
   /** Ends the present wait, since there is something to do. */
   private idle = new AbortController();
+  private stopping: Promise<unknown> | undefined;
   private isRunning = false;
   private isStale = true;
   private failures = 0;
@@ -42,6 +43,15 @@ export class Sync {
     this.onChange();
   }
 
+  /** Stops the turn under way, or the one that is being posted. */
+  stop(): Promise<unknown> {
+    const body = { id: this.state.id, trigger: 'stop' };
+    // A stop that overtook its message would end the turn before.
+    const stopped = this.accepted.then(() => this.server.json({ body }));
+    this.stopping = stopped.catch(() => undefined);
+    return stopped;
+  }
+
   private async run(): Promise<void> {
     const { state } = this;
     this.isRunning = true;
@@ -64,11 +74,14 @@ export class Sync {
   }
 
   private async step(idle: AbortSignal): Promise<void> {
+    // A stop that a message overtook would end that message's turn.
+    await this.stopping;
     const { next, history } = this.state;
     if (this.isStale) return this.load();
     if (history?.busy && !this.shown.aborted && !isHidden()) return this.join(idle);
     if (next) return this.post(next);
     // A browser has only six connections to a server, for all its tabs.
+    if (this.shown.aborted) return;
     if (isHidden()) return pause(HOUR_MS, idle).then(() => void (this.isStale = true));
     await this.load(history?.version, idle).catch(unlessAborted(idle));
     // A server that is closing answers at once.
@@ -107,9 +120,13 @@ export class Sync {
         this.showAsTaken(outgoing);
       });
       if (last?.type === 'error') {
-        // If the message was stored, the history has both it and the failure.
         await this.load();
-        this.settle(outgoing, state.hasFailedTurn ? undefined : last.errorText);
+        // A message that was stored has left the outbox by now.
+        if (state.outbox.messages.some((one) => one === outgoing))
+          throw new RequestError(last.errorText);
+        this.settle(outgoing, state.failedTurn ? undefined : last.errorText);
+        // The stream says more of the cause than the history does.
+        state.failedTurn &&= new Error(last.errorText);
       } else if (last?.type === 'finish') this.settle(outgoing);
       else failToReach();
     } catch (error) {

@@ -113,6 +113,30 @@ describe('messages', () => {
     expect(JSON.stringify(claude.requests[1])).toContain(png().toString('base64'));
   });
 
+  test('an edit during the answer stops that, and is answered in its place', async () => {
+    const { page } = await open([pausedReply('A', gate<string>().opened), reply('B')]);
+    await page.chat.sendMessage({ text: '1' });
+    await page.shows(['user: 1', 'assistant: A'], 'streaming');
+    await page.chat.sendMessage({ text: '2', messageId: page.chat.messages[0]!.id });
+    await page.shows(['user: 2', 'assistant: B']);
+  });
+
+  test('an edit of one that looked unsent, but had arrived, replaces it', async () => {
+    const { page, network } = await open(replies('A', 'B'));
+    network.losesResponse = true;
+    await page.chat.sendMessage({ text: '1' });
+    await page.shows(['user: 1 {unsent}'], 'error');
+    await page.chat.sendMessage({ text: '2', messageId: page.chat.messages[0]!.id });
+    await page.shows(['user: 2', 'assistant: B']);
+  });
+
+  test('one that is too long for Claude says so', async () => {
+    const { page } = await open([apiError(413)]);
+    await page.chat.sendMessage({ text: 'A book' });
+    await page.shows(['user: A book', 'assistant: <failed>'], 'error');
+    expect(page.chat.error?.message).toContain('too long');
+  });
+
   test('older pages load, and stay while the chat goes on', async () => {
     const shop = openShop(Array(53).fill(reply('A')));
     for (let turn = 0; turn < 52; turn++) await shop.chat.send('chat-1', `${turn}`, OWNER);
