@@ -43,7 +43,9 @@ test("its page holds React and toolhost's hooks, and no server code", () => {
   const hooks = 'node_modules/toolhost/dist/src/integrations/react/index.js';
   expect(others).toEqual([hooks, 'page.tsx']);
   // Next needs this to import the hooks from a server component's tree.
-  expect(readFileSync(path.join(app.dir, hooks), 'utf8').slice(0, 40)).toMatch(/["']use client["']/);
+  expect(readFileSync(path.join(app.dir, hooks), 'utf8').slice(0, 40)).toMatch(
+    /["']use client["']/,
+  );
 });
 
 test('in Chromium, a user attaches, edits, approves, stops, goes offline and reloads', async () => {

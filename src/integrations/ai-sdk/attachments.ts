@@ -23,7 +23,10 @@ export type Attachment = Anthropic.ImageBlockParam | Anthropic.DocumentBlockPara
 /** Throws unless a message's files are within the limits. It decodes none of them. */
 export function checkSizes(files: readonly JsonObject[], maxBytes: number): void {
   if (files.length > MAX_FILES)
-    throw new HttpError(413, `A message can have ${MAX_FILES} files, and this has ${files.length}.`);
+    throw new HttpError(
+      413,
+      `A message can have ${MAX_FILES} files, and this has ${files.length}.`,
+    );
   const sizes = files.map(({ url }) => Buffer.byteLength(base64Of(url) ?? '', 'base64'));
   const size = sizes.reduce((sum, one) => sum + one, 0);
   if (size <= maxBytes) return;

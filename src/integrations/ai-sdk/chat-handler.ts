@@ -93,7 +93,13 @@ export function chatServer<R>(
       const context = await options.context?.(source);
       if (context instanceof Response) return context;
       const url = new URL(request.url);
-      const caller: Caller = { chat, context, api: options.api ?? apiOf(request.method, url), canApprove, report };
+      const caller: Caller = {
+        chat,
+        context,
+        api: options.api ?? apiOf(request.method, url),
+        canApprove,
+        report,
+      };
       if (request.method === 'POST') {
         const post = await readPost(request, { maxBodyBytes, maxFileBytes });
         return await answerPost(caller, post, waitUntil);

@@ -100,8 +100,7 @@ async function readList({ chat, context }: Caller, query: URLSearchParams): Prom
 function readCursor(cursor: string): { id: string; updatedAt: number } {
   const [time = '', ...words] = cursor.split(' ');
   const updatedAt = Date.parse(time);
-  if (!(updatedAt >= 0))
-    throw new HttpError(400, 'after must be the next of the previous page.');
+  if (!(updatedAt >= 0)) throw new HttpError(400, 'after must be the next of the previous page.');
   return { id: readId(words.join(' '), 'The id in after'), updatedAt };
 }
 
@@ -136,7 +135,8 @@ function outputResponse(content: string | object[]): Response {
 function download(bytes: Buffer, type: string, name?: string): Response {
   const isImage = IMAGE_TYPE.test(type);
   const isKnown = isImage || type === 'application/pdf' || type === 'application/json';
-  const otherType = type === 'text/plain' ? 'text/plain; charset=utf-8' : 'application/octet-stream';
+  const otherType =
+    type === 'text/plain' ? 'text/plain; charset=utf-8' : 'application/octet-stream';
   const encoded = encodeURIComponent(name?.toWellFormed() ?? '').replace(/['()*]/g, '_');
   const named = name ? `; filename*=UTF-8''${encoded}` : '';
   const headers = {

@@ -47,7 +47,9 @@ export function nodeChatHandler<C, R extends object = IncomingMessage>(
     if ('raw' in reply) reply.hijack();
     out.writeHead(response.status, headers);
     // It fails only if the browser has gone, which cancels the body.
-    await pipeline(response.body ? Readable.fromWeb(response.body) : [], out).catch(() => undefined);
+    await pipeline(response.body ? Readable.fromWeb(response.body) : [], out).catch(
+      () => undefined,
+    );
   };
 }
 

@@ -108,7 +108,9 @@ async function takeTurns(
   for (const [callId, value] of answers) {
     const answering = chat.answer(id, callId, value, options);
     // The browser posts a refused answer again with each message, which must still get through.
-    result = await (message ? answering.catch(ignoring('INVALID_ANSWER', 'NO_SUCH_CALL')) : answering);
+    result = await (message
+      ? answering.catch(ignoring('INVALID_ANSWER', 'NO_SUCH_CALL'))
+      : answering);
   }
   if (Object.keys(decisions).length > 0) result = await chat.decide(id, decisions, options);
   const messageId = message?.id;

@@ -89,7 +89,10 @@ async function readText(request: Request, maxBytes: number): Promise<string> {
   if (request.bodyUsed)
     throw new TypeError("The request's body was read before chatHandler. Read request.clone().");
   const tooLarge = (): HttpError =>
-    new HttpError(413, `The request is larger than the limit of ${maxBytes} bytes. Send less, or reload the page.`);
+    new HttpError(
+      413,
+      `The request is larger than the limit of ${maxBytes} bytes. Send less, or reload the page.`,
+    );
   if (Number(request.headers.get('content-length')) > maxBytes) throw tooLarge();
   const chunks: Uint8Array[] = [];
   let size = 0;

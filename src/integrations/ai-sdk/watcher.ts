@@ -17,7 +17,11 @@ export class Watcher {
   private readonly ending = new AbortController();
 
   /** `onEvent` returns true for a piece that {@link next} should resolve for. */
-  constructor({ caller, id }: Session, signal: AbortSignal, onEvent?: (event: WatchEvent) => boolean) {
+  constructor(
+    { caller, id }: Session,
+    signal: AbortSignal,
+    onEvent?: (event: WatchEvent) => boolean,
+  ) {
     const options = { context: caller.context, signal: this.ending.signal };
     if (signal.aborted) this.end();
     signal.addEventListener('abort', () => this.end(), { signal: this.ending.signal });

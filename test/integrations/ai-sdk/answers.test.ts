@@ -38,7 +38,11 @@ test.each([
   ['<refused>', { ...reply(), stop_reason: 'refusal' as const }, {}],
   ['The an <max_tokens>', { ...reply('The an'), stop_reason: 'max_tokens' as const }, {}],
   ['[find output-available] <max_turns>', reply(toolUse('find', { id: 1 })), { maxTurns: 1 }],
-  ['[find output-available] <token_limit>', reply(toolUse('find', { id: 1 })), { maxTotalTokens: 1 }],
+  [
+    '[find output-available] <token_limit>',
+    reply(toolUse('find', { id: 1 })),
+    { maxTotalTokens: 1 },
+  ],
 ])('a turn that ends early says why, also after a reload: %s', async (line, entry, chat) => {
   const { browser } = openShop([entry], { chat });
   await browser.sendMessage({ text: 'Go' });

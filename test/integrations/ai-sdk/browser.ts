@@ -82,20 +82,20 @@ export class Browser extends AbstractChat<ChatMessage> {
 
 /** A line for each message. */
 export function linesOf(messages: ChatMessage[]): string[] {
-    return messages.map(({ role, parts }) => {
-      const words = parts.flatMap((part) => {
-        if (part.type === 'step-start') return [];
-        if (part.type === 'text') return part.text;
-        if (part.type === 'data-progress') return `(${part.data.message})`;
-        if (part.type === 'data-question') return '(?)';
-        if (part.type === 'data-end') return `<${part.data.reason ?? part.data.status}>`;
-        if (part.type === 'file') return `[${part.mediaType}]`;
-        if (part.type === 'source-url') return `<${part.url}>`;
-        if (part.type === 'data-result') return `[late ${part.data.toolName} ${part.data.state}]`;
-        return `[${part.type.replace('tool-', '')} ${'state' in part ? part.state : ''}]`;
-      });
-      return `${role}: ${words.join(' ')}`;
+  return messages.map(({ role, parts }) => {
+    const words = parts.flatMap((part) => {
+      if (part.type === 'step-start') return [];
+      if (part.type === 'text') return part.text;
+      if (part.type === 'data-progress') return `(${part.data.message})`;
+      if (part.type === 'data-question') return '(?)';
+      if (part.type === 'data-end') return `<${part.data.reason ?? part.data.status}>`;
+      if (part.type === 'file') return `[${part.mediaType}]`;
+      if (part.type === 'source-url') return `<${part.url}>`;
+      if (part.type === 'data-result') return `[late ${part.data.toolName} ${part.data.state}]`;
+      return `[${part.type.replace('tool-', '')} ${'state' in part ? part.state : ''}]`;
     });
+    return `${role}: ${words.join(' ')}`;
+  });
 }
 
 /** Asserts what the browser shows, both as it was streamed and after a reload. */

@@ -122,7 +122,12 @@ describe('a turn', () => {
     expect(browser.error?.message).toMatch(/too long for Claude/);
     await browser.sendMessage({ text: 'Hi' });
     await browser.reload();
-    expect(browser.shown).toEqual(['user: A book', 'assistant: <failed>', 'user: Hi', 'assistant: Hello.']);
+    expect(browser.shown).toEqual([
+      'user: A book',
+      'assistant: <failed>',
+      'user: Hi',
+      'assistant: Hello.',
+    ]);
   });
 
   test('a chat that does not exist has no messages, and no stream to resume', async () => {

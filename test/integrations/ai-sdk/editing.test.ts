@@ -25,7 +25,12 @@ describe.each([false, true])('after a reload: %s', (reloads) => {
   test('regenerate gives another answer, to the last message or an earlier one', async () => {
     const { browser } = await twoTurns('Three.', 'Four.');
     await browser.regenerate();
-    expect(browser.shown).toEqual(['user: Yes', 'assistant: One.', 'user: Yes', 'assistant: Three.']);
+    expect(browser.shown).toEqual([
+      'user: Yes',
+      'assistant: One.',
+      'user: Yes',
+      'assistant: Three.',
+    ]);
     await browser.regenerate({ messageId: browser.messages[1]!.id });
     await expectShown(browser, ['user: Yes', 'assistant: Four.']);
   });
@@ -79,7 +84,10 @@ describe('addToolOutput', () => {
     await browser.sendMessage({ text: 'Move' });
     await answer(browser, {});
     await browser.sendMessage();
-    expect(browser.exchanges[1]).toMatchObject({ status: 400, text: expect.stringMatching(/street/) });
+    expect(browser.exchanges[1]).toMatchObject({
+      status: 400,
+      text: expect.stringMatching(/street/),
+    });
     expect((await stored())?.running).toHaveLength(1);
     await browser.sendMessage({ text: 'Never mind' });
     expect(browser.shown.at(-1)).toContain('Fine.');

@@ -34,7 +34,11 @@ test('an image, a PDF and a text file reach Claude, typed by their bytes, and co
   await browser.reload();
   const links = linksOf(browser);
   expect(links).toEqual(Array(3).fill(expect.stringMatching(/^\/api\/chat\?id=chat-1&/)));
-  expect(await Promise.all(links.map((link) => bytesAt(browser, link)))).toEqual([png(), PDF, PAGE]);
+  expect(await Promise.all(links.map((link) => bytesAt(browser, link)))).toEqual([
+    png(),
+    PDF,
+    PAGE,
+  ]);
   expect((await browser.get(links[1]!)).headers.get('content-disposition')).toBe(
     "attachment; filename*=UTF-8''%C3%A9%20%221%22%0D%0A.pdf",
   );
@@ -103,9 +107,12 @@ describe("a tool's output", () => {
 
   test('has links in place of files and long texts, so the next POST stays small', async () => {
     const reads = Array.from({ length: 45 }, (_, page) => toolUse('read', { page }));
-    const { browser } = openShop([reply(toolUse('print'), ...reads), reply('Done.'), reply('Yes.')], {
-      sources: [new Reports()],
-    });
+    const { browser } = openShop(
+      [reply(toolUse('print'), ...reads), reply('Done.'), reply('Yes.')],
+      {
+        sources: [new Reports()],
+      },
+    );
     await browser.sendMessage({ text: 'Go' });
     const streamed = outputsOf(browser);
     await browser.sendMessage({ text: 'More' });

@@ -14,7 +14,10 @@ describe('resume: true', () => {
   const WHOLE = ['user: Go', 'assistant: Looking. [find output-available] It was sent.'];
   async function halfway() {
     const [store, rest] = [memoryStore(), gate<string>()];
-    const script = [reply('Looking.', toolUse('find', { id: 7 })), pausedReply('It was', rest.opened)];
+    const script = [
+      reply('Looking.', toolUse('find', { id: 7 })),
+      pausedReply('It was', rest.opened),
+    ];
     const shop = openShop(script, { chat: { store } });
     void shop.browser.sendMessage({ text: 'Go' });
     await until(() => shop.browser.shown[1]?.endsWith('It was'));
@@ -73,9 +76,18 @@ test('the history comes in pages, whose messages keep their ids', async () => {
   expect(ids).toEqual(browser.messages.map(({ id }) => id));
 });
 
+test('a call that waits keeps its id, though Claude used that before the page', async () => {
+  const calls = [toolUse('find', { id: 1 }, 'c'), toolUse('refund', { cents: 5 }, 'c')];
+  const { browser } = openShop([reply(calls[0]!), reply('Found.'), reply(calls[1]!)]);
+  for (const text of ['1', '2']) await browser.sendMessage({ text });
+  const { messages } = await json<ChatHistory>(browser.get('?id=chat-1&last=1'));
+  expect(messages[1]?.parts[1]).toMatchObject({ toolCallId: 'c:2', state: 'approval-requested' });
+});
+
 test("the list has the user's own chats, in pages", async () => {
   const { browser, chat } = openShop(Array(4).fill(reply('Hi')));
-  for (const id of ['a', 'b c', 'd']) await chat.send(id, `About ${id}`, OWNER).then(() => sleep(2));
+  for (const id of ['a', 'b c', 'd'])
+    await chat.send(id, `About ${id}`, OWNER).then(() => sleep(2));
   await chat.send('other', 'Private', { context: 'customer-2' });
   const page = await json<ChatList>(browser.get('?list&limit=2'));
   const rest = await json<ChatList>(browser.get(`?list&after=${encodeURIComponent(page.next!)}`));

@@ -161,6 +161,8 @@ test('another user can neither stop, join, follow nor edit a chat', async () => 
   await other.sendMessage({ text: 'No', messageId: other.messages[0]!.id });
   await other.resumeStream();
   const responses = [await other.stopTurn(), await other.get('?id=chat-1&unless=x')];
-  expect([...other.exchanges, ...responses].map(({ status }) => status)).toEqual(Array(5).fill(403));
+  expect([...other.exchanges, ...responses].map(({ status }) => status)).toEqual(
+    Array(5).fill(403),
+  );
   expect(await shop.stored()).toEqual(before);
 });

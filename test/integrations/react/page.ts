@@ -21,7 +21,11 @@ beforeEach(() => {
     },
   };
   // The last one keeps the renderer from saying that it is deprecated.
-  const globals = { sessionStorage: area, localStorage: area, IS_REACT_NATIVE_TEST_ENVIRONMENT: true };
+  const globals = {
+    sessionStorage: area,
+    localStorage: area,
+    IS_REACT_NATIVE_TEST_ENVIRONMENT: true,
+  };
   for (const [name, value] of Object.entries(globals))
     Object.defineProperty(globalThis, name, { value, configurable: true });
 });
@@ -61,7 +65,9 @@ export class Network {
     if (this.isOffline) throw new TypeError('Failed to fetch');
     const isPost = init?.method === 'POST';
     if (isPost) this.posts.push(JSON.parse(init.body as string));
-    const response = await this.handler(new Request(new URL(url as string, 'http://app.test'), init));
+    const response = await this.handler(
+      new Request(new URL(url as string, 'http://app.test'), init),
+    );
     init?.signal?.throwIfAborted();
     if (isPost && this.losesResponse) {
       this.losesResponse = false;

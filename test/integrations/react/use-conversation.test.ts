@@ -107,8 +107,14 @@ describe('messages', () => {
     await page.chat.sendMessage({ text: '1', files: [new File([png()], 'a.png')] });
     const photo = () => page.chat.messages[0]?.parts[0] as any;
     await until(() => photo()?.url.startsWith('blob:'));
-    expect(Buffer.from(await (await page.chat.fetchFile(photo().url)).arrayBuffer())).toEqual(png());
-    await page.chat.sendMessage({ text: '2', files: [photo()], messageId: page.chat.messages[0]!.id });
+    expect(Buffer.from(await (await page.chat.fetchFile(photo().url)).arrayBuffer())).toEqual(
+      png(),
+    );
+    await page.chat.sendMessage({
+      text: '2',
+      files: [photo()],
+      messageId: page.chat.messages[0]!.id,
+    });
     await page.shows(['user: [image/png] 2', 'assistant: B']);
     expect(JSON.stringify(claude.requests[1])).toContain(png().toString('base64'));
   });
@@ -179,7 +185,11 @@ describe('a turn', () => {
   });
 
   test('that failed is an error after a reload too, and retry continues it', async () => {
-    const { page, network, claude } = await open([reply(toolUse('receipt')), apiError(401), reply('A')]);
+    const { page, network, claude } = await open([
+      reply(toolUse('receipt')),
+      apiError(401),
+      reply('A'),
+    ]);
     await page.chat.sendMessage({ text: 'Go' });
     const failed = ['user: Go', 'assistant: [receipt output-available] <failed>'];
     await page.shows(failed, 'error');
@@ -293,7 +303,7 @@ describe('a call that waits', () => {
   });
 });
 
-test("the list gains a new chat, and marks one that has changed since it was left", async () => {
+test('the list gains a new chat, and marks one that has changed since it was left', async () => {
   const { page, network, chat } = await open([REFUND, ...replies('Hello.', 'Paid.')]);
   const options = { headers: { user: 'customer-1' }, fetch: network.fetch, current: 'chat-1' };
   const list = render(useConversationList, options);

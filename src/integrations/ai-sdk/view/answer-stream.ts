@@ -137,7 +137,12 @@ export class AnswerStream {
     if (kind !== 'text') this.endText();
     if (!id || !name || !isWebCall({ type: kind, name })) return;
     this.ownCalls.add(id);
-    this.write({ type: 'tool-input-start', toolCallId: id, toolName: name, providerExecuted: true });
+    this.write({
+      type: 'tool-input-start',
+      toolCallId: id,
+      toolName: name,
+      providerExecuted: true,
+    });
   }
 
   private endReply({ content }: Anthropic.Message): void {

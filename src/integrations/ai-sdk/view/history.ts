@@ -103,8 +103,9 @@ class StoredCalls {
     private readonly conversation: StoredConversation,
     private readonly address: ChatAddress | undefined,
   ) {
-    const uses = new Map<string, number>();
-    const appId = (id: string): string => ((uses.get(id) ?? 1) === 1 ? id : `${id}:${uses.get(id)}`);
+    const uses = usesBeforePage(conversation);
+    const appId = (id: string): string =>
+      (uses.get(id) ?? 1) === 1 ? id : `${id}:${uses.get(id)}`;
     for (const block of conversation.messages.flatMap(blocksOf) as Block[]) {
       const webResult = webResultOf(block);
       if (webResult) this.webResults.set(...webResult);
@@ -149,4 +150,18 @@ class StoredCalls {
     const question = open?.answer ? [questionPart(id)] : [];
     return [{ ...call, state: 'input-available' }, ...progress, ...question];
   }
+}
+
+/** How often each id was used before this page, as far as the ids of the open calls tell. */
+function usesBeforePage(conversation: StoredConversation): Map<string, number> {
+  const { messages, pending, running, finished } = conversation;
+  const blocks = messages.flatMap(blocksOf) as Block[];
+  const uses = new Map<string, number>();
+  for (const call of [...pending, ...running, ...finished]) {
+    const [, id, count] = /^(.+):(\d+)$/.exec(call.id) ?? [];
+    if (id === undefined) continue;
+    const inPage = blocks.filter((block) => block.type === 'tool_use' && block.id === id).length;
+    uses.set(id, Math.max(uses.get(id) ?? 0, Number(count) - inPage));
+  }
+  return uses;
 }

@@ -15,14 +15,21 @@ export interface ChatAddress {
 export type Holder = { message: string } | { call: string };
 
 /** The link to a call's whole output, or to the block at the place `file`. */
-export function linkTo({ id, api = DEFAULT_API }: ChatAddress, holder: Holder, file?: number): string {
+export function linkTo(
+  { id, api = DEFAULT_API }: ChatAddress,
+  holder: Holder,
+  file?: number,
+): string {
   const query = new URLSearchParams({ id, ...holder });
   if (file !== undefined) query.set('file', String(file));
   return `${api}?${query.toString()}`;
 }
 
 /** The part for a block, if that is a file. Without a `link`, the part holds the bytes. */
-export function filePart(block: { type: string }, link: string | undefined): FileUIPart | undefined {
+export function filePart(
+  block: { type: string },
+  link: string | undefined,
+): FileUIPart | undefined {
   if (block.type !== 'image' && block.type !== 'document') return undefined;
   const { source, title } = block as Anthropic.DocumentBlockParam;
   const named = { type: 'file' as const, ...(title && { filename: title }) };

@@ -104,15 +104,17 @@ export function endParts(
   status: RunStatus | 'failed' | undefined,
   reason?: RunReason,
 ): PartOf<'data-end'>[] {
-  if (!status || status === 'done' || status === 'needs_approval' || reason === 'waiting') return [];
+  if (!status || status === 'done' || status === 'needs_approval' || reason === 'waiting')
+    return [];
   const message = ENDINGS.get(reason ?? status) ?? ENDINGS.get(status) ?? 'The answer ended early.';
   return [{ type: 'data-end', data: { status, ...(reason && { reason }), message } }];
 }
 
 /** The part that says what Claude no longer sees, if the user would miss it. */
-export function recoveryParts(
-  { leftOut, description }: Extract<RunEvent, { type: 'recovery' }>,
-): PartOf<'data-recovery'>[] {
+export function recoveryParts({
+  leftOut,
+  description,
+}: Extract<RunEvent, { type: 'recovery' }>): PartOf<'data-recovery'>[] {
   const isMissed = leftOut.some(({ kind }) => kind !== 'thinking' && kind !== 'container');
   return isMissed ? [{ type: 'data-recovery', data: { message: description } }] : [];
 }
