@@ -57,12 +57,18 @@ export function isThinking(block: Block): boolean {
   return block.type === 'thinking' || block.type === 'redacted_thinking';
 }
 
-/** A reply's blocks without the calls and thinking of a model that refused and was replaced. */
+/** A reply's blocks without the open calls, thinking and connector text of a model that refused and was replaced. */
 export function withoutRefused<B extends Block>(content: readonly B[]): B[] {
   const boundary = content.findLastIndex(({ type }) => type === 'fallback');
-  return content.filter(
-    (block, at) => at > boundary || !(block.type === 'tool_use' || isThinking(block)),
-  );
+  const isUnpaired = ({ type, id }: Block & { id?: string }): boolean =>
+    (type === 'server_tool_use' || type === 'mcp_tool_use') &&
+    !content.some((block) => (block as { tool_use_id?: string }).tool_use_id === id);
+  const isDropped = (block: B): boolean =>
+    block.type === 'tool_use' ||
+    block.type === 'connector_text' ||
+    isThinking(block) ||
+    isUnpaired(block);
+  return content.filter((block, at) => at > boundary || !isDropped(block));
 }
 
 /** A message's content as blocks, however it was written. A system message may have none. */

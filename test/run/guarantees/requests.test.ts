@@ -209,3 +209,20 @@ test.each([reply(), reply(' '), '', reply(thinking('No'), note('a'), { type: 'fa
     expect(checkRequest({ ...ask(), messages })).toEqual([]);
   },
 );
+
+test("a refused model's connector text and open server call are not sent back", async () => {
+  const search = (id: string) => ({ type: 'server_tool_use', id, name: 'web_search', input: {} });
+  const found = { type: 'web_search_tool_result', tool_use_id: 's1', content: [] };
+  const refused = [{ type: 'connector_text' }, search('s1'), found, search('s2')];
+  const claude = fakeClaude([reply(...refused, { type: 'fallback' }, note('a')), reply('Ok.')]);
+
+  await shop().host.run(claude.client, ask());
+
+  expect(claude.requests).toHaveLength(2);
+  expect(claude.requests[1]!.messages[1]!.content).toMatchObject([
+    { id: 's1' },
+    found,
+    { type: 'fallback' },
+    { name: 'note' },
+  ]);
+});
