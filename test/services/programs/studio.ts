@@ -1,6 +1,6 @@
 import { appendFileSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Ctx, Param, Tool, type ToolContext } from 'toolhost';
+import { Content, Ctx, Param, Tool, type ToolContext } from 'toolhost';
 import { png } from '../../support/png';
 import type { ShopSettings } from './shop';
 
@@ -12,7 +12,7 @@ export function studio({ name, effects }: ShopSettings, slowName: string) {
     @Tool('Takes a photo.')
     photo(@Param('bytes', { type: 'integer' }) bytes: number) {
       note('photo');
-      return png(1, bytes);
+      return Content.image(png(1, bytes));
     }
 
     @Tool({ name: slowName, description: 'Prints an order.', timeoutMs: 3_600_000 })
