@@ -4,6 +4,7 @@ import type { Section } from './report';
 import { boundedReads } from './sections/bounded-reads';
 import { bytes } from './sections/bytes';
 import { cost } from './sections/cost';
+import { handover } from './sections/handover';
 import { heap } from './sections/heap';
 import { importTime } from './sections/import-time';
 import { limits } from './sections/limits';
@@ -35,6 +36,7 @@ const SECTIONS: Record<string, Section> = {
   pool: sharedPool,
   lists: manyConversations,
   route,
+  handover,
   routes: manyRoutes,
 };
 

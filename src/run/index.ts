@@ -17,13 +17,19 @@ export { withDefaults } from './defaults';
 export { drive } from './driver';
 export { describeEffects } from './history/effects';
 export { withAnswers } from './history/messages';
-export { omittedFiles, withOmissionsBefore } from './history/omissions';
-export { isResult } from './history/media';
+export {
+  omittedFiles,
+  visibleFiles,
+  withOmissionsBefore,
+  withoutBlocks,
+} from './history/omissions';
+export { fitResults, isResult, unseenFrom } from './history/media';
 export { isAutomatic, NOTICE } from './history/notices';
 export { callsIn } from './history/replies';
 export { dropOpenServerCalls } from './history/server-calls';
 export { LOOP_OPTIONS } from './options';
 export type { CallListeners, CallPorts, OutputPort, Ports, Reply, Request, Setup } from './ports';
+export { report as reportLeftOut } from './recovery/report';
 export { withCacheMarks, withoutCacheMarks } from './requests/cache-marks';
 export { overflowOf } from './requests/overflow';
 export { appParamsOf, withSetup } from './requests/refresh';

@@ -2,7 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { ToolError } from 'toolhost';
 import type { Conversation } from 'toolhost/temporal';
 import { reply, toolUse } from 'toolhost/testing';
-import { rejection } from '../support/conversation';
+import { rejection, sleep } from '../support/conversation';
 import { until } from './support/children';
 import { resultsIn } from './support/loopback-claude';
 import { useTemporal } from './support/temporal';
@@ -191,6 +191,45 @@ describe('background calls', () => {
     expect(claude.requests).toHaveLength(4);
   });
 
+  test('a result gives no new turns, and a message does', async () => {
+    let calls = 0;
+    claude.play(() => reply(use('ask_bank', `${++calls}`), wait()));
+    await temporal.worker('main', { backOffice: true });
+    const conversation = await temporal.start({ maxTurns: 2, keepOpenMs: 3_600_000 });
+    for (const id of ['toolu_1', 'toolu_2']) {
+      expect(await conversation.wait()).toMatchObject({ reason: 'waiting' });
+      await conversation.resume({ results: { [id]: 'Try again.' } });
+    }
+    expect(await conversation.wait()).toMatchObject({ status: 'max_turns' });
+    expect(claude.requests).toHaveLength(2);
+
+    await conversation.resume({ message: 'Go on.' });
+    expect(await conversation.wait()).toMatchObject({ reason: 'waiting' });
+    expect(await temporal.replay(await temporal.histories(conversation))).toEqual([]);
+  });
+
+  test('without async tools a deferred call waits, a late approval is a denial, and onUsage hears of each request', async () => {
+    claude.play([reply(use('ask_bank', 'A')), reply(use('refund', 'B')), reply('Done.')]);
+    const host = { asyncTools: false, approvalTimeoutMs: 300 };
+    await temporal.worker('main', { backOffice: true, hasPrincipal: true, isMetered: true, host });
+    const conversation = await temporal.start({ workflowId: 'metered', context: { userId: 'u1' } });
+    expect(await conversation.wait()).toMatchObject({
+      reason: 'waiting',
+      running: [{ id: 'toolu_A' }],
+    });
+    await conversation.resume({ results: { toolu_A: 'Paid.' } });
+    expect(await conversation.wait()).toMatchObject({ status: 'needs_approval' });
+    await sleep(500);
+    await conversation.resume({ decisions: { toolu_B: true } });
+
+    expect(await conversation.result()).toMatchObject({ text: 'Done.' });
+    expect(resultsIn(claude.requests[1])).toEqual(['Paid.']);
+    expect(claude.requests[2].messages.at(-1).content[0].is_error).toBe(true);
+    const usage = 'onUsage metered u1 reply 10';
+    expect(effects.read()).toEqual([usage, 'main ask_bank A', usage, usage]);
+    expect(await temporal.replay(await temporal.histories(conversation))).toEqual([]);
+  });
+
   test('onCall hears once of every call, those that the loop answers included', async () => {
     claude.play([
       { ...reply(use('ship', 'Cut')), stop_reason: 'max_tokens' },
@@ -214,6 +253,7 @@ describe('background calls', () => {
     await conversation.wait();
     await until(() => effects.read().includes('pool report C'));
     await tools.stop();
+    await temporal.worker('next', { backOffice: true, taskQueue: pool, toolsOnly: true });
 
     expect(await conversation.result()).toMatchObject({ status: 'done', reason: 'tool_ended' });
     expect(resultsIn(claude.requests[4])[1]).toContain('outcome unknown');

@@ -95,6 +95,11 @@ describe('with the default settings', () => {
     expect(count('main photo')).toBe(30);
     expect(claude.requests[1].messages.at(-1).content[9].content[0].type).toBe('image');
     expect(JSON.stringify(resultsIn(claude.requests[3]))).not.toContain('unknown');
+    expect(claude.requests[3].messages.at(-1).content[9].content[0].type).toBe('image');
+    expect((await conversation.status()).recoveries![0]).toMatchObject({ cause: 'size' });
+    const messages: any[] = await temporal.patiently(conversation.messages);
+    const typeAt = (at: number) => messages[at].content[0].content[0].type;
+    expect([2, 6].map(typeAt)).toEqual(['text', 'image']);
     await conversation.resume({ message: 'Thanks.' });
     expect(await conversation.wait()).toMatchObject({ status: 'done', text: 'Done.' });
   });

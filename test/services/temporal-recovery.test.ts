@@ -57,7 +57,7 @@ describe('with the default settings', () => {
       [{ type: 'expired_container' }, 'container', '"box"', 2],
       [{ type: 'expired_container', status: 500 }, 'container', '"box"', 3],
       [{ type: 'rejected_content', text: 'Copy this' }, 'text', 'Copy this', 2],
-      [{ type: 'rejected_content', text: 'Taken.', path: 'none' }, 'history', 'Taken.', 8],
+      [{ type: 'rejected_content', text: 'Taken.', path: 'none' }, 'messages', 'Taken.', 7],
     ];
     await temporal.worker('main', settings);
     const histories = [];
@@ -71,7 +71,8 @@ describe('with the default settings', () => {
       expect(seen).not.toContain(words);
       expect(await send('Thanks')).toMatchObject({ text: 'Fine.' });
       const whole = await said();
-      for (const part of [URL, PHOTO, 'Copy this', 'Taken.', 'Hello']) expect(whole).toContain(part);
+      for (const part of [URL, PHOTO, 'Copy this', 'Taken.', 'Hello'])
+        expect(whole).toContain(part);
       histories.push(await temporal.history(conversation));
     }
     expect(temporal.effects.read()).toHaveLength(cases.length);
@@ -87,12 +88,18 @@ describe('with the default settings', () => {
       [{ type: 'size_limit', bytes: 500_000 }, long, 'failed'],
       [undefined, long, 'failed'],
     ] as const) {
-      const { claude, conversation, send, said } = await begin({ contextWindow: 200_000 + (fault ? 800_000 : 0) });
+      const { claude, conversation, send, said } = await begin({
+        contextWindow: 200_000 + (fault ? 800_000 : 0),
+      });
       if (fault) claude.fail(fault);
       expect((await send(message)).status).toBe(status);
 
       const next = await send('Hello');
-      expect([next.text, next.recoveries?.length, next.seen.includes(message)]).toEqual(['Fine.', 1, false]);
+      expect([next.text, next.recoveries?.length, next.seen.includes(message)]).toEqual([
+        'Fine.',
+        1,
+        false,
+      ]);
       expect(await send('Thanks')).toMatchObject({ text: 'Fine.', requests: 1, kinds: undefined });
       expect((await said()).includes(message)).toBe(true);
       histories.push(await temporal.history(conversation));
@@ -100,7 +107,10 @@ describe('with the default settings', () => {
 
     const { claude, conversation, send } = await begin({ tokens: 160_000 });
     claude.fail({ type: 'long_summary', tokens: 12_000 });
-    expect(await send('Hello')).toMatchObject({ requests: 3, seen: expect.stringContaining('A photo.') });
+    expect(await send('Hello')).toMatchObject({
+      requests: 3,
+      seen: expect.stringContaining('A photo.'),
+    });
     expect(await temporal.replay([...histories, await temporal.history(conversation)])).toEqual([]);
   });
 
@@ -110,7 +120,7 @@ describe('with the default settings', () => {
       [{ type: 'empty_balance' }, 'credit balance', 1],
       [{ type: 'error', status: 401 }, '401', 1],
       [{ type: 'error', status: 404 }, '404', 1],
-      [{ type: 'error', status: 400, message: 'Something is off.' }, 'Something is off.', 7],
+      [{ type: 'error', status: 400, message: 'Something is off.' }, 'Something is off.', 8],
       [{ type: 'error', status: 429 }, '429', 7],
       [{ type: 'error', status: 500 }, '500', 7],
       [{ type: 'error', status: 529 }, '529', 8],

@@ -2,7 +2,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { transition } from '../../core';
 import type { Call, LoopState, ToolResult } from '../../core';
 import { mapCalls } from '../background/open-calls';
-import { answeredMessages, closeCalls, deliver } from './messages';
+import { closeCalls, deliver, withAnswers } from './messages';
 import { dropOpenServerCalls } from './server-calls';
 
 /**
@@ -18,5 +18,5 @@ export function abandonedMessages(
   );
   // Late results are delivered only once Claude's turn has ended, and notices only while it goes on.
   const withResults = dropOpenServerCalls(deliver({ ...closeCalls(answered), ended: 'stopped' }));
-  return answeredMessages(deliver({ ...withResults, ended: undefined }));
+  return [...withAnswers(deliver({ ...withResults, ended: undefined })).messages];
 }

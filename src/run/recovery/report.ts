@@ -22,7 +22,7 @@ const NAMES: Record<LeftOut['kind'], (amount: number) => string> = {
 
 /** Emits the `recovery` event for what Claude sees of `before` and no longer of `after`, if anything. */
 export function report(
-  { emit }: Ports,
+  { emit }: Pick<Ports, 'emit'>,
   before: LoopState,
   after: LoopState,
   cause: RecoveryEvent['cause'],

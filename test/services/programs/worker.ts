@@ -34,6 +34,9 @@ export interface WorkerSettings extends ShopSettings {
   hasDefaults?: boolean;
   /** Adds a line to the effects for each call that `onCall` hears of. */
   isAudited?: boolean;
+  /** Adds a line to the effects for each request that `onUsage` hears of. */
+  isMetered?: boolean;
+  host?: { asyncTools?: boolean; approvalTimeoutMs?: number };
   maskErrors?: boolean;
   /** Gives the host an `onError` that explains a duplicate key. */
   hasOnError?: boolean;
@@ -111,6 +114,14 @@ async function main() {
     ...(settings.bank ? [bank(settings, settings.bank === true)] : []),
   ];
   const host = new ToolHost<{ userId: string }>(sources, {
+    ...settings.host,
+    onUsage: settings.isMetered
+      ? ({ conversationId, principal, purpose, usage }) =>
+          appendFileSync(
+            settings.effects,
+            `onUsage ${conversationId} ${principal} ${purpose} ${usage.input_tokens}\n`,
+          )
+      : undefined,
     maskErrors: settings.maskErrors,
     onCall: settings.isAudited
       ? ({ conversationId, id, outcome }) =>

@@ -3,7 +3,7 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import type { WorkflowHandle } from '@temporalio/client';
 import { checkOptions, EXPECT } from '../../../core';
 import type { Continuation } from '../../../run';
-import { QUERY } from '../protocol';
+import { DROPPED_SOURCE, QUERY } from '../protocol';
 import type { ConversationStatus, RunMark, Stretch } from '../protocol';
 import { sendResume } from './resume';
 import { hasContinued, poll } from './run-chain';
@@ -72,7 +72,22 @@ async function readMessages(chain: RunChain): Promise<Anthropic.MessageParam[] |
   const lines = await readTranscript(run, mark, 1);
   if (!lines) return undefined;
   const earlier = await Promise.all(leftBehind.map((stretch) => readStretch(chain, stretch)));
-  return [...earlier.flat(), ...lines].map((line) => JSON.parse(line) as Anthropic.MessageParam);
+  return [...earlier.flat(), ...lines].map(messageIn);
+}
+
+// The API would refuse a file without its bytes, and these messages may start another conversation.
+function messageIn(line: string): Anthropic.MessageParam {
+  const withNotes = (
+    _: string,
+    value: { type?: string; source?: { type?: string } } | null,
+  ): unknown =>
+    value?.source?.type === DROPPED_SOURCE
+      ? { type: 'text', text: `[This ${value.type} is no longer stored.]` }
+      : value;
+  return JSON.parse(
+    line,
+    line.includes(DROPPED_SOURCE) ? withNotes : undefined,
+  ) as Anthropic.MessageParam;
 }
 
 /** Empty if the namespace no longer retains its run. */

@@ -18,6 +18,7 @@ export { checkShape, continuationOf, updateOf } from './resume-update';
 export type { ResumeUpdate } from './resume-update';
 export {
   CONTINUE_SIGNAL,
+  DROPPED_SOURCE,
   QUERY,
   REPEATED,
   REQUEST_ATTEMPTS,

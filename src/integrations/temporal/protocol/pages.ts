@@ -34,10 +34,11 @@ export interface Page {
 export function pageOf(jsonAt: (index: number) => string, cursor: Cursor, chars: number): Page {
   let text = '';
   for (let { index, offset } = cursor; index < cursor.length; index++, offset = 0) {
-    const line = `${jsonAt(index)}\n`;
+    const json = jsonAt(index);
     const end = offset + chars - text.length;
-    text += line.slice(offset, end);
-    if (end < line.length) return { text, next: { ...cursor, index, offset: end } };
+    text += json.slice(offset, end);
+    if (end <= json.length) return { text, next: { ...cursor, index, offset: end } };
+    text += '\n';
   }
   return { text };
 }

@@ -1,7 +1,7 @@
 // Histories hold these names and shapes, so any change but a new field needs an upgrade in ../replay.
 import type Anthropic from '@anthropic-ai/sdk';
 import type { AnsweredCall, CallReport, CallRequest, JsonObject, PendingCall } from '../../../core';
-import type { RunningCall, RunReason, RunStatus, ToolTraits } from '../../../core';
+import type { RecoveryEvent, RunningCall, RunReason, RunStatus, ToolTraits } from '../../../core';
 import type { OutputPort, Reply, Setup } from '../../../run';
 import type { LateResult } from './late-results';
 import type { ConversationOptions } from './options';
@@ -44,6 +44,9 @@ export const REQUEST_FAILED = 'REQUEST_FAILED';
 /** How often a request is sent while the API is out of order. */
 export const REQUEST_ATTEMPTS = 7;
 
+/** The type of the source of a file whose bytes the workflow no longer keeps. */
+export const DROPPED_SOURCE = 'toolhost.dropped';
+
 /** The signal that asks the workflow to continue as new, since it can take no more updates. */
 export const CONTINUE_SIGNAL = 'toolhost.continueAsNew';
 
@@ -71,6 +74,8 @@ export interface ConversationStatus {
   pending: PendingCall[];
   /** The calls that are open while the conversation goes on. Absent if there are none. */
   running?: RunningCall[];
+  /** What Claude has stopped seeing since the user's last message. Absent if nothing. */
+  recoveries?: RecoveryEvent[];
   /** Summed over the whole conversation. */
   usage: Anthropic.Usage;
   /** Why it failed. */
@@ -184,6 +189,7 @@ export interface Memory extends HostFacts {
   /** With `refresh`: the host's tools as last read, and the app's latest `system` and `tools`. */
   hostTools?: ToolList;
   appSetup?: Omit<Setup, 'tools'>;
+  recoveries?: RecoveryEvent[];
   /** No reply has come since `hostTools` changed. */
   areToolsNew?: boolean;
 }

@@ -16,6 +16,9 @@ export const applies = {
   lateOutcomes: ({ version }: Memory): boolean => version >= 3,
   /** Without it, `maxTurns` limits `memory.turns`, which any resume resets. */
   turnsInState: ({ version }: Memory): boolean => version >= 3,
+  /** Without it, the loop makes no request to repair the history, and skips no summary. */
+  recovery: ({ version }: Memory): boolean => version >= 3,
+  lighterHandover: ({ version }: Memory): boolean => version >= 3,
   readBeforeHandover: ({ version }: Memory): boolean => version >= 3,
   /** Without it, `toolhostRefresh` reads the tools before each request. */
   toolCheckInRequest: ({ version }: Memory): boolean => version >= 3,

@@ -1,6 +1,6 @@
 import { CancellationScope, CancelledFailure } from '@temporalio/workflow';
 import { idOf, noUsage } from '../../../core';
-import type { Call, JsonObject, LoopState, RunParams } from '../../../core';
+import type { Call, JsonObject, LoopState, RunEvent, RunParams } from '../../../core';
 import { allCalls, awaitingOutcome } from '../../../run';
 import type { BackgroundWork, Ports, Setup } from '../../../run';
 import type { LateResult, Memory, Opening, Shown } from '../protocol';
@@ -9,6 +9,8 @@ import { CallPorts } from './call-ports';
 import { RequestPort } from './request-port';
 import { BRIEF } from './run-parts';
 import type { RunParts } from './run-parts';
+
+const MAX_RECOVERIES = 20;
 
 /** The memory of a conversation that has made no request. */
 export function newMemory({ version, settings, hostTools }: Opening, params: RunParams): Memory {
@@ -58,6 +60,8 @@ export class ActivityPorts {
         return memory.settings.compact;
       },
       maxTotalTokens,
+      mayRecover: () => applies.recovery(memory),
+      emit: (event) => this.hear(event),
       now: () => Date.now(),
       traits: (name) => calls.traits(name),
       call: (request, listeners) => calls.call(request, listeners),
@@ -74,6 +78,12 @@ export class ActivityPorts {
       },
       observe: (currentState) => (this.currentState = currentState),
     };
+  }
+
+  /** Keeps the events that the status shows. */
+  hear(event: RunEvent): void {
+    if (event.type !== 'recovery') return;
+    this.memory.recoveries = [...(this.memory.recoveries ?? []), event].slice(-MAX_RECOVERIES);
   }
 
   /** Forgets what only the turn that ended in `state` needed. */

@@ -42,8 +42,9 @@ export class CallPorts {
   }
 
   traits(name: string): ToolPlan {
-    // A reply brings a plan for each name that it calls, known or not.
-    return this.memory.plans.find((one) => one.name === name) as ToolPlan;
+    // A reply brings a plan for each name that it calls, known or not. Of an older call, the loop asks
+    // only whether it was `readOnly`, and it is safe to tell Claude of one that was.
+    return this.memory.plans.find((one) => one.name === name) ?? ({ name } as ToolPlan);
   }
 
   async call(request: CallRequest, { onStart }: CallListeners): Promise<CallReport> {

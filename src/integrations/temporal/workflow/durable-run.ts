@@ -7,15 +7,17 @@ import {
 import { quote, ResumeError } from '../../../core';
 import type { JsonObject, LoopState, RunError } from '../../../core';
 import { continuedState, drive, hasWaitTool, pendingCalls } from '../../../run';
-import { readOwnState, runningCalls } from '../../../run';
+import { readOwnState, runningCalls, withAnswers } from '../../../run';
 import type { Continuation } from '../../../run';
 import { checkShape } from '../protocol';
 import type { ConversationStatus, Shown } from '../protocol';
 import { withRecordedCalls } from '../replay/recorded';
+import { applies } from '../replay/rules';
 import { ActivityPorts } from './activity-ports';
 import { finalMessages } from './final-messages';
 import { handOver } from './handover';
 import type { Snapshot } from './handover';
+import { lightened } from './lighten';
 import { OpenCalls } from './open-calls';
 import { phaseOf } from './phase';
 import type { Phase } from './phase';
@@ -52,13 +54,14 @@ export class DurableRun {
   /** Where it stands now. */
   get status(): ConversationStatus {
     const { phase, state } = this;
-    const { usage } = this.ports.memory;
+    const { usage, recoveries } = this.ports.memory;
     if (phase.status === 'cancelled') return { ...phase, pending: [], usage };
     const running = runningCalls(state);
     return {
       ...phase,
       pending: pendingCalls(state),
       ...(running.length > 0 && { running }),
+      ...(recoveries && { recoveries }),
       usage,
     };
   }
@@ -169,6 +172,7 @@ export class DurableRun {
       ports.takeParams(rest.params as JsonObject | undefined);
     } else if (!isAwaited) return;
     if (!this.isRunning) ports.memory.turns = 0;
+    if (rest.message !== undefined) ports.memory.recoveries = undefined;
     this.late.push(continuation);
     this.phase = RUNNING;
   }
@@ -205,7 +209,9 @@ export class DurableRun {
     const pass = drive(this.state, ports.forTurn(open.work), open.results);
     const outcome = await pass.catch((error: RunError) => error);
     this.state = withRecordedCalls(readOwnState(outcome.state), ports.memory);
-    parts.transcript.setMessages(this.state, outcome.messages);
+    const isPaused = this.state.calls.length > 0 && !(outcome instanceof Error);
+    const { messages } = isPaused ? this.state : withAnswers(this.state);
+    parts.transcript.setMessages(this.state, messages);
     ports.endTurn(this.state);
     open.settle(this.state);
     if (ports.signal.aborted) throw ports.signal.reason;
@@ -224,7 +230,10 @@ export class DurableRun {
     // An activity cannot move to the next run.
     if (open.work.isBusy) await condition(() => !open.work.isBusy && allHandlersFinished());
     this.hasHandedOver = true;
-    const { state, phase } = this;
+    const { phase } = this;
+    const state = applies.lighterHandover(ports.memory)
+      ? lightened(this.state, { emit: (event) => ports.hear(event) })
+      : this.state;
     const snapshot = { state, phase, memory: ports.memory, inbox: open.inbox };
     await handOver(snapshot, this.parts);
   }

@@ -8,10 +8,12 @@ import { parseLines, payloadBytes } from '../protocol';
 import type { Activities, Cursor, Memory, Owner, Page, Stretch } from '../protocol';
 import { upgradeMemory } from '../replay/recorded';
 import { applies } from '../replay/rules';
+import { MAX_COPIED_BYTES } from './lighten';
 import type { Inbox } from './open-calls';
 import { reasonOf } from './phase';
 import type { Phase } from './phase';
 import type { RunParts } from './run-parts';
+import { MAX_EARLIER_BYTES, newest } from './transcript';
 
 // Under the limit for one payload, with room for a codec.
 const MAX_INLINE_BYTES = 1_500_000;
@@ -58,7 +60,11 @@ const { toolhostRestore } = proxyActivities<Activities>({
 /** Ends this run, and starts the next from where it ends. */
 export async function handOver(ending: Snapshot, parts: RunParts): Promise<never> {
   const { options, transcript } = parts;
-  const { earlier, leftBehind } = transcript;
+  const room = applies.lighterHandover(ending.memory)
+    ? MAX_COPIED_BYTES - payloadBytes(ending.state)
+    : Infinity;
+  const earlier = room < MAX_EARLIER_BYTES ? newest(transcript.earlier, room) : transcript.earlier;
+  const leftBehind = earlier.length < transcript.earlier.length ? [] : transcript.leftBehind;
   const current = { ...ending, messageIds: [...parts.messageIds], leftBehind };
   const stored: StoredSnapshot = { ...current, state: writeState(current.state) };
   const { messages, ...state } = stored.state;
@@ -71,8 +77,9 @@ export async function handOver(ending: Snapshot, parts: RunParts): Promise<never
 
   // The loop never reads what summaries replaced, so the next run can begin without it.
   const stretch = { ...whole, length: 1 + earlier.length };
+  const mayTakeAlong = newest(earlier, MAX_INLINE_BYTES).length === earlier.length;
   const snapshot = [
-    { ...stored, earlier },
+    ...(mayTakeAlong ? [{ ...stored, earlier }] : []),
     { ...stored, leftBehind: [...leftBehind, stretch] },
   ].find((one) => payloadBytes([options, one]) <= MAX_INLINE_BYTES);
   if (!snapshot && applies.readBeforeHandover(current.memory)) {

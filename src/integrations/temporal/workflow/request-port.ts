@@ -32,7 +32,7 @@ export class RequestPort {
     // The next run would begin a recovery again from its first step.
     if (this.spent === undefined || parts.limits.isFull) parts.limits.throwIfContinuing();
     parts.limits.throwIfFull();
-    parts.transcript.setRequest(request, purpose);
+    parts.transcript.setRequest(request, this.currentState());
     const options = { ...BRIEF, startToCloseTimeout: '2 hours' } as const;
     let answer;
     try {

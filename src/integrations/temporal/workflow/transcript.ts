@@ -9,8 +9,8 @@ import type { Cursor, Mark, Page, Stretch } from '../protocol';
 type Messages = readonly Anthropic.MessageParam[];
 type HistoryState = Pick<LoopState, 'messages' | 'serverCalls' | 'summarised'>;
 
-// Every new run copies these into its history, which they must never fill.
-const MAX_EARLIER_BYTES = 10_000_000;
+/** Every new run copies the messages that summaries replaced into its history, which they must never fill. */
+export const MAX_EARLIER_BYTES = 10_000_000;
 
 /** A list of entries that is read in pages: a header, then each message. */
 class TranscriptPages {
@@ -35,7 +35,7 @@ class TranscriptPages {
   }
 }
 
-/** What workers and clients read in pages. They read the same, until a summary sets them apart. */
+/** What is read in pages: by workers the next request, and by clients what was really said. */
 export class Transcript {
   /** The messages that summaries have replaced. */
   earlier: Messages = [];
@@ -44,7 +44,6 @@ export class Transcript {
   /** Its header is the parameters of the last request. */
   private readonly requests = new TranscriptPages(0, 1);
   private readonly whole = new TranscriptPages(-1, -1);
-  private forClients = this.requests;
   private state: HistoryState = { messages: [] };
 
   /** Names all that a worker reads now. */
@@ -54,7 +53,7 @@ export class Transcript {
 
   /** Names all that a client reads now. */
   get clientMark(): Mark {
-    return this.forClients.mark;
+    return this.whole.mark;
   }
 
   /** Goes on from the previous run. */
@@ -82,23 +81,21 @@ export class Transcript {
     return [...this.earlierAt(state), ...messages.slice(state.summarised?.carried)];
   }
 
-  /** Holds the next request. */
-  setRequest({ messages, ...params }: Request, purpose: 'reply' | 'summary'): void {
+  /** Holds the next request, which the loop has built from `state`. */
+  setRequest({ messages, ...params }: Request, state: LoopState): void {
     this.set([params, ...messages]);
-    if (purpose === 'summary' || this.state.summarised) this.show(this.state.messages);
+    this.setMessages(state, state.messages);
   }
 
-  /** Holds the messages at a pause. */
+  /** Holds what was said up to `state`. */
   setMessages(state: LoopState, messages: Messages): void {
     this.follow(state);
-    this.set([this.requests.entries[0], ...messages]);
-    if (state.summarised) this.show(messages);
+    this.whole.set([{}, ...this.withEarlier(state, messages)]);
   }
 
-  /** Replaces the entries, for workers and clients alike. */
+  /** Replaces the entries that workers read. */
   set(entries: readonly unknown[]): void {
     this.requests.set(entries);
-    this.forClients = this.requests;
   }
 
   /** Null if the cursor is into an earlier edition. */
@@ -106,11 +103,6 @@ export class Transcript {
     if (cursor.isHandedOver) return pageIn(this.requests.entries, cursor);
     const pages = [this.requests, this.whole].find(({ mark }) => mark.edition === cursor.edition);
     return pages ? pageIn(pages.entries, cursor) : null;
-  }
-
-  private show(messages: Messages): void {
-    this.whole.set([{}, ...this.withEarlier(this.state, messages)]);
-    this.forClients = this.whole;
   }
 
   private earlierAt({ summarised }: HistoryState): Messages {
@@ -121,13 +113,24 @@ export class Transcript {
   }
 }
 
+// A message of many images spans a hundred pages, each of which would otherwise write all of it again.
+let lastRead: { entry: unknown; json: string } | undefined;
+
 /** The page of `entries` that begins at `cursor`. */
 export function pageIn(entries: readonly unknown[], cursor: Cursor): Page {
-  const replacer = cursor.abbreviated ? abbreviateStrings : undefined;
-  return pageOf((index) => JSON.stringify(entries[index], replacer), cursor, PAGE_CHARS);
+  const jsonAt = (index: number): string => {
+    const entry = entries[index];
+    if (cursor.abbreviated) return JSON.stringify(entry, abbreviateStrings);
+    if (!lastRead || lastRead.entry !== entry) lastRead = { entry, json: JSON.stringify(entry) };
+    return lastRead.json;
+  };
+  const page = pageOf(jsonAt, cursor, PAGE_CHARS);
+  if (!page.next) lastRead = undefined;
+  return page;
 }
 
-function newest(messages: Messages, maxBytes: number): Messages {
+/** The last messages that fit in so many bytes. */
+export function newest(messages: Messages, maxBytes: number): Messages {
   let bytes = 0;
   const lastDropped = messages.findLastIndex((one) => (bytes += payloadBytes(one)) > maxBytes);
   return messages.slice(lastDropped + 1);
