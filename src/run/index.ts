@@ -1,6 +1,7 @@
 export {
   allCalls,
   hasWaitTool,
+  isWait,
   mapCalls,
   pendingCalls,
   runningCalls,

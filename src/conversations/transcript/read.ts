@@ -1,7 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { blocksOf, idOf, unknownOutcome } from '../../core';
 import type { Call, LoopState, PendingCall, RunningCall, ToolResult } from '../../core';
-import { allCalls, isResult, mapCalls, pendingCalls, runningCalls } from '../../run';
+import { allCalls, isResult, isWait, mapCalls, pendingCalls, runningCalls } from '../../run';
 import type { Shared } from '../live-conversation';
 import type { ConversationData, StoredMessage, TurnOutcome } from '../log/document';
 import { KEYS } from '../log/entries';
@@ -123,7 +123,9 @@ function outcomeAtRest({ state, outcome }: ConversationData): TurnOutcome | unde
   return isExplained || isWaiting(state) ? outcome : { ...outcome, error: INTERRUPTED };
 }
 
-function isWaiting({ calls, waitUntil }: LoopState): boolean {
-  const waits = ({ stage }: Call): boolean => stage === 'awaiting_approval' || stage === 'deferred';
-  return waitUntil !== undefined || calls.some(waits);
+function isWaiting(state: LoopState): boolean {
+  return state.calls.some(
+    ({ stage, block }) =>
+      stage === 'awaiting_approval' || stage === 'deferred' || isWait(state, block),
+  );
 }
