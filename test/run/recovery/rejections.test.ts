@@ -145,7 +145,11 @@ describe('a container', () => {
     await send('Two');
     // The SDK's three tries, and then the whole turn without it.
     expect(claude.requests.slice(1).map(({ container }) => container ?? '-')).toEqual([
-      ...['box', 'box', 'box', '-', '-'],
+      'box',
+      'box',
+      'box',
+      '-',
+      '-',
     ]);
     if (recovers) end();
     await send('Three');
