@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { ConversationStore } from '../../index';
+import type { ConversationStore, Lease, Listing } from '../../index';
 import { hold, LONG_MS, record, sleep } from './support';
 import type { Checks } from './support';
 
@@ -12,14 +12,16 @@ async function idsOf(store: ConversationStore, page?: Partial<Page>): Promise<st
 }
 
 /** What is listed first, as a plain object of this realm. */
-async function latest(store: ConversationStore) {
+async function latest(
+  store: ConversationStore,
+): Promise<Listing & { createdAt: number; updatedAt: number }> {
   const [first] = await store.list({ limit: 1 });
   assert.ok(first, 'list gave nothing.');
   const { principal, title, createdAt, updatedAt } = first;
   return { principal, title, createdAt, updatedAt };
 }
 
-async function begin(store: ConversationStore, id: string, principal?: string) {
+async function begin(store: ConversationStore, id: string, principal?: string): Promise<Lease> {
   const lease = await hold(store, id);
   await store.append(lease, { ...record(0, 'first'), listing: { principal, title: id } });
   return lease;

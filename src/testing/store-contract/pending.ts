@@ -27,7 +27,10 @@ export const PENDING: Checks = {
   async "an owner's pending calls are those of the conversations listed under it"(store) {
     const [a, b, c] = [await hold(store, 'a'), await hold(store, 'b'), await hold(store, 'c')];
     const listing = { principal: 'ann', title: '' };
-    const pageFor = async (principal: string, after?: { conversationId: string; id: string }) =>
+    const pageFor = async (
+      principal: string,
+      after?: { conversationId: string; id: string },
+    ): Promise<string[]> =>
       Array.from(await store.pending({ limit: 2, principal, after }), ({ text }) => text);
     await store.append(b, record(0, 'asks', ['v']));
     await store.append(c, record(0, 'asks', ['w']));
