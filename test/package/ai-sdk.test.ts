@@ -19,7 +19,7 @@ interface Report {
 
 const suite = readdirSync(path.join(ROOT, SUITE)).map((name) => `${SUITE}/${name}`);
 const files = Object.fromEntries([
-  ...[...suite, 'test/support/conversation.ts'].map((file) => [
+  ...[...suite, 'test/support/conversation.ts', 'test/support/png.ts'].map((file) => [
     file,
     readFileSync(path.join(ROOT, file), 'utf8'),
   ]),

@@ -109,9 +109,7 @@ export class PageChat {
   }
 
   private async stop(): Promise<void> {
-    // A message that was sent just now must first be on its way.
     await this.queued;
-    await new Promise((resolve) => setTimeout(resolve));
     await this.sync.stop().then(
       () => this.act(() => undefined),
       (error: Error) => this.refuse(error),

@@ -11,12 +11,12 @@ const HOUR_MS = 3_600_000;
 
 /** Keeps a page's state and the server's in step, with one request at a time. */
 export class Sync {
-  /** Resolves once the server has taken what is being posted, or has failed to. */
-  private accepted: Promise<void> = Promise.resolve();
   /** Aborts when the page no longer shows the chat. */
   private shown = AbortSignal.abort();
   /** Ends the present wait, since there is something to do. */
   private idle = new AbortController();
+  /** The stops that wait for the server to take what is posted. */
+  private readonly waitingStops: (() => void)[] = [];
   private stopping: Promise<unknown> | undefined;
   private isRunning = false;
   private isStale = true;
@@ -43,13 +43,15 @@ export class Sync {
     this.onChange();
   }
 
-  /** Stops the turn under way, or the one that is being posted. */
-  stop(): Promise<unknown> {
-    const body = { id: this.state.id, trigger: 'stop' };
+  /** Stops the turn under way, or else the one that is about to begin. */
+  async stop(): Promise<void> {
+    const { id, next, isStreaming, history, failure } = this.state;
     // A stop that overtook its message would end the turn before.
-    const stopped = this.accepted.then(() => this.server.json({ body }));
+    if (next && !isStreaming && !history?.busy && !failure)
+      await new Promise<void>((resolve) => this.waitingStops.push(resolve));
+    const stopped = this.server.json({ body: { id, trigger: 'stop' } });
     this.stopping = stopped.catch(() => undefined);
-    return stopped;
+    await stopped;
   }
 
   private async run(): Promise<void> {
@@ -63,6 +65,7 @@ export class Sync {
         this.isStale = true;
         state.isStreaming = false;
         state.failure = error as Error;
+        this.releaseStops();
         // Someone else has signed in.
         if (error instanceof RequestError && error.status === 403) state.messages = [];
         this.onChange();
@@ -81,6 +84,7 @@ export class Sync {
     if (history?.busy && !this.shown.aborted && !isHidden()) return this.join(idle);
     if (next) return this.post(next);
     // A browser has only six connections to a server, for all its tabs.
+    this.releaseStops();
     if (this.shown.aborted) return;
     if (isHidden()) return pause(HOUR_MS, idle).then(() => void (this.isStale = true));
     await this.load(history?.version, idle).catch(unlessAborted(idle));
@@ -102,20 +106,18 @@ export class Sync {
     const { shown: signal } = this;
     const at = `/${encodeURIComponent(this.state.id)}/stream`;
     this.isStale = true;
+    this.releaseStops();
     const last = await this.show(this.server.chunks({ at, signal })).catch(unlessAborted(signal));
     if (!last) await pause(FIRST_DELAY_MS, idle);
   }
 
   private async post(outgoing: Outgoing): Promise<void> {
     const { state } = this;
-    let accept!: () => void;
-    this.accepted = new Promise((resolve) => (accept = resolve));
     state.posting = outgoing;
     this.isStale = true;
     this.onChange();
     try {
       const last = await this.show(this.server.chunks({ body: bodyOf(state.id, outgoing) }), () => {
-        accept();
         this.recover();
         this.showAsTaken(outgoing);
       });
@@ -138,7 +140,7 @@ export class Sync {
       else this.settle(outgoing, isConflict ? undefined : error.message);
     } finally {
       state.posting = undefined;
-      accept();
+      this.releaseStops();
     }
   }
 
@@ -151,6 +153,7 @@ export class Sync {
     let last: Chunk | undefined;
     for await (const chunks of batches) {
       if (!last) onStart?.();
+      this.releaseStops();
       state.isStreaming = true;
       state.messages = chunks.reduce(withChunk, state.messages);
       last = chunks.at(-1);
@@ -180,6 +183,10 @@ export class Sync {
     else if (!state.outbox.messages.includes(outgoing)) return;
     else if (refusal) state.outbox.put({ ...outgoing, refusal });
     else state.outbox.remove(outgoing.id);
+  }
+
+  private releaseStops(): void {
+    for (const release of this.waitingStops.splice(0)) release();
   }
 
   private recover(): void {
