@@ -8,6 +8,6 @@ export type { InputReview, ParseResult } from './parse';
 export { withDeclaredKeysOnly } from './review/declared-keys';
 export type { PipeRules } from './from-class/pipe-rules';
 export { asStandardSchema, fromJsonSchema } from './from-schema/other-schemas';
-export type { RoutePart } from './route/groups';
+export type { RoutePart } from './route/parts';
 export { buildRouteInput } from './route/route-input';
 export type { ToolInput } from './tool-input';

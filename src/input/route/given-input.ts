@@ -12,7 +12,7 @@ import {
 } from '../from-schema/standard-input';
 import { fieldsOf, leafOf, objectTypesIn } from '../types/type-node';
 import type { Field, ObjectType } from '../types/type-node';
-import type { Group, RoutePart } from './groups';
+import type { Group, RoutePart } from './parts';
 
 /** Moves each field of `given` that the handler declares too into the group where the handler reads it. */
 export function adoptInput(

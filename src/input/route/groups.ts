@@ -1,57 +1,22 @@
-import type { Awaitable, JsonObject, ParamOptions, Problems } from '../../core';
+import type { Problems } from '../../core';
 import { argumentField, inputDeclarations, isFromRulesOption } from '../../metadata';
-import type { ApiProperty } from '../../metadata';
-import type { InputOptions } from '../build';
 import type { Scope } from '../from-class/add-field';
 import { asCastText } from '../from-class/cast-spelling';
 import { checkDefaults } from '../from-class/check-class';
 import { ObjectTypeBuilder } from '../from-class/object-type-builder';
-import type { PipeRules } from '../from-class/pipe-rules';
 import { embeddedType } from '../from-schema/embedded-type';
-import type { EmbeddedType } from '../from-schema/embedded-type';
 import { jsonSchemaOf } from '../from-schema/export-schema';
 import { underKey } from '../from-schema/other-schemas';
 import { isStandardSchema } from '../from-schema/standard-input';
 import { Overrides } from '../overrides';
-import type { ParseContext } from '../parse-context';
 import { fieldsOf, leafOf, objectTypesIn } from '../types/type-node';
 import type { Field, ObjectType } from '../types/type-node';
 import { fallbackOf } from './fallbacks';
 import { adoptInput } from './given-input';
+import type { Group, RouteDeclaration, RoutePart } from './parts';
 
 /** The name of the source, and of the field that holds a body which cannot stand beside the others. */
 export const BODY = 'body';
-
-/** One value of an HTTP request (`name`, with `options` or a schema), or a DTO or schema of several. */
-export interface RoutePart {
-  source: 'path' | 'query' | 'body';
-  /** Left out, with `options`, for a body that is no object. */
-  name?: string;
-  options?: ParamOptions;
-  /** What Swagger says of one value. */
-  api?: ApiProperty;
-  type?: unknown;
-  /** What a pipe gives for one value that is absent. */
-  fallback?: unknown;
-  pipes?: PipeRules;
-  /** It is the tool's `input` option, of which the route's pipes know nothing. */
-  isGiven?: boolean;
-  /** For that option: a pipe removes each key of its source that the handler's types lack. */
-  isStripped?: boolean;
-}
-
-/** A route's parts, and the options of its tool. */
-export interface RouteDeclaration extends InputOptions {
-  parts: readonly RoutePart[];
-  /** The route has no pipe that could validate a DTO. */
-  isUnvalidated?: boolean;
-}
-
-/** The fields of one part. */
-export interface Group extends EmbeddedType, Pick<RoutePart, 'source'> {
-  /** Runs a schema that the route's pipes do not. */
-  check?: (json: JsonObject, context: ParseContext) => Awaitable<void>;
-}
 
 /** The fields of each of a route's parts, with the `fields` option applied. */
 export function buildGroups(declaration: RouteDeclaration, problems: Problems): Group[] {

@@ -9,7 +9,7 @@ import type { Field, ObjectType } from '../types/type-node';
 import { Instantiation } from '../validate/instantiate';
 import { reviewFallbacks, withFallbacks } from './fallbacks';
 import { BODY, buildGroups } from './groups';
-import type { Group, RouteDeclaration } from './groups';
+import type { Group, RouteDeclaration } from './parts';
 
 /** The input of a tool that forwards its call to an HTTP route. */
 interface RouteInput extends ToolInput {

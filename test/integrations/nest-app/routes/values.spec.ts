@@ -22,7 +22,7 @@ onEachPlatform("a query's values", (start, platform) => {
     @Controller()
     class OrdersController {
       @Tool('Removes.') @Delete() remove(@Query() filter: Filter) {
-        ran.push({ ...filter });
+        ran.push(Object.assign({}, filter));
       }
     }
     return { ran, controllers: [OrdersController] };
