@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Pool } from 'pg';
 import { postgresStore } from 'toolhost/postgres';
+import { inOwnSchema } from '../database';
 import { duration, verdict, whole } from '../report';
 import type { Section, Table } from '../report';
 import { chatOf, prose, wholeTranscript } from '../stored-chats';
@@ -50,27 +51,18 @@ async function holdTurnsOpen(pool: Pool): Promise<Table> {
   ];
 }
 
-/** Many turns at once on few connections. It works in a schema of its own, and drops that. */
+/** Many turns at once on few connections. */
 export const sharedPool: Section = {
   title: 'Conversations on one pool',
-  async measure() {
-    const connectionString = process.env.BENCH_DATABASE_URL;
-    if (!connectionString)
-      return [[['Not run'], ['Set BENCH_DATABASE_URL to a Postgres database.']]];
-    const schema = `toolhost_bench_${crypto.randomUUID().slice(0, 8)}`;
-    const pool = new Pool({
-      connectionString,
-      max: CONNECTIONS,
-      connectionTimeoutMillis: PATIENCE_MS,
-      application_name: schema,
-      options: `-c search_path=${schema}`,
-    });
-    await pool.query(`CREATE SCHEMA ${schema}`);
-    try {
-      return [await holdTurnsOpen(pool)];
-    } finally {
-      await pool.query(`DROP SCHEMA ${schema} CASCADE`);
-      await pool.end();
-    }
-  },
+  measure: () =>
+    inOwnSchema(async (connectionString, schema) => {
+      const pool = new Pool({
+        connectionString,
+        max: CONNECTIONS,
+        connectionTimeoutMillis: PATIENCE_MS,
+        application_name: schema,
+        options: `-c search_path=${schema}`,
+      });
+      return [await holdTurnsOpen(pool).finally(() => pool.end())];
+    }),
 };
