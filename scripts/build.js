@@ -26,6 +26,8 @@ void build([
     input: inputs([...entries.flatMap((entry) => entry.default ?? []), ...Object.values(bin)]),
     platform: 'node',
     external: isPackage,
+    // An entry point's 'use client' is kept, which a test checks.
+    checks: { moduleLevelDirective: false },
     output: { format: 'cjs', strict: true, esModule: true, chunkFileNames: 'chunks/[name].js' },
   },
   {

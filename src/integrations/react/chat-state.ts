@@ -84,7 +84,9 @@ export class ChatState {
   }
 
   private shownMessages(): ChatMessage[] {
-    let shown = this.messages.filter(({ parts }) => parts.length > 0);
+    let shown = this.messages.filter(({ parts }) =>
+      parts.some(({ type }) => type !== 'step-start'),
+    );
     for (const reply of this.replies.values()) shown = withCall(shown, reply.toolCallId, reply);
     const unsent = this.outbox.messages.filter(({ id }) => !shown.some((one) => one.id === id));
     for (const { replaces, refusal } of unsent) if (!refusal) shown = before(shown, replaces);

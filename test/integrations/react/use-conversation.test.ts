@@ -204,15 +204,19 @@ describe('a turn', () => {
 
   test('whose process died shows as failed once its lease has lapsed', async () => {
     const store = memoryStore();
-    const dying = openShop([() => gate<never>().opened], {
-      chat: { store: { ...store, renew: () => gate<never>().opened }, leaseMs: 300 },
+    // It stalls until the end of the test, and so renews no lease.
+    const awake = gate();
+    const dying = openShop([() => awake.opened.then(() => reply('Late.'))], {
+      chat: { store: { ...store, renew: () => awake.opened.then(() => false) }, leaseMs: 300 },
     });
-    dying.chat.send('chat-1', 'Go', OWNER).catch(() => undefined);
+    const lost = dying.chat.send('chat-1', 'Go', OWNER);
     await until(() => dying.claude.requests.length > 0);
     const { page } = await open([reply('A')], { chat: { store } });
     await page.shows(['user: Go', 'assistant: <failed>'], 'error');
     page.chat.regenerate();
     await page.shows(['user: Go', 'assistant: A']);
+    awake.open();
+    await expect(lost).rejects.toMatchObject({ code: 'LEASE_LOST' });
   });
 
   test('of another tab streams here too', async () => {

@@ -57,7 +57,6 @@ try {
   await button('Edit').click();
   await keeps(['Refund', 'Approve {"orderId":7}']);
   await button('Regenerate').click();
-  await page.waitForTimeout(500);
   await button('Approve').dblclick();
   const refunded = ['Refund', 'output-available Messages so far: 3'];
   await keeps(refunded);
