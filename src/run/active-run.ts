@@ -22,6 +22,8 @@ export class ActiveRun {
   recoveries = 0;
   /** A summary has failed since the last reply. */
   hasSummaryFailed = false;
+  /** Calls that wait for a decision were kept open, so that Claude could be told a late result. */
+  hasKeptPending = false;
   /** This run's last reply, as it came. */
   reply: Anthropic.Message | undefined;
   /** The run began with a message that Claude had not seen. */

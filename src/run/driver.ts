@@ -79,6 +79,8 @@ function endingOf(run: ActiveRun): Ending {
   run.state = dropOpenServerCalls(run.state);
   const { ended = 'done', reason, lastReply } = run.state;
   if (reason) return { status: ended, reason };
+  // The caller must learn that a decision is due, whenever a late result happened to come.
+  if (ended === 'done' && run.hasKeptPending) return { status: 'needs_approval' };
   if (ended !== 'stopped') return { status: ended };
   return { status: ended, reason: lastReply?.stop_reason ?? 'unknown' };
 }

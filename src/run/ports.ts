@@ -86,6 +86,8 @@ export interface Ports extends CallPorts {
   lateResults?: Map<string, AnsweredCall>;
   /** Waits until `until` resolves, `timeoutMs` is up or the signal aborts. 0 means one event-loop turn. */
   pause?(until: Promise<void>, timeoutMs: number): Promise<void>;
+  /** A late result goes ahead of the calls that wait for a decision, which stay open, as for a message. */
+  keepsPending?: boolean;
   /** Whether a running call that `work` does not know is alive in another process. */
   isAlive?(call: Call): boolean;
 

@@ -60,7 +60,7 @@ export class Turn {
     const { id, shared } = live;
     const signals = [held.signal, loop?.signal, loop?.stop.signal];
     const signal = AbortSignal.any(signals.filter((one) => one !== undefined && one !== null));
-    return runPorts(shared.runtime, shared.client, {
+    const ports = runPorts(shared.runtime, shared.client, {
       conversationId: id,
       options: { ...(loop && shared.options), context, signal },
       params: loop?.params ?? {},
@@ -86,6 +86,7 @@ export class Turn {
       onLateResult: (key, answer) => storeLateResult(shared, id, key, answer),
       onAnswer: (key, answer) => this.answers.set(key, answer),
     });
+    return Object.assign(ports, { keepsPending: true });
   }
 
   /** Stores the results that have come, for the next turn. */

@@ -32,6 +32,7 @@ export async function answerCalls(run: ActiveRun): Promise<Ending | undefined> {
     if (call.stage === 'deferred')
       await run.answer(call, cancelledByMessage(call.block, call.note));
   }
+  keepPendingForResult(run);
   const unfinished = holdingUp(run.state);
   let ending: Ending | undefined;
   if (unfinished.some(({ stage }) => stage !== 'deferred')) ending = { status: 'needs_approval' };
@@ -75,6 +76,19 @@ export function denyLateApprovals(run: ActiveRun): void {
     const timeoutMs = ports.traits(call.block.name).approvalTimeoutMs;
     return transition(call, { type: 'check_time', now, timeoutMs });
   });
+}
+
+/** Keeps the last reply's pending calls open if only they stand between Claude and a late result. */
+function keepPendingForResult(run: ActiveRun): void {
+  const { ports, state } = run;
+  // The API takes no late result while a server call is open.
+  if (!ports.keepsPending || ports.signal?.aborted || run.turnsLeft <= 0 || state.serverCalls)
+    return;
+  if (!state.background?.flat().some(({ stage }) => stage === 'answered')) return;
+  const kept: LoopState = { ...state, keep: true };
+  if (holdingUp(state).length === 0 || holdingUp(kept).length > 0) return;
+  run.state = kept;
+  run.hasKeptPending = true;
 }
 
 /** Answers a deferred call that is given up on. Claude has not seen its `note`. */
