@@ -42,11 +42,15 @@ export function ownColumns(
 /** As many of a page's rows as fit in `maxChars`, as JSON, with a note on how to get the rest. */
 export function writeAnswer(page: Page, maxChars: number): string {
   const { counts, columns, rows, offset, total } = page;
-  const start = JSON.stringify({ ...counts, columns: columns.map(({ name }) => name) }).slice(0, -1);
+  const start = JSON.stringify({ ...counts, columns: columns.map(({ name }) => name) }).slice(
+    0,
+    -1,
+  );
   const answer = (lines: string[], shown: number, advice?: string): string => {
     const notes = [...page.notes, ...(advice ? [advice] : [])];
     const rest = total - offset - shown;
-    if (rest > 0) notes.push(`For ${count(rest, 'more row')}, repeat with offset ${offset + shown}.`);
+    if (rest > 0)
+      notes.push(`For ${count(rest, 'more row')}, repeat with offset ${offset + shown}.`);
     if (total > 0 && offset >= total) notes.push(`The last row is at offset ${total - 1}.`);
     const note = notes.length > 0 ? `,"note":${JSON.stringify(notes.join(' '))}` : '';
     return `${start},"rows":[${lines.join(',')}]${note}}`;

@@ -37,7 +37,8 @@ export function groupRows(
     name: key.name,
     at: (group) => key.at(firstRows[group]!),
   }));
-  const figures: Aggregate[] = aggregate.length > 0 ? aggregate : [{ op: 'count', field: undefined }];
+  const figures: Aggregate[] =
+    aggregate.length > 0 ? aggregate : [{ op: 'count', field: undefined }];
   for (const { op, field: source } of figures) {
     const field = source === undefined ? undefined : fieldOf(table, source);
     let name: string = field ? `${op}_${field.name}` : op;
@@ -74,7 +75,8 @@ function groupedBy(table: Table, rows: number[], field: Field): Grouping {
   rows.forEach((row, at) => {
     const value = field.at(row);
     const kind = scalarKind(table, field, value, 'group by');
-    const known: Map<unknown, number> = groups[kind === 'number' || kind === 'date' ? kind : 'other'];
+    const known: Map<unknown, number> =
+      groups[kind === 'number' || kind === 'date' ? kind : 'other'];
     const key = keyOf(value, kind);
     let group = known.get(key);
     if (group === undefined) known.set(key, (group = size++));

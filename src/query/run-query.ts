@@ -57,7 +57,15 @@ function pageOfRows(
   const adviceFor = (row: number): string =>
     `Read it with the path ${brief(pathOfRow(table, row), maxChars / 5)}.`;
   const total = matching.length;
-  return { counts: { matched: total }, columns, rows, offset: query.offset, total, notes, adviceFor };
+  return {
+    counts: { matched: total },
+    columns,
+    rows,
+    offset: query.offset,
+    total,
+    notes,
+    adviceFor,
+  };
 }
 
 function pageOfGroups(table: Table, matching: number[], query: Query, notes: Set<string>): Page {

@@ -41,5 +41,8 @@ export function firstInOrder(
     best.sort(order).length = wanted;
     last = best.at(-1);
   }
-  return best.sort(order).slice(0, wanted).map(({ row }) => row);
+  return best
+    .sort(order)
+    .slice(0, wanted)
+    .map(({ row }) => row);
 }

@@ -100,7 +100,12 @@ function fieldsIn({ rows }: Table): { fields: Seen[]; hasMore: boolean } {
   const top = new Map<string, Seen>();
   let total = 0;
   let hasMore = false;
-  function visit(object: JsonObject, known: Map<string, Seen>, parent: string, depth: number): void {
+  function visit(
+    object: JsonObject,
+    known: Map<string, Seen>,
+    parent: string,
+    depth: number,
+  ): void {
     for (const key of Object.keys(object)) {
       let seen = known.get(key);
       if (!seen) {

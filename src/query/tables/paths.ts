@@ -48,7 +48,10 @@ export function reader(path: string, step: Step = member): (value: unknown) => u
 
 /** A path in our spelling, from such others as "$.orders[0].lines[*]". */
 export function respelt(path: string): string {
-  const dotted = path.trim().replace(/\[\*?\]/g, '').replace(/\[(\d+)\]/g, '.$1');
+  const dotted = path
+    .trim()
+    .replace(/\[\*?\]/g, '')
+    .replace(/\[(\d+)\]/g, '.$1');
   return dotted.replace(/^\$?\.|^\$$/, '') || ROOT;
 }
 

@@ -34,7 +34,8 @@ export function instantOf(date: string): number {
   }
   if (date[at] === ' ') at++;
   if (date[at] !== '+' && date[at] !== '-') return ms;
-  const minutes = pair(date, at + 1) * 60 + (date.length > at + 3 ? pair(date, date.length - 2) : 0);
+  const minutes =
+    pair(date, at + 1) * 60 + (date.length > at + 3 ? pair(date, date.length - 2) : 0);
   return ms + (date[at] === '+' ? -minutes : minutes) * 60_000;
 }
 

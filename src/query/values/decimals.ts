@@ -1,4 +1,4 @@
-import type { BigNumber } from 'bignumber.js';
+import type BigNumber from 'bignumber.js';
 
 /** A JSON number, or decimal text. */
 export type Numeric = number | string;
