@@ -15,7 +15,7 @@ export const CANCELLED = { status: 'stopped', reason: 'cancelled' } as const;
 /** What a stop ends. */
 export interface Cancellation {
   /** Whether a call belongs to the turn that is stopped. */
-  owns(call: Call): boolean;
+  owns: (call: Call) => boolean;
   /** What Claude had written of a reply that was cut short. */
   text: string;
 }

@@ -6,6 +6,7 @@ import { until } from '../support/children';
 import type { Cluster } from './cluster';
 
 const MAILS = Array(6).fill('mail 900').join(', ');
+const MAX_WIND_UP_ROUNDS = 25;
 const COMMANDS = ['pay', 'refund', 'report', 'erase', 'ship', 'mail', 'hello'];
 /** Such as `ann-3/m7`, and for an order `ann-3/m7/12`. They tell the checks whose a request or a call is. */
 export const LABEL = /\b[a-z]+-\d+\/m\d+/;
@@ -106,7 +107,14 @@ export class OwnedChat {
   /** Ends all that is open, and compares the watcher's view with the stored one. */
   async windUp() {
     if (this.lastStop) this.lastStop.goesOnAt = Date.now();
+    let rounds = 0;
     const stored = await until(async () => {
+      if (++rounds > MAX_WIND_UP_ROUNDS) {
+        const { messages, ...open } = (await this.get()) ?? {};
+        const facts = [this.cluster.endings, open, messages?.slice(-4)];
+        throw new Error(`${this.id} does not come to rest: ${JSON.stringify(facts)}`);
+      }
+      if (rounds > 1) await sleep(1000);
       if (!(await this.send('hello', undefined, 'decline').ended)) return undefined;
       const chat = await this.get();
       for (const { id, name } of chat?.running ?? [])
