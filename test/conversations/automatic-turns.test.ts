@@ -1,4 +1,12 @@
-import { Conversations, memoryStore, Param, Tool, ToolHost } from 'toolhost';
+import {
+  configured,
+  Conversations,
+  memoryLedger,
+  memoryStore,
+  Param,
+  Tool,
+  ToolHost,
+} from 'toolhost';
 import type { ConversationsOptions, ConversationStore } from 'toolhost';
 import { apiError, fakeClaude, reply, toolUse } from 'toolhost/testing';
 import { rejection } from '../support/conversation';
@@ -185,6 +193,29 @@ test('whichever operation of decide an outage begins at, the call runs once or s
     }
   }
   expect([...endings]).toEqual(['listed', 'ran']);
+});
+
+test("a dead process's claim on a background call does not hold up the next turn", async () => {
+  const [shared, ledger, tools] = [memoryStore(), memoryLedger(), new DeskTools()];
+  // The process dies as soon as the method has begun.
+  const dying = through(shared, (_, operation) =>
+    tools.ran.length > 0 ? Promise.reject(new Error('No route.')) : operation(),
+  );
+  const host = new ToolHost([configured(tools, { needsApproval: true })], { ledger });
+  const { client } = fakeClaude([reply(toolUse('report', { order: 'A' })), reply('I see.')]);
+  const [one, other] = [dying, shared].map(
+    (store) => new Conversations(host, client, { params, store }),
+  );
+  tools.hold();
+  const { pending } = await ended(one!.send('c', 'Go.'));
+  await ended(rejection(one!.decide('c', { [pending[0]!.id]: true })));
+  const begun = Date.now();
+  const { messages } = await ended(other!.send('c', 'Hello?'), 5000);
+  expect(Date.now() - begun).toBeLessThan(60_000);
+  expect([tools.ran, resultsIn(messages)]).toEqual([
+    ['report A'],
+    [expect.stringContaining('unknown')],
+  ]);
 });
 
 describe('a reload shows', () => {

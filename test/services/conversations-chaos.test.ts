@@ -69,6 +69,13 @@ function windUp(id: string, traffic: Traffic, reader: Conversations, random: () 
   });
 }
 
+/** A reply as the shortest stream. A host with `onUsage` streams every request. */
+function streamed(message: object) {
+  const events = [{ type: 'message_start', message }, { type: 'message_stop' }];
+  const body = events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+  return new Response(body.join(''), { headers: { 'content-type': 'text/event-stream' } });
+}
+
 const repeatsIn = (values: string[]) => values.filter((one, at) => values.indexOf(one) !== at);
 
 test(`four processes keep 100 conversations whole through kills, pauses and restarts (seed ${SEED})`, async () => {
@@ -87,7 +94,7 @@ test(`four processes keep 100 conversations whole through kills, pauses and rest
       ? ownersClaude.answer(request)
       : await obey(request);
     // Its place among the bills, which tells it from every other.
-    return { ...message, usage: { ...message.usage, output_tokens: number } };
+    return streamed({ ...message, usage: { ...message.usage, output_tokens: number } });
   });
   const files = { effects: effects.file, notes: notesFile.file };
   cluster = new Cluster({ url, claudeUrl: claude.url, ...files, leaseMs: LEASE_MS });

@@ -1,5 +1,7 @@
+import type { HostRuntime } from '../../call';
+import { transition } from '../../core';
 import type { Call, CallReport, LoopState } from '../../core';
-import { allCalls, awaitingOutcome, withLateResult } from '../../run';
+import { allCalls, awaitingOutcome, mapCalls, withLateResult } from '../../run';
 import type { BackgroundWork } from '../../run';
 import { HeldLease, leaseLost } from '../storage/held-lease';
 import type { LeaseSettings } from '../storage/held-lease';
@@ -10,6 +12,18 @@ import { abortRequest, poll, stopReason, storedRequests } from './stop-requests'
 /** Whether one of the live leases, given by name, shows that a process is running a background call. */
 export function isLeased(call: Call, names: readonly string[]): boolean {
   return names.some((name) => name.endsWith(suffixOf(call)));
+}
+
+/**
+ * A state in which each background call that may have begun counts as running, so that its lease says
+ * whether it still is. Its claim in a ledger would hold up the next turn for the method's whole timeout.
+ */
+export function withoutClaims(state: LoopState, runtime: HostRuntime): LoopState {
+  const isClaimed = (call: Call): boolean =>
+    call.stage === 'started' &&
+    Boolean(call.ledgerId && runtime.traits(call.block.name).background);
+  if (!allCalls(state).some(isClaimed)) return state;
+  return mapCalls(state, (call) => (isClaimed(call) ? transition(call, { type: 'detach' }) : call));
 }
 
 function suffixOf({ key }: Call): string {

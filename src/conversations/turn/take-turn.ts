@@ -16,6 +16,7 @@ import type { TurnInput } from './apply-input';
 import { contextOfAutomaticTurn, turnAfterOutage } from './automatic-turns';
 import { turnAfterTimeout, turnsAfterResults } from './automatic-turns';
 import type { AutomaticTurn } from './automatic-turns';
+import { withoutClaims } from './call-leases';
 import { begun, describeFailure, openCalls } from './latest-turn';
 import { STOP, storedRequests } from './stop-requests';
 import { StopSignal } from './stop-signal';
@@ -142,7 +143,8 @@ async function goOn(
   const turn = new Turn(parts, { ...next, contextId, paused: undefined });
   return shared.runtime.aroundRun(id, async () => {
     const ports = turn.ports({ params, signal, stop });
-    const ending = await drive(next.state, ports, results).catch((error: RunError) => error);
+    const state = withoutClaims(next.state, shared.runtime);
+    const ending = await drive(state, ports, results).catch((error: RunError) => error);
     stop.close();
     const hasFailed = ending instanceof RunError;
     if (stop.signal.aborted && !(hasFailed && isLeaseLost(ending.cause))) {

@@ -77,7 +77,7 @@ export async function ownersViolations(
 /** The bills that `onUsage` did not get exactly once, and what it got that was never billed. */
 export function usageViolations(bills: Bill[], notes: Note[], faults: Fault[]) {
   const killed = faults.filter(({ to }) => to === Infinity).map(({ name }) => name);
-  // A whole reply carries its usage, so a process that aborts the request never learns it.
+  // A process that aborts a request before the reply's first event never learns its usage.
   const unread = new Set(notes.map(({ aborted }) => aborted));
   const reported = notes.flatMap((note) => note.reported ?? []);
   const billed = new Set(bills.map(({ number }) => number));
