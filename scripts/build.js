@@ -4,6 +4,7 @@ const { spawnSync } = require('node:child_process');
 const { rmSync } = require('node:fs');
 const path = require('node:path');
 const { build } = require('rolldown');
+const buildInspector = require('./build-inspector');
 const { bin, exports: entryPoints } = require('../package.json');
 
 /** Each built file, by its name in `dist`, with the source that it is made from. */
@@ -20,6 +21,7 @@ rmSync('dist', { recursive: true, force: true });
 const { status } = spawnSync('tsc --emitDeclarationOnly', { shell: true, stdio: 'inherit' });
 if (status !== 0) process.exit(status ?? 1);
 
+void buildInspector();
 void build([
   {
     // Entry points share chunks, so that each class and registry exists once.

@@ -7,6 +7,7 @@ const OPTIONS = {
   context: { type: 'string' },
   json: { type: 'boolean' },
   approve: { type: 'boolean' },
+  port: { type: 'string' },
   help: { type: 'boolean', short: 'h' },
 } as const;
 
@@ -19,6 +20,7 @@ const COMMANDS = {
     maxOperands: 2,
     options: ['context', 'json', 'approve'],
   },
+  inspect: { usage: '<module>', minOperands: 0, maxOperands: 0, options: ['context', 'port'] },
   mcp: { usage: '<module>', minOperands: 0, maxOperands: 0, options: ['context'] },
 };
 
@@ -32,6 +34,8 @@ export interface Arguments {
   context: unknown;
   json: boolean;
   approve: boolean;
+  /** 0 for any free one. */
+  port: number;
 }
 
 /** Reads the command line. Throws a `UsageError` if it is invalid. */
@@ -41,7 +45,7 @@ export async function readArguments(argv: string[]): Promise<Arguments | 'help'>
   if (values.help || word === 'help') return 'help';
   if (word === undefined || !Object.hasOwn(COMMANDS, word)) {
     const what = word === undefined ? 'Name a command' : `There is no command "${word}"`;
-    throw usageError(`${what}: use list, check, call or mcp.`);
+    throw usageError(`${what}: use list, check, call, inspect or mcp.`);
   }
 
   const command = word as Arguments['command'];
@@ -57,12 +61,15 @@ export async function readArguments(argv: string[]): Promise<Arguments | 'help'>
   if (stray) throw usageError(`${command} does not take --${stray}.`);
   if (values.context === '-')
     throw usageError('--context takes JSON or @file, not standard input.');
+  const { port = '0' } = values;
+  if (!/^\d+$/.test(port) || Number(port) > 65_535)
+    throw usageError('--port takes a number from 0 to 65535.');
 
   const context = values.context === undefined ? undefined : await readContext(values.context);
   const [name = '', source = '{}'] = operands;
   const input = await readJson(source, 'The input');
   const { json = false, approve = false } = values;
-  return { command, modulePath, name, input, context, json, approve };
+  return { command, modulePath, name, input, context, json, approve, port: Number(port) };
 }
 
 type Parsed = ReturnType<typeof parseArgs<{ options: typeof OPTIONS; allowPositionals: true }>>;

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { count } from '../core';
+import type { AnsweredCall } from '../core';
 import type { HostRuntime, ResultBlock } from '../internal';
 import { runtimeOf } from '../internal';
 import type { Arguments } from './arguments';
@@ -17,7 +18,7 @@ async function callOn(runtime: HostRuntime, args: Arguments, terminal: Terminal)
   const { name, input, context, json, approve } = args;
   const interrupt = new AbortController();
   process.once('SIGINT', () => interrupt.abort());
-  const { result, outcome, repairs } = await runtime.answer(
+  const answer = await runtime.answer(
     { id: `cli_${randomUUID()}`, name, input },
     {
       context,
@@ -27,6 +28,7 @@ async function callOn(runtime: HostRuntime, args: Arguments, terminal: Terminal)
     },
   );
 
+  const { result, outcome, repairs } = answer;
   for (const { path, kind } of repairs) terminal.note(`Repaired ${path || 'the input'}: ${kind}`);
   const { content } = result;
   const text = typeof content === 'string' ? content : content.map(describe).join('\n');
@@ -38,11 +40,15 @@ async function callOn(runtime: HostRuntime, args: Arguments, terminal: Terminal)
   if (outcome === 'unknown_tool' && runtime.registry.entries.has(name)) {
     terminal.note(`${name} exists, but its isEnabled refused. Pass a --context that it accepts.`);
   }
-  // Reading a property of a missing context throws a TypeError, whose message is withheld by default.
-  if (outcome === 'error' && context === undefined && /\b(undefined|TypeError)\b/.test(text)) {
+  if (mayLackContext(answer, context))
     terminal.note('If the tool reads ctx.context, pass --context.');
-  }
   return result.is_error ? 1 : 0;
+}
+
+/** Reading a property of a missing context throws a TypeError, whose message is withheld by default. */
+export function mayLackContext({ outcome, result }: AnsweredCall, context: unknown): boolean {
+  if (outcome !== 'error' || context !== undefined) return false;
+  return /\b(undefined|TypeError)\b/.test(JSON.stringify(result.content));
 }
 
 function describe(block: ResultBlock): string {

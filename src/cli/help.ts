@@ -10,12 +10,15 @@ Commands
                                 and the size of the tool list
   call <module> <tool> [input]  Call one tool. The input is JSON, @file, or - for
                                 standard input. Default: {}
+  inspect <module>              Serve a page that shows and calls the tools, and
+                                shows the conversations
   mcp <module>                  Serve the tools over MCP, on stdio
 
 Options
-  --context <json | @file>  The context that tools get (list, call, mcp)
+  --context <json | @file>  The context that tools get (list, call, inspect, mcp)
   --json                    Print what the API would get (list, call)
   --approve                 Approve the call, if it needs approval (call)
+  --port <number>           The port on 127.0.0.1 (inspect). Default: a free one
   -h, --help                Show this text
 
 The exit code is 0 for success, 1 for a failed call or a faulty module, and 2 for

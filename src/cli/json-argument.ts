@@ -12,18 +12,27 @@ export async function readJson(argument: string, label: string): Promise<unknown
   const where = `${label} (${argument === '-' ? 'standard input' : argument.slice(1)})`;
   const text = decode(await readBytes(argument, where), where);
   if (text.trim() === '') throw new UsageError(`${where} is not valid JSON: it is empty.`);
+  return parseTyped(text, where);
+}
+
+/** Parses JSON that a person wrote. `where` names it in errors. */
+export function parseTyped(text: string, where: string): unknown {
   const advice =
     'Write one JSON value: double quotes, and no comments, trailing commas, NaN or code fence.';
   return parse(text, where, advice);
 }
 
-/** Reads `--context`. Nothing validates it later, so a rounded id would silently name another user. */
+/** Reads `--context`. */
 export async function readContext(argument: string): Promise<unknown> {
-  const context = await readJson(argument, '--context');
+  return checkedContext(await readJson(argument, '--context'), '--context');
+}
+
+/** Nothing validates a context later, so a rounded id would silently name another user. */
+export function checkedContext(context: unknown, label: string): unknown {
   JSON.stringify(context, (key, value: unknown) => {
     if (typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
     const what = key ? `the number in "${key}"` : 'the number';
-    throw new UsageError(`--context: ${what} is too large to be read exactly. Put it in quotes.`);
+    throw new UsageError(`${label}: ${what} is too large to be read exactly. Put it in quotes.`);
   });
   return context;
 }

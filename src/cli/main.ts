@@ -1,10 +1,11 @@
 #!/usr/bin/env node
-import { inspect } from 'node:util';
+import { inspect as describe } from 'node:util';
 import { ToolDefinitionError } from '../core';
 import { readArguments } from './arguments';
 import { call } from './call';
 import { check } from './check';
 import { HELP } from './help';
+import { inspect } from './inspect';
 import { list } from './list';
 import { serve } from './serve';
 import { Terminal } from './terminal';
@@ -13,7 +14,8 @@ import { UsageError } from './usage-error';
 async function run(terminal: Terminal): Promise<number> {
   // The arguments come first, so that a typo is reported before the app connects to anything.
   const args = await readArguments(process.argv.slice(2));
-  if (args !== 'help') return { list, check, call, mcp: serve }[args.command](args, terminal);
+  if (args !== 'help')
+    return { list, check, call, inspect, mcp: serve }[args.command](args, terminal);
   terminal.print(HELP);
   return 0;
 }
@@ -27,7 +29,7 @@ async function main(): Promise<void> {
   });
   const code = await run(terminal).catch((error: unknown) => {
     const isExplained = error instanceof UsageError || error instanceof ToolDefinitionError;
-    terminal.note(isExplained ? error.message : inspect(error));
+    terminal.note(isExplained ? error.message : describe(error));
     return error instanceof UsageError ? 2 : 1;
   });
   await terminal.flush();

@@ -23,6 +23,8 @@ export interface RegisteredTool {
   answer?: ToolInput;
   /** How its server lists it, for a tool from an MCP server. */
   mcp?: { name: string; annotations: ToolAnnotations | undefined };
+  /** For a Nest route: its method and path, and the names of its guards, the global ones first. */
+  route?: { signature: string; guards(): string[] };
   /** Its results are parsed from responses, so an object that looks like one of the SDK's blocks is data. */
   hasParsedResults?: boolean;
   /** The serialisation groups that are active for its results, beside the host's `resultGroups`. */

@@ -4,6 +4,8 @@ import type { ToolContext } from '../../../core';
 import { checkToolOptions, definitionOf, TOOL_NAME } from '../../../internal';
 import type { AnyToolOptions, BuildContext, RegisteredTool } from '../../../internal';
 import type { ToolDeclaration } from '../../../internal';
+import { METADATA } from '../nest';
+import { handlerGuard } from './handler-guard';
 import { obstaclesOf } from './input/obstacles';
 import { routeCall } from './input/route-call';
 import type { RouteValues } from './request';
@@ -111,5 +113,22 @@ function buildTool(
   }
   const identifier = `${route.controller.name.replace(/(?<=.)Controller$/, '')}_${route.key}`;
   const definition = definitionOf({ where, identifier, options }, parts.input, problems);
-  return { ...parts, where, options, definition, needsInput: needsInput !== undefined };
+  const about = { signature: signatureOf(route), guards: () => guardsOf(route, config) };
+  return {
+    ...parts,
+    where,
+    options,
+    definition,
+    route: about,
+    needsInput: needsInput !== undefined,
+  };
+}
+
+function guardsOf({ controller, handler }: Route, config: ApplicationConfig): string[] {
+  const guards: object[] = [
+    ...config.getGlobalGuards().filter((guard) => guard !== handlerGuard),
+    ...config.getGlobalRequestGuards().flatMap(({ metatype }) => metatype ?? []),
+    ...[controller, handler].flatMap((on) => Reflect.getMetadata(METADATA.guards, on) ?? []),
+  ];
+  return guards.map((guard) => (typeof guard === 'function' ? guard : guard.constructor).name);
 }

@@ -1,0 +1,123 @@
+// The inspector's own look for the form library, whose markup is otherwise made for Bootstrap.
+import { getDefaultRegistry } from '@rjsf/core';
+import type { FormProps } from '@rjsf/core';
+import { ADDITIONAL_PROPERTY_FLAG, descriptionId } from '@rjsf/utils';
+import type { FieldProps, FieldTemplateProps, IconButtonProps, WidgetProps } from '@rjsf/utils';
+import type { BaseInputTemplateProps, OptionalDataControlsTemplateProps } from '@rjsf/utils';
+import { useState } from 'react';
+import type { ReactNode } from 'react';
+
+const { templates: standard, widgets: standardWidgets } = getDefaultRegistry();
+const Select = standardWidgets.SelectWidget!;
+
+function Field(props: FieldTemplateProps): ReactNode {
+  const { id, label, schema, required, rawDescription, children } = props;
+  const types = [schema.type ?? []].flat();
+  const isGroup = types.includes('object') || types.includes('array');
+  const isAdded = ADDITIONAL_PROPERTY_FLAG in schema;
+  const type = [types.join(' | '), schema.format, required && !isAdded && 'required'];
+  return (
+    <div className={isGroup ? 'group' : 'field'}>
+      {isAdded && (
+        <div className="item">
+          <input
+            key={label}
+            id={`${id}-key`}
+            aria-label={`Name of ${label}`}
+            defaultValue={label}
+            onBlur={props.onKeyRenameBlur}
+          />
+          <button type="button" aria-label={`Remove ${label}`} onClick={props.onRemoveProperty}>
+            Remove
+          </button>
+        </div>
+      )}
+      {!isGroup && label && (
+        <div className={isAdded ? 'unseen' : 'row'}>
+          <label htmlFor={id}>{label}</label>
+          <span className="hint">{type.filter(Boolean).join(' · ')}</span>
+        </div>
+      )}
+      {children}
+      {!isGroup && rawDescription && (
+        <p id={descriptionId(id)} className="hint">
+          {rawDescription}
+        </p>
+      )}
+    </div>
+  );
+}
+
+function Input(props: BaseInputTemplateProps): ReactNode {
+  const given = props.schema.default;
+  const placeholder = given === undefined ? '' : `Default: ${JSON.stringify(given)}`;
+  return <standard.BaseInputTemplate {...props} placeholder={placeholder} autoComplete="off" />;
+}
+
+/** A checkbox could not leave the value out. */
+function BooleanSelect(props: WidgetProps): ReactNode {
+  const enumOptions = [true, false].map((value) => ({ value, label: String(value) }));
+  return <Select {...props} options={{ ...props.options, enumOptions }} />;
+}
+
+/** A value of any type. What is not JSON is sent as text. */
+function JsonField({ formData, fieldPathId, onChange }: FieldProps): ReactNode {
+  const [text, setText] = useState(JSON.stringify(formData) ?? '');
+  const valueOf = (typed: string): unknown => {
+    try {
+      return JSON.parse(typed);
+    } catch {
+      return typed || undefined;
+    }
+  };
+  return (
+    <input
+      id={fieldPathId.$id}
+      className="json"
+      placeholder="JSON or text"
+      autoComplete="off"
+      value={text}
+      onChange={({ target: { value } }) => {
+        setText(value);
+        onChange(valueOf(value), fieldPathId.path);
+      }}
+    />
+  );
+}
+
+function OptionalControls(props: OptionalDataControlsTemplateProps): ReactNode {
+  const onClick = props.onAddClick ?? props.onRemoveClick;
+  return (
+    <button type="button" id={props.id} className="link" onClick={onClick}>
+      {props.onAddClick ? 'Fill in' : 'Leave out'}
+    </button>
+  );
+}
+
+function button(text: string): (props: IconButtonProps) => ReactNode {
+  return ({ id, onClick, disabled }) => (
+    <button type="button" id={id} className="small" disabled={disabled} onClick={onClick}>
+      {text}
+    </button>
+  );
+}
+
+/** How fields are laid out. */
+export const templates: FormProps['templates'] = {
+  FieldTemplate: Field,
+  BaseInputTemplate: Input,
+  OptionalDataControlsTemplate: OptionalControls,
+  ArrayFieldItemTemplate: ({ children, buttonsProps }) => (
+    <div className="item">
+      {children}
+      <standard.ArrayFieldItemButtonsTemplate {...buttonsProps} />
+    </div>
+  ),
+  ButtonTemplates: { AddButton: button('Add'), RemoveButton: button('Remove') },
+};
+
+/** The controls that differ from the library's. */
+export const widgets: FormProps['widgets'] = { CheckboxWidget: BooleanSelect };
+
+/** The field for a schema without a type. */
+export const fields: FormProps['fields'] = { FallbackField: JsonField };
