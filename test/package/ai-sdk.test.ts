@@ -44,7 +44,7 @@ describe.each([
 
   beforeAll(async () => {
     app = new App();
-    const others = ['@types/jest', '@types/node', 'zod'].map(pinned);
+    const others = ['@nestjs/common', '@types/jest', '@types/node', 'zod'].map(pinned);
     await app.install(await app.pack(), `ai@${version}`, ...companions, ...others, '@types/react');
     const compilerOptions = {
       ...COMPILER_OPTIONS,

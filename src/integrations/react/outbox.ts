@@ -13,6 +13,9 @@ export interface Unsent {
   refusal?: string;
 }
 
+/** The outboxes of chats that the user has left while they held messages. */
+const holders = new Map<string, Outbox>();
+
 const FILES_LOST = 'Its files were too large to keep through a reload. Attach them again.';
 
 /**
@@ -24,9 +27,17 @@ export class Outbox {
 
   constructor(private readonly key: string) {}
 
-  /** Takes up what an earlier page left unsent. */
+  /** Takes up what was left unsent: before a reload, or by an outbox of this page, which then sends no more. */
   restore(): void {
+    const earlier = holders.get(this.key);
+    if (earlier && earlier !== this) [this.messages, earlier.messages] = [earlier.messages, []];
+    holders.delete(this.key);
     this.messages = this.messages.reduce(withMessage, this.stored());
+  }
+
+  /** Notes that the page no longer shows the chat. */
+  leave(): void {
+    if (this.messages.length > 0) holders.set(this.key, this);
   }
 
   /** Adds a message, or changes the one that has its id. */

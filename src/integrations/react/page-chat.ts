@@ -62,6 +62,7 @@ export class PageChat {
     return () => {
       this.listener = undefined;
       shown.abort();
+      this.state.outbox.leave();
       this.images.release();
     };
   };

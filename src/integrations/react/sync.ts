@@ -57,7 +57,7 @@ export class Sync {
   private async run(): Promise<void> {
     const { state } = this;
     this.isRunning = true;
-    while (!this.shown.aborted || (state.next && !state.failure)) {
+    while (!this.shown.aborted || (state.next && !isSignedOut(state.failure))) {
       const { signal } = (this.idle = new AbortController());
       try {
         await this.step(signal);
@@ -200,6 +200,11 @@ function bodyOf(id: string, outgoing: Outgoing): object {
   if ('toolCallId' in outgoing) return { id, message: { role: 'assistant', parts: [outgoing] } };
   const message = { id: outgoing.id, role: 'user', parts: outgoing.parts };
   return { id, message, replaces: outgoing.replaces };
+}
+
+// Whoever signs in next must not send what this user wrote.
+function isSignedOut(failure: unknown): boolean {
+  return failure instanceof RequestError && (failure.status === 401 || failure.status === 403);
 }
 
 function unlessAborted(signal: AbortSignal): (error: unknown) => undefined {

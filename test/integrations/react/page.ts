@@ -1,6 +1,5 @@
 import { createElement, StrictMode } from 'react';
 import { act, create } from 'react-test-renderer';
-import { useConversation } from 'toolhost/react';
 import type { ConversationHelpers, UseConversationOptions } from 'toolhost/react';
 import { linesOf } from '../ai-sdk/browser';
 import { until } from '../ai-sdk/shop';
@@ -10,7 +9,19 @@ type Handler = (request: Request) => Promise<Response>;
 const unmounts: (() => void)[] = [];
 export const storage = { limit: Infinity, items: new Map<string, string>() };
 
+export let hooks: typeof import('toolhost/react');
+
+/** Loads the hooks as a new page does, without what they remember of an earlier one. */
+function loadHooks() {
+  const react = require('react');
+  jest.isolateModules(() => {
+    jest.doMock('react', () => react);
+    hooks = require('toolhost/react');
+  });
+}
+
 beforeEach(() => {
+  loadHooks();
   Object.assign(storage, { limit: Infinity, items: new Map() });
   const area = {
     getItem: (key: string) => storage.items.get(key) ?? null,
@@ -45,8 +56,8 @@ export function render<P extends object, T>(useHook: (props: P) => T, props: P) 
     update: (next: P) => inReact(() => root.update(tree(next))),
     unmount: () => inReact(() => root.unmount()),
   };
-  const Page = (given: P) => ((rendered.current = useHook(given)), null);
-  const tree = (given: P) => createElement(StrictMode, null, createElement(Page, given));
+  const Component = (given: P) => ((rendered.current = useHook(given)), null);
+  const tree = (given: P) => createElement(StrictMode, null, createElement(Component, given));
   inReact(() => void (root = create(tree(props), { unstable_isConcurrent: true } as never)));
   unmounts.push(rendered.unmount);
   return rendered;
@@ -55,13 +66,16 @@ export function render<P extends object, T>(useHook: (props: P) => T, props: P) 
 /** A connection straight to the handler, which a test can break. */
 export class Network {
   isOffline = false;
+  /** Every request gets a 401. */
+  isSignedOut = false;
   /** The next POST reaches the server, and its response is lost. */
   losesResponse = false;
   readonly posts: any[] = [];
 
-  constructor(private readonly handler: Handler) {}
+  constructor(readonly handler: Handler) {}
 
   readonly fetch: typeof fetch = async (url, init) => {
+    if (this.isSignedOut) return new Response('Sign in.', { status: 401 });
     if (this.isOffline) throw new TypeError('Failed to fetch');
     const isPost = init?.method === 'POST';
     if (isPost) this.posts.push(JSON.parse(init.body as string));
@@ -79,12 +93,26 @@ export class Network {
   };
 }
 
+interface Page {
+  readonly chat: ConversationHelpers;
+  readonly shown: string[];
+  shows(lines: string[], status?: string): Promise<void>;
+  switchTo(id: string): void;
+  reload(): Promise<Page>;
+}
+
 /** A page with `useConversation`, once it has loaded or failed to. */
 export async function openPage(network: Network, options: Partial<UseConversationOptions> = {}) {
   const props = { id: 'chat-1', headers: { user: 'customer-1' }, fetch: network.fetch, ...options };
-  const rendered = render(useConversation, props);
-  const page = {
-    unmount: rendered.unmount,
+  const rendered = render(hooks.useConversation, props);
+  const page: Page = {
+    /** A new page, which has only the storage: the hooks are loaded afresh, and the old ones cut off. */
+    async reload(): Promise<Page> {
+      rendered.unmount();
+      network.isSignedOut = true;
+      loadHooks();
+      return openPage(new Network(network.handler), options);
+    },
     switchTo: (id: string) => rendered.update({ ...props, id }),
     get chat(): ConversationHelpers {
       return rendered.current;

@@ -1,10 +1,9 @@
 import { memoryStore, Tool } from 'toolhost';
-import { useConversation, useConversationList } from 'toolhost/react';
 import { apiError, reply, toolUse } from 'toolhost/testing';
 import { sleep } from '../../support/conversation';
 import { png } from '../../support/png';
 import { Exports, gate, openShop, pausedReply, Questions, until } from '../ai-sdk/shop';
-import { Network, openPage, render, storage } from './page';
+import { hooks, Network, openPage, render, storage } from './page';
 
 const OWNER = { context: 'customer-1' };
 const REFUND = reply(toolUse('refund', { cents: 500 }, 'r'));
@@ -41,10 +40,9 @@ describe('messages', () => {
       await page.chat.sendMessage({ text: '2' });
       await page.shows(['user: 1 {unsent}', 'user: 2 {unsent}'], 'error');
       expect(page.chat.error?.message).toBe('The server cannot be reached.');
-      if (action === 'a reload') page.unmount();
-      network.isOffline = false;
+      if (action === 'a reload') page = await page.reload();
+      else network.isOffline = false;
       if (action === 'retry') page.chat.retry();
-      if (action === 'a reload') page = await openPage(network);
       await page.shows(TWO_TURNS);
       expect([page.chat.error, claude.requests.length]).toEqual([undefined, 2]);
     },
@@ -76,6 +74,32 @@ describe('messages', () => {
     await page.shows(TWO_TURNS);
   });
 
+  test('one that is unsent when the user opens another chat goes once the network is back', async () => {
+    const { page, network, stored } = await open(replies('A'));
+    network.isOffline = true;
+    await page.chat.sendMessage({ text: '1' });
+    await page.shows(['user: 1 {unsent}'], 'error');
+    page.switchTo('chat-2');
+    await sleep(50);
+    network.isOffline = false;
+    await until(async () => (await stored())?.messages.length === 2);
+    expect(network.posts).toMatchObject([{ id: 'chat-1' }]);
+  });
+
+  test('one that is discarded after the user has come back to its chat is never sent', async () => {
+    const { page, network } = await open([]);
+    network.isOffline = true;
+    await page.chat.sendMessage({ text: '1' });
+    page.switchTo('chat-2');
+    page.switchTo('chat-1');
+    await page.shows(['user: 1 {unsent}'], 'error');
+    page.chat.discard(page.chat.messages[0]!.id);
+    network.isOffline = false;
+    await page.shows([]);
+    await sleep(1500);
+    expect(network.posts).toEqual([]);
+  });
+
   test('one that is refused says why, holds up no other, and can be edited or discarded', async () => {
     const { page } = await open(replies('A', 'B'));
     const files = [new File(['PK\0'], 'a.zip')];
@@ -95,9 +119,7 @@ describe('messages', () => {
     network.isOffline = true;
     await page.chat.sendMessage({ text: 'Look', files: [new File([png(1, 5000)], 'a.png')] });
     await until(() => page.chat.error);
-    page.unmount();
-    network.isOffline = false;
-    const reloaded = await openPage(network);
+    const reloaded = await page.reload();
     await reloaded.shows(['user: Look {refused}']);
     expect(reloaded.chat.messages[0]?.metadata?.error).toContain('Attach them again');
   });
@@ -193,7 +215,7 @@ describe('a turn', () => {
     await page.chat.sendMessage({ text: 'Go' });
     const failed = ['user: Go', 'assistant: [receipt output-available] <failed>'];
     await page.shows(failed, 'error');
-    page.unmount();
+    page.switchTo('chat-2');
     const reloaded = await openPage(network);
     await reloaded.shows(failed, 'error');
     reloaded.chat.retry();
@@ -310,7 +332,7 @@ describe('a call that waits', () => {
 test('the list gains a new chat, and marks one that has changed since it was left', async () => {
   const { page, network, chat } = await open([REFUND, ...replies('Hello.', 'Paid.')]);
   const options = { headers: { user: 'customer-1' }, fetch: network.fetch, current: 'chat-1' };
-  const list = render(useConversationList, options);
+  const list = render(hooks.useConversationList, options);
   const listed = () => list.current.chats.map(({ title, hasNews }) => title + (hasNews ? '!' : ''));
   await page.chat.sendMessage({ text: 'Refund' });
   await page.shows(['user: Refund', 'assistant: [refund approval-requested]']);
@@ -327,5 +349,5 @@ test('the list gains a new chat, and marks one that has changed since it was lef
 });
 
 test('without an id, the hook says what to write', () => {
-  expect(() => useConversation({} as never)).toThrow('Write useConversation({ id })');
+  expect(() => hooks.useConversation({} as never)).toThrow('Write useConversation({ id })');
 });
