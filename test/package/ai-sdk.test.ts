@@ -28,8 +28,12 @@ const files = Object.fromEntries([
   ),
 ]);
 
-// Before 6.0.290, Vercel's client drops such a decision and never posts it. The page says so.
-const UNSUPPORTED_BY_FIRST = ['a call of an earlier message can be approved'];
+// Vercel's first client never posts such a decision, and adds a resumed answer to the part that it
+// already has. The page says so.
+const UNSUPPORTED_BY_FIRST = [
+  'a call of an earlier message can be approved',
+  'joins in mid-sentence, in place of the part that a reload gave',
+];
 
 describe.each([
   [
@@ -70,6 +74,7 @@ describe.each([
       if (tests.length === 0 || report.numRuntimeErrorTestSuites > 0)
         throw new Error(`${stderr}\nIf Node is too old, run: source .ci/install-conformance`);
       const failed = tests.filter(({ status }) => status !== 'passed');
+      failed.sort((one, other) => one.title.localeCompare(other.title));
       expect(failed).toMatchObject(unsupported.map((title) => ({ title })));
     },
     TIMEOUT_MS,
