@@ -27,6 +27,11 @@ export function userFor(authorization: string | null | undefined): User | undefi
   return USERS.find(({ id }) => authorization === `Bearer ${id}`);
 }
 
+/** The context in which a customer's chat goes on while they are not there. */
+export function customer(id: string): User {
+  return { id, role: 'customer' };
+}
+
 /** The headers of a request that the assistant makes for a user. */
 export function assistantHeaders({ id }: User): Record<string, string> {
   return { authorization: `Bearer ${id}`, 'x-assistant-key': ASSISTANT_KEY };

@@ -3,10 +3,7 @@ import path from 'node:path';
 import { PGlite } from '@electric-sql/pglite';
 
 const SCHEMA = `
-  create table if not exists customers (
-    id text primary key,
-    chat_id uuid not null default gen_random_uuid()
-  );
+  create table if not exists customers (id text primary key);
   create table if not exists orders (
     id integer primary key,
     customer_id text not null references customers,

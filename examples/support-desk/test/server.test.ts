@@ -8,7 +8,8 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { after, before, test } from 'node:test';
 import { getRequestListener } from '@hono/node-server';
-import { fakeClaude, reply, toolUse } from 'toolhost/testing';
+import type { ChatHistory } from 'toolhost/ai-sdk';
+import { apiError, fakeClaude, reply, toolUse } from 'toolhost/testing';
 import type { WaitingRefund } from '../server/chat/approvals.controller';
 import { startDesk, type Desk } from './desk';
 
@@ -17,6 +18,8 @@ const refund = (id: number, cents: number) =>
 const claude = fakeClaude([
   reply(toolUse('orders_list'), refund(1001, 5000), refund(1001, 5001), refund(2001, 100)),
   reply('Done.'),
+  reply(refund(1002, 100), refund(1003, 200)),
+  apiError(401),
 ]);
 const listener = getRequestListener((request) => claude.fetch(request), {
   overrideGlobalObjects: false,
@@ -61,7 +64,7 @@ void test('each route keeps out those whom it is not for', async () => {
   assert.equal(await status('customer-1', 'orders/2001'), 404);
   assert.equal(await status('customer-1', 'approvals'), 403);
   assert.equal(await status('customer-1', 'orders/1001/refunds', { cents: 1, reason: 'No' }), 403);
-  assert.equal(await status('customer-1', 'chat', said('x'.repeat(20_000))), 413);
+  assert.equal(await status('customer-1', 'chat', said('x'.repeat(8 * 2 ** 20))), 413);
   const [response] = await once(get(desk.url, { headers: { host: 'other.test' } }), 'response');
   assert.equal((response as IncomingMessage).resume().statusCode, 403);
 });
@@ -75,10 +78,11 @@ void test("an approved refund is paid once, within the order's total, and only t
     [1001, 1001, undefined],
   );
 
-  const paid = [];
+  const outcomes = [];
   for (const call of [waiting[0], ...waiting])
-    paid.push((await json('manager', 'approvals', { ...call, approved: true })).paid);
-  assert.deepEqual(paid, [true, false, false, false]);
+    outcomes.push((await json('manager', 'approvals', { ...call, approved: true })).outcome);
+  // The first is decided twice, as by a double click.
+  assert.deepEqual(outcomes, ['paid', 'paid', 'failed', 'failed']);
   assert.equal(await status('manager', 'approvals', { ...waiting[0], approved: false }), 409);
   assert.equal((await json('customer-1', 'orders/1001')).refundedCents, 5000);
   assert.equal((await json('customer-2', 'orders/2001')).refundedCents, 0);
@@ -86,6 +90,28 @@ void test("an approved refund is paid once, within the order's total, and only t
   const sent = JSON.stringify(claude.requests[1]!.messages);
   assert.match(sent, /Wool blanket.*more than is left to refund.*You have no order 2001/);
   assert.doesNotMatch(sent, /fraud/i);
+});
+
+void test('the manager is told the truth if a refund must wait its turn, or Claude then fails', async () => {
+  await (await send('customer-1', 'chat', { ...said('Refund two'), id: 'chat-3' })).text();
+  const [first, second]: WaitingRefund[] = await json('manager', 'approvals');
+  const approve = (call?: WaitingRefund) =>
+    json('manager', 'approvals', { ...call, approved: true });
+  const paid = async (id: number) => (await json('customer-1', `orders/${id}`)).refundedCents;
+  assert.deepEqual([await approve(second), await paid(1003)], [{ outcome: 'queued' }, 0]);
+  assert.deepEqual(await approve(first), { outcome: 'paid' });
+  assert.deepEqual([await paid(1002), await paid(1003), claude.requests.length], [100, 200, 4]);
+});
+
+void test('without --live, the stand-in answers and an export ends by itself', async () => {
+  assert.equal(await desk.stop(), 0);
+  desk = await startDesk(['--port', '0', '--data', data]);
+  assert.equal((await json('customer-1', 'session')).live, false);
+  await (await send('customer-1', 'chat', { ...said('Export my orders'), id: 'chat-2' })).text();
+  let history: ChatHistory = await json('customer-1', 'chat?id=chat-2');
+  while (history.active)
+    history = await json('customer-1', `chat?id=chat-2&unless=${history.version}`);
+  assert.match(JSON.stringify(history.messages), /"rows":3/);
 });
 
 void test('a start that cannot work says why', async () => {

@@ -12,7 +12,7 @@ function replyTo(...messages: Anthropic.MessageParam[]) {
 
 void test('only the words after "address" or "send" are taken for an address', () => {
   const said = (content: string) => replyTo({ role: 'user', content });
-  assert.match(said('I want to change the address of 1003') as string, /^Tell me the order and/);
+  assert.deepEqual(said('I want to change the address of 1003'), [{ id: 1003 }]);
   assert.deepEqual(said('I want to send order 1003 to 2001 Test Lane'), [
     { id: 1003, address: '2001 Test Lane' },
   ]);

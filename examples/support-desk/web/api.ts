@@ -17,6 +17,16 @@ export const headers = { authorization: `Bearer ${account}` };
 
 const RETRY_MS = 2000;
 
+/** A request that the server has answered with an error. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
 /** A GET, or a POST if there is a body. It rejects with the server's own message. */
 export async function request(path: string, body?: object): Promise<Response> {
   const response = await fetch(`/api/${path}`, {
@@ -26,7 +36,7 @@ export async function request(path: string, body?: object): Promise<Response> {
   }).catch(() => Promise.reject(new Error('The desk cannot be reached.')));
   if (response.ok) return response;
   const { message } = (await response.json().catch(() => ({}))) as { message?: string };
-  throw new Error(message ?? `The desk answered with ${response.status}.`);
+  throw new Refusal(response.status, message ?? `The desk answered with ${response.status}.`);
 }
 
 /** The same, for JSON. */
@@ -34,33 +44,36 @@ export async function json<T>(path: string, body?: object): Promise<T> {
   return (await (await request(path, body)).json()) as T;
 }
 
-/**
- * Loads `path` when it or `key` changes, and again after a failure. `onLoad` may give the milliseconds
- * until the next load. Gives whether the last load failed.
- */
+/** What `path` gives. It is loaded again when `key` changes, after a failure, and `everyMs` if given. */
 export function useLoad<T>(
-  path: string | undefined,
-  onLoad: (value: T) => number | void,
-  key?: unknown,
-): boolean {
-  const [hasFailed, setFailed] = useState(false);
+  path: string,
+  { key, everyMs }: { key?: unknown; everyMs?: number } = {},
+): { value?: T; hasFailed: boolean } {
+  const [state, setState] = useState<{ value?: T; hasFailed: boolean }>({ hasFailed: false });
   useEffect(() => {
-    if (path === undefined) return;
     let isCurrent = true;
-    async function load(from: string): Promise<void> {
-      const value = await json<T>(from).catch(() => undefined);
+    async function load(): Promise<void> {
+      const value = await json<T>(path).catch(() => undefined);
       if (!isCurrent) return;
-      setFailed(value === undefined);
-      const ms = value === undefined ? RETRY_MS : onLoad(value);
-      if (ms) setTimeout(() => isCurrent && void load(from), ms);
+      setState((old) => ({ value: value ?? old.value, hasFailed: value === undefined }));
+      const ms = value === undefined ? RETRY_MS : everyMs;
+      if (ms) setTimeout(() => isCurrent && void load(), ms);
     }
-    void load(path);
+    void load();
     return () => void (isCurrent = false);
-  }, [path, key]);
-  return hasFailed;
+  }, [path, key, everyMs]);
+  return state;
 }
 
 /** Cents, as a price. */
 export function dollars(cents: number): string {
   return (cents / 100).toLocaleString('en-US', { style: 'currency', currency: 'USD' });
+}
+
+/** A moment: its time if it is today's, or else its date. */
+export function when(moment: string | number): string {
+  const date = new Date(moment);
+  return date.toDateString() === new Date().toDateString()
+    ? date.toLocaleTimeString('en-US', { timeStyle: 'short' })
+    : date.toLocaleDateString('en-US', { dateStyle: 'medium' });
 }

@@ -1,22 +1,26 @@
-import { useState, type ReactNode } from 'react';
+import type { MouseEvent, ReactNode } from 'react';
 import { createRoot } from 'react-dom/client';
 import type { Session } from '../server/chat/session.controller';
-import { account, ACCOUNTS, json, useLoad } from './api';
-import { CustomerPage } from './customer-page';
-import { ManagerPage } from './manager-page';
+import { account, ACCOUNTS, useLoad } from './api';
+import { CustomerPage } from './customer/customer-page';
+import { Icon } from './icon';
+import { ManagerPage } from './manager/manager-page';
 import './styles/page.css';
-import './styles/chat.css';
+import './styles/customer.css';
+import './styles/messages.css';
 import './styles/manager.css';
 
 function App(): ReactNode {
-  const [session, setSession] = useState<Session>();
-  const isOffline = useLoad<Session>('session', setSession);
-  const newChat = async (): Promise<void> => setSession(await json('session/new-chat', {}));
+  const session = useLoad<Session>('session').value;
+  // The banner would move the page if it came later.
+  if (!session) return <p className="empty muted">Connecting…</p>;
 
   return (
-    <>
+    <div className="app" onClickCapture={ignoreSecondClick}>
       <header className="top">
-        <h1>Support desk</h1>
+        <h1>
+          <Icon name="chat" /> <span>Support desk</span>
+        </h1>
         <nav aria-label="Demo accounts">
           {[...ACCOUNTS].map(([id, name]) => (
             <a key={id} href={`/?as=${id}`} aria-current={id === account ? 'page' : undefined}>
@@ -25,19 +29,22 @@ function App(): ReactNode {
           ))}
         </nav>
       </header>
-      {session?.live === false && (
+      {!session.live && (
         <p className="banner">
           <strong>This is not Claude.</strong> A scripted stand-in writes the replies. The tools and
           the database are real.
         </p>
       )}
-      {isOffline && <p className="notice">Reconnecting…</p>}
-      {account === 'manager' && <ManagerPage />}
-      {session?.chatId && (
-        <CustomerPage key={session.chatId} chatId={session.chatId} onNewChat={newChat} />
-      )}
-    </>
+      {account === 'manager' ? <ManagerPage /> : <CustomerPage />}
+    </div>
   );
+}
+
+// By the second click of a double click, another button may be under the pointer.
+function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail < 2 || !(event.target as Element).closest('button')) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
 createRoot(document.getElementById('root')!).render(<App />);

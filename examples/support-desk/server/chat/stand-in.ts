@@ -3,10 +3,13 @@ import Anthropic from '@anthropic-ai/sdk';
 import { fakeClaude } from 'toolhost/testing';
 import { answer } from './stand-in-rules';
 
-const PAUSE_MS = 45;
+const PAUSE_MS = 90;
 
-/** A real SDK client whose replies come from a few rules, with no network. It is not Claude. */
-export function standIn(): Anthropic {
+/**
+ * A real SDK client whose replies come from a few rules, with no network. It is not Claude. `pause` is
+ * awaited before each event of a reply.
+ */
+export function standIn(pause: (event: string) => unknown = () => sleep(PAUSE_MS)): Anthropic {
   const fake = fakeClaude(answer);
   return fake.client.withOptions({
     async fetch(url, init) {
@@ -15,9 +18,14 @@ export function standIn(): Anthropic {
       // An event at a time, so that the page has a stream to show.
       const events = (await response.text()).split(/(?<=\n\n)/);
       const body = new ReadableStream({
+        start(controller) {
+          const signal = init?.signal;
+          signal?.addEventListener('abort', () => controller.error(signal.reason));
+        },
         async pull(controller) {
-          await sleep(PAUSE_MS);
-          controller.enqueue(Buffer.from(events.shift() ?? ''));
+          const event = events.shift() ?? '';
+          await pause(event);
+          controller.enqueue(Buffer.from(event));
           if (events.length === 0) controller.close();
         },
       });

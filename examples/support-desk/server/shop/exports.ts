@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PGlite } from '@electric-sql/pglite';
-import { Controller, Get, Header, Injectable, NotFoundException } from '@nestjs/common';
+import { Controller, Get, Header, Inject, Injectable, NotFoundException } from '@nestjs/common';
 import { Param, ParseUUIDPipe } from '@nestjs/common';
 import { Ctx, Tool, type ToolContext } from 'toolhost';
 import { CurrentUser, Roles, type User } from '../auth';
@@ -9,12 +9,22 @@ import { OrdersService } from './orders.service';
 const STEPS = 10;
 const STEP_MS = 700;
 
+/** Does one step of an export. */
+export type Archive = (step: number, signal: AbortSignal) => Promise<unknown>;
+
+/** The token of the {@link Archive}. */
+export const ARCHIVE = Symbol('ARCHIVE');
+
+/** Pauses that stand in for a slow archive. */
+export const slowArchive: Archive = (_, signal) => sleep(STEP_MS, undefined, { signal });
+
 /** A provider's tool, not a route's, because it reports progress through `ctx`. */
 @Injectable()
 export class ExportTools {
   constructor(
     private readonly db: PGlite,
     private readonly orders: OrdersService,
+    @Inject(ARCHIVE) private readonly archive: Archive,
   ) {}
 
   @Tool({
@@ -23,10 +33,9 @@ export class ExportTools {
     background: true,
   })
   async exportOrders(@Ctx() ctx: ToolContext<User>): Promise<{ exportId: string; rows: number }> {
-    // The pauses stand in for a slow archive.
     for (let step = 0; step < STEPS; step++) {
       ctx.progress(`${(100 * step) / STEPS}%`);
-      await sleep(STEP_MS, undefined, { signal: ctx.signal });
+      await this.archive(step, ctx.signal);
     }
     const orders = await this.orders.list(ctx.context.id);
     // No column holds text that a user wrote, so none needs escaping.

@@ -1,5 +1,6 @@
 import { Exclude } from 'class-transformer';
 import { IsInt, IsString, Length, Max, Min, NotContains } from 'class-validator';
+import { MAX_REASON_CHARS } from '../limits';
 
 const NOT_TEXT = { message: '$property must not hold a NUL character' };
 
@@ -23,5 +24,5 @@ export class AddressDto {
 /** The body that refunds an order, or part of it. */
 export class RefundDto {
   @IsInt() @Min(1) @Max(1_000_000) cents!: number;
-  @IsString() @Length(1, 300) reason!: string;
+  @IsString() @Length(1, MAX_REASON_CHARS) reason!: string;
 }
