@@ -187,6 +187,10 @@ describe('background calls', () => {
     );
     await temporal.worker('main', { backOffice: true });
     const conversation = await temporal.start({ maxTurns: 4 });
+    // The last turn is kept for the result.
+    await until(() => claude.requests.length === 3);
+    expect(await conversation.wait()).toMatchObject({ reason: 'waiting' });
+    await conversation.resume({ results: { toolu_A: 'Paid.' } });
     await until(async () => (await conversation.status()).status === 'max_turns');
     expect(claude.requests).toHaveLength(4);
   });
