@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { ToolError } from 'toolhost';
 import type { Conversation } from 'toolhost/temporal';
-import { reply, toolUse } from 'toolhost/testing';
+import { fakeClaude, reply, toolUse } from 'toolhost/testing';
 import { rejection, sleep } from '../support/conversation';
 import { until } from './support/children';
 import { resultsIn } from './support/loopback-claude';
@@ -213,7 +213,9 @@ describe('background calls', () => {
   });
 
   test('without async tools a deferred call waits, a late approval is a denial, and onUsage hears of each request', async () => {
-    claude.play([reply(use('ask_bank', 'A')), reply(use('refund', 'B')), reply('Done.')]);
+    // A metered request is streamed, which only the fake can answer.
+    const script = [reply(use('ask_bank', 'A')), reply(use('refund', 'B')), reply('Done.')];
+    const requests: any[] = claude.serve(fakeClaude(script)).requests;
     const host = { asyncTools: false, approvalTimeoutMs: 300 };
     await temporal.worker('main', { backOffice: true, hasPrincipal: true, isMetered: true, host });
     const conversation = await temporal.start({ workflowId: 'metered', context: { userId: 'u1' } });
@@ -227,8 +229,8 @@ describe('background calls', () => {
     await conversation.resume({ decisions: { toolu_B: true } });
 
     expect(await conversation.result()).toMatchObject({ text: 'Done.' });
-    expect(resultsIn(claude.requests[1])).toEqual(['Paid.']);
-    expect(claude.requests[2].messages.at(-1).content[0].is_error).toBe(true);
+    expect(resultsIn(requests[1])).toEqual(['Paid.']);
+    expect(requests[2].messages.at(-1).content[0].is_error).toBe(true);
     const usage = 'onUsage metered u1 reply 10';
     expect(effects.read()).toEqual([usage, 'main ask_bank A', usage, usage]);
     expect(await temporal.replay(await temporal.histories(conversation))).toEqual([]);
