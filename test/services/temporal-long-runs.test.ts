@@ -253,7 +253,8 @@ describe('on a server that suggests continuing as new after 30 events', () => {
       const brief = (texts: any[]) => texts.map((text) => `${text.slice(0, 20)} ${text.length}`);
       expect(brief(textsOf(await conversation.messages()))).toEqual(brief(whole));
       expect(brief(textsOf(duringSummary))).toEqual(brief(whole.slice(0, 5)));
-      expect((await temporal.stored(conversation)).includes('toolhostRestore')).toBe(times > 1);
+      // Only messages that fit no payload are left in the previous run, for this one to read.
+      expect((await temporal.stored(conversation)).includes('isHandedOver')).toBe(times > 1);
       const histories = await temporal.histories(conversation);
       expect(histories.length).toBeGreaterThan(2);
       expect(await temporal.replay(histories)).toEqual([]);

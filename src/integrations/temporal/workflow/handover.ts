@@ -143,7 +143,9 @@ async function takeInLeftBehind(parts: RunParts): Promise<void> {
         // The next run then takes over.
         if (limits.isContinuing || limits.isFull) return;
         const input: Parameters<typeof toolhostRestore>[0] = { runId, cursor };
-        const { restored } = await limits.admit(input, 'aside', () => guard.watch(toolhostRestore(input)));
+        const { restored } = await limits.admit(input, 'aside', () =>
+          guard.watch(toolhostRestore(input)),
+        );
         limits.restoredBytes += payloadBytes(restored);
         text += restored.text;
         cursor = restored.next;
