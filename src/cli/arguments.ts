@@ -1,5 +1,7 @@
 import { parseArgs } from 'node:util';
 import { messageOf } from '../core';
+import { readEvalArguments } from './eval-arguments';
+import type { EvalArguments } from './eval-arguments';
 import { readContext, readJson } from './json-argument';
 import { UsageError } from './usage-error';
 
@@ -8,6 +10,10 @@ const OPTIONS = {
   json: { type: 'boolean' },
   approve: { type: 'boolean' },
   port: { type: 'string' },
+  model: { type: 'string' },
+  params: { type: 'string' },
+  repeat: { type: 'string' },
+  cassette: { type: 'string' },
   help: { type: 'boolean', short: 'h' },
 } as const;
 
@@ -21,6 +27,12 @@ const COMMANDS = {
     options: ['context', 'json', 'approve'],
   },
   inspect: { usage: '<module>', minOperands: 0, maxOperands: 0, options: ['context', 'port'] },
+  eval: {
+    usage: '<module> <cases>',
+    minOperands: 1,
+    maxOperands: 1,
+    options: ['context', 'json', 'model', 'params', 'repeat', 'cassette'],
+  },
   mcp: { usage: '<module>', minOperands: 0, maxOperands: 0, options: ['context'] },
 };
 
@@ -36,6 +48,8 @@ export interface Arguments {
   approve: boolean;
   /** 0 for any free one. */
   port: number;
+  /** Set for `eval`. */
+  evaluation?: EvalArguments;
 }
 
 /** Reads the command line. Throws a `UsageError` if it is invalid. */
@@ -45,7 +59,7 @@ export async function readArguments(argv: string[]): Promise<Arguments | 'help'>
   if (values.help || word === 'help') return 'help';
   if (word === undefined || !Object.hasOwn(COMMANDS, word)) {
     const what = word === undefined ? 'Name a command' : `There is no command "${word}"`;
-    throw usageError(`${what}: use list, check, call, inspect or mcp.`);
+    throw usageError(`${what}: use list, check, call, inspect, eval or mcp.`);
   }
 
   const command = word as Arguments['command'];
@@ -69,7 +83,18 @@ export async function readArguments(argv: string[]): Promise<Arguments | 'help'>
   const [name = '', source = '{}'] = operands;
   const input = await readJson(source, 'The input');
   const { json = false, approve = false } = values;
-  return { command, modulePath, name, input, context, json, approve, port: Number(port) };
+  const evaluation = command === 'eval' ? await readEvalArguments(name, values) : undefined;
+  return {
+    command,
+    modulePath,
+    name,
+    input,
+    context,
+    json,
+    approve,
+    port: Number(port),
+    evaluation,
+  };
 }
 
 type Parsed = ReturnType<typeof parseArgs<{ options: typeof OPTIONS; allowPositionals: true }>>;

@@ -4,6 +4,7 @@ import { ToolDefinitionError } from '../core';
 import { readArguments } from './arguments';
 import { call } from './call';
 import { check } from './check';
+import { evaluateCases } from './eval';
 import { HELP } from './help';
 import { inspect } from './inspect';
 import { list } from './list';
@@ -15,7 +16,10 @@ async function run(terminal: Terminal): Promise<number> {
   // The arguments come first, so that a typo is reported before the app connects to anything.
   const args = await readArguments(process.argv.slice(2));
   if (args !== 'help')
-    return { list, check, call, inspect, mcp: serve }[args.command](args, terminal);
+    return { list, check, call, inspect, eval: evaluateCases, mcp: serve }[args.command](
+      args,
+      terminal,
+    );
   terminal.print(HELP);
   return 0;
 }

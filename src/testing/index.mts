@@ -12,12 +12,13 @@ export {
   callTool,
   cassette,
   checkRequest,
+  evaluate,
   reply,
   storeContract,
   thinking,
   toolUse,
 } from './index.js';
-export type { Fault, ScriptEntry, StoreCheck } from './index.js';
+export type { EvalCase, EvalOptions, EvalReport, Fault, ScriptEntry, StoreCheck } from './index.js';
 
 /** A scripted Claude. */
 export interface FakeClaude extends Omit<Scripted, 'client'> {

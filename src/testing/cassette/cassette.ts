@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { isRecord, messageOf, parseJson } from '../../core';
+import { isRecord, isSameJson, messageOf, parseJson } from '../../core';
 import type { JsonObject } from '../../core';
 import { readCassette, writeCassette } from './cassette-file';
 import type { Exchange } from './cassette-file';
@@ -56,13 +56,18 @@ function player(file: string): Fetch {
       unplayed.splice(unplayed.indexOf(match), 1);
       return play(match, incoming.signal);
     }
-    const [next] = unplayed;
+    // The file may hold several conversations, and the differences from another one would mislead.
+    const next = unplayed.find((one) => opensAlike(one.request, request)) ?? unplayed[0];
     if (!next) return mismatch('is spent: this run makes more requests than the recorded one.');
     const found = [...differences(next.request, request)];
     const shown = found.slice(0, MAX_DIFFERENCES_SHOWN);
     if (found.length > shown.length) shown.push(`and ${found.length - shown.length} more`);
     return mismatch(`does not match this request:\n${shown.join('\n')}`);
   };
+}
+
+function opensAlike(a: JsonObject, b: JsonObject): boolean {
+  return isSameJson([a.messages].flat()[0], [b.messages].flat()[0]);
 }
 
 function recorder(file: string, upstream: Fetch): Fetch {
