@@ -60,13 +60,15 @@ describe.each([
     await ended(chat.decide('c', { [pending[0]!.id]: false }));
     finish();
     await pass(1000);
-    expect(watcher.steps()).toEqual([
-      ...['user: pay A', 'reply', 'call pay', 'ok: pay', 'reply', 'end done'],
-      ...['user: report B', 'reply', 'call report', 'running report', 'reply', 'end done'],
-      ...['user: refund C', 'reply', 'call refund', 'approval refund', 'end needs_approval'],
-      ...['rejected: refund', 'reply', 'end done'],
-      ...['ok: report', 'reply', 'end done'],
-    ]);
+    expect(watcher.steps()).toEqual(
+      [
+        ['user: pay A', 'reply', 'call pay', 'ok: pay', 'reply', 'end done'],
+        ['user: report B', 'reply', 'call report', 'running report', 'reply', 'end done'],
+        ['user: refund C', 'reply', 'call refund', 'approval refund', 'end needs_approval'],
+        ['rejected: refund', 'reply', 'end done'],
+        ['ok: report', 'reply', 'end done'],
+      ].flat(),
+    );
     expect(watcher.pieces().join('')).toBe('Noted.'.repeat(4));
     watcher.end();
     await ended(watcher.done);
@@ -104,15 +106,12 @@ describe.each([
     await ended(chat.send('c', 'One.', { messageId: 'm' }));
     await ended(chat.send('c', 'Two.'));
     await pass(1000);
-    expect(watcher.steps()).toEqual([
-      ...[
-        'user: One.',
-        'error: The request to Claude failed with status 401.',
-        'reply',
-        'end done',
-      ],
-      ...['user: Two.', 'summary', 'reply', 'end done'],
-    ]);
+    expect(watcher.steps()).toEqual(
+      [
+        ['user: One.', 'error: The request to Claude failed with status 401.', 'reply', 'end done'],
+        ['user: Two.', 'summary', 'reply', 'end done'],
+      ].flat(),
+    );
   });
 
   test('is told of an edit, which aborts the method that it replaces, and of a regenerated answer', async () => {
@@ -226,8 +225,10 @@ test("a watcher is told when the turn's process has died", async () => {
   await pass(35_000, 1000);
   await ended(chat.send('c', 'Hello?'));
   await pass(1000);
-  expect(watcher.steps()).toEqual([
-    ...['user: Go.', 'reply', 'call pay', 'error: The turn was interrupted before it ended.'],
-    ...['user: Hello?', 'unknown: pay', 'reply', 'end done'],
-  ]);
+  expect(watcher.steps()).toEqual(
+    [
+      ['user: Go.', 'reply', 'call pay', 'error: The turn was interrupted before it ended.'],
+      ['user: Hello?', 'unknown: pay', 'reply', 'end done'],
+    ].flat(),
+  );
 });

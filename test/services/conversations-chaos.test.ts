@@ -154,6 +154,9 @@ test(`four processes keep 100 conversations whole through kills, pauses and rest
     requests: claude.requests.length,
     calls: allStarts.length,
     rewindsWatched: log.rewinds,
+    approvalsPurged: allStarts.filter(
+      ({ tool, order }) => tool === 'refund' && log.purged.includes(order.split('/')[0]!),
+    ).length,
     abortedRequests: notes.filter(({ aborted }) => aborted).length,
     unknown: unknowns.length,
     summaries: summaries.length,
@@ -214,6 +217,7 @@ test(`four processes keep 100 conversations whole through kills, pauses and rest
     'unknown',
     'summaries',
     'rewindsWatched',
+    'approvalsPurged',
     ...OWNERS_CALLS,
     ...EXPECTED_ERRORS,
   ];

@@ -25,7 +25,7 @@ import type { TurnParts } from './turn';
 
 /**
  * One turn of a stored conversation, from taking its lease to releasing it. Gives undefined only for a
- * turn that nobody started, if that is not needed or may not go on.
+ * turn that nobody started, if that is not needed.
  */
 export async function takeTurn(
   live: LiveConversation,
@@ -67,7 +67,7 @@ export async function takeTurn(
     if (isNeeded) {
       if (!stored || !isNeeded(stored.state)) return undefined;
       const found = await contextOfAutomaticTurn(live, stored);
-      if (!found) return void (await new Turn(parts, stored).storeResults());
+      if (!found) return await new Turn(parts, stored).storeResults();
       parts.context = found.context;
     } else if (!stored && (input.message === undefined || input.replaces !== undefined))
       throw notFound(id);

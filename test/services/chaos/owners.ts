@@ -94,6 +94,10 @@ export class OwnedChat {
 
   /** Has the owner's chats erased, in the middle of a turn. */
   async purge() {
+    // An approved call leaves a row in the ledger.
+    await this.send('refund 0').ended;
+    for (const { id } of (await this.get())?.pending ?? [])
+      await this.call('decide', this.id, { [id]: true }, this.as);
     const { ended, isStored } = this.send(`report 2500, ${MAILS}`);
     // Otherwise the message could come after the purge, and begin a new chat.
     if (!(await isStored())) await ended;

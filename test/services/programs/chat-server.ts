@@ -104,7 +104,7 @@ function nameOf(thrown: any): string {
   if (thrown instanceof ResumeError) return thrown.code;
   // The ledger's failures are the driver's own errors.
   const { code, message } = thrown.cause ?? thrown;
-  return /^(ECONN|EPIPE|57P0)/.test(code) || /^Connection terminated/.test(message)
+  return /^(ECONN|EPIPE|57P0)/.test(code) || String(message).startsWith('Connection terminated')
     ? 'LEDGER_DOWN'
     : thrown.stack;
 }
