@@ -12,7 +12,7 @@ import { LiveConversation } from './live-conversation';
 import type { Shared } from './live-conversation';
 import { checkCallId, checkFilters, checkId, checkMessage, checkOwner, EXPECTED } from './options';
 import type { ConversationsOptions, SendOptions, TurnOptions, WatchOptions } from './options';
-import { checkHostOf, HOST, lacksOwner, needsPrincipal, ownerGuard } from './owners';
+import { checkHostOf, HOST, lacksOwner, needsPrincipal } from './owners';
 import { readRecords } from './log/records';
 import { stopTurn } from './stop';
 import { retrying } from './storage/retrying-store';
