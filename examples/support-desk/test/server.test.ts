@@ -92,13 +92,13 @@ void test("an approved refund is paid once, within the order's total, and only t
   assert.doesNotMatch(sent, /fraud/i);
 });
 
-void test('the manager is told the truth if a refund must wait its turn, or Claude then fails', async () => {
+void test('a refund is reported as paid if it is decided out of order, or Claude then fails', async () => {
   await (await send('customer-1', 'chat', { ...said('Refund two'), id: 'chat-3' })).text();
   const [first, second]: WaitingRefund[] = await json('manager', 'approvals');
   const approve = (call?: WaitingRefund) =>
     json('manager', 'approvals', { ...call, approved: true });
   const paid = async (id: number) => (await json('customer-1', `orders/${id}`)).refundedCents;
-  assert.deepEqual([await approve(second), await paid(1003)], [{ outcome: 'queued' }, 0]);
+  assert.deepEqual([await approve(second), await paid(1003)], [{ outcome: 'paid' }, 200]);
   assert.deepEqual(await approve(first), { outcome: 'paid' });
   assert.deepEqual([await paid(1002), await paid(1003), claude.requests.length], [100, 200, 4]);
 });

@@ -22,8 +22,8 @@ class DecisionDto {
 /** A refund that waits, with its order if the customer has one of that number. */
 export type WaitingRefund = PendingApproval & { order?: Order };
 
-/** What became of a decided refund. It is `queued` behind another of the same reply. */
-export type Outcome = 'paid' | 'declined' | 'failed' | 'queued';
+/** What became of a decided refund. */
+export type Outcome = 'paid' | 'declined' | 'failed';
 
 const STALE = ['ALREADY_DECIDED', 'NO_SUCH_CALL', 'NOT_FOUND', 'NOT_OWNER'];
 const GONE = 'This request no longer waits for a decision.';
@@ -77,13 +77,10 @@ export class ApprovalsController {
     const call = toUIMessages(await this.chat.get(dto.conversationId, { context }))
       .flatMap(({ parts }) => parts.filter((part) => 'toolCallId' in part))
       .find(({ toolCallId }) => toolCallId === dto.id);
-    if (call?.state === 'approval-requested') throw new ServiceUnavailableException(UNAVAILABLE);
-    if (call?.state === 'output-available') return 'paid';
-    if (call?.state === 'output-error') return 'failed';
-    if (!dto.approved || call?.state === 'output-denied') return 'declined';
-    const waiting = await this.chat.pending({ principal: dto.principal });
-    if (waiting.some(({ conversationId }) => conversationId === dto.conversationId))
-      return 'queued';
-    throw new ConflictException(GONE);
+    // The customer has edited the request away.
+    if (!call) throw new ConflictException(GONE);
+    if (call.state === 'approval-requested') throw new ServiceUnavailableException(UNAVAILABLE);
+    if (call.state === 'output-available') return 'paid';
+    return call.state === 'output-denied' ? 'declined' : 'failed';
   }
 }

@@ -6,7 +6,6 @@ const ENDINGS: Record<Outcome | 'gone', [text: string, tone: string]> = {
   paid: ['Refunded.', 'good'],
   declined: ['Declined.', ''],
   failed: ['Approved, but the shop did not confirm a payment.', 'bad'],
-  queued: ["Approved. It follows this chat's earlier request.", 'wait'],
   gone: ['This request no longer waits for a decision.', ''],
 };
 
