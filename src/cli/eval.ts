@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { count, messageOf } from '../core';
 import type { JsonObject } from '../core';
+import { runtimeOf } from '../internal';
 import type { EvalCase, EvalOptions, EvalReport } from '../testing';
 import type { Connection } from '../testing/evaluate/for-command';
 import type { Arguments } from './arguments';
@@ -20,6 +21,12 @@ export function evaluateCases(args: Arguments, terminal: Terminal): Promise<numb
   return withModule(args.modulePath, terminal, async (loaded) => {
     const kit: Kit = await import('../testing/evaluate/for-command.js');
     const { cases, params: given, repeat, cassette: file } = args.evaluation!;
+    try {
+      // Before the key is asked for, so that someone without one can check a cases file.
+      kit.checkCases(cases, runtimeOf(loaded.host), args.context);
+    } catch (error) {
+      throw error instanceof kit.CasesError ? new UsageError(error.message) : error;
+    }
     const isReplay = file !== undefined && existsSync(file);
     const params = paramsFor(given, loaded);
     const connection = isReplay ? replay(kit, file) : connect(kit, file);
@@ -44,7 +51,6 @@ export function evaluateCases(args: Arguments, terminal: Terminal): Promise<numb
         args.json ? JSON.stringify(report, null, 2) : describeReport(report, kit.describeCall),
       );
     } catch (error) {
-      if (error instanceof kit.CasesError) throw new UsageError(error.message);
       if (!interrupt.signal.aborted && !(error instanceof kit.NotStartedError)) throw error;
       terminal.note(interrupt.signal.aborted ? 'The evaluation was stopped.' : messageOf(error));
       return 1;

@@ -12,10 +12,14 @@ const OPTIONS = {
 
 function connect(): Api {
   const { model, budget } = parseArgs({ options: OPTIONS }).values;
-  if (!/^[1-9]\d*$/.test(budget)) throw new Error('--budget takes a number of tokens, such as 150000.');
-  if (process.env.CI) throw new Error('The live suite does not run in CI, and the variable CI is set.');
+  if (!/^[1-9]\d*$/.test(budget))
+    throw new Error('--budget takes a number of tokens, such as 150000.');
+  if (process.env.CI)
+    throw new Error('The live suite does not run in CI, and the variable CI is set.');
   if (!process.env.ANTHROPIC_API_KEY?.trim())
-    throw new Error('The live suite needs an API key in the environment variable ANTHROPIC_API_KEY.');
+    throw new Error(
+      'The live suite needs an API key in the environment variable ANTHROPIC_API_KEY.',
+    );
   return new Api(model, Number(budget));
 }
 

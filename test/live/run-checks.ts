@@ -36,7 +36,9 @@ export async function judge(check: Check, api: Api): Promise<Finding> {
 export async function runChecks(api: Api, print: (line: string) => void): Promise<boolean> {
   const { model } = api.params;
   print(`Trying ${count(CHECKS.length, 'fact')} on ${model} at ${api.client.baseURL}.`);
-  print(`The budget is ${count(api.budget, 'token')}. The suite stops before a request that could pass it.\n`);
+  print(
+    `The budget is ${count(api.budget, 'token')}. The suite stops before a request that could pass it.\n`,
+  );
   try {
     await api.ask({ max_tokens: 64, messages: [userMessage('Say hello.')] });
   } catch (error) {

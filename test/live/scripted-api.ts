@@ -6,7 +6,10 @@ import { CODE } from './vault';
 type Request = Anthropic.MessageCreateParams;
 
 /** Changes what the scripted API answers. `usual` gives what it would have answered. */
-export type Flaw = (request: Request, usual: () => Promise<Response>) => Promise<Response> | Response;
+export type Flaw = (
+  request: Request,
+  usual: () => Promise<Response>,
+) => Promise<Response> | Response;
 
 const BOOKING = { seats: 4, room: 'garden', guests: [{ name: 'Visitor', email: null }] };
 
@@ -16,8 +19,7 @@ export function scriptedApi(flaw: Flaw = (_, usual) => usual()): FakeClaude['fet
   claude.fail({ type: 'size_limit', bytes: 32_000_000 });
   claude.fail({ type: 'dead_url', url: 'https://toolhost.invalid/missing.png' });
   claude.fail({ type: 'expired_container' });
-  return async (url, init) =>
-    flaw(JSON.parse(init!.body as string), () => claude.fetch(url, init));
+  return async (url, init) => flaw(JSON.parse(init!.body as string), () => claude.fetch(url, init));
 }
 
 /** A model that does as each check asks, and knows the code only if a request holds it. */
@@ -27,11 +29,13 @@ function model(request: Request): Anthropic.Message | Response {
   if (blocks.some(({ type }) => type === 'image')) return apiError(400, 'Could not process image');
   const history = JSON.stringify(request.messages);
   const offered = (request.tools ?? []).map((tool) => ('name' in tool ? tool.name : ''));
-  const isDue = (name: string) => offered.includes(name) && !blocks.some((one) => one.name === name);
+  const isDue = (name: string) =>
+    offered.includes(name) && !blocks.some((one) => one.name === name);
   const say = (...parts: Parameters<typeof reply>) =>
     reply(...(request.thinking ? [thinking('Let me see.')] : []), ...parts);
 
-  if (history.includes('Write a summary')) return say('I listed the stock, and asked for the code.');
+  if (history.includes('Write a summary'))
+    return say('I listed the stock, and asked for the code.');
   if (history.includes(CODE)) return say(`The code is ${CODE}.`);
   if (history.includes('"running"')) return say(toolUse('wait'));
   if (isDue('book_table')) return say(toolUse('book_table', BOOKING));

@@ -16,7 +16,10 @@ type Request = Anthropic.MessageCreateParams;
 const apiWith = (flaw?: Flaw, budget = 150_000) =>
   new Api('claude-sonnet-5-6', budget, { ...OFFLINE, fetch: scriptedApi(flaw) });
 const verdictOf = (name: string, flaw?: Flaw) =>
-  judge(CHECKS.find((check) => check.name === name)!, apiWith(flaw));
+  judge(
+    CHECKS.find((check) => check.name === name)!,
+    apiWith(flaw),
+  );
 
 const refuses =
   (when: (request: Request) => unknown): Flaw =>
@@ -35,28 +38,42 @@ const answersErrorsWith =
     const response = await usual();
     return response.ok ? response : answer();
   };
-const errs = (status: number, message: string) => answersErrorsWith(() => apiError(status, message));
+const errs = (status: number, message: string) =>
+  answersErrorsWith(() => apiError(status, message));
 const takesAll = answersErrorsWith(() => Response.json(reply('Fine.')));
 const ignoresResult = rewrites(CODE, 'unknown');
 const hasThinking = (request: Request) => blocksIn(request).some(isThought);
 const isSummarised = (request: Request) => JSON.stringify(request).includes('<summary>');
-const lastBlocks = (request: Request) => blocksIn({ ...request, messages: request.messages.slice(-1) });
+const lastBlocks = (request: Request) =>
+  blocksIn({ ...request, messages: request.messages.slice(-1) });
 
 const FLAWS: [check: string, flaw: Flaw, why: string][] = [
   ['async-run', refusesText('"running"'), 'Not so'],
   ['async-run', ignoresResult, 'late result'],
   ['async-alone', refuses((request) => lastBlocks(request).length === 1), 'Not so'],
   ['async-alone', ignoresResult, 'late result'],
-  ['async-progress', refuses((request) => blocksIn(request).filter((one) => one.status).length > 1), 'Not so'],
+  [
+    'async-progress',
+    refuses((request) => blocksIn(request).filter((one) => one.status).length > 1),
+    'Not so',
+  ],
   ['async-order', refuses((request) => lastBlocks(request).length > 1), 'Not so'],
   ['cache-read', rewrites(/(?<="cache_read_input_tokens":)\d+/, '9'), 'and 9 read'],
   ['cache-read', rewrites(/(?<="cache_creation_input_tokens":)\d+/, '0'), 'wrote nothing'],
   ['cache-hour', rewrites(/(?<="ephemeral_1h_input_tokens":)\d+/, '0'), 'the usage says'],
   // Recovery mends this one by dropping the thinking, so the run itself ends well.
-  ['summary-thinking', refuses((request) => isSummarised(request) && hasThinking(request)), 'Not so'],
+  [
+    'summary-thinking',
+    refuses((request) => isSummarised(request) && hasThinking(request)),
+    'Not so',
+  ],
   ['summary-thinking', rewrites(/I listed[^"]*/, ' '), 'no summary'],
   ['summary-thinking', ignoresResult, 'carried over'],
-  ['thinking-removed', refuses((request) => request.messages.length > 1 && !hasThinking(request)), 'Not so'],
+  [
+    'thinking-removed',
+    refuses((request) => request.messages.length > 1 && !hasThinking(request)),
+    'Not so',
+  ],
   ['thinking-deferred', refusesText('defer_loading'), 'Not so'],
   ['error-thinking', takesAll, 'took the request'],
   ['error-thinking', errs(400, 'system: has changed'), 'would give up'],
@@ -76,7 +93,10 @@ const FLAWS: [check: string, flaw: Flaw, why: string][] = [
 ];
 
 test.each(FLAWS)('%s fails under flaw %#', async (name, flaw, why) => {
-  expect(await verdictOf(name, flaw)).toEqual({ verdict: 'FAILED', why: expect.stringContaining(why) });
+  expect(await verdictOf(name, flaw)).toEqual({
+    verdict: 'FAILED',
+    why: expect.stringContaining(why),
+  });
 });
 
 test('each check has an API that fails it', () => {
@@ -98,7 +118,9 @@ test('it stops before a request that could pass the budget', async () => {
   const lines: string[] = [];
   expect(await runChecks(api, (line) => lines.push(line))).toBe(false);
   expect(lines.join('\n')).toMatch(
-    new RegExp(`budget is 20,000 tokens[^]*4 held, 0 failed, 0 unclear, ${CHECKS.length - 4} not tried[^]*stopped at its budget`),
+    new RegExp(
+      `budget is 20,000 tokens[^]*4 held, 0 failed, 0 unclear, ${CHECKS.length - 4} not tried[^]*stopped at its budget`,
+    ),
   );
   expect(api.log).toEqual([]);
 });
@@ -123,14 +145,20 @@ describe('the command, aimed at loopback', () => {
     let requests = 0;
     const fetch = scriptedApi((_, usual) => (requests++, usual()));
     const ended = await withLoopbackApi(fetch, (aimed) =>
-      exec(path.join(ROOT, 'node_modules/.bin/tsx'), ['--tsconfig', 'test/tsconfig.json', 'test/live/main.ts'], { env: { ...aimed, CI: '', ...env } }),
+      exec(
+        path.join(ROOT, 'node_modules/.bin/tsx'),
+        ['--tsconfig', 'test/tsconfig.json', 'test/live/main.ts'],
+        { env: { ...aimed, CI: '', ...env } },
+      ),
     );
     return { ...ended, requests };
   }
 
   test('prints that each fact held', async () => {
     const { code, stdout } = await run({});
-    expect(stdout).toMatch(/^Trying .* at http:\/\/127\.0\.0\.1:\d+\.\nThe budget is 150,000 tokens/);
+    expect(stdout).toMatch(
+      /^Trying .* at http:\/\/127\.0\.0\.1:\d+\.\nThe budget is 150,000 tokens/,
+    );
     for (const { name } of CHECKS) expect(stdout).toMatch(new RegExp(`^held +${name} `, 'm'));
     expect(code).toBe(0);
   }, 180_000);
@@ -139,6 +167,11 @@ describe('the command, aimed at loopback', () => {
     [{ ANTHROPIC_API_KEY: '' }, 'needs an API key'],
     [{ CI: 'true' }, 'does not run in CI'],
   ])('sends nothing with %j', async (env, why) => {
-    expect(await run(env)).toEqual({ code: 2, stdout: '', stderr: expect.stringContaining(why), requests: 0 });
+    expect(await run(env)).toEqual({
+      code: 2,
+      stdout: '',
+      stderr: expect.stringContaining(why),
+      requests: 0,
+    });
   });
 });

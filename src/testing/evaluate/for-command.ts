@@ -5,7 +5,7 @@ import { Anthropic } from '@anthropic-ai/sdk';
 import { cassette } from '../cassette/cassette';
 import { OFFLINE } from '../fake/offline';
 
-export { CasesError } from './check-cases';
+export { CasesError, checkCases } from './check-cases';
 export { evaluate, NotStartedError } from './evaluate';
 export { describeCall } from './score';
 

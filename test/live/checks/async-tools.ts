@@ -44,10 +44,16 @@ export const ASYNC_TOOLS: Check[] = [
       const { text } = await new ToolHost([SlowVault]).run(
         api.client,
         { ...api.params, messages: [userMessage(ASK_FOR_CODE)] },
-        { maxTurns: 5, onEvent: ({ type }) => type === 'request_start' && ++requests === 2 && finish(CODE) },
+        {
+          maxTurns: 5,
+          onEvent: ({ type }) => type === 'request_start' && ++requests === 2 && finish(CODE),
+        },
       );
       const blocks = api.log.flatMap(({ request }) => blocksIn(request));
-      needs(blocks.some(({ status }) => status === 'running'), 'the model did not call the tool');
+      needs(
+        blocks.some(({ status }) => status === 'running'),
+        'the model did not call the tool',
+      );
       must(text.includes(CODE), `the reply does not have the late result: "${text}"`);
     },
   },
@@ -60,7 +66,13 @@ export const ASYNC_TOOLS: Check[] = [
     name: 'async-progress',
     fact: 'An open call may get a second running result',
     run: (api) =>
-      readsResultAfter(api, says('It has started.'), sends(running('Half done.')), says('It is half done.'), sends(FINAL)),
+      readsResultAfter(
+        api,
+        says('It has started.'),
+        sends(running('Half done.')),
+        says('It is half done.'),
+        sends(FINAL),
+      ),
   },
   {
     name: 'async-order',
@@ -69,7 +81,10 @@ export const ASYNC_TOOLS: Check[] = [
       readsResultAfter(
         api,
         call('toolu_2', 'wait'),
-        sends(result('toolu_2', 'A result is ready.'), FINAL, { type: 'text', text: 'What is it?' }),
+        sends(result('toolu_2', 'A result is ready.'), FINAL, {
+          type: 'text',
+          text: 'What is it?',
+        }),
       ),
   },
 ];

@@ -15,7 +15,10 @@ export function mustBlameHistory(error: APIError | undefined, place: number[]): 
   const { status, isElsewhere, paths } = failureOf(error)!;
   must(status === 400 && !isElsewhere, `recovery would give up at: ${error.message}`);
   const isRight = (path: number[]) => place.every((step, at) => (path[at] ?? step) === step);
-  must(paths.length === 0 || paths.some(isRight), `recovery would blame another block: ${error.message}`);
+  must(
+    paths.length === 0 || paths.some(isRight),
+    `recovery would blame another block: ${error.message}`,
+  );
 }
 
 function imageCheck(name: string, what: string, source: object): Check {
@@ -24,7 +27,10 @@ function imageCheck(name: string, what: string, source: object): Check {
     fact: `${what} is a 400 that recovery lays on the history, and on no other block`,
     expectsRefusal: true,
     async run(api) {
-      const content = [{ type: 'text', text: 'What is this?' }, { type: 'image', source }];
+      const content = [
+        { type: 'text', text: 'What is this?' },
+        { type: 'image', source },
+      ];
       const earlier = [userMessage('Hello.'), { role: 'assistant', content: 'Hello.' }];
       const messages = [...earlier, { role: 'user', content }];
       mustBlameHistory(await api.refusalOf({ max_tokens: 64, messages }), [2, 1]);
@@ -41,8 +47,15 @@ async function refusalOfSize(api: Api, bytes: number): Promise<APIError> {
 }
 
 export const ERRORS: Check[] = [
-  imageCheck('error-image', 'A damaged image', { type: 'base64', media_type: 'image/png', data: CUT_OFF_PNG }),
-  imageCheck('error-url', 'An image at a dead link', { type: 'url', url: 'https://toolhost.invalid/missing.png' }),
+  imageCheck('error-image', 'A damaged image', {
+    type: 'base64',
+    media_type: 'image/png',
+    data: CUT_OFF_PNG,
+  }),
+  imageCheck('error-url', 'An image at a dead link', {
+    type: 'url',
+    url: 'https://toolhost.invalid/missing.png',
+  }),
   {
     name: 'error-container',
     fact: 'A container that does not exist is an error after which recovery asks without it',

@@ -21,7 +21,11 @@ async function afterThinking(api: Api, change = (blocks: Anthropic.ContentBlock[
   return { ...setup, messages: [question, said, results] };
 }
 
-const OTHER_TOOL = { name: 'ring', description: 'Rings the bell.', input_schema: { type: 'object' } };
+const OTHER_TOOL = {
+  name: 'ring',
+  description: 'Rings the bell.',
+  input_schema: { type: 'object' },
+};
 
 export const THINKING_BLOCKS: Check[] = [
   {
@@ -45,9 +49,19 @@ export const THINKING_BLOCKS: Check[] = [
       });
       needs(phases.includes('started'), 'the model did not make its two calls one after the other');
       must(!phases.includes('failed'), 'the model gave no summary');
-      must(first.text.includes(CODE), `the reply lacks the result that was carried over: "${first.text}"`);
-      await host.resume(api.client, first.state, { message: 'Thank you.', compact: false, maxTurns: 1 });
-      needs(blocksIn(api.log.at(-1)!.request).some(isThought), 'the model did not think after the summary');
+      must(
+        first.text.includes(CODE),
+        `the reply lacks the result that was carried over: "${first.text}"`,
+      );
+      await host.resume(api.client, first.state, {
+        message: 'Thank you.',
+        compact: false,
+        maxTurns: 1,
+      });
+      needs(
+        blocksIn(api.log.at(-1)!.request).some(isThought),
+        'the model did not think after the summary',
+      );
     },
   },
   {
@@ -55,7 +69,11 @@ export const THINKING_BLOCKS: Check[] = [
     fact: 'Without its thinking, a history may go on under another system prompt and other tools',
     async run(api) {
       const request = await afterThinking(api, (blocks) => blocks.filter((one) => !isThought(one)));
-      await api.ask({ ...request, system: 'You guard a gate.', tools: [...request.tools, OTHER_TOOL] });
+      await api.ask({
+        ...request,
+        system: 'You guard a gate.',
+        tools: [...request.tools, OTHER_TOOL],
+      });
     },
   },
   {
@@ -63,7 +81,10 @@ export const THINKING_BLOCKS: Check[] = [
     fact: 'A deferred tool may be added to a history that holds thinking',
     async run(api) {
       const request = await afterThinking(api);
-      await api.ask({ ...request, tools: [...request.tools, { ...OTHER_TOOL, defer_loading: true }] });
+      await api.ask({
+        ...request,
+        tools: [...request.tools, { ...OTHER_TOOL, defer_loading: true }],
+      });
     },
   },
   {

@@ -34,7 +34,10 @@ function search(toolSearch: 'bm25' | 'regex'): Check {
       const host = new ToolHost([Vault], { toolSearch });
       const { text } = await host.run(api.client, { ...api.params, messages }, { maxTurns: 4 });
       const blocks = api.log.flatMap(({ reply }) => reply?.content ?? []);
-      needs(blocks.some(({ type }) => type === 'server_tool_use'), 'the model did not search');
+      needs(
+        blocks.some(({ type }) => type === 'server_tool_use'),
+        'the model did not search',
+      );
       must(text.includes(CODE), `the model searched, and did not get the tool's result: "${text}"`);
     },
   };
@@ -45,9 +48,11 @@ export const TOOLS: Check[] = [
     name: 'strict-schema',
     fact: 'The API takes a strict schema as toolhost writes it, and the input then needs no repair',
     async run(api) {
-      const task = 'Book four seats in the garden, with the one guest "Visitor", who has no email. Ask nothing.';
+      const task =
+        'Book four seats in the garden, with the one guest "Visitor", who has no email. Ask nothing.';
       const params = { ...api.params, messages: [userMessage(task)] };
-      const [call] = (await new ToolHost([BookTable]).run(api.client, params, { maxTurns: 2 })).calls;
+      const [call] = (await new ToolHost([BookTable]).run(api.client, params, { maxTurns: 2 }))
+        .calls;
       needs(call, 'the model did not call the tool');
       const isExact = call.outcome === 'ok' && call.repairs.length === 0;
       must(isExact, `the input does not fit the schema: ${JSON.stringify(call.input)}`);
