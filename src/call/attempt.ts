@@ -62,14 +62,15 @@ export interface ClearedCall {
 /** Runs a cleared call. */
 export type Execute = (attempt: Attempt, call: ClearedCall) => Promise<CallReport>;
 
-/** Finds the tool that a request names, and the limits that apply to it. */
+/** Finds the tool that a request names, unless the caller has its `own`, and the limits that apply to it. */
 export function beginAttempt(
   settings: CallSettings,
   request: CallRequest,
   hooks: CallHooks,
+  own?: RegisteredTool,
 ): Attempt {
   const { block } = request.call;
-  const tool = block.toolset_name ? undefined : settings.registry.find(block.name, hooks.context);
+  const tool = block.toolset_name ? undefined : (own ?? settings.registry.find(block.name, hooks.context));
   return {
     settings,
     request,

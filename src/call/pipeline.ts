@@ -1,5 +1,6 @@
 import { unknownOutcome } from '../core';
 import type { CallHooks, CallReport, CallRequest } from '../core';
+import type { RegisteredTool } from '../tools';
 import { checkReviewed } from './approval/reviewed-input';
 import { needsApproval, seekApproval } from './approval/seek-approval';
 import { beginAttempt } from './attempt';
@@ -16,11 +17,12 @@ export async function runCall(
   settings: CallSettings,
   request: CallRequest,
   hooks: CallHooks,
+  own?: RegisteredTool,
 ): Promise<CallReport> {
   const { call } = request;
   const begun = settings.isAudited ? performance.now() : 0;
   // 1. Find the tool.
-  const attempt = beginAttempt(settings, request, hooks);
+  const attempt = beginAttempt(settings, request, hooks, own);
   let report: CallReport;
   try {
     // 2. Check the caller, and repair and validate the input.

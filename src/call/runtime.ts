@@ -133,9 +133,9 @@ export class HostRuntime {
     };
   }
 
-  /** One call of a run. See {@link runCall}. */
-  call(request: CallRequest, hooks: CallHooks): Promise<CallReport> {
-    return runCall(this.settings, request, hooks);
+  /** One call of a run, of one of the host's tools or of the conversation's `own`. See {@link runCall}. */
+  call(request: CallRequest, hooks: CallHooks, own?: RegisteredTool): Promise<CallReport> {
+    return runCall(this.settings, request, hooks, own);
   }
 
   /** One call outside a run, where nothing can wait or be resumed. It never rejects. */
@@ -143,7 +143,7 @@ export class HostRuntime {
     const request: CallRequest = { call: { stage: 'new', block, key: block.id } };
     const giveUp = (answer: AnsweredCall): Promise<AnsweredCall> =>
       this.report(request, answer, hooks).then(() => answer);
-    return this.call(request, hooks).then(
+    return this.call(request, { sparesCodeResults: true, ...hooks }).then(
       (report) => {
         if (report.status === 'answered') return report;
         return giveUp(('claimedElsewhere' in report ? unknownOutcome : abortedBeforeStart)(block));

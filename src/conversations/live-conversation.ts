@@ -30,6 +30,8 @@ export class LiveConversation {
   readonly work = new BackgroundWork();
   /** The results of calls that were given up on, by key, until they are stored. */
   readonly lateResults = new Map<string, AnsweredCall>();
+  /** The large results that the store has yet to take, by their entries' keys. */
+  readonly unstoredResults = new Map<string, string>();
   /** The latest progress of each call that has not ended, by id. */
   readonly progress = new Map<string, string>();
   /** The listener that the constructor was given. */

@@ -11,7 +11,7 @@ export {
 } from './async';
 export type { Awaitable } from './async';
 export { editNote, withEditNote, withNote, withoutEditNote } from './calls/edit-note';
-export { MAX_WHOLE_CHARS, previewedId, previewOpening } from './calls/preview';
+export { isIdOf, keptIdOf, MAX_WHOLE_CHARS, previewedId, previewOpening } from './calls/preview';
 export { idOf, isUnderWay, transition, waitingSince } from './calls/life-cycle';
 export type { Call, CallEvent, Review } from './calls/life-cycle';
 export type { CallHooks, CallReport, CallRequest, DeferredCall, ToolTraits } from './calls/request';

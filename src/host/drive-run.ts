@@ -3,6 +3,7 @@ import type { HostRuntime } from '../call';
 import type { ClaudeClient } from '../claude';
 import type { AnsweredCall, LoopState, RunResult } from '../core';
 import { drive, writeState } from '../run';
+import { MemoryShelf } from './kept/shelf';
 import { isolated } from './listeners';
 import { LiveCalls } from './live-calls';
 import type { ResumeOptions } from './options';
@@ -12,6 +13,7 @@ import { runPorts } from './ports';
 const lateResultsOf = new WeakMap<HostRuntime, Map<string, AnsweredCall>>();
 // A result's conversation may never go on in this process.
 const MAX_LATE_RESULTS = 100;
+const shelves = new WeakMap<HostRuntime, MemoryShelf>();
 
 /** Runs the loop for `run` or `resume`. They have no store, so the state that the app keeps must hold everything. */
 export async function driveRun<O>(
@@ -30,8 +32,12 @@ export async function driveRun<O>(
   };
   const lateResults = lateResultsOf.get(runtime) ?? new Map<string, AnsweredCall>();
   lateResultsOf.set(runtime, lateResults);
+  const shelf = shelves.get(runtime) ?? new MemoryShelf();
+  shelves.set(runtime, shelf);
   const ports = runPorts(runtime, client, {
     conversationId: state.id,
+    state,
+    shelf,
     options,
     params,
     save: onState && save,

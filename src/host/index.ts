@@ -1,6 +1,7 @@
 export { checkAnswer } from './answer';
 export { checkParams, isClient, LONG_RUN_OPTIONS, SIGNAL } from './check-arguments';
 export { guardOwner, OwnerMissingError, PRINCIPAL_EXAMPLE } from './guards';
+export type { Shelf } from './kept/shelf';
 export { isolated } from './listeners';
 export type { CallOptions, ContextOption, LongRunOptions, OptionalUnlessContext } from './options';
 export type { ResumeOptions, RunOptions } from './options';

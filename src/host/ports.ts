@@ -3,11 +3,15 @@ import type { HostRuntime } from '../call';
 import { askClaude } from '../claude';
 import type { ClaudeClient } from '../claude';
 import { quote, unlessAborted, wellFormedCopy } from '../core';
-import type { AnsweredCall, CallRequest, JsonObject, LoopState } from '../core';
+import type { AnsweredCall, CallHooks, CallRequest, JsonObject, LoopState } from '../core';
 import { WAIT_TOOL, withDefaults, withSetup } from '../run';
 import type { CallPorts, Ports, Request, Setup } from '../run';
+import { KeptResults } from './kept/kept-results';
+import type { Shelf } from './kept/shelf';
 import type { CallOptions, LongRunOptions } from './options';
 import { outputPort } from './output';
+
+const QUERY_TRAITS = { sequential: false, readOnly: true, requiresApproval: false };
 
 /** What {@link runPorts} builds on. The ports that are picked here reach the loop as they are. */
 export interface PortParts extends Pick<
@@ -16,6 +20,9 @@ export interface PortParts extends Pick<
 > {
   /** The id that the host's hooks are given. */
   conversationId: string;
+  /** The state that the loop begins with. */
+  state: LoopState;
+  shelf: Shelf;
   options: CallOptions & LongRunOptions;
   /** Today's parameters, with the tokens that a state lacks. A missing `system` or `tools` is removed. */
   params: object;
@@ -56,8 +63,14 @@ export function runPorts(runtime: HostRuntime, client: ClaudeClient, parts: Port
   const appSetup = wellFormedCopy({ system: params.system, tools: params.tools });
   const withTokens = addingTokens(params);
   const withId = (request: CallRequest): CallRequest => ({ ...request, conversationId });
+  const kept = new KeptResults(runtime, parts.shelf, () => parts.state);
+  const common = commonPorts(runtime, options);
   const complete = (request: CallRequest, value: unknown): Promise<AnsweredCall> =>
-    runtime.complete(withId(request), value, { context });
+    runtime.complete(withId(request), value, {
+      context,
+      keep: kept.keeperOf(request.call, undefined),
+      sparesCodeResults: true,
+    });
   return {
     ask(request, purpose, { principal, addUnfinished }) {
       const isReply = purpose === 'reply';
@@ -75,14 +88,18 @@ export function runPorts(runtime: HostRuntime, client: ClaudeClient, parts: Port
     },
     async call(request, listeners) {
       const { call } = request;
-      const report = await runtime.call(withId(request), {
+      const callSignal = parts.callSignal ? await parts.callSignal(request) : signal;
+      const hooks: CallHooks = {
         context,
-        signal: parts.callSignal ? await parts.callSignal(request) : signal,
+        signal: callSignal,
         approve,
+        keep: kept.keeperOf(call, callSignal),
+        sparesCodeResults: true,
         onLateValue: (value) =>
           void complete(request, value).then((answer) => parts.onLateResult(call.key, answer)),
         ...listeners,
-      });
+      };
+      const report = await runtime.call(withId(request), hooks, kept.toolOf(call));
       if (report.status === 'answered') parts.onAnswer?.(call.key, report);
       return report;
     },
@@ -91,6 +108,8 @@ export function runPorts(runtime: HostRuntime, client: ClaudeClient, parts: Port
     pause: (until, timeoutMs) =>
       timeoutMs > 0 ? pause(until, timeoutMs, signal) : yieldToEventLoop(),
     refresh: refresh ? () => setupOf(runtime, context, appSetup) : undefined,
+    queryTool: (state) => kept.definitionFor(state),
+    observe: (currentState) => (kept.currentState = currentState),
     output: output === undefined ? undefined : outputPort(runtime, output),
     emit,
     save,
@@ -107,7 +126,8 @@ export function runPorts(runtime: HostRuntime, client: ClaudeClient, parts: Port
       typeof maxTotalTokens === 'function'
         ? () => tokenLimit(maxTotalTokens(context), signal)
         : maxTotalTokens,
-    ...commonPorts(runtime, options),
+    ...common,
+    traits: (name) => (kept.isQuery(name) ? QUERY_TRAITS : common.traits(name)),
   };
 }
 

@@ -1,5 +1,6 @@
 export { capText } from './cap';
 export { blockOrData, Content } from './content/content';
+export { longText } from './content/long-text';
 export type { ResultBlock } from './content/media';
 export { activeGroups } from './groups';
 export { isObservable, lastValueOf } from './libraries';

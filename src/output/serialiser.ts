@@ -67,8 +67,10 @@ export class Serialiser {
   }
 
   private async blocks(items: unknown[], settings: ResultSettings): Promise<ToolResult['content']> {
+    let wasCut = false;
+    const watched = { ...settings, onCut: () => void (wasCut = true) };
     const filtered = (text: string, isFile: boolean): Awaitable<string> =>
-      this.filteredText(text, isFile ? { ...settings, maxChars: Infinity } : settings);
+      this.filteredText(text, isFile ? { ...settings, maxChars: Infinity } : watched);
     const parts: Part[] = [];
     for (const item of items) {
       if (isContent(item)) parts.push(await mapText(blockOf(item), filtered));
@@ -77,17 +79,16 @@ export class Serialiser {
       else if (item !== undefined) parts.push({ type: 'data', value: item });
     }
     const write = (value: unknown, maxChars: number): Awaitable<string> =>
-      this.text(value, { ...settings, maxChars });
-    const sendable = await sendableBlocks(parts, write, settings);
+      this.text(value, { ...watched, maxChars });
+    const sendable = await sendableBlocks(parts, write, { ...settings, wasCut: () => wasCut });
     return sendable.length > 0 ? sendable : NO_OUTPUT;
   }
 
   private text(value: unknown, settings: ResultSettings): Awaitable<string> {
-    const { maxChars } = settings;
     if (value === undefined || typeof value === 'function') return NO_OUTPUT;
     if (typeof value === 'string')
-      return andThen(this.filteredText(value, settings), (text) => capText(text, maxChars));
-    if (!isObject(value)) return capText(String(value as string), maxChars);
+      return andThen(this.filteredText(value, settings), (text) => capped(text, settings));
+    if (!isObject(value)) return capped(String(value as string), settings);
     if (Symbol.asyncIterator in value)
       throw new ToolError('it is a stream, which the tool must read before it returns');
     return json(value, this.policiesFor(settings.groups()), settings);
@@ -109,6 +110,12 @@ export class Serialiser {
     this.warned.add(message);
     warn(this.host, 'VALUE_WITHHELD', message);
   }
+}
+
+function capped(text: string, { maxChars, cutChars = maxChars, onCut }: JsonSettings): string {
+  if (text.length <= maxChars) return text.toWellFormed();
+  onCut?.();
+  return capText(text, Math.min(maxChars, cutChars));
 }
 
 function json(value: unknown, policies: PolicyCache, settings: JsonSettings): Awaitable<string> {

@@ -5,6 +5,7 @@ export {
   mapCalls,
   pendingCalls,
   runningCalls,
+  toolsOf,
   WAIT_TOOL,
 } from './background/open-calls';
 export { awaitingOutcome, withLateResult } from './background/interrupted';
@@ -26,6 +27,8 @@ export {
 } from './history/omissions';
 export { fitResults, isResult, unseenFrom } from './history/media';
 export { isAutomatic, NOTICE } from './history/notices';
+export { leftOutOf, saidIn } from './history/replaced';
+export type { Replaced, Said } from './history/replaced';
 export { callsIn } from './history/replies';
 export { dropOpenServerCalls } from './history/server-calls';
 export { LOOP_OPTIONS } from './options';

@@ -97,6 +97,8 @@ export interface Ports extends CallPorts {
   maxTotalTokens?: number | (() => Promise<number>);
   /** Gives today's setup before each request. Without it, the stored one stays. */
   refresh?(): Awaitable<Setup>;
+  /** Gives the definition of the tool that queries kept results. Without it, nothing is kept. */
+  queryTool?(state: LoopState): JsonObject;
   output?: OutputPort;
   /**
    * Asked before a second try after a refusal or a cut-off summary, and before a due summary is put off.

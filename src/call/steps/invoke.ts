@@ -1,11 +1,11 @@
 import { copyJson, isThenable, toolResult } from '../../core';
 import type { AnsweredCall, ToolCall } from '../../core';
-import { isObservable, lastValueOf } from '../../output';
+import { isObservable, lastValueOf, longText } from '../../output';
 import type { Attempt, ValidInput } from '../attempt';
 import { Interruption } from '../lifetime';
 import { errorText, failedBeforeStart, failedWhileRunning, failure } from './failures';
 import { throughMiddleware } from './middleware';
-import { resultSettings } from './result-settings';
+import { valueSettings } from './result-settings';
 
 /** Runs the middleware and the method, and serialises the result. It never rejects. */
 export function invoke(attempt: Attempt, input: ValidInput): Promise<AnsweredCall> {
@@ -54,10 +54,14 @@ function followLate({ tool, hooks, lifetime }: Attempt, work: PromiseLike<unknow
 
 /** The answer for a value that the method gave. It never rejects. */
 export async function serialised(attempt: Attempt, value: unknown): Promise<AnsweredCall> {
-  const { lifetime, block, timeoutMs } = attempt;
+  const { lifetime, block, timeoutMs, hooks } = attempt;
   try {
-    const work = attempt.settings.serialiser.content(value, resultSettings(attempt));
-    const content = isThenable(work) ? await lifetime.wait(work, timeoutMs) : work;
+    const settings = valueSettings(attempt);
+    const work = attempt.settings.serialiser.content(value, settings);
+    let content = isThenable(work) ? await lifetime.wait(work, timeoutMs) : work;
+    // Only what the serialiser gives is kept, so a query can reach nothing that the rules hide.
+    const long = settings.cutChars && longText(content, settings.cutChars);
+    if (long && hooks.keep) content = long.replacedBy(await hooks.keep(long.text, long.room));
     const result = toolResult(block, content, false);
     return { status: 'answered', result, outcome: 'ok', repairs: [] };
   } catch (error) {

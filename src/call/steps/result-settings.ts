@@ -1,4 +1,4 @@
-import { isProgrammatic, MASKED } from '../../core';
+import { isProgrammatic, MASKED, MAX_WHOLE_CHARS } from '../../core';
 import { activeGroups } from '../../output';
 import type { ResultSettings } from '../../output';
 import type { Attempt } from '../attempt';
@@ -18,6 +18,16 @@ export function resultSettings(attempt: Attempt): ResultSettings {
     onHeldError: reporterOfHeldErrors(attempt),
     signal: () => lifetime.signal(),
   };
+}
+
+/** The same for a method's value, which is cut only if it can be neither kept nor handed to code. */
+export function valueSettings(attempt: Attempt): ResultSettings {
+  const { hooks, maxResultChars: cap } = attempt;
+  const settings = resultSettings(attempt);
+  if (settings.textOnly ? !hooks.sparesCodeResults : !hooks.keep) return settings;
+  settings.maxChars = Math.max(cap, MAX_WHOLE_CHARS);
+  if (!settings.textOnly) settings.cutChars = cap;
+  return settings;
 }
 
 /**

@@ -12,6 +12,10 @@ export const KEYS = {
   message: (id: string): string => `message:${escaped(id)}`,
   /** Where the history with a call's last result ends. */
   result: (id: string): string => `result:${escaped(id)}`,
+  /** A result that is kept whole. The state's id is in it, since a conversation's id may be used again. */
+  kept: (stateId: string, id: string): string => `kept:${escaped(`${stateId}:${id}`)}`,
+  /** Exists if an edit has replaced the call. A result that is kept later cannot undo that. */
+  unkept: (stateId: string, id: string): string => `unkept:${escaped(`${stateId}:${id}`)}`,
   /** How often Claude has used a call id. */
   uses: (id: string): string => `uses:${escaped(id)}`,
   decision: (id: string): string => `decision:${escaped(id)}`,
@@ -42,6 +46,12 @@ export function entriesFor(messages: readonly StoredMessage[], position?: number
       .map((result) => KEYS.result(result.tool_use_id));
   });
   return [...new Set(keys)].map((key) => ({ key, text: String(position ?? '') }));
+}
+
+/** The entries that empty the kept results of these calls, and bar them for good. */
+export function entriesToUnkeep(stateId: string, callIds: readonly string[]): Entry[] {
+  const keys = callIds.flatMap((id) => [KEYS.kept(stateId, id), KEYS.unkept(stateId, id)]);
+  return keys.map((key) => ({ key, text: '' }));
 }
 
 /**

@@ -41,6 +41,7 @@ export class Journal {
   /** The next record must be a snapshot. */
   private needsSnapshot = true;
   private title = '';
+  private readonly nextEntries: Entry[] = [];
   private readonly storedKeys = new Set<string>();
   /** By the number of summaries that a history follows, where the history before it ends. */
   private readonly links = new Map<number, Earlier | undefined>();
@@ -106,6 +107,11 @@ export class Journal {
     if (entries.length > 0 && !(await this.store.put(this.lease, entries))) throw leaseLost();
   }
 
+  /** Stores entries with the next record, or not at all. */
+  putWithNext(entries: Entry[]): void {
+    this.nextEntries.push(...entries);
+  }
+
   /** Gives an item for each use of one of these call ids that the state no longer holds. */
   async archivedUses(ids: string[]): Promise<string[]> {
     const counts = await this.lookUp(ids.map(KEYS.uses));
@@ -117,6 +123,7 @@ export class Journal {
     const before = this.unconfirmed.at(-1) ?? this.stored;
     const position = this.nextPosition++;
     const { state, entries } = this.values.split(saved.state, (key) => this.storedKeys.has(key));
+    entries.push(...this.nextEntries.splice(0));
     const summaries = summariesIn(state);
     const added = before ? summaries - summariesIn(before.document) : 0;
     if (before && added > 0) {

@@ -1,7 +1,9 @@
+import { keptIdOf, previewedId } from '../../core';
+import type { ToolResult } from '../../core';
 import { dropOpenServerCalls } from '../../run';
 import { dataOf } from '../log/document';
 import type { ConversationData, Earlier, StoredMessage } from '../log/document';
-import { lookUp } from '../log/entries';
+import { KEYS, lookUp } from '../log/entries';
 import { fileKeys, mapFiles, withBytes } from '../log/files';
 import { recordsMissing, replay } from '../log/records';
 import type { ConversationStore } from '../storage/store';
@@ -51,6 +53,20 @@ export class Histories {
       loaded.push(mapFiles(holder, (file) => withBytes(file, texts)));
     }
     return loaded;
+  }
+
+  /** A result with its kept text in the place of the preview, if it has one. */
+  async withKept(result: ToolResult): Promise<ToolResult> {
+    const id = keptIdOf(result);
+    if (id === undefined) return result;
+    const key = KEYS.kept(this.latest.data.state.id, id);
+    const text = (await lookUp(this.store, this.conversationId, [key])).get(key);
+    if (!text) return result;
+    if (typeof result.content === 'string') return { ...result, content: text };
+    const content = result.content.map((block) =>
+      block.type === 'text' && previewedId(block.text) === id ? { ...block, text } : block,
+    );
+    return { ...result, content };
   }
 
   /** Gives `from`, and then each history before it. */

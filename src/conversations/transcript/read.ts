@@ -66,7 +66,7 @@ export async function readConversation(
   };
 }
 
-/** One message of the user's, or the last result of one call, with its files. Undefined if there is none. */
+/** One message of the user's, or the last result of one call, whole and with its files. Undefined if there is none. */
 export async function readContent(
   shared: Shared,
   id: string,
@@ -77,7 +77,7 @@ export async function readContent(
   if (!histories) return undefined;
   const found = await ('messageId' in which
     ? findMessage(histories, which.messageId)
-    : findResult(histories, which.callId));
+    : findResult(histories, which.callId).then((result) => result && histories.withKept(result)));
   return found && (await histories.withFiles([found]))[0];
 }
 

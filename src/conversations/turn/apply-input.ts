@@ -7,6 +7,7 @@ import type { Continuation } from '../../run';
 import type { LiveConversation, Shared } from '../live-conversation';
 import { userMessagesOf } from '../log/document';
 import type { ConversationData, StoredMessage } from '../log/document';
+import { entriesToUnkeep } from '../log/entries';
 import type { Journal } from '../log/journal';
 import { withCallsRecalled } from './recall';
 import { startOf } from './rewind';
@@ -58,6 +59,7 @@ export async function withInput(
     message,
     messageId,
     entries = [],
+    unkept = [],
   } = await startOf(live, journal, recalled, input);
   const isSending = message !== undefined;
   // Whether calls can be kept open depends on today's tools.
@@ -84,6 +86,8 @@ export async function withInput(
   // Only a message asks again after a refusal.
   if (!isSending) return { ...saved, decisions, state: { ...state, ended: stored.ended } };
   await journal.put(entries);
+  // Only with the edit itself: if that is not stored, the results are still needed.
+  journal.putWithNext(entriesToUnkeep(state.id, unkept));
   const queued = withId(state.queued ?? [], messageId);
   return { ...withOutcomeFiled(saved), decisions, state: { ...state, queued } };
 }

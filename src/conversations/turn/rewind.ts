@@ -20,6 +20,8 @@ export interface Start {
   messageId?: string;
   /** What the store must remember of the messages that an edit takes back. */
   entries?: Entry[];
+  /** The ids of the calls whose kept results go with those messages. */
+  unkept?: string[];
 }
 
 /** A conversation without one of the user's messages and all that followed it. */
@@ -75,7 +77,7 @@ async function rewound(
     // Nothing has followed a message that is still queued, so the calls before it stay as they are.
     const cut =
       at >= state.messages.length
-        ? { state: { ...state, queued: waiting.length > 0 ? waiting : undefined }, ended: [] }
+        ? { state: { ...state, queued: waiting.length > 0 ? waiting : undefined }, ended: [], unkept: [] }
         : rewind(
             now.state,
             { history: state, at, dropped },
@@ -100,6 +102,7 @@ async function rewound(
       messageId: message?.id,
       wasLast: dropped.findLastIndex((one) => one.id !== undefined) === 0,
       entries: entriesFor(dropped),
+      unkept: cut.unkept,
     };
   }
   throw noSuchMessage(messageId);

@@ -4,6 +4,7 @@ import { runPorts } from '../../host';
 import { CANCELLED, cancelTurn, readState, saveEndedCalls } from '../../run';
 import type { Ports } from '../../run';
 import { storeLateResult } from '../edits';
+import { storedShelf } from '../kept-results';
 import type { LiveConversation } from '../live-conversation';
 import { isLeaseLost, leaseLost } from '../storage/held-lease';
 import type { HeldLease } from '../storage/held-lease';
@@ -62,6 +63,8 @@ export class Turn {
     const signal = AbortSignal.any(signals.filter((one) => one !== undefined && one !== null));
     const ports = runPorts(shared.runtime, shared.client, {
       conversationId: id,
+      state: this.data.state,
+      shelf: storedShelf(live, journal, held.lease),
       options: { ...(loop && shared.options), context, signal },
       params: loop?.params ?? {},
       save: async (state) => {

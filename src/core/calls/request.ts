@@ -36,6 +36,10 @@ export interface CallHooks {
   onLateValue?: (value: unknown) => void;
   /** A sequential call does not start while one with the same scope runs on past its timeout. */
   scope?: string;
+  /** Keeps a text that is over the cap, and gives what Claude gets in its place. Without it, the text is cut. */
+  keep?: (text: string, maxChars: number) => Promise<string>;
+  /** A result for code execution need not fit the cap, since it takes none of Claude's context. */
+  sparesCodeResults?: boolean;
   onProgress?: (message: string) => void;
   /** Whether the caller retries a call with this outcome, which is then not final. */
   willRunAgain?: (outcome: CallOutcome) => boolean;

@@ -48,6 +48,8 @@ export interface LoopState extends Omit<RunState, 'version'> {
   params: Record<string, unknown>;
   /** The names of the host's tools in `params.tools`. The others there are the app's own. */
   hostTools?: string[];
+  /** The name under which `params.tools` declares the tool that queries kept results. */
+  queryTool?: string;
   container?: string;
   /** Every call id so far, to tell a reused id or a repeated decision without reading old messages. */
   callIds: string[];
@@ -80,9 +82,10 @@ export interface LoopState extends Omit<RunState, 'version'> {
   thinkingFrom?: number;
   /**
    * How often the history was summarised, how many of its first messages stand for what came before,
-   * and whether Claude has yet to reply to them.
+   * and whether Claude has yet to reply to them. `leftOut` has a digest of each text that recovery had
+   * left out of `replaced` or, without that, of the last history.
    */
-  summarised?: { count: number; carried: number; isFresh?: true };
+  summarised?: { count: number; carried: number; isFresh?: true; leftOut?: string[] };
   /** How many summaries in a row have failed, and how long the history must be for the next try. */
   failedSummaries?: { count: number; retryAt: number };
   /** What requests leave out of `messages`, which stays what was really said. */

@@ -18,6 +18,16 @@ export type Part = ResultBlock | Data;
 
 type WriteData = (value: unknown, maxChars: number) => Awaitable<string>;
 
+/** What a list of blocks must fit. */
+interface Limits {
+  maxChars: number;
+  /** Blocks that pass `maxChars`, or whose text nothing could keep, are cut to this length. */
+  cutChars?: number;
+  /** Whether one of the texts has been cut already. */
+  wasCut(): boolean;
+  textOnly: boolean;
+}
+
 const STAND_ALONE = ['search_result', 'tool_reference'];
 // The texts that describe a search result or a document.
 const LABELS = ['title', 'source', 'context'];
@@ -28,7 +38,7 @@ const MIN_CUT_TEXT = 48;
 export async function sendableBlocks(
   parts: readonly Part[],
   write: WriteData,
-  { maxChars, textOnly }: { maxChars: number; textOnly: boolean },
+  { maxChars, cutChars = maxChars, wasCut, textOnly }: Limits,
 ): Promise<ResultBlock[]> {
   const present = parts.map(withoutBlankText).filter((part) => part !== undefined);
   const kinds = new Set<string>(present.map(({ type }) => (type === 'data' ? 'text' : type)));
@@ -42,7 +52,11 @@ export async function sendableBlocks(
   );
   if (new Set(citations).size > 1)
     throw new ToolError('citations must be on for all of its search results, or for none');
-  const blocks = (await whole(present, write, maxChars)) ?? (await cut(present, write, maxChars));
+  // A preview cannot stand beside search results, nor in the place of a label.
+  const isKeepable = !lone && labelChars(present) <= cutChars / 2;
+  const all = await whole(present, write, isKeepable ? maxChars : cutChars);
+  const isWhole = all && (cutChars === maxChars || !wasCut());
+  const blocks = isWhole ? all : await cut(present, write, cutChars);
   checkMediaTogether(blocks);
   return wellFormedCopy(blocks);
 }
@@ -67,6 +81,11 @@ function labelsOf(block: ResultBlock): [string, string][] {
   return Object.entries(block).filter(
     ([key, value]) => LABELS.includes(key) && typeof value === 'string',
   );
+}
+
+function labelChars(parts: Part[]): number {
+  const labels = parts.flatMap((part) => (part.type === 'data' ? [] : labelsOf(part)));
+  return labels.reduce((chars, [, label]) => chars + label.length, 0);
 }
 
 /** All the blocks, or undefined as soon as their text passes the cap. */

@@ -3,6 +3,10 @@ import type { PolicyCache, Withholding } from '../policy';
 /** How one value is to be converted. */
 export interface JsonSettings {
   maxChars: number;
+  /** What passes `maxChars` is cut to this length, which may be less. */
+  cutChars?: number;
+  /** Hears that the value was cut. */
+  onCut?: () => void;
   returns: Function | undefined;
   /** For telling the developer where a value was withheld. */
   toolName?: string;

@@ -29,7 +29,8 @@ export function toJson(
       const text = draft.canStringify ? stringified(data, maxChars) : writeWhole(data, maxChars);
       if (text === undefined || text.length <= maxChars) return text;
     }
-    return writeWithinCap(data, maxChars);
+    settings.onCut?.();
+    return writeWithinCap(data, Math.min(maxChars, settings.cutChars ?? maxChars));
   });
 }
 

@@ -8,6 +8,7 @@ import { applyReply } from '../state/apply-reply';
 import { withCacheMarks } from './cache-marks';
 import { withFailedSummary } from './compaction';
 import { withOutputFormat } from './output';
+import { withQueryTool } from './query-tool';
 import { withSetup } from './refresh';
 import { requestOf } from './request';
 
@@ -16,6 +17,7 @@ export async function ask(run: ActiveRun): Promise<void> {
   const { ports } = run;
   run.throwIfAborted();
   if (ports.refresh) run.state = withSetup(run.state, await ports.refresh());
+  run.state = withQueryTool(run.state, ports);
   leaveOutRefusedTurn(run);
   // A history that the app brought or stored may hold results that no request can carry.
   const messages = fitMedia(run.state.messages);
@@ -33,6 +35,7 @@ export async function ask(run: ActiveRun): Promise<void> {
       if (!(await recovery.afterError(error, request))) return;
     }
     if (ports.refresh) recovery.trial = withSetup(recovery.trial, await ports.refresh());
+    recovery.trial = withQueryTool(recovery.trial, ports);
   }
   const summaries = run.state.summarised?.count;
   recovery.accept();

@@ -5,6 +5,7 @@ import type { ActiveRun } from '../active-run';
 import { toolsOf } from '../background/open-calls';
 import { currentMessages } from '../history/current';
 import { unseenFrom } from '../history/media';
+import { leftOutOf } from '../history/replaced';
 import { dropOpenServerCalls } from '../history/server-calls';
 import { isMostlyCarried, withReplaced, withSummary } from '../history/summary';
 import { leaveOutRefusedTurn } from '../recovery/refusal';
@@ -67,7 +68,13 @@ export async function summarise(
 
 /** The state that goes on from a summary of `state`. */
 export function summarisedState(run: ActiveRun, state: LoopState, summary: string): LoopState {
-  return withSummary(run.ports.keepsReplaced ? withReplaced(state) : state, summary);
+  const { keepsReplaced, queryTool } = run.ports;
+  const next = withSummary(keepsReplaced ? withReplaced(state) : state, summary);
+  if (!queryTool) return next;
+  // A store has neither the omissions of a trial nor those of `replaced`, and a search must know them.
+  const earlier = (keepsReplaced && state.summarised?.leftOut) || [];
+  const leftOut = [...new Set([...earlier, ...leftOutOf(state)])];
+  return leftOut.length > 0 ? { ...next, summarised: { ...next.summarised!, leftOut } } : next;
 }
 
 /** The state after a summary has failed though the API is well. Each failure puts the next try off longer. */

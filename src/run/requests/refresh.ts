@@ -1,15 +1,29 @@
 import { blocksOf, isRecord, isThinking, wellFormedCopy, withoutUndefined } from '../../core';
 import type { Block, JsonObject, LoopState } from '../../core';
 import { allCalls, toolsOf, WAIT_TOOL } from '../background/open-calls';
+import { withoutThinking } from '../history/omissions';
 import { callsIn } from '../history/replies';
 import type { Setup } from '../ports';
 import { toolsBeside } from '../state/start';
 import { withoutCacheMarks } from './cache-marks';
+import { declaring, withoutQueryTool } from './query-tool';
 
 /** The state with today's system prompt and tools. If they differ, earlier thinking is no longer sent. */
 export function withSetup(state: LoopState, setup: Setup): LoopState {
   // The API is in the middle of a turn while a server call is open.
   if (state.serverCalls) return state;
+  if (state.queryTool === undefined) return withAppSetup(state, setup);
+  // The query tool is not part of the app's setup, and outlasts every change to that.
+  const bare = withoutQueryTool(state);
+  const next = withAppSetup(bare, setup);
+  if (next === bare) return state;
+  const isIt = ({ name }: JsonObject): boolean => name === state.queryTool;
+  const tool = toolsOf(state).find(isIt);
+  // If a new tool of the app's has taken its name, the next request adds it under another.
+  return !tool || toolsOf(next).some(isIt) ? withoutThinking(next) : declaring(next, tool);
+}
+
+function withAppSetup(state: LoopState, setup: Setup): LoopState {
   const stored = { system: state.params.system, tools: toolsOf(state) };
   const system = 'system' in setup ? setup.system : stored.system;
   const extras = (setup.extraTools ?? []) as JsonObject[];
@@ -46,6 +60,7 @@ export function withSetup(state: LoopState, setup: Setup): LoopState {
 /** A state's `system`, and those of its `tools` that are the app's own. `hostNames` are today's. */
 export function appParamsOf(state: LoopState, hostNames: readonly string[]): JsonObject {
   const names = new Set<unknown>([...(state.hostTools ?? []), ...hostNames]);
+  if (state.queryTool !== undefined) names.add(state.queryTool);
   const tools = toolsOf(state).filter(({ name }) => !names.has(name));
   return { system: state.params.system, tools };
 }

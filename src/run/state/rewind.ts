@@ -1,9 +1,10 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { blocksOf, isUnderWay, unknownOutcome, userMessage } from '../../core';
+import { blocksOf, idOf, isIdOf, isUnderWay, keptIdOf, unknownOutcome, userMessage } from '../../core';
 import type { Call, LoopState, ToolResult, ToolUse } from '../../core';
 import { withInterrupted } from '../background/interrupted';
 import { allCalls } from '../background/open-calls';
 import { describeEffects } from '../history/effects';
+import { keptIdsIn } from '../history/kept';
 import { isResult } from '../history/media';
 import { resultOf } from '../history/messages';
 import { NOTICE, STOPPED } from '../history/notices';
@@ -25,13 +26,14 @@ export interface Cut {
 /**
  * The state at a cut, ready for the user's next message, and the open calls that it ends. Only the
  * messages go back. Claude is told what the dropped calls have done, and gets the results of earlier
- * calls again.
+ * calls again. `unkept` are the ids of the dropped calls that have a kept result, or may yet get one.
  */
 export function rewind(
   now: LoopState,
   { history, at, dropped }: Cut,
-  isReadOnly: (name: string) => boolean,
-): { state: LoopState; ended: Call[] } {
+  isReadOnlyTool: (name: string) => boolean,
+): { state: LoopState; ended: Call[]; unkept: string[] } {
+  const isReadOnly = (name: string): boolean => name === now.queryTool || isReadOnlyTool(name);
   const messages = history.messages.slice(0, at);
   const earlier = runningAtEnd(messages).map((block) => earlierCall(now, block, dropped));
   const later = allCalls(now).filter((call) => !earlier.includes(call));
@@ -72,7 +74,18 @@ export function rewind(
     const { result } = unknownOutcome(call.block);
     state = withInterrupted(state, { ...call, stage: 'answered', result });
   }
-  return { state, ended: later.filter(({ stage }) => stage !== 'answered') };
+  const ended = later.filter(({ stage }) => stage !== 'answered');
+  return { state, ended, unkept: unkeptIds(now, dropped, earlier) };
+}
+
+// An id may be used again, so only a preview or an open call says which use is meant.
+function unkeptIds(now: LoopState, dropped: Messages, earlier: Call[]): string[] {
+  const asked = new Set(dropped.flatMap((one) => callsIn(blocksOf(one))).map(({ id }) => id));
+  const open = [...allCalls(now), ...(now.interrupted ?? [])];
+  const staying = earlier.map((call) => keptIdOf(resultOf(call)) ?? idOf(call));
+  return [...new Set([...dropped.flatMap(keptIdsIn), ...open.map(idOf)])].filter(
+    (id) => !staying.includes(id) && [...asked].some((sentId) => isIdOf(id, sentId)),
+  );
 }
 
 /** The calls whose last result in `messages` says that they are still running. */

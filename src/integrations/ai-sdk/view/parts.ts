@@ -2,7 +2,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 import type { ToolUIPart } from 'ai';
 import type { RunEvent, RunReason, RunStatus } from '../../..';
 import { clip, ERROR_PREFIX, isRecord, mayTakeEffect, NOT_APPROVED } from '../../../core';
-import { parseJson, withoutEditNote } from '../../../core';
+import { keptIdOf, parseJson, withoutEditNote } from '../../../core';
 import type { ToolResult } from '../../../core';
 import type { CallEnding, Part } from '../../chat-types';
 import { filePart, linkTo } from './links';
@@ -44,7 +44,8 @@ export function endingOf(
   }
   const shown = shownContent(call, result, address);
   const text = typeof shown === 'string' ? shown : JSON.stringify(shown);
-  if (address && text.length > MAX_OUTPUT_CHARS) {
+  // The link of a kept result gives all of it, of which Claude got only a preview.
+  if (address && (text.length > MAX_OUTPUT_CHARS || keptIdOf(result) !== undefined)) {
     const output = { preview: clip(text, PREVIEW_CHARS), url: linkTo(address, { call }) };
     return { state: 'output-available', output };
   }
