@@ -7,6 +7,7 @@ import { cost } from './sections/cost';
 import { handover } from './sections/handover';
 import { heap } from './sections/heap';
 import { importTime } from './sections/import-time';
+import { largeResults } from './sections/large-results';
 import { limits } from './sections/limits';
 import { longChat } from './sections/long-chat';
 import { manyClasses } from './sections/many-classes';
@@ -22,6 +23,7 @@ import { tenTimes } from './sections/ten-times';
 const QUICK = '--quick';
 const SECTIONS: Record<string, Section> = {
   cost,
+  large: largeResults,
   long: longChat,
   peers,
   tools: manyTools,

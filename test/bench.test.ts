@@ -15,6 +15,7 @@ test('the benchmark compiles, and each section gives the right output', async ()
   const printed = await succeed(process.execPath, ['build/bench/main.js', '--quick']);
   expect(printed.match(/(?<=^checked: ).*/gm)).toEqual([
     'Cost (a simulation)',
+    'Large results (a simulation)',
     'A chat of 2,000 turns',
     'Beside the peers',
     'Many tools',

@@ -26,6 +26,13 @@ test('recovery fails, then succeeds', async () => {
   expect(await output('recovery')).toMatch(/fail +Error: No product[^]*There are 3 lamps/);
 });
 
+test('large-result gets exact totals of 50,000 orders', async () => {
+  const text = await output('large-result');
+  expect(text).toMatch(/Lisbon paid 1514853(\.00)?\. ?/);
+  expect(text).toMatch(/Oslo paid 1514850(\.00)?\. ?/);
+  expect(text).toMatch(/Riga paid 1514847(\.00)?\. ?/);
+});
+
 test('dead-link goes on without the image, and keeps it', async () => {
   expect(await output('dead-link')).toMatch(/no longer sees 1 file[^]*again\?\n.*link: true/);
 });

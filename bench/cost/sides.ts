@@ -23,26 +23,33 @@ function clientOf(fetch: FakeClaude['fetch']): Anthropic {
 function runnable(
   tools: BenchTool[],
 ): (Anthropic.Tool & { run(input: object): Promise<string> })[] {
-  return hostOf(tools)
-    .tools()
-    .map((definition, at) => ({
-      ...definition,
-      run: (input) => tools[at]!.method(input) as Promise<string>,
-    }));
+  const host = hostOf(tools);
+  return host.tools().map((definition) => ({
+    ...definition,
+    // `dispatch` cuts a long result at toolhost's cap. The peers would send all of it.
+    run: async (input) =>
+      (await host.dispatch({ id: 'call', name: definition.name, input })).content as string,
+  }));
 }
 
-/** `Conversations` with its defaults. Only toolhost's sides have to fit a window. */
-export const conversations: ChatSide = {
-  name: 'toolhost `Conversations`',
-  contextWindow: 200_000,
-  open(tools, fetch) {
-    const chat = new Conversations(hostOf(tools), clientOf(fetch), {
-      store: memoryStore(),
-      params: PARAMS,
-    });
-    return async (question) => (await chat.send('chat', question)).text;
-  },
-};
+/** `Conversations`, with its default `cache` or another. Only toolhost's sides have to fit a window. */
+export function conversationsWith(cache?: '1h'): ChatSide {
+  return {
+    name: `toolhost \`Conversations\`${cache ? `, \`cache: '${cache}'\`` : ''}`,
+    contextWindow: 200_000,
+    open(tools, fetch) {
+      const chat = new Conversations(hostOf(tools), clientOf(fetch), {
+        store: memoryStore(),
+        params: PARAMS,
+        cache,
+      });
+      return async (question) => (await chat.send('chat', question)).text;
+    },
+  };
+}
+
+/** `Conversations` with its defaults. */
+export const conversations = conversationsWith();
 
 /** `run` with its defaults, and then `resume` for each later turn, from a state that was stored as text. */
 export const runs: ChatSide = {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { billOf } from '../cost/chat';
 import type { Bill } from '../cost/chat';
-import { aiSdk, conversations, runs, sdkRunner } from '../cost/sides';
+import { aiSdk, conversations, conversationsWith, runs, sdkRunner } from '../cost/sides';
 import { verdict, whole } from '../report';
 import type { Section, Table } from '../report';
 
@@ -30,6 +30,28 @@ function tableOf(turns: number, bills: Bills): Table {
   return [head, ...rows];
 }
 
+/** A chat's turns, and the minutes that its user takes before each. */
+const PACES: [title: string, turns: number, pauseBefore: (turn: number) => number][] = [
+  ['1 turn', 1, () => 1],
+  ['5 turns, a minute apart', 5, () => 1],
+  ['5 turns, one pause of 15 minutes', 5, (turn) => (turn === 3 ? 15 : 1)],
+  ['30 turns, a minute apart', SHORT, () => 1],
+  ['30 turns, one pause of 15 minutes', SHORT, (turn) => (turn === 15 ? 15 : 1)],
+  ['30 turns, 15 minutes before every fifth', SHORT, (turn) => (turn % 5 === 0 ? 15 : 1)],
+  ['30 turns, a day before every fifth', SHORT, (turn) => (turn % 5 === 0 ? 1440 : 1)],
+];
+
+/** What each lifetime of a cache entry costs, in chats with pauses. */
+async function lifetimes(): Promise<Table> {
+  const table = [['Billed input', '5 minutes', '1 hour', 'Hour over 5 minutes']];
+  for (const [title, turns, pauseBefore] of PACES) {
+    const short = (await billOf(conversations, turns, pauseBefore)).billed;
+    const long = (await billOf(conversationsWith('1h'), turns, pauseBefore)).billed;
+    table.push([title, whole(short), whole(long), (long / short).toFixed(2)]);
+  }
+  return table;
+}
+
 /** Our billed input over that of the cheapest peer. */
 function overCheapest([ours, , ...peers]: Bills): number {
   return ours.billed / Math.min(...peers.map(({ billed }) => billed));
@@ -45,6 +67,8 @@ export const cost: Section = {
       assert.equal(sent, ours.sent, `${SIDES[at]!.name} sends another prompt.`);
     assert.ok(sdkCached.billed < sdk.billed / 2, "The SDK runner's cache is not read.");
     assert.ok(aiCached.billed < ai.billed / 2, "The AI SDK's cache is not read.");
+    const paused = await billOf(conversations, 3, () => 6);
+    assert.ok(paused.billed > ours.billed * 1.2, 'No cache entry expires in a pause.');
   },
   async measure() {
     const [short, long] = [await billsOf(SHORT), await billsOf(LONG)];
@@ -72,6 +96,6 @@ export const cost: Section = {
       ),
       row(`The cheapest peer, ${LONG} turns`, ofLong, 'under 1', ofLong < 1),
     ];
-    return [targets, tableOf(SHORT, short), tableOf(LONG, long)];
+    return [targets, tableOf(SHORT, short), tableOf(LONG, long), await lifetimes()];
   },
 };

@@ -1,6 +1,7 @@
 import { Anthropic } from '@anthropic-ai/sdk';
 import {
   checkOptions,
+  EXPECT,
   isRecord,
   messageOf,
   parseJson,
@@ -44,6 +45,8 @@ export interface FakeClaudeOptions {
    * it. `Infinity` simulates the cache alone.
    */
   contextWindow?: number;
+  /** The clock by which cache entries expire, in milliseconds. Default: `Date.now`. */
+  now?: () => number;
 }
 
 /** A scripted Claude. */
@@ -80,8 +83,8 @@ export function fakeClaude(script: Script, options: FakeClaudeOptions = {}): Fak
   if (!Array.isArray(script) && typeof script !== 'function') {
     throw new TypeError('fakeClaude takes a list, [reply(…), …], or a function of the request.');
   }
-  checkOptions(options, { contextWindow: wholeNumber(1) }, 'fakeClaude');
-  const meter = options.contextWindow ? new UsageMeter(options.contextWindow) : undefined;
+  checkOptions(options, { contextWindow: wholeNumber(1), now: EXPECT.callback }, 'fakeClaude');
+  const meter = options.contextWindow ? new UsageMeter(options.contextWindow, options.now) : undefined;
   const requests: Anthropic.MessageCreateParams[] = [];
   const signatures = new ThinkingSignatures();
   const faults = new LastingFaults();

@@ -25,11 +25,14 @@ interface Prefix {
   ttl: Ttl | undefined;
 }
 
-/** Simulates the context window and the prompt cache. Entries expire by `Date.now()`. */
+/** Simulates the context window and the prompt cache. Entries expire by the clock `now`. */
 export class UsageMeter {
   private readonly cache = new Map<string, { ttl: Ttl; usedAt: number }>();
 
-  constructor(private readonly contextWindow: number) {}
+  constructor(
+    private readonly contextWindow: number,
+    private readonly now = (): number => Date.now(),
+  ) {}
 
   /** The API's error message if the prompt does not fit the window. */
   check(prompt: PromptItem[]): string | undefined {
@@ -40,7 +43,7 @@ export class UsageMeter {
 
   /** Reads and writes the cache for one answered request, and returns its token counts. */
   bill(request: JsonObject, prompt: PromptItem[], reply: unknown): Partial<Anthropic.Usage> {
-    const now = Date.now();
+    const now = this.now();
     const prefixes = prefixesOf(request, prompt);
     const marks = prefixes.filter(({ ttl, tokens }) => ttl && tokens >= MIN_CACHED_TOKENS);
 

@@ -66,6 +66,36 @@ export function checkResultsIn(history: any[], facts: Facts) {
   return open;
 }
 
+/**
+ * As Claude reads a request: it has the query tool when it needs that, and each query was answered
+ * from its own call's result. Gives the ids of the kept results that it has yet to query.
+ */
+export function checkQueries({ tools = [] }: any, history: any[], facts: Facts) {
+  const results = history.filter(({ type }) => type === 'tool_result');
+  const kept = new Map<string, string | undefined>();
+  for (const text of results.map(textIn)) {
+    const [, id, n] = /^\[This result is too long.*? id "(.*?)"[^]*?(result of \d+)/.exec(text) ?? [];
+    if (id) kept.set(id, n);
+  }
+  const isDeclared = tools.some(({ name }: any) => name === 'query_result');
+  if (!isDeclared) {
+    const mustWait = openServerCalls(history).length > 0;
+    facts.require(kept.size === 0 || mustWait, 'Claude has a preview, and no tool to query it');
+    if (kept.size > 0) tally('query tool waits for a server call');
+    return [];
+  }
+  facts.require(facts.about.keeps || facts.wasSummarised, 'The query tool came for no reason');
+  const queries = history.filter(({ name }) => name === 'query_result');
+  for (const { id, input } of queries) {
+    const answer = results.find((result) => result.tool_use_id === id);
+    if (!answer || answer.is_error || !kept.has(input.id)) continue;
+    const [found] = /result of \d+/.exec(textIn(answer)) ?? [];
+    facts.require(!found || found === kept.get(input.id), `A query got "${textIn(answer)}"`);
+    if (found) tally('kept result queried');
+  }
+  return [...kept.keys()].filter((id) => !queries.some(({ input }) => input.id === id));
+}
+
 /** As Claude reads a history: it still knows of each write that it has been told of, unless a summary stands for that. */
 export function checkEffectsTold(history: any[], facts: Facts) {
   if (facts.wasSummarised) return;

@@ -64,12 +64,13 @@ export class Machine {
     finish: (row, result) => this.ledgerFor(row).finish(row, result),
   };
 
-  host(deploy: Step['deploy'], { concurrency, isAsync, hasLedger }: Features) {
-    const key = `${deploy} ${concurrency} ${isAsync} ${hasLedger}`;
+  host(deploy: Step['deploy'], { concurrency, isAsync, hasLedger, keeps }: Features) {
+    const key = `${deploy} ${concurrency} ${isAsync} ${hasLedger} ${keeps}`;
     const host =
       this.hosts.get(key) ??
       new ToolHost<Process>(toolsOf(deploy, isAsync), {
         concurrency,
+        maxResultChars: keeps ? 900 : undefined,
         asyncTools: isAsync,
         principal: ({ facts }) => facts.user,
         ledger: hasLedger ? this.routedLedger : undefined,

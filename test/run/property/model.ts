@@ -1,4 +1,4 @@
-import { checkEffectsTold, checkResultsIn } from './checks';
+import { checkEffectsTold, checkQueries, checkResultsIn } from './checks';
 import { tally } from './facts';
 import type { Facts } from './facts';
 import type { Hostility } from './hostility';
@@ -53,8 +53,9 @@ export class Model {
     const breaks = turn?.fault === 'stream';
     if (!breaks) checkResultsIn(history, this.facts);
     if (!breaks) checkEffectsTold(history, this.facts);
+    const queries = checkQueries(request, history, this.facts);
     return turn
-      ? { message: this.play(turn, history, request.container), breaks }
+      ? { message: this.play(turn, history, queries, request.container), breaks }
       : saying('Done.');
   }
 
@@ -77,7 +78,7 @@ export class Model {
   }
 
   /** One reply. It finishes or continues the server calls that the history leaves open. */
-  private play(turn: Turn, history: any[], container = `box_${this.turns}`) {
+  private play(turn: Turn, history: any[], queries: string[], container = `box_${this.turns}`) {
     const open = openServerCalls(history);
     const forPause = turn.stop === 'pause_turn' && 'web_search';
     const name = turn.serverCall === 'none' ? forPause : turn.serverCall;
@@ -105,6 +106,13 @@ export class Model {
       text(turn.text),
       ...opened,
       ...turn.calls.map((call) => this.call(call, turn.stop !== 'tool_use', caller)),
+      ...(code || turn.stop !== 'tool_use' ? [] : queries).map((kept) => ({
+        type: 'tool_use',
+        id: `query_${++this.serial}`,
+        name: 'query_result',
+        input: { id: kept },
+        caller: { type: 'direct' },
+      })),
     ];
     return {
       ...EMPTY,

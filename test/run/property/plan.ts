@@ -45,6 +45,8 @@ function features(dice: Dice, seed: number) {
     refreshes,
     caches: dice.oneIn(4),
     hasLedger: !dice.oneIn(5),
+    /** A long result is over the cap, so it is kept. It takes no throw, which would change every seed. */
+    keeps: seed % 5 === 0,
   };
 }
 

@@ -28,7 +28,7 @@ const RARE_CASES = [
   ...each('summary: ', 'empty, cut, call, error'),
   ...each('', 'approved call ran on deploy: unguarded, input changed by a deploy'),
   ...each('', 'ending: waiting, question kept open, open across a summary, result cut to fit'),
-  ...each('', 'idempotent call ran again, ledger added'),
+  ...each('', 'idempotent call ran again, ledger added, kept result queried'),
   'The wait ended early, because the user sent a message.',
   'The wait timed out. The calls are still running.',
 ];
