@@ -6,6 +6,7 @@ import { pendingCalls, runningCalls, withEvent } from './background/open-calls';
 import { BackgroundWork } from './background/work';
 import { currentMessages } from './history/current';
 import { answeredMessages } from './history/messages';
+import { withoutThinking } from './history/omissions';
 import type { Ports, Reply, Request } from './ports';
 import { writeState } from './state/stored-state';
 
@@ -105,7 +106,7 @@ export class ActiveRun {
     return {
       text: said.map((block) => (block.type === 'text' ? block.text : '')).join(''),
       message,
-      messages: state.calls.length > 0 ? currentMessages(state) : answeredMessages(state),
+      messages: (state.calls.length > 0 ? currentMessages : answeredMessages)(forOwnLoop(state)),
       usage: this.usage,
       calls: this.records,
       pending: pendingCalls(state),
@@ -118,10 +119,15 @@ export class ActiveRun {
   /** What the caller gets when the run fails. */
   error(cause: unknown): RunError {
     const soFar = { usage: this.usage, calls: this.records };
-    return new RunError(cause, answeredMessages(this.state), this.handOut(), soFar);
+    return new RunError(cause, answeredMessages(forOwnLoop(this.state)), this.handOut(), soFar);
   }
 
   private handOut(): RunResult['state'] {
     return writeState({ ...this.state, revision: this.state.revision + 1 });
   }
+}
+
+// The app's own requests lack the query tool, so the API would refuse thinking that was signed with it.
+function forOwnLoop(state: LoopState): LoopState {
+  return state.queryTool === undefined ? state : withoutThinking(state);
 }

@@ -10,6 +10,7 @@ import { dropOpenServerCalls } from '../history/server-calls';
 import { isMostlyCarried, withReplaced, withSummary } from '../history/summary';
 import { leaveOutRefusedTurn } from '../recovery/refusal';
 import { sizeOf } from './overflow';
+import { withQueryTool } from './query-tool';
 import { summaryOf } from './summary-request';
 
 const DEFAULT_AT_TOKENS = 150_000;
@@ -69,7 +70,8 @@ export async function summarise(
 /** The state that goes on from a summary of `state`. */
 export function summarisedState(run: ActiveRun, state: LoopState, summary: string): LoopState {
   const { keepsReplaced, queryTool } = run.ports;
-  const next = withSummary(keepsReplaced ? withReplaced(state) : state, summary);
+  const before = keepsReplaced ? withReplaced(state) : state;
+  const next = withQueryTool(withSummary(before, summary), run.ports);
   if (!queryTool) return next;
   // A store has neither the omissions of a trial nor those of `replaced`, and a search must know them.
   const earlier = (keepsReplaced && state.summarised?.leftOut) || [];

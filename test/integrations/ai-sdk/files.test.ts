@@ -128,6 +128,22 @@ describe("a tool's output", () => {
     expect(await (await browser.get(long.url)).json()).toEqual(new Reports().read(0));
   });
 
+  test('that is kept has a link to all of it, before and after a reload', async () => {
+    const rows = Array.from({ length: 20_000 }, (_, id) => ({ id }));
+    class Rows {
+      @Tool({ description: 'Lists.', readOnly: true })
+      rows() {
+        return rows;
+      }
+    }
+    const { browser } = openShop([reply(toolUse('rows')), reply('Done.')], { sources: [new Rows()] });
+    await browser.sendMessage({ text: 'Go' });
+    const streamed = outputsOf(browser);
+    await browser.reload();
+    expect(outputsOf(browser)).toEqual(streamed);
+    expect(await (await browser.get(streamed[0].url)).json()).toEqual(rows);
+  });
+
   test('that is an error has no link', async () => {
     const { browser } = openShop([reply(toolUse('track', {}, 't')), reply('Sorry.')]);
     await browser.sendMessage({ text: 'Go' });

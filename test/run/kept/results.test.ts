@@ -182,6 +182,15 @@ describe('a query', () => {
     expect(names.slice(1, 3)).toEqual(['query_result ok', 'query_result invalid']);
   });
 
+  test('may compare with null, and have null for a part that it does not use', async () => {
+    const { shop, say } = app();
+    shop.value = ordersOf('ann').map(({ id }) => ({ id, paidAt: id === 7 ? null : '2026-01-01' }));
+    await say(calling('list', 'a'));
+    const where = { field: 'paidAt', op: 'eq', value: null };
+    const { text } = await say(querying({ id: 'a', where, sort: null, search: null }));
+    expect(rowsIn(text)).toEqual([[7, null]]);
+  });
+
   test('reaches only its own conversation, and each use of a call id', async () => {
     const { host, say, count } = app();
     await say(calling('list', 'a', 'first'));

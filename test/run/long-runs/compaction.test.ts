@@ -205,7 +205,7 @@ describe('the request for a summary', () => {
 });
 
 describe('the history after a summary', () => {
-  test("can go on in a loop of the app's own, with its thinking", async () => {
+  test("can go on in a loop of the app's own, which lacks the query tool that thinking is bound to", async () => {
     const claude = fakeClaude([
       using(150_001, reply(thinking('Hm.'), read(3, 'c1'))),
       reply('S.'),
@@ -219,7 +219,7 @@ describe('the history after a summary', () => {
       'user: Hello',
       'assistant: tool_use c1',
       'user: tool_result c1',
-      'assistant: thinking, tool_use c2',
+      'assistant: tool_use c2',
       'user: tool_result c2',
     ]);
     const next = claude.client.messages.create({ ...params, tools: library().tools(), messages });
