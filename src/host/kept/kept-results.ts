@@ -17,7 +17,8 @@ const ANSWER_CHARS = { least: 2000, most: 20_000 };
 const QUERY_TIMEOUT_MS = 60_000;
 const MAX_IDS_LISTED = 10;
 
-type Query = Parameters<typeof runQuery>[1] & { id: string };
+/** The parts of a query that are read here. */
+type Query = { id: string; search?: string };
 
 let queryInput: ToolInput | undefined;
 
