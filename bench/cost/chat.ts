@@ -80,7 +80,10 @@ export async function billOf(
     assert.ok(last.includes(question()), `${side.name} sent neither the question nor the result.`);
     return reply(toolUse(`search_${turn % TOOL_COUNT}`, SEARCH));
   };
-  const claude = fakeClaude(script, { contextWindow: side.contextWindow, now: () => minutes * 60_000 });
+  const claude = fakeClaude(script, {
+    contextWindow: side.contextWindow,
+    now: () => minutes * 60_000,
+  });
   const tools = searchTools(TOOL_COUNT).map((tool) => ({ ...tool, method: async () => result() }));
 
   const send = side.open(tools, metered(claude, bill));

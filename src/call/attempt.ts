@@ -70,7 +70,9 @@ export function beginAttempt(
   own?: RegisteredTool,
 ): Attempt {
   const { block } = request.call;
-  const tool = block.toolset_name ? undefined : (own ?? settings.registry.find(block.name, hooks.context));
+  const tool = block.toolset_name
+    ? undefined
+    : (own ?? settings.registry.find(block.name, hooks.context));
   return {
     settings,
     request,

@@ -9,7 +9,11 @@ import { params } from './stores/desk';
 function app(store: ConversationStore, options: Partial<ConversationsOptions> = {}) {
   const shop = new Shop();
   const claude = obedient();
-  const chat = new Conversations(new ToolHost([shop]), claude.client, { params, store, ...options });
+  const chat = new Conversations(new ToolHost([shop]), claude.client, {
+    params,
+    store,
+    ...options,
+  });
   const say = async (text: string, more: object = {}, id = 'c') =>
     (await chat.send(id, text, more)).text;
   const count = async (id: string) => rowsIn(await say(counting(id)));
@@ -101,21 +105,24 @@ test('no other conversation reaches a result, whatever id it asks for', async ()
     expect(await say(counting(id), {}, 'other')).toContain('No result is kept');
 });
 
-test.each(['delete', 'purge'])('%s removes the results, and bars one that comes later', async (how) => {
-  const { store, keptChars } = watched();
-  const { shop, chat, say } = app(store);
-  await say(calling('list', 'a'));
-  const open = shop.hold();
-  await say(calling('move', 'b'));
-  expect(await keptChars()).toBeGreaterThan(0);
-  await sleep(10);
-  await (how === 'delete' ? chat.delete('c') : chat.purge({ olderThanMs: 1 }));
-  await say('A new chat under the old id.');
-  open();
-  await sleep(50);
-  await chat.close();
-  expect(await keptChars()).toBe(0);
-});
+test.each(['delete', 'purge'])(
+  '%s removes the results, and bars one that comes later',
+  async (how) => {
+    const { store, keptChars } = watched();
+    const { shop, chat, say } = app(store);
+    await say(calling('list', 'a'));
+    const open = shop.hold();
+    await say(calling('move', 'b'));
+    expect(await keptChars()).toBeGreaterThan(0);
+    await sleep(10);
+    await (how === 'delete' ? chat.delete('c') : chat.purge({ olderThanMs: 1 }));
+    await say('A new chat under the old id.');
+    open();
+    await sleep(50);
+    await chat.close();
+    expect(await keptChars()).toBe(0);
+  },
+);
 
 describe('an edit', () => {
   test('ends the results of the calls that it replaces, and no others', async () => {
@@ -154,7 +161,8 @@ describe('an edit', () => {
 });
 
 describe('history', () => {
-  const found = (search?: string) => querying({ id: 'history', search, select: ['text'], limit: 5 });
+  const found = (search?: string) =>
+    querying({ id: 'history', search, select: ['text'], limit: 5 });
 
   test('spans every summary, without replaced branches and refused turns', async () => {
     const store = memoryStore();

@@ -77,7 +77,11 @@ async function rewound(
     // Nothing has followed a message that is still queued, so the calls before it stay as they are.
     const cut =
       at >= state.messages.length
-        ? { state: { ...state, queued: waiting.length > 0 ? waiting : undefined }, ended: [], unkept: [] }
+        ? {
+            state: { ...state, queued: waiting.length > 0 ? waiting : undefined },
+            ended: [],
+            unkept: [],
+          }
         : rewind(
             now.state,
             { history: state, at, dropped },

@@ -58,7 +58,7 @@ export async function historyRows(
 
 function piecesOf(said: Said): Said[] {
   const pieces: Said[] = [];
-  for (let at = 0; at === 0 || at + OVERLAP_CHARS < said.text.length; ) {
+  for (let at = 0; at === 0 || at + OVERLAP_CHARS < said.text.length;) {
     pieces.push({ ...said, text: said.text.slice(at, at + PIECE_CHARS).toWellFormed() });
     at += PIECE_CHARS - OVERLAP_CHARS;
   }

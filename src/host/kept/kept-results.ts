@@ -94,14 +94,16 @@ export class KeptResults {
 
   private whyNotKept(state: LoopState, id: string): string {
     const tools = previewedTools([...(state.replaced ?? []), ...state.messages]);
-    if (tools.has(id)) return `The result ${quote(id)} is no longer kept. ${this.adviceOn(tools.get(id))}`;
+    if (tools.has(id))
+      return `The result ${quote(id)} is no longer kept. ${this.adviceOn(tools.get(id))}`;
     const ids = [...tools.keys()].slice(-MAX_IDS_LISTED).map(quote).join(', ');
     const known = ids ? ` The latest previews have these ids: ${ids}.` : '';
     return `No result is kept under the id ${quote(id)}.${known} ${this.adviceOn(undefined)}`;
   }
 
   private adviceOn(name: string | undefined): string {
-    if (name === undefined) return 'Call a tool again to get its result only if it changes nothing.';
+    if (name === undefined)
+      return 'Call a tool again to get its result only if it changes nothing.';
     const { readOnly, idempotent } = this.runtime.registry.entries.get(name)?.options ?? {};
     return readOnly || idempotent
       ? `It is safe to call ${name} again.`

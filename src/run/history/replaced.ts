@@ -22,8 +22,14 @@ export interface Said {
  * A digest of each text that a state's requests leave out. A place would not do: a summary carries
  * messages over, so one that is left out may also stand in an earlier history.
  */
-export function leftOutOf({ messages, omittedBlocks = [], omittedTurns = [] }: LoopState): string[] {
-  const inTurns = omittedTurns.flatMap(({ from, to }) => messages.slice(from, to).flatMap(blocksOf));
+export function leftOutOf({
+  messages,
+  omittedBlocks = [],
+  omittedTurns = [],
+}: LoopState): string[] {
+  const inTurns = omittedTurns.flatMap(({ from, to }) =>
+    messages.slice(from, to).flatMap(blocksOf),
+  );
   // A file inside a result has no text to search.
   const single = omittedBlocks
     .filter(({ inner }) => inner === undefined)

@@ -10,7 +10,7 @@ import { dropOpenServerCalls } from '../history/server-calls';
 import { isMostlyCarried, withReplaced, withSummary } from '../history/summary';
 import { leaveOutRefusedTurn } from '../recovery/refusal';
 import { sizeOf } from './overflow';
-import { withQueryTool } from './query-tool';
+import { withoutQueryTool, withQueryTool } from './query-tool';
 import { summaryOf } from './summary-request';
 
 const DEFAULT_AT_TOKENS = 150_000;
@@ -89,7 +89,8 @@ export function withFailedSummary(state: LoopState): LoopState {
 function isWorthIt(state: LoopState, atTokens: number): boolean {
   const { failedSummaries, lastReply, messages, params } = state;
   if (failedSummaries && messages.length < failedSummaries.retryAt) return false;
-  const tools = toolsOf(state).filter((tool) => tool.defer_loading !== true);
+  // The query tool is small, and comes with the first summary, which must not put off the second.
+  const tools = toolsOf(withoutQueryTool(state)).filter((tool) => tool.defer_loading !== true);
   const setup = estimatedTokens([params.system, tools]);
   const history = estimatedTokens(currentMessages(state));
   // No summary makes the system prompt or the tools shorter.

@@ -24,6 +24,7 @@ export function declaring(state: LoopState, tool: JsonObject): LoopState {
 
 /** The state with only the tools that the app gave it. */
 export function withoutQueryTool({ queryTool, ...state }: LoopState): LoopState {
+  if (queryTool === undefined) return state;
   const { tools: _, ...params } = state.params;
   const tools = toolsOf(state).filter(({ name }) => name !== queryTool);
   return { ...state, params: tools.length > 0 ? { ...params, tools } : params };

@@ -1,5 +1,13 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { blocksOf, idOf, isIdOf, isUnderWay, keptIdOf, unknownOutcome, userMessage } from '../../core';
+import {
+  blocksOf,
+  idOf,
+  isIdOf,
+  isUnderWay,
+  keptIdOf,
+  unknownOutcome,
+  userMessage,
+} from '../../core';
 import type { Call, LoopState, ToolResult, ToolUse } from '../../core';
 import { withInterrupted } from '../background/interrupted';
 import { allCalls } from '../background/open-calls';

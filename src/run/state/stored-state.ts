@@ -97,7 +97,9 @@ const FIELDS: Record<keyof StoredState, Test> = {
   turns: optional(isCount),
   corrections: optional(isCount),
   thinkingFrom: optional(isCount),
-  summarised: optional(having({ count: isCount, carried: isCount, leftOut: optional(listOf(isText)) })),
+  summarised: optional(
+    having({ count: isCount, carried: isCount, leftOut: optional(listOf(isText)) }),
+  ),
   failedSummaries: optional(having({ count: isCount, retryAt: isCount })),
   omittedBlocks: optional(listOf(having({ at: isCount, block: isCount, why: isText }))),
   omittedTurns: optional(listOf(having({ from: isCount, to: isCount, note: isText }))),

@@ -84,7 +84,9 @@ export function fakeClaude(script: Script, options: FakeClaudeOptions = {}): Fak
     throw new TypeError('fakeClaude takes a list, [reply(…), …], or a function of the request.');
   }
   checkOptions(options, { contextWindow: wholeNumber(1), now: EXPECT.callback }, 'fakeClaude');
-  const meter = options.contextWindow ? new UsageMeter(options.contextWindow, options.now) : undefined;
+  const meter = options.contextWindow
+    ? new UsageMeter(options.contextWindow, options.now)
+    : undefined;
   const requests: Anthropic.MessageCreateParams[] = [];
   const signatures = new ThinkingSignatures();
   const faults = new LastingFaults();

@@ -136,7 +136,9 @@ describe("a tool's output", () => {
         return rows;
       }
     }
-    const { browser } = openShop([reply(toolUse('rows')), reply('Done.')], { sources: [new Rows()] });
+    const { browser } = openShop([reply(toolUse('rows')), reply('Done.')], {
+      sources: [new Rows()],
+    });
     await browser.sendMessage({ text: 'Go' });
     const streamed = outputsOf(browser);
     await browser.reload();

@@ -54,7 +54,9 @@ describe('a result over the cap', () => {
 
   test('is one list if it has a block for each row', async () => {
     const { shop, say, count } = app();
-    shop.value = ordersOf('ann').map(({ id, owner }) => Content.text(JSON.stringify({ id, owner })));
+    shop.value = ordersOf('ann').map(({ id, owner }) =>
+      Content.text(JSON.stringify({ id, owner })),
+    );
     await say(calling('list', 'a'));
     expect(await count('a')).toEqual([['ann', ROWS]]);
   });
@@ -216,7 +218,8 @@ describe('a query', () => {
   test('finds only the results that fit in memory, those used last', async () => {
     const { shop, say } = app();
     shop.value = `${'x'.repeat(999)}\n`.repeat(18_000);
-    const isKept = async (id: string) => !(await say(querying({ id, limit: 1 }))).text.startsWith('Error');
+    const isKept = async (id: string) =>
+      !(await say(querying({ id, limit: 1 }))).text.startsWith('Error');
     for (const id of ['a', 'b']) await say(calling('list', id));
     expect(await isKept('a')).toBe(true);
     await say(calling('list', 'c'));
@@ -246,7 +249,12 @@ describe('the query tool', () => {
     ['refresh off', {}, { refresh: false }, {}],
     ['a tool search', { toolSearch: 'bm25' }, {}, {}],
     ['a server tool', {}, {}, { tools: [{ type: 'web_search_20250305', name: 'web_search' }] }],
-    ['a forced choice', {}, {}, { model: 'claude-haiku-4-5', tool_choice: { type: 'any' } }],
+    [
+      'a forced choice',
+      { asyncTools: false },
+      {},
+      { model: 'claude-haiku-4-5', tool_choice: { type: 'any' } },
+    ],
   ])('is added with %s, and costs the thinking only once', async (_, ...settings) => {
     const { say, count, claude } = app(...settings);
     await say(calling('list', 'a'));
@@ -320,6 +328,8 @@ describe('history', () => {
     await say(`${'.'.repeat(1995)}blue kettle${'.'.repeat(50_000)}`);
     await say('Thanks.');
     await resume({ message: 'Go on.', compact: { atTokens: 1 } });
-    expect((await say(querying({ id: 'history', search: 'blue kettle' }))).text).toContain('.blue kettle.');
+    expect((await say(querying({ id: 'history', search: 'blue kettle' }))).text).toContain(
+      '.blue kettle.',
+    );
   });
 });

@@ -74,7 +74,8 @@ export function checkQueries({ tools = [] }: any, history: any[], facts: Facts) 
   const results = history.filter(({ type }) => type === 'tool_result');
   const kept = new Map<string, string | undefined>();
   for (const text of results.map(textIn)) {
-    const [, id, n] = /^\[This result is too long.*? id "(.*?)"[^]*?(result of \d+)/.exec(text) ?? [];
+    const [, id, n] =
+      /^\[This result is too long.*? id "(.*?)"[^]*?(result of \d+)/.exec(text) ?? [];
     if (id) kept.set(id, n);
   }
   const isDeclared = tools.some(({ name }: any) => name === 'query_result');

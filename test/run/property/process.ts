@@ -86,7 +86,8 @@ export class Process implements Ledger {
     if (event.type === 'recovery') for (const { kind } of event.leftOut) tally(`left out: ${kind}`);
     if (event.type === 'tool_result') {
       tally(`outcome: ${event.outcome}`);
-      const [, n] = /^(?:\[This result is too long[^]*?)?result of (\d+)/.exec(textIn(event.result)) ?? [];
+      const [, n] =
+        /^(?:\[This result is too long[^]*?)?result of (\d+)/.exec(textIn(event.result)) ?? [];
       if (n) this.succeeded.push(Number(n));
     }
     this.visit('event');
