@@ -64,7 +64,8 @@ export class HeldLease {
     return this.store.release(this.lease);
   }
 
-  private async renew(): Promise<void> {
+  /** Extends the lease now, and so finds out whether it is lost. */
+  async renew(): Promise<void> {
     if (this.isRenewing) return;
     this.isRenewing = true;
     // An outage does not end the lease: nobody else can take it meanwhile, and writes are fenced.

@@ -5,7 +5,7 @@ import { dataOf } from '../log/document';
 import type { ConversationData, StoredMessage } from '../log/document';
 import { KEYS, lookUp } from '../log/entries';
 import { replay } from '../log/records';
-import type { Replayed } from '../log/records';
+import type { ReadRecord, Replayed } from '../log/records';
 import type { ConversationStore } from '../storage/store';
 import { Histories, latestHistory } from './histories';
 
@@ -31,6 +31,8 @@ export class Follower {
     private readonly store: ConversationStore,
     private readonly conversationId: string,
     private replayed: Replayed,
+    /** The last record at the start, if the conversation had no entry for its state then. */
+    private readonly unmarked: ReadRecord | undefined,
     /** The names of the leases that were live at the last read. */
     public leases: readonly string[],
   ) {
@@ -45,7 +47,8 @@ export class Follower {
   ): Promise<Follower | undefined> {
     const { records, leases } = await store.read(conversationId, range);
     const replayed = replay(records);
-    return replayed && new Follower(store, conversationId, replayed, leases);
+    const unmarked = replayed?.takesPatch ? undefined : records.at(-1);
+    return replayed && new Follower(store, conversationId, replayed, unmarked, leases);
   }
 
   /** The transcript up to the last record that was read. */
@@ -62,7 +65,8 @@ export class Follower {
     // Asked after the read, since another user's conversation may have taken the id before it.
     const isThere =
       (await lookUp(store, conversationId, [KEYS.state(this.data.state.id)])).size > 0;
-    if (!isThere && (replayed.takesPatch || records.length > 0)) return undefined;
+    if (!isThere && (replayed.takesPatch || records.length > 0 || !(await this.isUnchanged())))
+      return undefined;
     this.leases = leases;
     return records.map((record) => {
       const before = this.data;
@@ -71,6 +75,13 @@ export class Follower {
       const isRewind = before.edits !== after.edits;
       return { before, after, isRewind, added: isRewind ? [] : addedTo(before.state, after.state) };
     });
+  }
+
+  /** Whether a conversation that has no entry for its state still has the record that it ended with. */
+  private async isUnchanged(): Promise<boolean> {
+    const { position, text } = this.unmarked as ReadRecord;
+    const range = { after: position - 1, limit: 1 };
+    return (await this.store.read(this.conversationId, range)).records[0]?.text === text;
   }
 
   // The next patch changes the document in place.

@@ -3,11 +3,12 @@ import { transition } from '../../core';
 import type { Call, CallReport, LoopState } from '../../core';
 import { allCalls, awaitingOutcome, mapCalls, withLateResult } from '../../run';
 import type { BackgroundWork } from '../../run';
+import { KEYS, lookUp } from '../log/entries';
 import { HeldLease, leaseLost } from '../storage/held-lease';
 import type { LeaseSettings } from '../storage/held-lease';
 import { escaped } from '../storage/store';
 import type { Lease } from '../storage/store';
-import { abortRequest, poll, stopReason, storedRequests } from './stop-requests';
+import { abortRequest, poll, stopReason } from './stop-requests';
 
 /** Whether one of the live leases, given by name, shows that a process is running a background call. */
 export function isLeased(call: Call, names: readonly string[]): boolean {
@@ -30,9 +31,16 @@ function suffixOf({ key }: Call): string {
   return ` call:${escaped(key)}`;
 }
 
+interface HeldCall {
+  lease: HeldLease;
+  stop: AbortController;
+  /** The key of the entry that exists as long as the call's conversation does. */
+  stateKey: string;
+}
+
 /** The leases of one conversation's background calls in this process, and the means to abort them. */
 export class CallLeases {
-  private readonly held = new Map<string, { lease: HeldLease; stop: AbortController }>();
+  private readonly held = new Map<string, HeldCall>();
   private stopPolling: (() => void) | undefined;
 
   constructor(
@@ -49,7 +57,9 @@ export class CallLeases {
       const name = crypto.randomUUID() + suffixOf(call);
       const lease = await HeldLease.take(this.settings, this.conversationId, name);
       if (!lease) throw leaseLost();
-      this.held.set(call.key, (held = { lease, stop: new AbortController() }));
+      const [stateId = ''] = call.key.split(':');
+      held = { lease, stop: new AbortController(), stateKey: KEYS.state(stateId) };
+      this.held.set(call.key, held);
       this.stopPolling ??= poll(() => this.abortRequested());
     }
     return AbortSignal.any([held.lease.signal, held.stop.signal]);
@@ -87,9 +97,14 @@ export class CallLeases {
   }
 
   private async abortRequested(): Promise<void> {
-    const calls = [...this.held].map(([key, { stop }]) => ({ stop, ...abortRequest({ key }) }));
-    const requested = await storedRequests(this.settings.store, this.conversationId, calls);
-    for (const { key, stop } of calls) if (requested.includes(key)) stop.abort(stopReason());
+    const calls = [...this.held].map(([key, held]) => ({ ...held, ...abortRequest({ key }) }));
+    const keys = calls.flatMap(({ key, stateKey }) => [key, stateKey]);
+    const stored = await lookUp(this.settings.store, this.conversationId, keys);
+    for (const { key, text, stop, stateKey, lease } of calls) {
+      if (stored.get(key) === text) stop.abort(stopReason());
+      // A delete leaves no request behind, but it has ended the lease.
+      else if (!stored.has(stateKey) && !lease.signal.aborted) void lease.renew();
+    }
   }
 }
 
