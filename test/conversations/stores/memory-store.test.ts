@@ -1,5 +1,7 @@
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { transformSync } from 'esbuild';
 import { memoryStore, type ConversationStore, type Entry } from 'toolhost';
 import { storeContract } from 'toolhost/testing';
 import { sleep } from '../../support/conversation';
@@ -142,28 +144,32 @@ test('a store that lacks entries and lists is refused at once, with the way to u
   expect(() => desk(older as any)).toThrow(/put, lookUp, list\..*A store of your own/);
 });
 
-test('equal entries are held once, and freed with the last conversation that has them', async () => {
-  setFlagsFromString('--expose-gc');
-  const collect = runInNewContext('gc');
-  const megabytes = () => (collect(), process.memoryUsage().heapUsed / 1e6);
-  const store = memoryStore();
-  const leases = ['a', 'b', 'c', 'd'].map((id) => ({
-    conversationId: id,
-    name: 'turn',
-    holder: 'test',
-  }));
-  const begin = async (lease: (typeof leases)[number]) => {
-    const entries = [{ key: 'tools', text: JSON.parse(`"${'x'.repeat(40e6)}"`) }];
-    await store.acquire(lease, 60_000);
-    await store.append(lease, { position: 0, text: 'first', isSnapshot: true, entries });
-  };
-  for (const lease of leases) await begin(lease);
-  const copiesFreedBy = async (deleted: typeof leases) => {
-    const before = megabytes();
-    for (const lease of deleted) await store.delete(lease);
-    return Math.abs(Math.round((before - megabytes()) / 40));
-  };
-  expect(await copiesFreedBy(leases.slice(1))).toBe(0);
-  expect(await copiesFreedBy(leases.slice(0, 1))).toBe(1);
-  expect(await store.list({ limit: 1 })).toEqual([]);
+test('equal entries are held once, and freed with the last conversation that has them', () => {
+  // In a process of its own, since the heap of this one also frees what other test files have left.
+  const path = join(__dirname, '../../../src/conversations/storage/memory-store.ts');
+  const input = `
+    ${transformSync(readFileSync(path, 'utf8'), { loader: 'ts' }).code}
+    const store = memoryStore();
+    const leaseOf = (conversationId) => ({ conversationId, name: 'turn', holder: 'test' });
+    async function begin(id) {
+      const entries = [{ key: 'tools', text: JSON.parse('"' + 'x'.repeat(40e6) + '"') }];
+      await store.acquire(leaseOf(id), 60_000);
+      await store.append(leaseOf(id), { position: 0, text: 'first', isSnapshot: true, entries });
+    }
+    const copies = [];
+    async function count() {
+      await new Promise((resolve) => setTimeout(resolve));
+      gc();
+      copies.push(Math.round(process.memoryUsage().heapUsed / 40e6));
+    }
+    for (const id of 'abcd') await begin(id);
+    await count();
+    for (const id of 'bcd') await store.delete(leaseOf(id));
+    await count();
+    await store.delete(leaseOf('a'));
+    await count();
+    console.log(JSON.stringify({ copies, listed: await store.list({ limit: 1 }) }));
+  `;
+  const output = execFileSync(process.execPath, ['--expose-gc', '--input-type=module'], { input });
+  expect(JSON.parse(String(output))).toEqual({ copies: [1, 1, 0], listed: [] });
 });
