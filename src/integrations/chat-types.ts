@@ -55,6 +55,8 @@ export interface ChatHistory {
   busy: boolean;
   /** A turn is under way, or a call is open. So the messages can change without the user. */
   active: boolean;
+  /** Differs from user to user, so that a page sends nobody's unsent messages as another's. */
+  user: string;
   /** Changes whenever this page does. A GET with `unless=<version>` waits for that. */
   version: string;
 }

@@ -2,6 +2,7 @@ import type { Conversations, PendingCall } from '../..';
 import { checkOptions, EXPECT, warn, wholeNumber } from '../../core';
 import type { Awaitable, HostOptions, NotInferred } from '../../core';
 import { checkHostOf, isConversations, needsPrincipal, OwnerMissingError } from '../../internal';
+import { principalIfAny } from '../../internal';
 import type { OptionalUnlessContext } from '../../internal';
 import { answerGet, NO_STORE, STREAM_PATH } from './get';
 import { asHttpError, HttpError } from './http-error';
@@ -96,6 +97,7 @@ export function chatServer<R>(
       const caller: Caller = {
         chat,
         context,
+        principal: principalIfAny(host, context),
         api: options.api ?? apiOf(request.method, url),
         canApprove,
         report,

@@ -78,9 +78,14 @@ async function readHistory(
   );
   for (const part of messages.flatMap(({ parts }) => parts.filter(isCall)))
     part.input = reviewed.get(part.toolCallId) ?? part.input;
-  const shown = { messages, hasMore, busy, active: busy || pending.length + running.length > 0 };
-  const version = createHash('sha256').update(JSON.stringify(shown)).digest('hex').slice(0, 16);
+  const active = busy || pending.length + running.length > 0;
+  const shown = { messages, hasMore, busy, active, user: digest([session.caller.principal]) };
+  const version = digest(shown);
   return { history: { ...shown, version }, isWorking: busy || running.some((one) => !one.answer) };
+}
+
+function digest(value: object): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 16);
 }
 
 async function readList({ chat, context }: Caller, query: URLSearchParams): Promise<ChatList> {

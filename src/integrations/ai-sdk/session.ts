@@ -9,6 +9,8 @@ import type { ChatAddress } from './view/links';
 export interface Caller {
   chat: Conversations;
   context: unknown;
+  /** Who the host's `principal` says that this is. */
+  principal: string | undefined;
   /** The path at which the browser reaches the handler. */
   api: string;
   canApprove: ((call: PendingCall, context: unknown) => Awaitable<boolean>) | undefined;

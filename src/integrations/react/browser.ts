@@ -6,6 +6,8 @@ interface Browser extends Partial<EventTarget> {
 }
 
 interface Storage {
+  readonly length: number;
+  key(index: number): string | null;
   getItem(key: string): string | null;
   setItem(key: string, value: string): void;
   removeItem(key: string): void;
@@ -46,6 +48,16 @@ export function recall(storage: StorageName, key: string): unknown {
     return JSON.parse(browser[storage]?.getItem(key) ?? '');
   } catch {
     return undefined;
+  }
+}
+
+/** The keys that a storage has. None if the browser forbids storage. */
+export function keysIn(storage: StorageName): string[] {
+  try {
+    const area = browser[storage];
+    return Array.from({ length: area?.length ?? 0 }, (_, at) => area?.key(at) ?? '');
+  } catch {
+    return [];
   }
 }
 

@@ -40,7 +40,7 @@ export class ChatState {
     readonly id: string,
     api: string,
   ) {
-    this.outbox = new Outbox(`toolhost:unsent:${api}:${id}`);
+    this.outbox = new Outbox(api, id);
   }
 
   /** What to post next. A reply goes first, since a message may have to wait for it. */
@@ -59,6 +59,7 @@ export class ChatState {
     const isSame = history.version === this.history?.version;
     this.history = history;
     this.isStreaming = false;
+    this.outbox.setUser(history.user);
     for (const { id } of history.messages) this.outbox.confirm(id);
     if (isSame) return;
     this.obstacle = undefined;

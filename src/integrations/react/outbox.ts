@@ -1,5 +1,5 @@
 import type { Part } from '../chat-types';
-import { newId, recall, remember } from './browser';
+import { keysIn, newId, recall, remember } from './browser';
 
 /** A message that the server is not known to have. */
 export interface Unsent {
@@ -11,10 +11,19 @@ export interface Unsent {
   isEdited?: boolean;
   /** Why it is not sent again. */
   refusal?: string;
+  /** Who wrote it, as a history names its `user`. */
+  user?: string;
 }
 
 /** The outboxes of chats that the user has left while they held messages. */
 const holders = new Map<string, Outbox>();
+
+/** The keys of the outboxes that this page has taken up. */
+const restored = new Set<string>();
+/** By handler, the user of the last history that this page got. */
+const lastUsers = new Map<string, string>();
+
+const prefixOf = (api: string): string => `toolhost:unsent:${api}:`;
 
 const FILES_LOST = 'Its files were too large to keep through a reload. Attach them again.';
 
@@ -25,13 +34,43 @@ const FILES_LOST = 'Its files were too large to keep through a reload. Attach th
 export class Outbox {
   messages: readonly Unsent[] = [];
 
-  constructor(private readonly key: string) {}
+  private readonly key: string;
+  private user: string | undefined;
+  /** The messages that were written here before the chat's user was known. */
+  private readonly early = new Set<string>();
+
+  constructor(
+    private readonly api: string,
+    id: string,
+  ) {
+    this.key = prefixOf(api) + id;
+  }
+
+  /** The ids of the chats in which this user left messages unsent before a reload, and has not opened since. */
+  stranded(): string[] {
+    const prefix = prefixOf(this.api);
+    const isDue = ({ user, refusal }: Unsent): boolean => user === this.user && !refusal;
+    return keysIn('sessionStorage')
+      .filter((key) => key.startsWith(prefix) && !restored.has(key))
+      .map((key) => key.slice(prefix.length))
+      .filter((id) => new Outbox(this.api, id).stored().some(isDue));
+  }
+
+  /** Notes who is signed in. Another user's messages are not shown or sent, but stay stored for them. */
+  setUser(user: string): void {
+    this.user = user;
+    lastUsers.set(this.api, user);
+    for (const one of this.messages) if (this.early.delete(one.id)) this.put(one);
+    this.messages = this.messages.filter((one) => (one.user ?? user) === user);
+  }
 
   /** Takes up what was left unsent: before a reload, or by an outbox of this page, which then sends no more. */
   restore(): void {
     const earlier = holders.get(this.key);
     if (earlier && earlier !== this) [this.messages, earlier.messages] = [earlier.messages, []];
+    for (const id of earlier?.early ?? []) this.early.add(id);
     holders.delete(this.key);
+    restored.add(this.key);
     this.messages = this.messages.reduce(withMessage, this.stored());
   }
 
@@ -41,7 +80,10 @@ export class Outbox {
   }
 
   /** Adds a message, or changes the one that has its id. */
-  put(message: Unsent): void {
+  put(given: Unsent): void {
+    // Until the server has said who this is, it is most likely the user of the previous chat.
+    const message = { ...given, user: this.user ?? lastUsers.get(this.api) };
+    if (this.user === undefined) this.early.add(message.id);
     this.messages = withMessage(this.messages, message);
     if (this.store(withMessage(this.stored(), message))) return;
     const parts = message.parts.filter(({ type }) => type !== 'file');
@@ -52,7 +94,7 @@ export class Outbox {
   confirm(id: string): void {
     const message = this.messages.find((one) => one.id === id);
     if (!message?.isEdited) return this.remove(id);
-    const edit = { id: newId(), replaces: id, parts: message.parts };
+    const edit = { id: newId(), replaces: id, parts: message.parts, user: message.user };
     const change = (one: Unsent): Unsent => (one.id === id ? edit : one);
     this.messages = this.messages.map(change);
     this.store(this.stored().map(change));

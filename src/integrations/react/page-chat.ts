@@ -161,7 +161,19 @@ export class PageChat {
     if (!history || history.version === this.announced?.version) return;
     this.announced = history;
     chatChanges.dispatchEvent(new Event('change'));
-    if (this.listener) this.announceQuestions(history);
+    if (!this.listener) return;
+    this.announceQuestions(history);
+    this.sendStranded();
+  }
+
+  // A chat that the server has never had is in no list, so the user could not open it again.
+  private sendStranded(): void {
+    for (const id of this.state.outbox.stranded()) {
+      const { state, sync } = new PageChat({ ...this.options, id });
+      state.outbox.restore();
+      state.outbox.leave();
+      sync.wake();
+    }
   }
 
   private announceQuestions({ messages }: ChatHistory): void {

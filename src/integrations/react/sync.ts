@@ -117,9 +117,14 @@ export class Sync {
     this.isStale = true;
     this.onChange();
     try {
-      const last = await this.show(this.server.chunks({ body: bodyOf(state.id, outgoing) }), () => {
-        this.recover();
-        this.showAsTaken(outgoing);
+      const answer = this.server.chunks({ body: bodyOf(state.id, outgoing) });
+      const last = await this.show(answer, (chunks, isFirst) => {
+        if (isFirst) {
+          this.recover();
+          this.showAsTaken(outgoing);
+        }
+        // A message is stored before Claude is asked. A copy that stayed here could bring a deleted chat back.
+        if (chunks.some(({ type }) => type === 'start-step')) this.settle(outgoing);
       });
       if (last?.type === 'error') {
         await this.load();
@@ -147,12 +152,12 @@ export class Sync {
   /** Shows an answer as it arrives, and gives its last chunk. */
   private async show(
     batches: AsyncIterable<Chunk[]>,
-    onStart?: () => void,
+    onChunks?: (chunks: Chunk[], isFirst: boolean) => void,
   ): Promise<Chunk | undefined> {
     const { state } = this;
     let last: Chunk | undefined;
     for await (const chunks of batches) {
-      if (!last) onStart?.();
+      onChunks?.(chunks, !last);
       this.releaseStops();
       state.isStreaming = true;
       state.messages = chunks.reduce(withChunk, state.messages);

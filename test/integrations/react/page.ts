@@ -24,6 +24,10 @@ beforeEach(() => {
   loadHooks();
   Object.assign(storage, { limit: Infinity, items: new Map() });
   const area = {
+    get length() {
+      return storage.items.size;
+    },
+    key: (at: number) => [...storage.items.keys()][at] ?? null,
     getItem: (key: string) => storage.items.get(key) ?? null,
     removeItem: (key: string) => storage.items.delete(key),
     setItem(key: string, text: string) {
@@ -98,7 +102,7 @@ interface Page {
   readonly shown: string[];
   shows(lines: string[], status?: string): Promise<void>;
   switchTo(id: string): void;
-  reload(): Promise<Page>;
+  reload(changes?: Partial<UseConversationOptions>): Promise<Page>;
 }
 
 /** A page with `useConversation`, once it has loaded or failed to. */
@@ -107,11 +111,11 @@ export async function openPage(network: Network, options: Partial<UseConversatio
   const rendered = render(hooks.useConversation, props);
   const page: Page = {
     /** A new page, which has only the storage: the hooks are loaded afresh, and the old ones cut off. */
-    async reload(): Promise<Page> {
+    async reload(changes): Promise<Page> {
       rendered.unmount();
       network.isSignedOut = true;
       loadHooks();
-      return openPage(new Network(network.handler), options);
+      return openPage(new Network(network.handler), { ...options, ...changes });
     },
     switchTo: (id: string) => rendered.update({ ...props, id }),
     get chat(): ConversationHelpers {

@@ -86,6 +86,61 @@ describe('messages', () => {
     expect(network.posts).toMatchObject([{ id: 'chat-1' }]);
   });
 
+  test('one in a chat that was never stored goes after a reload into another chat, once', async () => {
+    const { page, network, stored, claude } = await open(replies('A'));
+    page.switchTo('chat-0');
+    await until(() => page.chat.isLoaded);
+    network.isOffline = true;
+    page.switchTo('chat-1');
+    await page.chat.sendMessage({ text: '1' });
+    await page.shows(['user: 1 {unsent}'], 'error');
+    const reloaded = await page.reload({ id: 'chat-2' });
+    await until(async () => (await stored())?.messages.length === 2);
+    reloaded.switchTo('chat-1');
+    await reloaded.shows(['user: 1', 'assistant: A']);
+    expect([claude.requests.length, storage.items.size]).toEqual([1, 0]);
+  });
+
+  test.each(['chat-1', 'chat-2'])(
+    'one that is unsent is not sent as the next user who opens %s, and waits for its writer',
+    async (id) => {
+      const { page, network, chat, stored } = await open(replies('A'));
+      network.isOffline = true;
+      await page.chat.sendMessage({ text: 'My address' });
+      await page.shows(['user: My address {unsent}'], 'error');
+      const next = await page.reload({ id, headers: { user: 'customer-2' } });
+      await sleep(300);
+      expect([next.shown, await chat.listAll()]).toEqual([[], []]);
+      await next.reload({ id, headers: { user: 'customer-1' } });
+      await until(async () => (await stored())?.messages.length === 2);
+    },
+  );
+
+  test('one that a new user writes before the chat has loaded is theirs', async () => {
+    const { page, network, chat } = await open(replies('A'));
+    network.isOffline = true;
+    const next = await openPage(network, { id: 'chat-2', headers: { user: 'customer-2' } });
+    await next.chat.sendMessage({ text: '1' });
+    network.isOffline = false;
+    await next.shows(['user: 1', 'assistant: A']);
+    expect(await chat.listAll()).toMatchObject([{ id: 'chat-2', principal: 'customer-2' }]);
+    expect(page.shown).toEqual([]);
+  });
+
+  test('one whose answer had begun does not bring its chat back after a purge', async () => {
+    const { page, chat } = await open([pausedReply('A', gate<string>().opened), reply('B')]);
+    await page.chat.sendMessage({ text: '1' });
+    await page.shows(['user: 1', 'assistant: A'], 'streaming');
+    // A page that is closed now leaves this behind.
+    const left = new Map(storage.items);
+    await chat.purge({ principal: 'customer-1' });
+    await page.shows([]);
+    storage.items = left;
+    const reloaded = await page.reload();
+    await sleep(300);
+    expect([reloaded.shown, await chat.listAll()]).toEqual([[], []]);
+  });
+
   test('one that is discarded after the user has come back to its chat is never sent', async () => {
     const { page, network } = await open([]);
     network.isOffline = true;
