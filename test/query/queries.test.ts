@@ -143,6 +143,7 @@ describe('a path', () => {
 
   test.each([
     ['the longest list', { few: many.slice(0, 20), deep: [{ series: many }] }, 200],
+    ['a short list, not the lists in its rows', { tags: [1, 2, 3], orders: [{ many }, { many }] }, 2],
     ['a list before a text', { log: 'x\n'.repeat(90_000), list: many }, 200],
     ['a text before a short list', { tags: [1, 2], log: 'line\n'.repeat(900) }, 900],
     ['an object of many keys', Object.fromEntries(many.map((n) => [`k${n}`, { tags: [n] }])), 200],

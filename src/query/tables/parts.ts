@@ -13,37 +13,45 @@ export interface Part {
 export const FEW_ITEMS = 10;
 
 const MANY_KEYS = 100;
-const LONG_TEXT_CHARS = 1_000;
+const LONG_TEXT_CHARS = 2_000;
 const CHARS_IN_A_ROW = 100;
 const MAX_DEPTH = 32;
+// More than the size of any part, so that a long list outranks every text and object.
+const LONG_LIST_RANK = 1e10;
 
 /** The parts of a result that can be queried. The first is the default: the longest list, unless all are short. */
 export function partsOf(root: unknown): Part[] {
-  const parts: Part[] = [];
-  function visit(value: unknown, path: string, depth: number): void {
+  const parts: (Part & { rank: number })[] = [];
+
+  /** Adds the parts in a value, and gives their highest rank. */
+  function visit(value: unknown, path: string, depth: number): number {
+    const add = (size: number, rank = size): number => {
+      parts.push({ path, value, size, rank });
+      return rank;
+    };
     if (typeof value === 'string' && value.length > LONG_TEXT_CHARS) {
-      parts.push({ path, value, size: value.length / CHARS_IN_A_ROW });
+      return add(value.length / CHARS_IN_A_ROW);
     }
-    if (!isObject(value) || depth > MAX_DEPTH) return;
-    if (Array.isArray(value)) {
-      parts.push({ path, value, size: value.length });
-      if (value.length > FEW_ITEMS) return;
-    }
+    if (!isObject(value) || depth > MAX_DEPTH) return 0;
+    const isList = Array.isArray(value);
+    if (isList && value.length > FEW_ITEMS) return add(value.length, LONG_LIST_RANK + value.length);
+
     const keys = Object.keys(value);
     const isWide = keys.length > MANY_KEYS;
-    if (isWide) parts.push({ path, value, size: keys.length });
+    const place = parts.length;
+    let rank = isList || isWide ? add(keys.length) : 0;
     for (const key of keys) {
       const child = value[key];
       // The members of a wide object are its rows, but for a list that is longer than the object is wide.
       if (isWide && !(Array.isArray(child) && child.length > keys.length)) continue;
-      visit(child, pathTo(path, key), depth + 1);
+      rank = Math.max(rank, visit(child, pathTo(path, key), depth + 1));
     }
+    // A count over five orders must not be taken over the lines of just one of them.
+    if (isList && keys.length > 1) parts[place]!.rank = rank;
+    return rank;
   }
+
   visit(root, ROOT, 0);
   if (parts.length === 0) return [{ path: ROOT, value: root, size: 1 }];
-  return parts.sort((a, b) => Number(isLongList(b)) - Number(isLongList(a)) || b.size - a.size);
-}
-
-function isLongList({ value, size }: Part): boolean {
-  return Array.isArray(value) && size > FEW_ITEMS;
+  return parts.sort((a, b) => b.rank - a.rank);
 }
