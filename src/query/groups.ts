@@ -4,7 +4,7 @@ import { expectKind, fieldOf, oddValue, scalarKind, withKind } from './tables/fi
 import type { Field } from './tables/fields';
 import type { Table } from './tables/table';
 import { brief, listed } from './values/brief';
-import { Sum } from './values/decimals';
+import { Sums } from './values/decimals';
 import type { Numeric } from './values/decimals';
 import { compare, keyOf, kindOf, rankOf } from './values/kinds';
 import type { Kind } from './values/kinds';
@@ -14,6 +14,8 @@ export interface GroupColumn extends Field {
   /** The field that it is worked out from. */
   source?: string;
 }
+
+type Values = Omit<Field, 'name'>;
 
 interface Grouping {
   /** The group of each matching row. Groups are numbered as they first appear. */
@@ -43,11 +45,11 @@ export function groupRows(
     const field = source === undefined ? undefined : fieldOf(table, source);
     let name: string = field ? `${op}_${field.name}` : op;
     while (columns.some((column) => column.name === name)) name += '_';
-    const at =
+    const values =
       !field || op === 'count'
         ? counts(rows, grouping, field)
         : (op === 'sum' || op === 'avg' ? sums : extremes)(table, rows, grouping, field, op);
-    columns.push({ name, at, source });
+    columns.push({ name, source, ...values });
   }
   return { size: grouping.size, columns };
 }
@@ -97,12 +99,12 @@ function crossed(a: Grouping, b: Grouping): Grouping {
   return { groupOf, size: groups.size };
 }
 
-function counts(rows: number[], { groupOf, size }: Grouping, field?: Field): Field['at'] {
+function counts(rows: number[], { groupOf, size }: Grouping, field?: Field): Values {
   const totals = new Int32Array(size);
   rows.forEach((row, at) => {
     if (!field || (field.at(row) ?? null) !== null) totals[groupOf[at]!]!++;
   });
-  return (group) => totals[group];
+  return { at: (group) => totals[group] };
 }
 
 function sums(
@@ -111,17 +113,18 @@ function sums(
   { groupOf, size }: Grouping,
   field: Field,
   op: string,
-): Field['at'] {
+): Values {
   const problem = `${op} needs numbers`;
   expectKind(table, field, (kind) => kind === 'number', problem);
-  const totals = Array.from({ length: size }, () => new Sum());
+  const totals = new Sums(size);
   rows.forEach((row, at) => {
     const value = field.at(row);
     const kind = kindOf(value);
-    if (kind === 'number') totals[groupOf[at]!]!.add(value as Numeric);
+    if (kind === 'number') totals.add(groupOf[at]!, value as Numeric);
     else if (kind !== 'null') throw oddValue(table, field, value, problem);
   });
-  return (group) => (op === 'sum' ? totals[group]!.total() : totals[group]!.mean());
+  if (op === 'avg') return { at: (group) => totals.mean(group) };
+  return { at: (group) => totals.total(group), sortAt: (group) => totals.amount(group) };
 }
 
 function extremes(
@@ -130,7 +133,7 @@ function extremes(
   { groupOf, size }: Grouping,
   field: Field,
   op: string,
-): Field['at'] {
+): Values {
   const sign = op === 'min' ? -1 : 1;
   const best = Array.from<{ value: unknown; rank: number | string } | undefined>({ length: size });
   let first: { value: unknown; kind: Kind } | undefined;
@@ -148,5 +151,5 @@ function extremes(
       best[groupOf[at]!] = { value, rank };
     }
   });
-  return (group) => best[group]?.value;
+  return { at: (group) => best[group]?.value };
 }

@@ -74,7 +74,8 @@ function pageOfGroups(table: Table, matching: number[], query: Query, notes: Set
   for (const name of query.select) {
     if (!columns.some(({ source }) => source === name)) groupColumn(columns, name);
   }
-  const groups = Array.from({ length: size }, (_, group) => group);
+  const groups: number[] = [];
+  while (groups.length < size) groups.push(groups.length);
   return {
     counts: { matched: matching.length, ...(query.groupBy.length > 0 && { groups: size }) },
     columns,

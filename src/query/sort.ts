@@ -23,6 +23,7 @@ export function firstInOrder(
   descending: boolean,
   wanted: number,
 ): number[] {
+  const valueAt = field.sortAt ?? field.at;
   const sign = descending ? -1 : 1;
   const order = (a: Entry, b: Entry): number =>
     a.kind === b.kind
@@ -33,7 +34,7 @@ export function firstInOrder(
   const best: Entry[] = [];
   let last: Entry | undefined;
   for (const row of rows) {
-    const value = field.at(row) ?? null;
+    const value = valueAt(row) ?? null;
     const kind = scalarKind(table, field, value, 'sort by');
     const entry = { row, value, kind, rank: rankOf(value, kind) };
     if (last && order(entry, last) >= 0) continue;

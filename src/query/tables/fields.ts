@@ -10,7 +10,9 @@ import type { Table } from './table';
 export interface Field {
   name: string;
   /** Undefined where a row lacks the field. */
-  at(row: number): unknown;
+  at: (row: number) => unknown;
+  /** An equal value that is quicker to sort by. */
+  sortAt?: (row: number) => unknown;
 }
 
 interface Seen {

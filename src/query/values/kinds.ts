@@ -1,5 +1,5 @@
 import { instantOf, isDate, nanosecondsOf } from './dates';
-import { compareClose, decimalKey, isDecimal } from './decimals';
+import { compareClose, decimalKey, isDecimal, toDouble } from './decimals';
 import type { Numeric } from './decimals';
 
 /** A JSON value that has no parts. */
@@ -22,6 +22,7 @@ export function kindOf(value: unknown): Kind {
 /** What puts scalars of one kind in order. It may round, so {@link compare} settles ties. */
 export function rankOf(value: unknown, kind: Kind): number | string {
   if (kind === 'text') return (value as string).toLowerCase();
+  if (kind === 'number') return toDouble(value as Numeric);
   return kind === 'date' ? instantOf(value as string) : Number(value);
 }
 

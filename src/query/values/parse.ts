@@ -2,6 +2,8 @@ import { parseJson } from '../../core';
 
 // Only a number with 16 digits or a huge exponent can be rounded. This also finds some inside strings.
 const LONG_NUMBER = /[:,[]\s*(-?\d(?:[\d.]{15}|[\d.]{0,14}[eE][+-]?\d{3})[\d.eE+-]*)/g;
+// Quick tests for whether there is any. V8 skips through text for a repeat that is written out, but not for {16}.
+const SIGNS_OF_ONE = [new RegExp('[\\d.]'.repeat(16)), /\d[eE][\d+-]\d\d+\s*[,\]}]/];
 const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 
 /** A result's JSON value, or else its text. A number that a double would round becomes decimal text. */
@@ -12,6 +14,7 @@ export function parseResult(text: string): unknown {
 
 // Node 20 does not show a reviver the source of a number.
 function quoteLongNumbers(json: string): string {
+  if (!SIGNS_OF_ONE.some((sign) => sign.test(json))) return json;
   const parts: string[] = [];
   let copied = 0;
   let quote = json.indexOf('"');
