@@ -6,6 +6,8 @@ import type { Field } from './tables/fields';
 import type { Table } from './tables/table';
 import { brief } from './values/brief';
 import { DAY_MS, instantOf, isDay } from './values/dates';
+import { isCode, toDouble } from './values/decimals';
+import type { Numeric } from './values/decimals';
 import { compare, keyOf, kindOf, rankOf } from './values/kinds';
 import type { Kind, Scalar } from './values/kinds';
 
@@ -77,28 +79,42 @@ function equalTest(table: Table, field: Field, values: Scalar[], notes: Set<stri
     expectKind(table, field, suits, cannotCompare(value));
   }
 
-  const lookAlike = caseWatcher(field, values, notes);
+  const watch = lookAlikeWatcher(field, values, notes);
   const isByValue = keys.number.size + keys.date.size + days.size > 0;
   return (row) => {
     const value = field.at(row) ?? null;
     if (spellings.has(value)) return true;
-    if (typeof value === 'string') lookAlike(value);
     const kind = isByValue ? kindOf(value) : 'text';
     if (kind === 'date' && days.has(dayOf(value as string))) return true;
-    if (kind !== 'number' && kind !== 'date') return false;
-    return keys[kind].size > 0 && keys[kind].has(keyOf(value, kind));
+    const wanted = kind === 'number' || kind === 'date' ? keys[kind] : undefined;
+    if (wanted?.size && wanted.has(keyOf(value, kind))) return true;
+    watch(value, kind);
+    return false;
   };
 }
 
-// Ids may differ only in case, so equality is exact. But "Paid" for "paid" must not pass unseen.
-function caseWatcher(field: Field, values: Scalar[], notes: Set<string>): (text: string) => void {
+// Ids may differ only in case or leading zeros, so equality is exact. But "Paid" for "paid" must not pass unseen.
+function lookAlikeWatcher(
+  field: Field,
+  values: Scalar[],
+  notes: Set<string>,
+): (unequal: unknown, kind: Kind) => void {
   const texts = values.filter((value) => kindOf(value) === 'text') as string[];
+  const numbers = values.filter((value) => kindOf(value) === 'number') as Numeric[];
   const lengths = new Set(texts.map((text) => text.length));
   const lowered = new Set(texts.map((text) => text.toLowerCase()));
-  return (text) => {
-    if (!lengths.has(text.length) || !lowered.has(text.toLowerCase())) return;
-    notes.add(`eq, ne and in match case, and ${brief(field.name)} also has ${brief(text)}.`);
-    lengths.clear();
+  const amounts = new Set(numbers.map(toDouble));
+  const hasCode = numbers.some(isCode);
+  const looksAlike = (value: unknown, kind: Kind): boolean =>
+    kind === 'number'
+      ? (hasCode || isCode(value as Numeric)) && amounts.has(toDouble(value as Numeric))
+      : typeof value === 'string' && lengths.has(value.length) && lowered.has(value.toLowerCase());
+  let isNoted = false;
+  return (unequal, kind) => {
+    if (isNoted || !looksAlike(unequal, kind)) return;
+    isNoted = true;
+    const rule = kind === 'number' ? 'leading zeros' : 'case';
+    notes.add(`eq, ne and in match ${rule}, and ${brief(field.name)} also has ${brief(unequal)}.`);
   };
 }
 

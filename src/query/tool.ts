@@ -25,7 +25,7 @@ export const QUERY_TOOL = {
     'path picks a list, object or text (default: the longest list). Text has rows {line, text}. A field may be "customer.city".',
     'All conditions must hold. Aggregate columns are named like count and sum_total; sort can use them.',
     'Unlike SQL: a missing field is null; eq, ne and in treat null as a value; nulls sort last;',
-    'decimal text and ISO dates compare by value, in UTC if they have no offset; a date with no time in a condition means that whole UTC day;',
+    'decimal text and ISO dates compare by value, in UTC if they have no offset, but "007" is not 7; a date with no time in a condition means that whole UTC day;',
     'search, contains and the order of text ignore case; there are no wildcards; contains on a list looks for a whole item; groupBy alone counts.',
   ].join(' '),
   input_schema: {

@@ -118,6 +118,8 @@ describe('values', () => {
 
   test('with leading zeros equal only themselves', () => {
     expect(rows(['007', '7', '7.0'], { groupBy: ['value'] })).toEqual([['007', 1], ['7', 2]]);
+    expect(answer(['03', '11'], where('value', 'eq', 3)).note).toMatch(/leading zeros.*"03"/);
+    expect(answer([3, 11], where('value', 'eq', '03')).note).toMatch(/leading zeros.* 3\./);
   });
 
   test('of another kind stop a sum or an order until they are left out', () => {
@@ -150,6 +152,12 @@ describe('a path', () => {
     ['a list of few rows, however long their texts', [{ body: 'x'.repeat(9000) }, { body: 'y' }], 2],
   ])('is by default %s', (_, result, matched) => {
     expect(answer(result, { limit: 0 }).matched).toBe(matched);
+  });
+
+  test.each(['$', '', 'a.b', 'a[0]'])('that an answer names can be used, for the key %j', (key) => {
+    const result = { [key]: [{ body: 'x'.repeat(1500) }] };
+    const path = JSON.parse(/path (".*")/.exec(answer(result, {}, 1000).note)![1]!);
+    expect(rows(result, { path, select: 'key' })).toEqual([['body']]);
   });
 
   test('gathers the lists inside rows', () => {

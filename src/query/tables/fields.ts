@@ -21,6 +21,14 @@ interface Seen {
   members: Map<string, Seen>;
 }
 
+interface Survey {
+  fields: Seen[];
+  hasMore: boolean;
+}
+
+// A query may misspell many fields, and a survey reads every value.
+const surveys = new WeakMap<Table, Survey>();
+
 const MAX_FIELDS = 500;
 const MAX_DEPTH = 5;
 const LISTED_CHARS = 1_500;
@@ -98,7 +106,12 @@ export function describeFields(table: Table, room: number): string {
   return `${listed(names, room - 12) || 'none'}${hasMore ? ' at least' : ''}`;
 }
 
-function fieldsIn({ rows }: Table): { fields: Seen[]; hasMore: boolean } {
+function fieldsIn(table: Table): Survey {
+  if (!surveys.has(table)) surveys.set(table, survey(table));
+  return surveys.get(table)!;
+}
+
+function survey({ rows }: Table): Survey {
   const top = new Map<string, Seen>();
   let total = 0;
   let hasMore = false;

@@ -22,7 +22,8 @@ export function tableAt(root: unknown, path: string | undefined, pieceChars: num
     return tableOf(part!.value, part!.path, pieceChars);
   }
   for (const spelling of [path, respelt(path)]) {
-    const value = spelling === ROOT ? root : reader(spelling, gather)(root);
+    const read = reader(spelling, gather);
+    const value = [read({ [ROOT]: root }), read(root)].find((found) => found !== undefined);
     if (value !== undefined) return tableOf(value, spelling, pieceChars);
   }
   const paths = new Set([...partsOf(root).map((part) => part.path), ROOT]);

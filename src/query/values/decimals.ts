@@ -45,9 +45,14 @@ export function toDouble(value: Numeric): number {
   return digits / (divisor || 1);
 }
 
-/** The same key for equal numbers, however they are spelt. "007" is a code, and equals only itself. */
+/** Whether a number has leading zeros, as a code such as "007" does. */
+export function isCode(value: Numeric): boolean {
+  return typeof value === 'string' && ZERO_PADDED.test(value);
+}
+
+/** The same key for equal numbers, however they are spelt. A code equals only itself. */
 export function decimalKey(value: Numeric): Numeric {
-  if (typeof value === 'number' || ZERO_PADDED.test(value)) return value;
+  if (typeof value === 'number' || isCode(value)) return value;
   const number = toDouble(value);
   if (isShort(value) || String(number) === value) return number;
   if (LONG_INTEGER.test(value)) return value;
