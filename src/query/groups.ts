@@ -40,7 +40,7 @@ export function groupRows(
     at: (group) => key.at(firstRows[group]!),
   }));
   const figures: Aggregate[] =
-    aggregate.length > 0 ? aggregate : [{ op: 'count', field: undefined }];
+    aggregate.length > 0 ? aggregate : [{ op: 'count' }];
   for (const { op, field: source } of figures) {
     const field = source === undefined ? undefined : fieldOf(table, source);
     let name: string = field ? `${op}_${field.name}` : op;

@@ -4,7 +4,7 @@ import type { Page } from './answer';
 import { matchingRows } from './filter';
 import { groupColumn, groupRows } from './groups';
 import { readQuery } from './read-query';
-import type { Query } from './read-query';
+import type { Query, QueryInput } from './read-query';
 import { firstInOrder } from './sort';
 import { fieldOf } from './tables/fields';
 import type { Field } from './tables/fields';
@@ -17,7 +17,7 @@ import { parseResult } from './values/parse';
  * Answers a query over a kept result, as JSON of at most `maxChars` characters.
  * A mistake in the query is thrown as a `ToolError` that says what there is to choose from.
  */
-export function runQuery(text: string, input: unknown, maxChars: number): string {
+export function runQuery(text: string, input: QueryInput, maxChars: number): string {
   try {
     const query = readQuery(input);
     // A piece of a line must fit in an answer even if JSON spells each character in six.
@@ -94,6 +94,6 @@ function paged(
   find: (name: string) => Field,
 ): number[] {
   const end = offset + limit;
-  const ordered = sort ? firstInOrder(table, rows, find(sort.field), sort.descending, end) : rows;
+  const ordered = sort ? firstInOrder(table, rows, find(sort.field), !!sort.descending, end) : rows;
   return ordered.slice(offset, end);
 }

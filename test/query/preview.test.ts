@@ -62,10 +62,10 @@ test('any JSON has a preview, and any query a bounded answer or a ToolError', ()
   const query = fc.record(
     {
       path: name,
-      where: fc.record({ field: name, op: fc.constantFrom('eq', 'lt', 'in', 'contains'), value: leaf }),
-      groupBy: name,
-      aggregate: fc.record({ field: name, op: fc.constantFrom('avg', 'max', 'count') }),
-      sort: name,
+      where: fc.tuple(fc.record({ field: name, op: fc.constantFrom('eq', 'lt', 'in', 'contains'), value: leaf })),
+      groupBy: fc.tuple(name),
+      aggregate: fc.tuple(fc.record({ field: name, op: fc.constantFrom('avg', 'max', 'count') })),
+      sort: fc.record({ field: name }),
     },
     { requiredKeys: [] },
   );

@@ -1,6 +1,8 @@
 // What SQL cannot check. The rest is in test/libraries/query, against Postgres.
-import { ToolError } from 'toolhost';
+import { Tool, ToolHost } from 'toolhost';
+import { fakeClaude, reply, toolUse } from 'toolhost/testing';
 import { runQuery } from '../../src/query';
+import { ask } from '../support/conversation';
 
 const ORDERS = [
   { id: 1, status: 'paid', total: '10.10', at: '2026-03-01T23:30:00-02:00', isGift: true, customer: { city: 'Oslo' }, lines: [{ qty: 1 }, { qty: 2 }] },
@@ -18,6 +20,21 @@ const rows = (result: unknown, query: object) => answer(result, query).rows;
 const where = (field: string, op: string, value: unknown) => ({ where: [{ field, op, value }] });
 const sum = (field: string) => ({ aggregate: [{ op: 'sum', field }] });
 
+/** The `tool_result` that a scripted Claude gets for a query, so the input takes every tool's repairs. */
+async function resultInRun(result: unknown, query: object) {
+  class Shop {
+    @Tool({ description: 'Lists orders.', maxResultChars: 500 })
+    list() {
+      return textOf(result).padEnd(501);
+    }
+  }
+  const list = toolUse('list');
+  const call = toolUse('query_result', { id: list.id, ...query });
+  const claude = fakeClaude([reply(list), reply(call), reply('Done.')]);
+  const { messages } = await new ToolHost([new Shop()]).run(claude.client, ask('Go.'));
+  return (messages.at(-2)!.content as { content: string; is_error?: boolean }[])[0]!;
+}
+
 describe('a query as a model writes it', () => {
   test.each([
     [where('total', 'gt', 10), [1, 3]],
@@ -34,10 +51,11 @@ describe('a query as a model writes it', () => {
     [{ where: { field: 'id', op: 'ne', value: 1 } }, [2, 3]],
     [{ where: '[{"field":"id","op":"gt","value":2}]' }, [3]],
     [{ path: null, where: null, search: '', sort: null, groupBy: [], limit: null }, [1, 2, 3]],
-    [{ sort: [{ field: 'total', descending: 'true' }], offset: '1', limit: '1' }, [1]],
-    [{ path: '$.data.orders[*]', sort: 'total' }, [2, 1, 3]],
-  ])('%j is understood', (query, ids) => {
-    expect(rows({ data: { orders: ORDERS } }, { ...query, select: 'id' }).flat()).toEqual(ids);
+    [{ sort: { field: 'total', descending: 'true' }, offset: '1', limit: '1' }, [1]],
+    [{ path: '$.data.orders[*]', sort: { field: 'total' } }, [2, 1, 3]],
+  ])('%j is understood', async (query, ids) => {
+    const { content } = await resultInRun({ data: { orders: ORDERS } }, { ...query, select: 'id' });
+    expect(content).toContain(`"rows":${JSON.stringify(ids.map((id) => [id]))}`);
   });
 
   test.each([
@@ -60,20 +78,21 @@ describe('a query as a model writes it', () => {
     [where('id', 'lt', null), /eq, ne or in to compare with null/],
     [where('id', 'eq', [1, 2]), /"in" for a list/],
     [where('id', 'in', []), /at least one value/],
-    [where('id', 'eq', undefined), /value must be .* but is missing/],
-    [where('id', 'eq', 2 ** 53 + 2), /Send it as text/],
-    [where('id', 'like', 1), /one of eq, ne, lt/],
-    [{ filter: [] }, /cannot have "filter". It takes id, path, where/],
+    [where('id', 'eq', undefined), /value.*required/],
+    [where('id', 'eq', 2 ** 53 + 2), /as (text|a string)/],
+    [where('id', 'like', 1), /one of .*eq.*contains/],
+    [{ filter: [] }, /filter/],
+    [{ sort: 'id' }, /sort: expected an object/],
+    [{ search: 42 }, /search: expected a string/],
     [{ path: 'orders' }, /nothing at the path "orders". Paths: "\$"/],
     [{ groupBy: ['lines'] }, /Cannot group by "lines"/],
     [{ groupBy: ['status'], sort: { field: 'id' } }, /take only "status", "count"/],
     [{ groupBy: ['status'], select: ['id'] }, /take only "status", "count"/],
-    [{ aggregate: [{ op: 'sum' }] }, /aggregate\[0\].field .* is missing/],
-    [{ limit: -1 }, /limit must be a whole number/],
+    [{ aggregate: [{ op: 'sum' }] }, /needs a field for sum/],
+    [{ limit: -1 }, /limit must be 0 or more/],
     [{ where: Array(21).fill(where('id', 'eq', 1).where[0]) }, /at most 20/],
-  ])('%j is refused with its cause', (query, message) => {
-    expect(() => answer(ORDERS, query)).toThrow(message);
-    expect(() => answer(ORDERS, query)).toThrow(ToolError);
+  ])('%j is refused with its cause', async (query, message) => {
+    expect(await resultInRun(ORDERS, query)).toMatchObject({ is_error: true, content: expect.stringMatching(message) });
   });
 
   test.each([
@@ -86,7 +105,7 @@ describe('a query as a model writes it', () => {
   });
 
   test.each(['sum_total', 'SUM(total)', 'total'])('groups sort by %s', (field) => {
-    const query = { groupBy: 'status', ...sum('total'), select: ['status'], sort: { field } };
+    const query = { groupBy: ['status'], ...sum('total'), select: ['status'], sort: { field } };
     expect(answer(ORDERS, query)).toEqual({
       matched: 3,
       groups: 2,
@@ -124,7 +143,7 @@ describe('values', () => {
 
   test('of another kind stop a sum or an order until they are left out', () => {
     const amounts = ['9', 'N/A', '10'];
-    for (const query of [sum('value'), where('value', 'gt', '9'), { aggregate: { op: 'max', field: 'value' } }]) {
+    for (const query of [sum('value'), where('value', 'gt', '9'), { aggregate: [{ op: 'max', field: 'value' }] }]) {
       expect(() => answer(amounts, query)).toThrow('has the text "N/A". Leave such rows out');
     }
     const both = [...where('value', 'gt', '9').where, ...where('value', 'ne', 'N/A').where];
@@ -136,7 +155,7 @@ describe('values', () => {
     const text = '[{"__proto__":{"x.y":1},"count":"a","":2},{"count":"a"}]';
     expect(rows(text, sum('__proto__.x.y'))).toEqual([[1]]);
     expect(rows(text, {})).toEqual([[{ 'x.y': 1 }, 'a', 2], [null, 'a', null]]);
-    expect(answer(text, { groupBy: 'count' }).columns).toEqual(['count', 'count_']);
+    expect(answer(text, { groupBy: ['count'] }).columns).toEqual(['count', 'count_']);
   });
 });
 
@@ -157,7 +176,7 @@ describe('a path', () => {
   test.each(['$', '', 'a.b', 'a[0]'])('that an answer names can be used, for the key %j', (key) => {
     const result = { [key]: [{ body: 'x'.repeat(1500) }] };
     const path = JSON.parse(/path (".*")/.exec(answer(result, {}, 1000).note)![1]!);
-    expect(rows(result, { path, select: 'key' })).toEqual([['body']]);
+    expect(rows(result, { path, select: ['key'] })).toEqual([['body']]);
   });
 
   test('gathers the lists inside rows', () => {
@@ -190,7 +209,7 @@ describe('an answer', () => {
   function allPages(result: unknown, query: object) {
     const found: any[][] = [];
     for (let offset: string | undefined = '0'; offset; ) {
-      const page = answer(result, { ...query, offset, limit: 1e9 }, 1000);
+      const page = answer(result, { ...query, offset: Number(offset), limit: 1e9 }, 1000);
       found.push(...page.rows);
       offset = /repeat with offset (\d+)/.exec(page.note)?.[1];
     }

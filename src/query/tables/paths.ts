@@ -5,6 +5,7 @@ import { brief } from '../values/brief';
 export const ROOT = '$';
 
 const MAX_PARTS = 100;
+const MAX_CHARS = 2_000;
 const INDEX = /^\d+$/;
 
 type Step = (value: unknown, key: string) => unknown;
@@ -26,8 +27,8 @@ export function gather(value: unknown, key: string): unknown {
 export function reader(path: string, step: Step = member): (value: unknown) => unknown {
   const parts = path.split('.');
   if (parts.length === 1) return (value) => step(value, path);
-  if (parts.length > MAX_PARTS) {
-    throw new ToolError(`${brief(path)} has more than ${MAX_PARTS} parts.`);
+  if (parts.length > MAX_PARTS || path.length > MAX_CHARS) {
+    throw new ToolError(`${brief(path)} is over ${MAX_PARTS} parts or ${MAX_CHARS} characters.`);
   }
   const keysFrom = parts.map((_, from) =>
     parts.slice(from).map((_part, more) => parts.slice(from, from + more + 1).join('.')),
