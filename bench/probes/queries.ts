@@ -44,9 +44,14 @@ const CASES: Record<string, Case> = {
       select: ['total', 'id'],
     },
     expected: (orders) =>
-      firstId(orders.filter((o) => o.placedAt >= JULY && +o.total > 100 && o.customer.city !== 'Oslo')),
+      firstId(
+        orders.filter((o) => o.placedAt >= JULY && +o.total > 100 && o.customer.city !== 'Oslo'),
+      ),
   },
-  'Exact sum': { query: { aggregate: [SUM] }, expected: (orders) => [orders.length, sumOf(orders)] },
+  'Exact sum': {
+    query: { aggregate: [SUM] },
+    expected: (orders) => [orders.length, sumOf(orders)],
+  },
   'Count and sum by two fields': {
     query: { groupBy: ['status', 'customer.name'], aggregate: [{ op: 'count' }, SUM] },
     expected: (orders) => [
@@ -60,7 +65,13 @@ const CASES: Record<string, Case> = {
   },
   'Sort by date': {
     query: { sort: { field: 'placedAt', descending: true }, select: ['placedAt'] },
-    expected: (orders) => [orders.length, orders.map((o) => o.placedAt).sort().at(-1)],
+    expected: (orders) => [
+      orders.length,
+      orders
+        .map((o) => o.placedAt)
+        .sort()
+        .at(-1),
+    ],
   },
   Search: {
     query: { search: 'customer 99', select: ['id'] },
@@ -112,7 +123,13 @@ serveProbe(async (rowCount, meterName, rounds) => {
     begun = meter();
     return response;
   }
-  const client = new Anthropic({ ...OFFLINE, webhookKey: null, openTelemetry: false, fetch, maxRetries: 0 });
+  const client = new Anthropic({
+    ...OFFLINE,
+    webhookKey: null,
+    openTelemetry: false,
+    fetch,
+    maxRetries: 0,
+  });
   const params = { ...REQUEST, messages: [{ role: 'user' as const, content: PROMPT }] };
   const run = await new ToolHost([new Shop()]).run(client, params, { maxTurns: plan.length + 2 });
   assert.equal(run.text, 'Done.');

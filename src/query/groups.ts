@@ -39,8 +39,7 @@ export function groupRows(
     name: key.name,
     at: (group) => key.at(firstRows[group]!),
   }));
-  const figures: Aggregate[] =
-    aggregate.length > 0 ? aggregate : [{ op: 'count' }];
+  const figures: Aggregate[] = aggregate.length > 0 ? aggregate : [{ op: 'count' }];
   for (const { op, field: source } of figures) {
     const field = source === undefined ? undefined : fieldOf(table, source);
     let name: string = field ? `${op}_${field.name}` : op;

@@ -3,12 +3,18 @@ import { ToolError } from 'toolhost';
 import { previewOpening } from '../../src/core';
 import { previewOf, runQuery } from '../../src/query';
 
-const times = <T>(length: number, make: (n: number) => T) => Array.from({ length }, (_, n) => make(n));
+const times = <T>(length: number, make: (n: number) => T) =>
+  Array.from({ length }, (_, n) => make(n));
 const keyed = (length: number, make: (n: number) => unknown, prefix = 'k') =>
   JSON.stringify(Object.fromEntries(times(length, (n) => [`${prefix}${n}`, make(n)])));
 
 test('a preview has the top-level values, and the shape and start of each long list', () => {
-  const orders = times(5000, (id) => ({ id, total: '9.90', customer: { city: 'Oslo' }, ...(id === 4999 && { late: true }) }));
+  const orders = times(5000, (id) => ({
+    id,
+    total: '9.90',
+    customer: { city: 'Oslo' },
+    ...(id === 4999 && { late: true }),
+  }));
   const text = JSON.stringify({ data: { tags: times(20, (n) => `t${n}`), orders }, next: 'abc' });
   expect(previewOf('call_1', text, { toolName: 'query_result_2' }).split('\n')).toEqual([
     `${previewOpening('call_1')} It has ${text.length.toLocaleString('en')} characters. Use query_result_2 to search, count, sum or read all of it.]`,
@@ -55,14 +61,24 @@ test.each([
 
 test('any JSON has a preview, and any query a bounded answer or a ToolError', () => {
   const name = fc.constantFrom('a', 'b', 'a.b', '0', 'value', 'key', '__proto__', '', '$');
-  const leaf = fc.oneof(fc.jsonValue({ maxDepth: 0 }), fc.constantFrom('1.50', '2026-01-01', 'x'.repeat(1200)));
+  const leaf = fc.oneof(
+    fc.jsonValue({ maxDepth: 0 }),
+    fc.constantFrom('1.50', '2026-01-01', 'x'.repeat(1200)),
+  );
   const { value } = fc.letrec((tie) => ({
-    value: fc.oneof({ maxDepth: 3 }, leaf, fc.array(tie('value')), fc.dictionary(name, tie('value'))),
+    value: fc.oneof(
+      { maxDepth: 3 },
+      leaf,
+      fc.array(tie('value')),
+      fc.dictionary(name, tie('value')),
+    ),
   }));
   const query = fc.record(
     {
       path: name,
-      where: fc.tuple(fc.record({ field: name, op: fc.constantFrom('eq', 'lt', 'in', 'contains'), value: leaf })),
+      where: fc.tuple(
+        fc.record({ field: name, op: fc.constantFrom('eq', 'lt', 'in', 'contains'), value: leaf }),
+      ),
       groupBy: fc.tuple(name),
       aggregate: fc.tuple(fc.record({ field: name, op: fc.constantFrom('avg', 'max', 'count') })),
       sort: fc.record({ field: name }),

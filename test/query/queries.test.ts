@@ -5,8 +5,24 @@ import { runQuery } from '../../src/query';
 import { ask } from '../support/conversation';
 
 const ORDERS = [
-  { id: 1, status: 'paid', total: '10.10', at: '2026-03-01T23:30:00-02:00', isGift: true, customer: { city: 'Oslo' }, lines: [{ qty: 1 }, { qty: 2 }] },
-  { id: 2, status: 'open', total: '9.20', at: '2026-03-01T10:00:00Z', isGift: false, customer: null, lines: [{ qty: 4 }] },
+  {
+    id: 1,
+    status: 'paid',
+    total: '10.10',
+    at: '2026-03-01T23:30:00-02:00',
+    isGift: true,
+    customer: { city: 'Oslo' },
+    lines: [{ qty: 1 }, { qty: 2 }],
+  },
+  {
+    id: 2,
+    status: 'open',
+    total: '9.20',
+    at: '2026-03-01T10:00:00Z',
+    isGift: false,
+    customer: null,
+    lines: [{ qty: 4 }],
+  },
   { id: 3, status: 'paid', total: '100.00', at: '2026-02-28', isGift: false, lines: [] },
 ];
 
@@ -59,14 +75,23 @@ describe('a query as a model writes it', () => {
   });
 
   test.each([
-    [where('amount', 'eq', 1), /no field "amount".*Fields: id \(number\), .*at \(date\).*customer.city \(text\)/],
+    [
+      where('amount', 'eq', 1),
+      /no field "amount".*Fields: id \(number\), .*at \(date\).*customer.city \(text\)/,
+    ],
     [where('constructor', 'ne', null), /no field "constructor"/],
     [where('lines.length', 'gt', 0), /no field "lines.length"/],
     [sum('lines.qty'), /use the path "lines"/],
     [{ ...where('id', 'eq', 0), select: ['nope'] }, /no field "nope"/],
     [{ ...where('id', 'eq', 0), sort: { field: 'nope' } }, /no field "nope"/],
-    [{ ...where('id', 'eq', 0), ...sum('status') }, /sum needs numbers: "status" holds the text "paid"/],
-    [where('total', 'gt', '$1,000'), /the text "\$1,000": "total" holds the number "10.10". Fields:/],
+    [
+      { ...where('id', 'eq', 0), ...sum('status') },
+      /sum needs numbers: "status" holds the text "paid"/,
+    ],
+    [
+      where('total', 'gt', '$1,000'),
+      /the text "\$1,000": "total" holds the number "10.10". Fields:/,
+    ],
     [where('status', 'eq', 5), /the number 5: "status" holds the text/],
     [where('id', 'in', [1, 'two']), /the text "two"/],
     [where('isGift', 'eq', 1), /holds the boolean true/],
@@ -92,7 +117,10 @@ describe('a query as a model writes it', () => {
     [{ limit: -1 }, /limit must be 0 or more/],
     [{ where: Array(21).fill(where('id', 'eq', 1).where[0]) }, /at most 20/],
   ])('%j is refused with its cause', async (query, message) => {
-    expect(await resultInRun(ORDERS, query)).toMatchObject({ is_error: true, content: expect.stringMatching(message) });
+    expect(await resultInRun(ORDERS, query)).toMatchObject({
+      is_error: true,
+      content: expect.stringMatching(message),
+    });
   });
 
   test.each([
@@ -110,7 +138,10 @@ describe('a query as a model writes it', () => {
       matched: 3,
       groups: 2,
       columns: ['status', 'sum_total'],
-      rows: [['open', '9.20'], ['paid', '110.10']],
+      rows: [
+        ['open', '9.20'],
+        ['paid', '110.10'],
+      ],
     });
   });
 });
@@ -136,25 +167,39 @@ describe('values', () => {
   });
 
   test('with leading zeros equal only themselves', () => {
-    expect(rows(['007', '7', '7.0'], { groupBy: ['value'] })).toEqual([['007', 1], ['7', 2]]);
+    expect(rows(['007', '7', '7.0'], { groupBy: ['value'] })).toEqual([
+      ['007', 1],
+      ['7', 2],
+    ]);
     expect(answer(['03', '11'], where('value', 'eq', 3)).note).toMatch(/leading zeros.*"03"/);
     expect(answer([3, 11], where('value', 'eq', '03')).note).toMatch(/leading zeros.* 3\./);
   });
 
   test('of another kind stop a sum or an order until they are left out', () => {
     const amounts = ['9', 'N/A', '10'];
-    for (const query of [sum('value'), where('value', 'gt', '9'), { aggregate: [{ op: 'max', field: 'value' }] }]) {
+    for (const query of [
+      sum('value'),
+      where('value', 'gt', '9'),
+      { aggregate: [{ op: 'max', field: 'value' }] },
+    ]) {
       expect(() => answer(amounts, query)).toThrow('has the text "N/A". Leave such rows out');
     }
     const both = [...where('value', 'gt', '9').where, ...where('value', 'ne', 'N/A').where];
     expect(rows(amounts, { where: both })).toEqual([['10']]);
-    expect(rows(amounts, { sort: { field: 'value', descending: true } }).flat()).toEqual(['10', '9', 'N/A']);
+    expect(rows(amounts, { sort: { field: 'value', descending: true } }).flat()).toEqual([
+      '10',
+      '9',
+      'N/A',
+    ]);
   });
 
   test('are found under any key', () => {
     const text = '[{"__proto__":{"x.y":1},"count":"a","":2},{"count":"a"}]';
     expect(rows(text, sum('__proto__.x.y'))).toEqual([[1]]);
-    expect(rows(text, {})).toEqual([[{ 'x.y': 1 }, 'a', 2], [null, 'a', null]]);
+    expect(rows(text, {})).toEqual([
+      [{ 'x.y': 1 }, 'a', 2],
+      [null, 'a', null],
+    ]);
     expect(answer(text, { groupBy: ['count'] }).columns).toEqual(['count', 'count_']);
   });
 });
@@ -164,11 +209,19 @@ describe('a path', () => {
 
   test.each([
     ['the longest list', { few: many.slice(0, 20), deep: [{ series: many }] }, 200],
-    ['a short list, not the lists in its rows', { tags: [1, 2, 3], orders: [{ many }, { many }] }, 2],
+    [
+      'a short list, not the lists in its rows',
+      { tags: [1, 2, 3], orders: [{ many }, { many }] },
+      2,
+    ],
     ['a list before a text', { log: 'x\n'.repeat(90_000), list: many }, 200],
     ['a text before a short list', { tags: [1, 2], log: 'line\n'.repeat(900) }, 900],
     ['an object of many keys', Object.fromEntries(many.map((n) => [`k${n}`, { tags: [n] }])), 200],
-    ['a list of few rows, however long their texts', [{ body: 'x'.repeat(9000) }, { body: 'y' }], 2],
+    [
+      'a list of few rows, however long their texts',
+      [{ body: 'x'.repeat(9000) }, { body: 'y' }],
+      2,
+    ],
   ])('is by default %s', (_, result, matched) => {
     expect(answer(result, { limit: 0 }).matched).toBe(matched);
   });
@@ -195,7 +248,10 @@ describe('plain text', () => {
     const log = '[info] up\r\n\n[ERROR] disk 1\n';
     expect(rows(log, { search: 'error' })).toEqual([[3, '[ERROR] disk 1']]);
     expect(rows(log, { search: '1' })).toEqual([[3, '[ERROR] disk 1']]);
-    expect(rows(log, where('line', 'lte', 2))).toEqual([[1, '[info] up'], [2, '']]);
+    expect(rows(log, where('line', 'lte', 2))).toEqual([
+      [1, '[info] up'],
+      [2, ''],
+    ]);
   });
 
   test.each([1990, 1997, 2000])('has a match found once at place %i of a long line', (at) => {
@@ -208,7 +264,7 @@ describe('plain text', () => {
 describe('an answer', () => {
   function allPages(result: unknown, query: object) {
     const found: any[][] = [];
-    for (let offset: string | undefined = '0'; offset; ) {
+    for (let offset: string | undefined = '0'; offset;) {
       const page = answer(result, { ...query, offset: Number(offset), limit: 1e9 }, 1000);
       found.push(...page.rows);
       offset = /repeat with offset (\d+)/.exec(page.note)?.[1];
@@ -228,13 +284,21 @@ describe('an answer', () => {
     const cut = answer(result, { path: 'posts' }, 1000);
     expect(cut.rows).toEqual([[7, expect.stringMatching(/…$/)]]);
     expect(cut.note).toContain('path "posts.0"');
-    expect(answer(result, { path: 'posts.0', offset: 1 }, 1000).note).toContain('path "posts.0.body"');
-    expect(allPages(result, { path: 'posts.0.body' }).map((row) => row[1]).join('')).toBe(body);
+    expect(answer(result, { path: 'posts.0', offset: 1 }, 1000).note).toContain(
+      'path "posts.0.body"',
+    );
+    expect(
+      allPages(result, { path: 'posts.0.body' })
+        .map((row) => row[1])
+        .join(''),
+    ).toBe(body);
   });
 
   test('says which fields did not fit', () => {
     const wide = Object.fromEntries(Array.from({ length: 5000 }, (_, n) => [`k${n}`, n]));
-    expect(answer([wide], { path: '$' }, 2000).note).toMatch(/4,9\d\d fields did not fit. Use select/);
+    expect(answer([wide], { path: '$' }, 2000).note).toMatch(
+      /4,9\d\d fields did not fit. Use select/,
+    );
   });
 
   test('says so if the offset is past the end', () => {
@@ -243,6 +307,9 @@ describe('an answer', () => {
 
   test('is given for a row of any depth', () => {
     const deep = `[${'{"a":'.repeat(50_000)}"end"${'}'.repeat(50_000)}]`;
-    expect(answer(deep, { search: 'end' })).toMatchObject({ matched: 1, note: expect.stringContaining('cut') });
+    expect(answer(deep, { search: 'end' })).toMatchObject({
+      matched: 1,
+      note: expect.stringContaining('cut'),
+    });
   });
 });

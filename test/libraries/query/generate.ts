@@ -23,7 +23,22 @@ interface Field {
 }
 
 const json = JSON.stringify;
-const WORDS = ['Paris', 'paris', 'PARIS', 'Oslo', 'oslo', 'Émile', 'émile', 'a_b', '50%', 'a.*', "O'Neil", 'x "y"', 'Zed', ''];
+const WORDS = [
+  'Paris',
+  'paris',
+  'PARIS',
+  'Oslo',
+  'oslo',
+  'Émile',
+  'émile',
+  'a_b',
+  '50%',
+  'a.*',
+  "O'Neil",
+  'x "y"',
+  'Zed',
+  '',
+];
 const word = ({ pick }: Chooser) => json(pick(WORDS));
 
 function money({ below, pick }: Chooser) {
@@ -33,7 +48,14 @@ function money({ below, pick }: Chooser) {
 }
 
 function date({ below, pick }: Chooser) {
-  const day = pick(['2024-02-28', '2024-02-29', '2024-03-01', '2023-12-31', '1969-12-31', '0001-01-02']);
+  const day = pick([
+    '2024-02-28',
+    '2024-02-29',
+    '2024-03-01',
+    '2023-12-31',
+    '1969-12-31',
+    '0001-01-02',
+  ]);
   const time = `${pick(['00', '01', '12', '22', '23'])}:${pick(['00', '30'])}`;
   const seconds = pick(['', ':00', ':00.000', ':59.5', ':59.999', ':59.999001', ':59.99902']);
   const offset = pick(['Z', 'Z', '', '+01:00', '-01:00', '+05:30', '-0800', '+02']);
@@ -42,10 +64,18 @@ function date({ below, pick }: Chooser) {
 
 export const FIELDS: Field[] = [
   { keys: ['qty'], type: 'numeric', make: ({ below }) => `${below(8) - 2}` },
-  { keys: ['rate'], type: 'numeric', make: ({ below, pick }) => `${below(30) / pick([10, 100, 7])}` },
+  {
+    keys: ['rate'],
+    type: 'numeric',
+    make: ({ below, pick }) => `${below(30) / pick([10, 100, 7])}`,
+  },
   { keys: ['total'], type: 'numeric', make: (choose) => json(money(choose)) },
   { keys: ['price'], type: 'numeric', make: ({ below }) => json((below(3000) / 100).toFixed(2)) },
-  { keys: ['long'], type: 'numeric', make: ({ below, pick }) => `900719925474099${below(10)}${pick(['', '', '.5'])}` },
+  {
+    keys: ['long'],
+    type: 'numeric',
+    make: ({ below, pick }) => `900719925474099${below(10)}${pick(['', '', '.5'])}`,
+  },
   { keys: ['at'], type: 'timestamptz', make: date },
   { keys: ['paid'], type: 'boolean', make: ({ pick }) => pick(['true', 'false']) },
   { keys: ['__proto__'], type: 'text', make: word },
@@ -98,7 +128,10 @@ function condition(choose: Chooser): { where: object; sql: string } {
   const { below, pick, some } = choose;
   const field = pick(FIELDS);
   const op = pick(['eq', 'ne', 'ne', 'lt', 'lte', 'gt', 'gte', 'in', 'contains'] as const);
-  const made = (value: unknown, sql: string) => ({ where: { field: nameOf(field), op, value }, sql });
+  const made = (value: unknown, sql: string) => ({
+    where: { field: nameOf(field), op, value },
+    sql,
+  });
   const orNull = () => (below(6) === 0 ? null : operand(choose, field));
   if (op === 'contains' && below(4) === 0) {
     const value = pick(WORDS);
@@ -107,7 +140,9 @@ function condition(choose: Chooser): { where: object; sql: string } {
     return { where: { field: 'tags', op, value }, sql };
   }
   if (op === 'contains') {
-    const value = pick(field.type === 'text' ? ['AR', 'é', '_', '%', '.*', 'o'] : ['1', '.9', '02-2', 'e']);
+    const value = pick(
+      field.type === 'text' ? ['AR', 'é', '_', '%', '.*', 'o'] : ['1', '.9', '02-2', 'e'],
+    );
     return made(value, holds(textOf(field), value));
   }
   if (op === 'in') {
@@ -130,9 +165,14 @@ interface Column {
 function figure({ pick }: Chooser): { aggregate: object; column: Column } {
   const op = pick(['rows', 'count', 'sum', 'sum', 'avg', 'min', 'max']);
   if (op === 'rows') {
-    return { aggregate: { op: 'count' }, column: { name: 'count', sql: 'count(*)', type: 'numeric' } };
+    return {
+      aggregate: { op: 'count' },
+      column: { name: 'count', sql: 'count(*)', type: 'numeric' },
+    };
   }
-  const field = pick(FIELDS.filter(({ type }) => type === 'numeric' || !['sum', 'avg'].includes(op)));
+  const field = pick(
+    FIELDS.filter(({ type }) => type === 'numeric' || !['sum', 'avg'].includes(op)),
+  );
   const value = valueOf(field);
   const isExtreme = op === 'min' || op === 'max';
   const order = `${ordered(value, field.type)} ${op === 'max' ? 'DESC' : ''} NULLS LAST, id`;
@@ -149,21 +189,41 @@ export function queryOf(choose: Chooser) {
   const tests = ['true', ...conditions.map(({ sql }) => sql)];
   const query: Record<string, unknown> = { where: conditions.map(({ where }) => where) };
   if (below(5) === 0) {
-    const search = pick(['paris', 'ÉMI', '%', 'a.*', '"y"', 'city', '.99', '0995', 'true', '02-29t']);
+    const search = pick([
+      'paris',
+      'ÉMI',
+      '%',
+      'a.*',
+      '"y"',
+      'city',
+      '.99',
+      '0995',
+      'true',
+      '02-29t',
+    ]);
     const values = `jsonb_path_query(doc, 'strict $.**') AS v`;
     const isScalar = `jsonb_typeof(v) NOT IN ('object', 'array')`;
-    tests.push(`EXISTS (SELECT FROM ${values} WHERE ${isScalar} AND ${holds(`v #>> '{}'`, search)})`);
+    tests.push(
+      `EXISTS (SELECT FROM ${values} WHERE ${isScalar} AND ${holds(`v #>> '{}'`, search)})`,
+    );
     query.search = search;
   }
 
   const fields = [...new Set(some(2, () => pick(FIELDS)))];
-  let columns: Column[] = fields.map((field) => ({ name: nameOf(field), sql: valueOf(field), type: field.type }));
+  let columns: Column[] = fields.map((field) => ({
+    name: nameOf(field),
+    sql: valueOf(field),
+    type: field.type,
+  }));
   const isGrouped = below(2) === 0;
   let grouping = '';
   if (isGrouped) {
     const made = [figure(choose), ...some(2, () => figure(choose))];
     const figures = [...new Map(made.map((each) => [each.column.name, each])).values()];
-    Object.assign(query, { groupBy: fields.map(nameOf), aggregate: figures.map(({ aggregate }) => aggregate) });
+    Object.assign(query, {
+      groupBy: fields.map(nameOf),
+      aggregate: figures.map(({ aggregate }) => aggregate),
+    });
     grouping = fields.length > 0 ? `GROUP BY ${fields.map(valueOf)}` : '';
     columns = [...columns, ...figures.map(({ column }) => column)];
   } else {
