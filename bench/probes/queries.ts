@@ -13,14 +13,21 @@ const CITIES = ['Oslo', 'Paris', 'Lima', 'Kyoto', 'Accra'];
 const START = Date.UTC(2026, 0, 1);
 const JULY = '2026-07-01';
 
-const orderAt = (id: number) => ({
+interface Order {
+  id: number;
+  status: string;
+  total: string;
+  placedAt: string;
+  customer: { name: string; city: string };
+}
+
+const orderAt = (id: number): Order => ({
   id,
   status: STATUSES[id % STATUSES.length]!,
   total: (((id * 7919) % 100_003) / 100).toFixed(2),
   placedAt: new Date(START + ((id * 104_729) % 525_600) * 60_000).toISOString(),
   customer: { name: `Customer ${id % 997}`, city: CITIES[id % CITIES.length]! },
 });
-type Order = ReturnType<typeof orderAt>;
 
 interface Case {
   query: object;
