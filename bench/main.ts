@@ -15,6 +15,7 @@ import { manyRoutes } from './sections/many-routes';
 import { manyConversations } from './sections/many-conversations';
 import { manyTools } from './sections/many-tools';
 import { peers } from './sections/peers';
+import { queries } from './sections/queries';
 import { route } from './sections/route';
 import { sharedPool } from './sections/shared-pool';
 import { storedBytes } from './sections/stored-bytes';
@@ -40,6 +41,7 @@ const SECTIONS: Record<string, Section> = {
   route,
   handover,
   routes: manyRoutes,
+  queries,
 };
 
 async function main(names: string[], isQuick: boolean): Promise<void> {
