@@ -75,6 +75,7 @@ const FLAWS: [check: string, flaw: Flaw, why: string][] = [
     'Not so',
   ],
   ['thinking-deferred', refusesText('defer_loading'), 'Not so'],
+  ['thinking-kept', refusesText('tool_choice'), 'Not so'],
   ['error-thinking', takesAll, 'took the request'],
   ['error-thinking', errs(400, 'system: has changed'), 'would give up'],
   ['strict-schema', refusesText('"strict":true'), 'Not so'],
@@ -105,6 +106,7 @@ test('each check has an API that fails it', () => {
 
 test.each<[string, Flaw]>([
   ['cache-read', () => apiError(529)],
+  ['async-alone', () => Response.json({ ...reply('The code i'), stop_reason: 'max_tokens' })],
   ['error-image', () => apiError(429)],
   ['async-run', () => Response.json(reply('I would rather not.'))],
   ['summary-thinking', rewrites(/\{"type":"thinking"[^}]*\},/, '')],

@@ -46,15 +46,15 @@ test('the first attempt runs alone, and then as many as concurrency allows', asy
     open--;
     return reply('Hello.');
   });
-  const report = await evaluate(host, client, [...'abcde'].map(quiet), { params, concurrency: 2 });
+  const report = await evaluate(host, client, 'abcde'.split('').map(quiet), { params, concurrency: 2 });
   expect(counts.slice(0, 2)).toEqual([1, 1]);
   expect(Math.max(...counts)).toBe(2);
-  expect(report.cases.map(({ name }) => name)).toEqual([...'abcde']);
+  expect(report.cases.map(({ name }) => name)).toEqual('abcde'.split(''));
 });
 
 test('a wrong key fails once', async () => {
   const { client, requests } = fakeClaude(() => apiError(401, 'invalid x-api-key'));
-  await expect(evaluate(host, client, [...'abc'].map(quiet), { params })).rejects.toThrow(
+  await expect(evaluate(host, client, 'abc'.split('').map(quiet), { params })).rejects.toThrow(
     /^Case 1 \("a"\): 401 .*invalid x-api-key/,
   );
   expect(requests).toHaveLength(1);
@@ -77,7 +77,7 @@ test('an abort ends it, and nothing more is asked', async () => {
   const { client, requests } = fakeClaude(() => reply('Hello.'));
   const onProgress = () => stop.abort(new Error('Enough.'));
   await expect(
-    evaluate(host, client, [...'abc'].map(quiet), { params, signal: stop.signal, onProgress }),
+    evaluate(host, client, 'abc'.split('').map(quiet), { params, signal: stop.signal, onProgress }),
   ).rejects.toThrow('Enough.');
   expect(requests).toHaveLength(1);
 });
@@ -88,7 +88,7 @@ describe('with a cassette', () => {
 
   test('repeats replay as they were recorded, also for cases that share a prompt', async () => {
     const file = path.join(folder, 'same.json');
-    const cases: EvalCase[] = [...'aabab'].map((prompt, at) => ({
+    const cases: EvalCase[] = 'aabab'.split('').map((prompt, at) => ({
       prompt,
       expect: [{ name: 'refund', input: { orderId: 1 } }],
       results: { refund: `Answer ${at}` },
@@ -115,7 +115,7 @@ describe('with a cassette', () => {
       messages.length > 1 ? reply('Done.') : reply(toolUse('find_order', { orderId: 1 })),
     );
     const run = (fetch: FakeClaude['fetch'], prompts: string, found: string) => {
-      const cases = [...prompts].map((one) => ({ ...quiet(one), results: { find_order: found } }));
+      const cases = prompts.split('').map((one) => ({ ...quiet(one), results: { find_order: found } }));
       return evaluate(host, clientOver(fetch), cases, { params });
     };
     await run(cassette(file, { fetch: claude.fetch }), 'ab', 'old');
