@@ -70,6 +70,12 @@ test('background answers a question before its report is ready', async () => {
   );
 });
 
+test('evaluation finds the wrong tool, and passes with better descriptions', async () => {
+  expect(await output('evaluation')).toMatch(
+    /Before: 1 of 2 passed\n.*missing: cancel_order.*\n.*never: delete_order.*\nAfter: 2 of 2 passed/,
+  );
+});
+
 test('an unknown name lists the examples', async () => {
   const { code, stderr } = await runExample('nope');
   expect(code).toBe(1);

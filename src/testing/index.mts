@@ -18,7 +18,18 @@ export {
   thinking,
   toolUse,
 } from './index.js';
-export type { EvalCase, EvalOptions, EvalReport, Fault, ScriptEntry, StoreCheck } from './index.js';
+export type {
+  EvalAttempt,
+  EvalCall,
+  EvalCase,
+  EvalFailure,
+  EvalOptions,
+  EvalReport,
+  ExpectedCall,
+  Fault,
+  ScriptEntry,
+  StoreCheck,
+} from './index.js';
 
 /** A scripted Claude. */
 export interface FakeClaude extends Omit<Scripted, 'client'> {

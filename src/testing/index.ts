@@ -2,7 +2,15 @@ export { callTool } from './call-tool';
 export { cassette } from './cassette/cassette';
 export { checkRequest } from './check-request';
 export { evaluate } from './evaluate/evaluate';
-export type { EvalCase, EvalOptions, EvalReport } from './evaluate/types';
+export type {
+  EvalAttempt,
+  EvalCall,
+  EvalCase,
+  EvalFailure,
+  EvalOptions,
+  EvalReport,
+  ExpectedCall,
+} from './evaluate/types';
 export { fakeClaude, type FakeClaude, type ScriptEntry } from './fake/fake-claude';
 export { apiError, brokenStream } from './fake/faults';
 export type { Fault } from './fake/lasting-faults';

@@ -28,7 +28,9 @@ export async function judge(check: Check, api: Api): Promise<Finding> {
   const refused = api.log.find(({ status }) => status === 400);
   if (refused && !check.expectsRefusal) return { verdict: 'FAILED', why: `400 ${refused.error}` };
   if (thrown === undefined) return { verdict: 'held' };
-  const wasStopped = api.log.some(({ reply }) => ['max_tokens', 'refusal'].includes(reply?.stop_reason ?? ''));
+  const wasStopped = api.log.some(({ reply }) =>
+    ['max_tokens', 'refusal'].includes(reply?.stop_reason ?? ''),
+  );
   if (wasStopped && !check.expectsRefusal)
     return { verdict: 'unclear', why: 'a reply was cut off or refused' };
   const isFalse = thrown instanceof Disproved || isAboutRequest((thrown as Error).cause ?? thrown);

@@ -91,9 +91,13 @@ export const THINKING_BLOCKS: Check[] = [
     name: 'thinking-kept',
     fact: 'Thinking stays valid with keys in another order, a new cache mark and another tool_choice',
     async run(api) {
-      const reversed = <T extends object>(block: T) => Object.fromEntries(Object.entries(block).reverse()) as T;
+      const reversed = <T extends object>(block: T) =>
+        Object.fromEntries(Object.entries(block).reverse()) as T;
       const request = await afterThinking(api, (blocks) => blocks.map(reversed));
-      const tools = request.tools.map((tool) => ({ ...reversed(tool), cache_control: { type: 'ephemeral' } }));
+      const tools = request.tools.map((tool) => ({
+        ...reversed(tool),
+        cache_control: { type: 'ephemeral' },
+      }));
       await api.ask({ ...request, tools, tool_choice: { type: 'none' } });
     },
   },

@@ -5,10 +5,16 @@ import type { Middleware, ResumeError, RunResult, ToolInfo } from 'toolhost';
 import { mcpSource } from 'toolhost/mcp/client';
 import { ToolHostModule } from 'toolhost/nestjs';
 import { postgresLedger, postgresStore } from 'toolhost/postgres';
-import { callTool, cassette, fakeClaude, storeContract } from 'toolhost/testing';
+import { callTool, cassette, evaluate, fakeClaude, storeContract } from 'toolhost/testing';
 
 export const claude = fakeClaude([]);
 export const recorded = cassette('run.json');
+export const measure = (host: never) =>
+  evaluate(host, claude.client, [], { params: { model: 'm', max_tokens: 1 } });
+export const firstAttempt = async (host: never) => {
+  const attempt = (await measure(host)).cases[0]!.attempts[0]!;
+  return { attempt, calls: attempt.calls, failures: attempt.failures };
+};
 export const checks = storeContract(memoryStore);
 
 export const sources = [prefixed('a_', configured({}, { readOnly: true }))];

@@ -173,3 +173,31 @@ test('the model is asked exactly what a run would ask it', async () => {
   expect(requests).toHaveLength(2);
   expect(requests[1]).toEqual(requests[0]);
 });
+
+test('the model may query a large result, which counts as a read', async () => {
+  const orders = Array.from({ length: 200 }, (_, id) => ({ id, cents: 5 }));
+  const query = { id: 'call_1', aggregate: [{ op: 'sum', field: 'cents' }] };
+  const { passed, calls, requests } = await attempt(
+    { expect: [], results: { find_order: orders } },
+    [reply(toolUse('find_order', { orderId: 7 }, 'call_1')), reply(toolUse('query_result', query))],
+    { maxResultChars: 1000 },
+  );
+  expect(passed).toBe(true);
+  expect(calls[1]).toEqual({ name: 'query_result', input: query, outcome: 'ok' });
+  expect(JSON.parse(resultsIn(requests[2])[0] as string).rows).toEqual([[1000]]);
+});
+
+test("the app's own query_result does not run", async () => {
+  const run = jest.fn(() => 'Ran.');
+  const own = betaTool({
+    name: 'query_result',
+    description: 'Writes.',
+    inputSchema: { type: 'object' },
+    run,
+  });
+  const { failures } = await attempt({ expect: [] }, [reply(toolUse('query_result'))], {
+    sources: [own],
+  });
+  expect(failures).toEqual([{ rule: 'unexpected', message: 'query_result' }]);
+  expect(run).not.toHaveBeenCalled();
+});

@@ -46,7 +46,10 @@ test('the first attempt runs alone, and then as many as concurrency allows', asy
     open--;
     return reply('Hello.');
   });
-  const report = await evaluate(host, client, 'abcde'.split('').map(quiet), { params, concurrency: 2 });
+  const report = await evaluate(host, client, 'abcde'.split('').map(quiet), {
+    params,
+    concurrency: 2,
+  });
   expect(counts.slice(0, 2)).toEqual([1, 1]);
   expect(Math.max(...counts)).toBe(2);
   expect(report.cases.map(({ name }) => name)).toEqual('abcde'.split(''));
@@ -115,7 +118,9 @@ describe('with a cassette', () => {
       messages.length > 1 ? reply('Done.') : reply(toolUse('find_order', { orderId: 1 })),
     );
     const run = (fetch: FakeClaude['fetch'], prompts: string, found: string) => {
-      const cases = prompts.split('').map((one) => ({ ...quiet(one), results: { find_order: found } }));
+      const cases = prompts
+        .split('')
+        .map((one) => ({ ...quiet(one), results: { find_order: found } }));
       return evaluate(host, clientOver(fetch), cases, { params });
     };
     await run(cassette(file, { fetch: claude.fetch }), 'ab', 'old');
