@@ -10,6 +10,9 @@ export {
   needsPrincipal,
 } from './conversations';
 export { readBrief, readPart } from './conversations';
+// Not through the folder's index, or `toolhost` itself would load it.
+export { readAsOperator } from './conversations/transcript/for-operators';
+export type { AuditedMessage, AuditedPage } from './conversations/transcript/for-operators';
 export type { NotInferred } from './core';
 export {
   isClient,

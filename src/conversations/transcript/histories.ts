@@ -92,7 +92,8 @@ export class Histories {
     return undefined;
   }
 
-  private async endingAt({ position, omits = 0 }: Earlier): Promise<History> {
+  /** The history as it was at a record of the log. */
+  async endingAt({ position, omits = 0 }: Earlier): Promise<History> {
     const { records } = await this.store.read(this.conversationId, { upTo: position });
     const replayed = replay(records);
     // The conversation may have been deleted meanwhile, and its id may be another user's by now.

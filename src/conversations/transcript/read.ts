@@ -108,17 +108,18 @@ async function openAsOwner(
 }
 
 /** Whether a call has begun, and no process holds the lease under which it would run. */
-function hasDied(call: Call, leases: readonly string[]): boolean {
+export function hasDied(call: Call, leases: readonly string[]): boolean {
   if (call.stage !== 'running' && call.stage !== 'started') return false;
   return !isLeased(call, leases) && !(call.stage === 'started' && leases.includes(TURN));
 }
 
-function asUnknown(call: Call): Call {
+/** A call that a crash caught midway, with the result that the next turn will give it. */
+export function asUnknown(call: Call): Call {
   return { ...call, stage: 'answered', result: unknownOutcome(call.block).result };
 }
 
 /** The latest turn's outcome. A process that died in the turn could not store one. */
-function outcomeAtRest({ state, outcome }: ConversationData): TurnOutcome | undefined {
+export function outcomeAtRest({ state, outcome }: ConversationData): TurnOutcome | undefined {
   const isExplained = outcome?.status ?? outcome?.error ?? state.ended;
   return isExplained || isWaiting(state) ? outcome : { ...outcome, error: INTERRUPTED };
 }

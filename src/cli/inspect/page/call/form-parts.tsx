@@ -7,14 +7,16 @@ import type { BaseInputTemplateProps, OptionalDataControlsTemplateProps } from '
 import { useState } from 'react';
 import type { ReactNode } from 'react';
 
-const { templates: standard, widgets: standardWidgets } = getDefaultRegistry();
-const Select = standardWidgets.SelectWidget!;
+const { templates: standard, ...registry } = getDefaultRegistry();
+const Select = registry.widgets.SelectWidget!;
+const ObjectField = registry.fields.ObjectField!;
 
 function Field(props: FieldTemplateProps): ReactNode {
   const { id, label, schema, required, rawDescription, children } = props;
   const types = [schema.type ?? []].flat();
   const isGroup = types.includes('object') || types.includes('array');
   const isAdded = ADDITIONAL_PROPERTY_FLAG in schema;
+  const union = schema.oneOf ? '__oneof_select' : schema.anyOf && '__anyof_select';
   const type = [types.join(' | '), schema.format, required && !isAdded && 'required'];
   return (
     <div className={isGroup ? 'group' : 'field'}>
@@ -34,7 +36,7 @@ function Field(props: FieldTemplateProps): ReactNode {
       )}
       {!isGroup && label && (
         <div className={isAdded ? 'unseen' : 'row'}>
-          <label htmlFor={id}>{label}</label>
+          <label htmlFor={id + (union ?? '')}>{label}</label>
           <span className="hint">{type.filter(Boolean).join(' · ')}</span>
         </div>
       )}
@@ -107,6 +109,17 @@ export const templates: FormProps['templates'] = {
   FieldTemplate: Field,
   BaseInputTemplate: Input,
   OptionalDataControlsTemplate: OptionalControls,
+  TitleFieldTemplate: ({ id, title, required, optionalDataControl }) => (
+    <legend id={id}>
+      {title} {required && <span className="hint">required</span>}
+      {optionalDataControl}
+    </legend>
+  ),
+  CyclicSchemaExpandTemplate: ({ name, fieldPathId, onExpand }) => (
+    <button type="button" className="small" onClick={() => onExpand(fieldPathId.$id)}>
+      Show {name}
+    </button>
+  ),
   ArrayFieldItemTemplate: ({ children, buttonsProps }) => (
     <div className="item">
       {children}
@@ -119,5 +132,11 @@ export const templates: FormProps['templates'] = {
 /** The controls that differ from the library's. */
 export const widgets: FormProps['widgets'] = { CheckboxWidget: BooleanSelect };
 
-/** The field for a schema without a type. */
-export const fields: FormProps['fields'] = { FallbackField: JsonField };
+/** The fields that differ from the library's. */
+export const fields: FormProps['fields'] = {
+  FallbackField: JsonField,
+  // If the schema has a `$ref`, the library takes the whole input for an optional object, and hides it.
+  ObjectField: (props) => (
+    <ObjectField {...props} required={props.required || props.fieldPathId.path.length === 0} />
+  ),
+};

@@ -1,9 +1,10 @@
 import Form from '@rjsf/core';
 import type { FormProps } from '@rjsf/core';
 import type { RJSFSchema } from '@rjsf/utils';
-import { Component, useState } from 'react';
+import { Component, useMemo, useState } from 'react';
 import type { ReactNode } from 'react';
 import { fields, templates, widgets } from './form-parts';
+import { formSchema } from './form-schema';
 import { validator } from './validator';
 
 const SETTINGS = {
@@ -42,13 +43,20 @@ export function SchemaForm({ schema, text, onChange }: Props): ReactNode {
   return (
     <Fallback>
       {isEmpty && <p className="muted">This tool takes no input.</p>}
-      <Form
-        {...SETTINGS}
-        schema={schema}
-        initialFormData={initial}
-        onChange={({ formData }) => onChange(JSON.stringify(formData ?? {}, null, 2))}
-      />
+      <Fields schema={schema} initial={initial} onChange={onChange} />
     </Fallback>
+  );
+}
+
+function Fields(props: { schema: RJSFSchema; initial: object } & Pick<Props, 'onChange'>): ReactNode {
+  const schema = useMemo(() => formSchema(props.schema), [props.schema]);
+  return (
+    <Form
+      {...SETTINGS}
+      schema={schema}
+      initialFormData={props.initial}
+      onChange={({ formData }) => props.onChange(JSON.stringify(formData ?? {}, null, 2))}
+    />
   );
 }
 

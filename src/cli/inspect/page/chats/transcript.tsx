@@ -7,7 +7,7 @@ import { linkTo } from '../route';
 import { Message } from './message';
 
 // With more, the page would grow without limit in a long conversation.
-const MAX_PAGES_SHOWN = 10;
+const MAX_PAGES_SHOWN = 5;
 
 /** A conversation's totals and its messages. Earlier ones are read on request. */
 export function Transcript({ id }: { id: string }): ReactNode {

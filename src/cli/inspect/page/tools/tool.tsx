@@ -37,12 +37,6 @@ export function Tool({ tool, findings, isOff, context }: Props): ReactNode {
       </header>
       <Call tool={tool} context={context} />
       <div className="about">
-        {findings.length > 0 && (
-          <section aria-label="Findings">
-            <h3>Findings</h3>
-            <Findings findings={findings} />
-          </section>
-        )}
         <section aria-label="Guards">
           <h3>Guards and limits</h3>
           <dl className="facts">
@@ -54,6 +48,12 @@ export function Tool({ tool, findings, isOff, context }: Props): ReactNode {
             ))}
           </dl>
         </section>
+        {findings.length > 0 && (
+          <section aria-label="Findings">
+            <h3>Findings</h3>
+            <Findings findings={findings} />
+          </section>
+        )}
         <section>
           <h3>The definition that Claude gets</h3>
           <Code label="Definition" text={JSON.stringify(definition, null, 2)} />
