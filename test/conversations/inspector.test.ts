@@ -4,6 +4,7 @@ import type { Conversations } from 'toolhost';
 import { apiError, reply, toolUse } from 'toolhost/testing';
 import { chatOperations } from '../../src/cli/inspect/chats';
 import type { Api, MessageItem, Place, TranscriptView } from '../../src/cli/inspect/protocol';
+import { inMemory } from '../releases/fixtures';
 import { rejection } from '../support/conversation';
 import { png } from '../support/png';
 import { desk, scripted } from './stores/desk';
@@ -11,12 +12,12 @@ import { through } from './stores/faults';
 
 const apiOf = (chat: Conversations) => chatOperations(chat) as unknown as Api;
 
-/** Every item of the conversation `c`, read page by page. */
-async function itemsOf(chat: Conversations, from?: Place) {
+/** Every item of a conversation, read page by page. */
+async function itemsOf(chat: Conversations, from?: Place, id = 'c') {
   const items: TranscriptView['items'] = [];
   let place = from;
   do {
-    const page = await apiOf(chat).transcript({ id: 'c', place });
+    const page = await apiOf(chat).transcript({ id, place });
     items.unshift(...page.items);
     place = page.earlier;
   } while (place);
@@ -166,8 +167,23 @@ test('a huge message is cut, says by how much, and leaves its file in the store'
   expect(JSON.stringify(more).length).toBeLessThan(1_010_000);
 });
 
+test('chats in the first format open too', async () => {
+  const { chat } = desk((await inMemory()).store);
+  const chats = await chat.listAll();
+  expect(chats.length).toBeGreaterThan(1);
+  for (const { id } of chats) {
+    const { principal } = await apiOf(chat).transcript({ id });
+    const shown = (await itemsOf(chat, undefined, id)).filter((item) => 'place' in item);
+    if (principal === undefined) await chat.setOwner(id, 'ann');
+    const { messages } = (await chat.get(id, { context: principal }))!;
+    expect(shown).toHaveLength(messages.length);
+  }
+});
+
 test('an unknown id or place gets an error that names it', async () => {
   const api = apiOf(desk(memoryStore()).chat);
-  await expect(api.transcript({ id: 'nope' })).rejects.toThrow('no conversation with the id "nope"');
+  await expect(api.transcript({ id: 'nope' })).rejects.toThrow(
+    'no conversation with the id "nope"',
+  );
   await expect(api.transcript({ id: 'c', place: { position: -1 } })).rejects.toThrow('not a place');
 });

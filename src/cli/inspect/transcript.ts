@@ -104,7 +104,8 @@ function partOf(
       decision: decision && decisionOf(decision),
     };
   }
-  if (type !== 'tool_result') return { kind: 'other', name: clip(String(type)), text: textOf(block) };
+  if (type !== 'tool_result')
+    return { kind: 'other', name: clip(String(type)), text: textOf(block) };
   const callId = String(block.tool_use_id);
   const { content = '' } = block;
   return {
@@ -135,7 +136,10 @@ function decisionOf({ approved, by, reason, input }: Approval): Part['decision']
 function outcomeItems(outcome: AuditedPage['outcome']): OutcomeItem[] {
   const { status, reason, error, recoveries = [] } = outcome ?? {};
   if (!status && !reason && !error && recoveries.length === 0) return [];
-  const told = recoveries.map((one) => ({ description: one.description, reason: short(one.reason) }));
+  const told = recoveries.map((one) => ({
+    description: one.description,
+    reason: short(one.reason),
+  }));
   return [{ type: 'outcome', status, reason, error: short(error), recoveries: told }];
 }
 

@@ -35,7 +35,7 @@ export async function loggedFacts(
   const facts: LoggedFacts = { replies: new Map(), decisions: new Map() };
   const start = earlier?.position ?? -1;
   let chars = 0;
-  for (let upTo = state.revision - 1; upTo > start && chars < MAX_LOG_CHARS; ) {
+  for (let upTo = state.revision - 1; upTo > start && chars < MAX_LOG_CHARS;) {
     const { records } = await store.read(conversationId, { upTo });
     const replies = new Map<number, ReplyFacts>();
     let replayed: Replayed | undefined;

@@ -30,10 +30,9 @@ test('no token, another Host or another Origin is refused, and nothing runs', as
     ...['example.com', `example.com:${port}`, `127.0.0.1.example.com:${port}`, '127.0.0.1:1'].map(
       (host) => [pathname, { host }],
     ),
-    ...['http://example.com', 'null', 'http://127.0.0.1:1', `${origin}.example.com`].map((other) => [
-      pathname,
-      { origin: other },
-    ]),
+    ...['http://example.com', 'null', 'http://127.0.0.1:1', `${origin}.example.com`].map(
+      (other) => [pathname, { origin: other }],
+    ),
   ];
   for (const [base, headers] of refused) {
     const answers = await Promise.all([

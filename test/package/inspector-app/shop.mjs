@@ -109,7 +109,11 @@ test('the form sends only what was filled in, at any depth', async () => {
   await within('lines').getByRole('button', { name: 'Add' }).click();
   await field('sku').fill('007');
   await field('quantity').fill('2');
-  const least = { customer: 'ann@example.com', speed: 'express', lines: [{ sku: '007', quantity: 2 }] };
+  const least = {
+    customer: 'ann@example.com',
+    speed: 'express',
+    lines: [{ sku: '007', quantity: 2 }],
+  };
   assert.deepEqual(await sent(), least);
 
   await field('isGift').selectOption('false');
@@ -126,7 +130,11 @@ test('the form sends only what was filled in, at any depth', async () => {
   await field('Input as JSON').fill(JSON.stringify({ ...most, payment, labels: { a: 'b' } }));
   await button('Form').click();
   await field('code').fill('B');
-  assert.deepEqual(await sent(), { ...most, payment: { ...payment, code: 'B' }, labels: { a: 'b' } });
+  assert.deepEqual(await sent(), {
+    ...most,
+    payment: { ...payment, code: 'B' },
+    labels: { a: 'b' },
+  });
   await field('payment').selectOption('card');
   await field('last4').fill('4242');
   assert.deepEqual((await sent()).payment, { kind: 'card', last4: '4242' });

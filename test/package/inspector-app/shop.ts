@@ -12,7 +12,9 @@ const NOUNS =
   `account address basket brand carrier category coupon customer delivery discount employee
   expense gift_card invoice label ledger_entry location member message order pallet parcel payment payout
   price product purchase quote receipt report return review route shelf shift shipment stock_item store
-  subscription supplier tax_rate team ticket transfer vehicle voucher warehouse wishlist`.split(/\s+/);
+  subscription supplier tax_rate team ticket transfer vehicle voucher warehouse wishlist`.split(
+    /\s+/,
+  );
 
 type User = { id: string; role?: string };
 const ran: string[] = [];
@@ -23,21 +25,40 @@ function resource(noun: string): object {
   const one = z.object({ id });
   const change = z.object({ id, note: z.string().max(200).describe('A note for the staff') });
   class Resource {
-    @Tool({ name: `list_${noun}`, description: `Lists each ${words} that matches a query.`, input: page, readOnly: true })
+    @Tool({
+      name: `list_${noun}`,
+      description: `Lists each ${words} that matches a query.`,
+      input: page,
+      readOnly: true,
+    })
     list(input: object): object {
       return { asked: input, items: [] };
     }
-    @Tool({ name: `get_${noun}`, description: `Gives one ${words} by its id.`, input: one, readOnly: true })
+    @Tool({
+      name: `get_${noun}`,
+      description: `Gives one ${words} by its id.`,
+      input: one,
+      readOnly: true,
+    })
     get(input: { id: number }): object {
       if (input.id === 404) throw new ToolError(`There is no ${words} 404.`);
       return { id: input.id, status: 'open', cents: 4550 };
     }
-    @Tool({ name: `update_${noun}`, description: `Changes the note of one ${words}.`, input: change })
+    @Tool({
+      name: `update_${noun}`,
+      description: `Changes the note of one ${words}.`,
+      input: change,
+    })
     update(input: { id: number }): string {
       ran.push(`update ${noun} ${input.id}`);
       return 'Updated.';
     }
-    @Tool({ name: `delete_${noun}`, description: `Deletes one ${words} for good.`, input: one, needsApproval: true })
+    @Tool({
+      name: `delete_${noun}`,
+      description: `Deletes one ${words} for good.`,
+      input: one,
+      needsApproval: true,
+    })
     delete(input: { id: number }): string {
       ran.push(`delete ${noun} ${input.id}`);
       return 'Deleted.';
@@ -50,7 +71,9 @@ const estimate = z.object({
   customer: z.email().describe('Who it is for'),
   speed: z.enum(['standard', 'express']).describe('How it is sent'),
   isGift: z.boolean().optional().describe('Whether to wrap it'),
-  lines: z.array(z.object({ sku: z.string(), quantity: z.int().min(1) })).describe('What is bought'),
+  lines: z
+    .array(z.object({ sku: z.string(), quantity: z.int().min(1) }))
+    .describe('What is bought'),
   address: z.object({ street: z.string(), city: z.string() }).optional(),
   payment: z
     .discriminatedUnion('kind', [
@@ -91,7 +114,12 @@ class Others {
   chart(): Content[] {
     return [Content.text('Sales'), Content.image(Buffer.from(DOT, 'base64'))];
   }
-  @Tool({ description: 'Names the admin.', input: z.object({}), readOnly: true, isEnabled: (user: User) => user?.role === 'admin' })
+  @Tool({
+    description: 'Names the admin.',
+    input: z.object({}),
+    readOnly: true,
+    isEnabled: (user: User) => user?.role === 'admin',
+  })
   whoAmI(_: object, ctx: ToolContext<User>): string {
     ctx.progress('Looking.');
     return ctx.context.id;
@@ -143,7 +171,11 @@ export default async function withChats(): Promise<Conversations<User>> {
   const url = 'https://example.com/receipt.png';
   claude.fail({ type: 'dead_url', url });
   await earlier.send('orders', 'Find order 7', { context });
-  const hasty = new Conversations(small, claude.client, { params, store, compact: { atTokens: 1 } });
+  const hasty = new Conversations(small, claude.client, {
+    params,
+    store,
+    compact: { atTokens: 1 },
+  });
   await hasty.send('orders', 'Thank you', { context });
   await earlier.send('orders', [{ type: 'image', source: { type: 'url', url } }], { context });
   const { pending } = await earlier.send('orders', 'Delete order 7', { context });

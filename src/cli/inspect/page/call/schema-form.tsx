@@ -48,7 +48,9 @@ export function SchemaForm({ schema, text, onChange }: Props): ReactNode {
   );
 }
 
-function Fields(props: { schema: RJSFSchema; initial: object } & Pick<Props, 'onChange'>): ReactNode {
+function Fields(
+  props: { schema: RJSFSchema; initial: object } & Pick<Props, 'onChange'>,
+): ReactNode {
   const schema = useMemo(() => formSchema(props.schema), [props.schema]);
   return (
     <Form
