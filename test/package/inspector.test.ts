@@ -59,7 +59,7 @@ test("none of the page's libraries is installed, and each one's licence is shipp
 
 test("require('toolhost') loads nothing of the inspector", async () => {
   const loadedBy = async (script: string) => {
-    const listing = `process.on('exit', () => console.log(JSON.stringify(Object.keys(require.cache))))`;
+    const listing = `process.on('exit', () => fs.writeSync(1, JSON.stringify(Object.keys(require.cache))))`;
     const output = await app.run(process.execPath, ['-e', `${listing}; ${script}`]);
     const files: string[] = JSON.parse(output.trim().split('\n').at(-1)!);
     const code = files.map((file) => readFileSync(file, 'utf8')).join('');
