@@ -175,7 +175,10 @@ export function checkCallId(id: unknown): void {
 /** Throws a `TypeError` unless a value can be a user's message. */
 export function checkMessage(message: MessageInput): void {
   if (message === undefined) throw new TypeError('send takes an id and then a message.');
+  const types = blocksOf(userMessage(message)).map(({ type }) => type);
+  if (types.includes('tool_use'))
+    throw new TypeError('A message cannot hold a tool_use. Only Claude makes calls.');
   // Claude would believe it, and the API would then refuse the real result for ever.
-  if (blocksOf(userMessage(message)).some(({ type }) => type === 'tool_result'))
+  if (types.includes('tool_result'))
     throw new TypeError("A message cannot hold a tool_result. Give a call's result to complete().");
 }

@@ -63,7 +63,8 @@ export function withoutOldIds(data: ConversationData): {
   entries: Entry[];
 } {
   const { state, decisions, messageIds = [] } = data;
-  if (state.callIds.length + decisions.length + messageIds.length <= MAX_IDS_IN_STATE)
+  // Message ids go at once. Later, their entries would replace those that say where a summary left them.
+  if (messageIds.length === 0 && state.callIds.length + decisions.length <= MAX_IDS_IN_STATE)
     return { data, entries: [] };
   const uses = new Map<string, number>();
   for (const id of state.callIds) uses.set(id, (uses.get(id) ?? 0) + 1);

@@ -21,7 +21,7 @@ export interface PageOptions {
   before?: string;
 }
 
-/** A part of a transcript. It begins with a message of the user's. */
+/** A part of a transcript. Unless it is the first, it begins with a message of the user's. */
 export interface Page {
   /** Summaries are not part of it, and what they replaced is. */
   messages: Anthropic.MessageParam[];
@@ -56,6 +56,8 @@ export async function readPage(
       if (message.id !== undefined) count += 1;
     }
     hasMore = hasTurnsBefore(history, at);
+    // An edit of the first message may have put a notice before it, which no other page would have.
+    if (!hasMore && count > 0) newestFirst.push(...history.messages.slice(0, at).toReversed());
     if (count === last) break;
   }
 

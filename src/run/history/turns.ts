@@ -2,13 +2,14 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { blocksOf } from '../../core';
 import type { LoopState } from '../../core';
 import { isResult } from './media';
-import { isAutomatic } from './notices';
+import { hasId, isAutomatic } from './notices';
 
 type Message = Anthropic.MessageParam;
 
 /** Whether the user wrote a part of a message. Results and the loop's notices have the same role. */
 export function isUsers(message: Message): boolean {
   if (message.role !== 'user') return false;
+  if (hasId(message)) return true;
   return blocksOf(message).some((block) => {
     const { text = '' } = block as Partial<Anthropic.TextBlockParam>;
     return !isResult(block) && !isAutomatic({ role: 'user', content: text });

@@ -3,7 +3,7 @@ import { assistantMessage, blocksOf, count, ERROR_PREFIX, head, userMessage } fr
 import type { Block, LoopState, OmittedBlock, OmittedTurns, ToolResult, ToolUse } from '../../core';
 import { quoted, withheld } from './effects';
 import { isFile, isResult } from './media';
-import { NOTICE } from './notices';
+import { isNotice, NOTICE } from './notices';
 import { textOf } from './plain-text';
 import { derived, withContent } from './sources';
 
@@ -98,7 +98,7 @@ function keptOf(
   const { role, content } = message;
   if (role !== 'user') return role === 'system' ? message : undefined;
   if (typeof content === 'string') {
-    if (!content.startsWith(NOTICE)) return undefined;
+    if (!isNotice(message)) return undefined;
     return derived(message, { ...message, content: withheld(content, withholds) });
   }
   const results = (content as Block[])

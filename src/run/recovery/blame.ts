@@ -1,7 +1,8 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { blocksOf, isThinking } from '../../core';
-import type { LoopState, ToolResult, ToolUse } from '../../core';
+import type { LoopState, OmittedTurns, ToolResult, ToolUse } from '../../core';
 import { isFile, isResult, unseenFrom } from '../history/media';
+import { isNotice } from '../history/notices';
 import { visibleFiles, withoutBlocks, withoutThinking, withoutTurns } from '../history/omissions';
 import { sourceOf } from '../history/sources';
 import { newestMessageAt } from '../history/turns';
@@ -21,12 +22,12 @@ export function withoutBlamed(
   if (!sent) return state;
   const part = blocksOf(sent)[blockAt];
   if (part && isThinking(part)) return withoutThinking(state);
-  const noted = state.omittedTurns?.find((turn) => turn === sourceOf<object>(sent));
+  const at = state.messages.indexOf(sourceOf(sent));
+  const noted = isNotice(sent) ? rangeOfNotice(state, sent, at) : undefined;
   if (noted && noted.withholds !== 'inputs') {
     const withholds = noted.withholds ? 'inputs' : 'results';
     return withoutTurns(state, { ...noted, withholds }, isReadOnly);
   }
-  const at = state.messages.indexOf(sourceOf(sent));
   const message = state.messages[at];
   if (!message || message.role === 'system') return state;
   if (message.role === 'assistant') {
@@ -48,6 +49,18 @@ export function withoutBlamed(
     isNamed(block) && (!isAsked || isResult(one) || isFile(one)) ? [{ at, block }] : [],
   );
   return withoutBlocks(state, places, 'rejected');
+}
+
+/** The messages that a notice stands for or among. It loses its words by degrees, as it tells of calls. */
+function rangeOfNotice(
+  { omittedTurns = [] }: LoopState,
+  notice: Anthropic.MessageParam,
+  at: number,
+): Omit<OmittedTurns, 'note'> | undefined {
+  const turn = omittedTurns.find(
+    (one) => one === sourceOf<object>(notice) || (one.from <= at && at < one.to),
+  );
+  return turn ?? (at < 0 ? undefined : { from: at, to: at + 1, why: 'rejected' });
 }
 
 /** The shortest range around a reply that parts no server call from its result. */

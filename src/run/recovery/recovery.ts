@@ -10,7 +10,7 @@ import { containerOf, withContainerInDoubt } from './container';
 import { withDoubtedContainer, withoutContainer } from './container';
 import { failureOf } from './failure';
 import type { Failure } from './failure';
-import { afterSecondRefusal } from './refusal';
+import { stepsAfterRefusal } from './refusal';
 import { report } from './report';
 import { withCuts, withFewerBytes, withoutOlderTurns } from './room';
 import { withRoomForFiles, withShorterMessages } from './room';
@@ -71,7 +71,7 @@ export class Recovery {
   /** Prepares the next try after a refusal. Gives false if the refusal stands. */
   afterRefusal(): boolean {
     const { trial } = this;
-    this.refused ??= { trial, steps: distinct(trial, afterSecondRefusal(trial, this.isReadOnly)) };
+    this.refused ??= { trial, steps: distinct(trial, stepsAfterRefusal(trial, this.isReadOnly)) };
     const next = this.refused.steps.shift();
     const goesOn = next !== undefined && this.run.ports.mayRecover?.() !== false;
     this.trial = goesOn ? next : this.refused.trial;

@@ -1,7 +1,8 @@
 import type { LoopState } from '../../core';
 import type { ActiveRun } from '../active-run';
+import { withheld } from '../history/effects';
 import { unseenFrom } from '../history/media';
-import { isAutomatic } from '../history/notices';
+import { isAutomatic, isNotice } from '../history/notices';
 import { withoutTurns } from '../history/omissions';
 import { newestMessageAt, turnStart } from '../history/turns';
 import { report } from './report';
@@ -21,9 +22,9 @@ export function leaveOutRefusedTurn(run: ActiveRun): void {
 
 /**
  * What to try if Claude refuses the very next message too. The cause is then that message, or the note
- * on the refused turn, or something older. None of these is tried after a single refusal.
+ * on the refused turn, or something older. After a single refusal, only a notice is in doubt.
  */
-export function afterSecondRefusal(
+export function stepsAfterRefusal(
   state: LoopState,
   isReadOnly: (name: string) => boolean,
 ): LoopState[] {
@@ -31,11 +32,20 @@ export function afterSecondRefusal(
   const refused = (state.omittedTurns ?? []).filter(
     ({ why, to }) => why === 'refusal' && to >= seen,
   );
-  if (refused.length === 0) return [];
+  if (refused.length === 0) return withShorterNotices(state, isReadOnly);
   const first = Math.min(...refused.map(({ from }) => from));
   // A late result of the refused turn may have come since, with the same words.
   const to = Math.max(newestMessageAt(state), ...refused.map((turn) => turn.to));
   return [first, turnStart(state, first), 0].flatMap((from) =>
     withLessAndLess(state, { from, to, why: 'refusal' }, isReadOnly),
   );
+}
+
+/** The state with less and less in the new notices on calls. After an edit, they quote the turn that it replaced. */
+function withShorterNotices(state: LoopState, isReadOnly: (name: string) => boolean): LoopState[] {
+  const to = newestMessageAt(state);
+  const afterOthers = state.messages.findLastIndex((one, at) => at < to && !isNotice(one)) + 1;
+  const notices = to < unseenFrom(state.messages) ? [] : state.messages.slice(afterOthers, to);
+  if (notices.every(({ content }) => withheld(content as string, 'inputs') === content)) return [];
+  return withLessAndLess(state, { from: afterOthers, to, why: 'refusal' }, isReadOnly).slice(1);
 }

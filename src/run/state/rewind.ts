@@ -15,7 +15,7 @@ import { describeEffects } from '../history/effects';
 import { keptIdsIn } from '../history/kept';
 import { isResult } from '../history/media';
 import { resultOf } from '../history/messages';
-import { NOTICE, STOPPED } from '../history/notices';
+import { isNotice, NOTICE, STOPPED } from '../history/notices';
 import { withOmissionsBefore } from '../history/omissions';
 import { callsIn } from '../history/replies';
 
@@ -120,17 +120,6 @@ function earlierCall(now: LoopState, block: ToolUse, dropped: Messages): Call {
     : now.background?.flat().find((call) => call.block.id === block.id);
   const result = final ?? unknownOutcome(block).result;
   return open ?? { stage: 'answered', block, key: `${now.id}:${block.id}`, result };
-}
-
-// A message with an id is the user's, whatever it says.
-function isNotice(message: Anthropic.MessageParam): boolean {
-  const { role, content } = message;
-  return (
-    role === 'user' &&
-    !('id' in message) &&
-    typeof content === 'string' &&
-    content.startsWith(NOTICE)
-  );
 }
 
 function isUnfinished(call: Call): boolean {

@@ -174,6 +174,8 @@ function callsMatchHistory({ messages, calls, lastReply }: StoredState): boolean
   // Before the first reply, the history is the app's own.
   if (!lastReply) return calls.length === 0;
   const last = messages.at(-1);
+  // A call in a user's message is the API's to refuse, and must not make the state unreadable.
+  if (last?.role === 'user') return calls.length === 0;
   const asked = last && blocksOf(last).filter(({ type }) => type === 'tool_use');
   return (
     asked?.length === calls.length &&

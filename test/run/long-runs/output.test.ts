@@ -83,6 +83,11 @@ test("text before a server tool's result is not part of the answer", async () =>
   expect((await library().run(client, ask(), { output })).output).toEqual({ stars: 2 });
 });
 
+test('prose before the last text block is not part of the answer', async () => {
+  const { client } = fakeClaude([reply('Here is my review.', '{"stars":2}')]);
+  expect((await library().run(client, ask(), { output })).output).toEqual({ stars: 2 });
+});
+
 describe('an invalid answer', () => {
   test('is sent back with its problems and the schema', async () => {
     const { claude, running } = runWith('Five!', '{"stars":6,"author":{}}', '{"stars":5}');
