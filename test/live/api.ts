@@ -3,7 +3,7 @@ import { parseJson, tokensIn } from '../../src/core';
 
 // The API adds instructions of its own to a request that has tools.
 const HIDDEN_PROMPT_TOKENS = 2000;
-// No context window takes a body of this size, so the API refuses it and bills nothing.
+/** No context window takes a body of this size, so the API refuses it and bills nothing. */
 export const OVERSIZE_BYTES = 6_000_000;
 
 /** One request of the suite, and what the API answered. */
