@@ -33,7 +33,8 @@ export interface RouteOptions<C = unknown> {
   address?: (context: C) => Awaitable<string | undefined>;
   /**
    * Chooses routes as tools, when the app starts. It gives `false`, `true` or the tool's options. All
-   * but `GET` need approval, unless their options say otherwise.
+   * but `GET` need approval, unless their options say otherwise. `false` keeps a route out even if it
+   * has `@Tool`, and undefined leaves the choice to `@Tool`.
    */
   select?: (route: RouteInfo) => boolean | undefined | SelectedOptions<C>;
 }

@@ -1,5 +1,5 @@
 import type { ApplicationConfig, DiscoveryService, ModuleRef } from '@nestjs/core';
-import { count } from '../../../core';
+import { count, describeProblem } from '../../../core';
 import type { Problems } from '../../../core';
 import { controllerDeclarations, customSource, lineage, ownRecord } from '../../../internal';
 import type { BuildContext, RegisteredTool, ToolSource } from '../../../internal';
@@ -12,7 +12,7 @@ import type { Route } from './route';
 import { RouteClient } from './route-client';
 import { GIVE_INPUT, routeTool, signatureOf } from './route-tool';
 import type { ChosenRoute } from './route-tool';
-import { addOptions, askSelect, controllerOptions } from './selection';
+import { askSelect, controllerOptions, optionsOf } from './selection';
 
 /** The tools on an app's controllers. */
 export class RouteTools {
@@ -71,16 +71,12 @@ export class RouteTools {
     return this.routesOf(wrapper).flatMap((route): ChosenRoute[] => {
       const selected = select && askSelect(select, route, problems);
       const own = methods.find(({ method }) => method === route.key);
-      const levels = [selected, ofController, own?.options].filter((one) => one !== undefined);
-      if (levels.length === 0) return [];
-      if (select && !selected) {
-        const what =
-          'routes.select leaves it out, but @Tool makes it a tool, without any options from select';
-        problems.hint(`${name}.${route.key}`, what, 'Remove @Tool if it should not be one');
+      if (!selected?.isChosen && !ofController && !own) return [];
+      if (selected?.isChosen === false) {
+        reportLeftOut(route, own !== undefined, problems);
+        return [];
       }
-      const merged = levels.reduce(addOptions, {});
-      // Also where `select` said no, so that a description cannot take a write from off to unguarded.
-      if ((select ?? ofController) && route.method !== 'GET') merged.needsApproval ??= true;
+      const merged = optionsOf(route, { selected, ofController, own: own?.options }, problems);
       const send: ChosenRoute['send'] = (values, ctx) =>
         this.connected().call(route, values, options, ctx);
       return [{ route, options: merged, own, send }];
@@ -130,6 +126,17 @@ export class RouteTools {
       'A route tool needs an HTTP app that has started. Create it with NestFactory.create, and await app.init() or app.listen() first.',
     );
   }
+}
+
+// Leaving out some of a controller's routes is usual. A method's own `@Tool` may be meant to choose it.
+function reportLeftOut(route: Route, hasOwnTool: boolean, problems: Problems): void {
+  const where = `${route.controller.name}.${route.key}`;
+  const message = describeProblem(
+    `${where} (${signatureOf(route)})`,
+    'it is no tool, since routes.select gives false, which @Tool does not overrule',
+    'To make it one, return true, or undefined to leave the choice to @Tool',
+  );
+  problems.note(hasOwnTool ? 'warning' : 'skipped', where, message);
 }
 
 function checkIsRoute(prototype: object, key: string, problems: Problems): void {

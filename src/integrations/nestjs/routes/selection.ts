@@ -14,6 +14,15 @@ interface Operation {
   tags?: string[];
 }
 
+/** Where a route's options come from. Each is undefined if the app does not have it. */
+interface Levels {
+  selected: Selection | undefined;
+  ofController: AnyToolOptions | undefined;
+  own: AnyToolOptions | undefined;
+}
+
+type Answer = AnyToolOptions | false | undefined;
+
 const OF_ONE_ROUTE = ['name', 'description', 'input', 'inputExamples'] as const;
 
 /** What Swagger's `@ApiOperation` says of a route. */
@@ -21,12 +30,19 @@ export function operationOf({ handler }: Route): Operation {
   return (Reflect.getMetadata(METADATA.apiOperation, handler) ?? {}) as Operation;
 }
 
-/** The options that `select` gives a route, or undefined if it leaves the route out. */
+/** What `select` says of a route. */
+interface Selection {
+  /** `false` keeps the route out, and undefined leaves the choice to `@Tool`. */
+  isChosen: boolean | undefined;
+  options: AnyToolOptions;
+}
+
+/** Asks `select` about each of a route's paths. */
 export function askSelect(
   select: NonNullable<RouteOptions['select']>,
   route: Route,
   problems: Problems,
-): AnyToolOptions | undefined {
+): Selection {
   const { method, version, handler, controller, key } = route;
   const where = `${controller.name}.${key}, in routes.select`;
   const tags = [
@@ -35,22 +51,62 @@ export function askSelect(
       ...(operationOf(route).tags ?? []),
     ]),
   ];
-  const ask = (path: string): AnyToolOptions | undefined => {
+  const ask = (path: string): Answer => {
     try {
       const info = { method, path, version, tags, handler, controller: controller as Type };
       return optionsIn(select(info), where, problems);
     } catch (error) {
       problems.add(where, `the function throws (${messageOf(error)})`, 'Return options, or false');
-      return undefined;
+      return false;
     }
   };
   // A second path must not be a way around the rule for the first.
   const answers = route.localPaths.map(ask);
-  return answers.every((one) => one !== undefined) ? answers.reduce(addOptions, {}) : undefined;
+  if (answers.includes(false)) return { isChosen: false, options: {} };
+  if (answers.every((one) => one === undefined)) return { isChosen: undefined, options: {} };
+  return {
+    isChosen: !answers.includes(undefined) || undefined,
+    options: answers.map((one) => withDefaultApproval(one || {}, route)).reduce(addPeerOptions, {}),
+  };
 }
 
-function optionsIn(answer: unknown, where: string, problems: Problems): AnyToolOptions | undefined {
-  if (answer === false || answer === undefined) return undefined;
+/** A chosen route's options, from `select`, its controller and its method together. */
+export function optionsOf(
+  route: Route,
+  { selected, ofController, own = {} }: Levels,
+  problems: Problems,
+): AnyToolOptions {
+  // The default comes first, so that a decorator's function adds to it. A controller's function
+  // about an amount would otherwise let its DELETE through.
+  const given = selected?.options ?? {};
+  const first = (selected?.isChosen ?? ofController) ? withDefaultApproval(given, route) : given;
+  const added = [ofController ?? {}, own];
+  const rules = added.map(({ needsApproval }) => needsApproval);
+  const isAlwaysAsked = first.needsApproval === true && !rules.includes(false);
+  if (isAlwaysAsked && rules.some((rule) => typeof rule === 'function')) {
+    problems.hint(
+      `${route.controller.name}.${route.key}`,
+      'every call needs approval, since only false lifts one, and a function adds to it',
+      'To let its needsApproval function decide, give the route { needsApproval: false } from routes.select',
+    );
+  }
+  const options = added.reduce(addOptions, first);
+  // An app with `select` expects its writes to be guarded, also where `select` gives no answer.
+  return selected ? withDefaultApproval(options, route) : options;
+}
+
+function withDefaultApproval(options: AnyToolOptions, { method }: Route): AnyToolOptions {
+  return method === 'GET' ? options : { ...options, needsApproval: options.needsApproval ?? true };
+}
+
+// Neither path is nearer to the handler, so `false` for one lifts nothing for the other.
+function addPeerOptions(first: AnyToolOptions, second: AnyToolOptions): AnyToolOptions {
+  const { needsApproval } = first;
+  return addOptions(first, needsApproval && !second.needsApproval ? { ...second, needsApproval } : second);
+}
+
+function optionsIn(answer: unknown, where: string, problems: Problems): Answer {
+  if (answer === false || answer === undefined) return answer;
   if (answer === true) return {};
   // A promise has no keys, so it would pass for "no options" and choose the route.
   if (isThenable(answer)) {
@@ -63,7 +119,7 @@ function optionsIn(answer: unknown, where: string, problems: Problems): AnyToolO
     checkOptions(answer, TOOL_OPTIONS, where, problems);
     if (problems.size === before) return answer;
   }
-  return undefined;
+  return false;
 }
 
 /** The options of `@Tool` on a controller and on its parents, as one. */
@@ -83,7 +139,7 @@ export function controllerOptions(
 }
 
 /** The options from nearer to the handler, over those from further out. No guard is lost. */
-export function addOptions(outer: AnyToolOptions, inner: AnyToolOptions): AnyToolOptions {
+function addOptions(outer: AnyToolOptions, inner: AnyToolOptions): AnyToolOptions {
   return withoutUndefined({
     ...outer,
     ...withoutUndefined(inner),
@@ -101,17 +157,21 @@ function addApproval(outer: NeedsApproval, inner: NeedsApproval): NeedsApproval 
   return inner === true || typeof inner === 'function' ? eitherNeedsApproval(outer, inner) : inner;
 }
 
-// Describing a field must not offer it again. A value that the app sets is not offered either.
+// Describing a field must not offer it again, and hiding it must not drop the value that the app sets.
 function keepingHidden(outer: unknown, inner: unknown): unknown {
   if (!isRecord(outer) || !isRecord(inner)) return inner;
   const entries = Object.entries(inner).flatMap(([key, entry]) => {
     const earlier = outer[key];
-    const isSetByApp = isRecord(entry) && entry.value !== undefined;
-    if (entry === undefined || (earlier === false && !isSetByApp)) return [];
+    if (entry === undefined || (earlier === false && !isSetByApp(entry))) return [];
+    if (entry === false && isSetByApp(earlier)) return [];
     if (!isRecord(earlier) || !isRecord(entry)) return [[key, entry]];
     return [
       [key, withoutUndefined({ ...entry, fields: keepingHidden(earlier.fields, entry.fields) })],
     ];
   });
   return Object.fromEntries(entries);
+}
+
+function isSetByApp(entry: unknown): boolean {
+  return isRecord(entry) && entry.value !== undefined;
 }

@@ -61,15 +61,16 @@ onEachPlatform('routes that are chosen in bulk', (start) => {
         const ran: string[] = [];
         const marked = everyMethod('marked', ran, ...decorators);
         Tool()(marked);
-        // A route's own @Tool chooses it, which the next test covers.
-        const onAdmin = description === '@Tool' ? [] : decorators;
         const { host } = await start({
           controllers: [
             everyMethod('shop', ran, ...decorators),
-            everyMethod('admin', ran, ...onAdmin),
+            everyMethod('admin', ran, ...decorators),
             marked,
           ],
-          options: { routes: { select: ({ path }) => !/^\/(admin|marked)/.test(path) } },
+          options: {
+            routes: { select: ({ path }) => path.startsWith('/marked') ? undefined : !path.startsWith('/admin') },
+            onWarning: nothing,
+          },
           configure,
         });
         const all = ['shop', 'marked'].flatMap((name) =>
@@ -84,14 +85,62 @@ onEachPlatform('routes that are chosen in bulk', (start) => {
     }
   }
 
-  test('a write that select leaves out needs approval if its own @Tool makes it a tool', async () => {
+  test('a write on which select is silent needs approval if its own @Tool makes it a tool', async () => {
     const ran: string[] = [];
     const controllers = [everyMethod('admin', ran, ...DESCRIPTIONS['@Tool']!)];
-    const { host } = await start({ controllers, options: { routes: { select: () => false } } });
+    const { host } = await start({ controllers, options: { routes: { select: () => undefined } } });
     const { unapproved, approved } = await callAll(host, ran);
     assert.deepEqual([unapproved, approved.length], [['admin_get'], 7]);
     const withoutSelect = await start({ controllers });
     assert.equal((await callAll(withoutSelect.host, ran)).unapproved.length, 7);
+  });
+
+  test('false from select holds against any @Tool, and a method that has one gets a warning', async () => {
+    @Tool({ isEnabled: () => true })
+    @Controller('admin')
+    class AdminController {
+      @Get('keys') keys() {}
+      @Tool({ description: 'Wipes.', needsApproval: false }) @Delete('all') wipe() {}
+      @Get('health') health() {}
+    }
+    const warnings: string[] = [];
+    const { host } = await start({
+      controllers: [AdminController],
+      options: {
+        routes: { select: ({ path }) => path.endsWith('health') },
+        onWarning: ({ message }) => void warnings.push(message),
+      },
+    });
+    assert.deepEqual(names(host), ['admin_health']);
+    assert.equal(warnings.length, 1);
+    assert.match(warnings[0]!, /^AdminController.wipe .*select gives false.*or undefined/);
+  });
+
+  test('the answer for one path takes no guard from another', async () => {
+    @Controller()
+    class AController {
+      @Tool('Removes.') @Delete(['a', 'b']) remove() {
+        return 'ran';
+      }
+    }
+    const lifted = { needsApproval: false };
+    const guards = [true, { needsApproval: true }, { needsApproval: () => true }];
+    const cases = [
+      ...guards.map((guard) => [guard, lifted]),
+      [true, { needsApproval: () => false }],
+      [undefined, lifted],
+      [undefined, { isEnabled: () => false }],
+    ];
+    const resultWith = async (a: any, b: any) => {
+      const select = ({ path }: RouteInfo) => (path === '/a' ? a : b);
+      const { host } = await start({ controllers: [AController], options: { routes: { select } } });
+      return names(host).length > 0 ? (await callTool(host, 'a_remove', {})).content : 'hidden';
+    };
+    for (const [at, [a, b]] of cases.entries()) {
+      for (const result of [await resultWith(a, b), await resultWith(b, a)])
+        assert.match(result as string, at === 5 ? /^hidden$/ : /approv/, `case ${at}`);
+    }
+    assert.equal(await resultWith(lifted, lifted), 'ran');
   });
 
   test('@Tool() on a controller needs no select, and covers inherited routes and subclasses', async () => {
@@ -185,8 +234,10 @@ onEachPlatform('routes that are chosen in bulk', (start) => {
         [1, 50, 500],
       ],
       [[false, true, _], []],
+      [[_, _, over(100)], []],
+      [[_, over(100), _], []],
       [
-        [_, _, over(100)],
+        [over(100), _, _],
         [1, 50],
       ],
       [
@@ -226,6 +277,15 @@ onEachPlatform('routes that are chosen in bulk', (start) => {
     assert.deepEqual(host.tools('abc')[0]!.input_schema.properties, {
       cents: { type: 'integer', description: 'How much' },
     });
+  });
+
+  test('hiding a field keeps the value that select sets for it', async () => {
+    const { json } = await startLevels(
+      { needsApproval: false, fields: { role: { value: () => 'guest' } } },
+      {},
+      { fields: { role: false } },
+    );
+    assert.deepEqual(await json('a_pay', { cents: 1 }), { cents: 1, role: 'guest' });
   });
 
   test('are described by their options, by Swagger, or else by the route', async () => {
