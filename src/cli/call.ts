@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { count } from '../core';
+import { count, MASKED } from '../core';
 import type { AnsweredCall } from '../core';
 import type { HostRuntime, ResultBlock } from '../internal';
 import { runtimeOf } from '../internal';
@@ -45,10 +45,11 @@ async function callOn(runtime: HostRuntime, args: Arguments, terminal: Terminal)
   return result.is_error ? 1 : 0;
 }
 
-/** Reading a property of a missing context throws a TypeError, whose message is withheld by default. */
+/** Reading a property of a missing context throws a TypeError. Its message is withheld, or all of it is masked. */
 export function mayLackContext({ outcome, result }: AnsweredCall, context: unknown): boolean {
   if (outcome !== 'error' || context !== undefined) return false;
-  return /\b(undefined|TypeError)\b/.test(JSON.stringify(result.content));
+  const text = JSON.stringify(result.content);
+  return text.includes(MASKED) || /\b(undefined|TypeError)\b/.test(text);
 }
 
 function describe(block: ResultBlock): string {

@@ -86,6 +86,16 @@ test('call and mcp take a function that makes an app, and its guards apply', asy
   );
 });
 
+test('call names --context when an app masks the error of a missing one', async () => {
+  const app = moduleThatExports(
+    '() => appOf({ routes: { ...routes, headers: ({ token }) => ({ token }) }, onWarning() {} })',
+  );
+  expect(await toolhost('call', app, 'notes_add0', '{"body":{}}', '--approve')).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/internal error.*\n.*pass --context\.\nClosed\.\n$/),
+  });
+});
+
 test.each([
   ['an app that has started', 'appOf({ routes, onWarning() {} }).then((app) => app.init())'],
   [
