@@ -27,6 +27,7 @@ export {
 export type { LongRunOptions, OptionalUnlessContext } from './host';
 export {
   asStandardSchema,
+  BOOLEAN_TEXTS,
   buildRouteInput,
   fromJsonSchema,
   isStandardSchema,

@@ -7,6 +7,7 @@ export { exampleProblems, matchesReviewed, parseInput } from './parse';
 export type { InputReview, ParseResult } from './parse';
 export { withDeclaredKeysOnly } from './review/declared-keys';
 export type { PipeRules } from './from-class/pipe-rules';
+export { BOOLEAN_TEXTS } from './from-class/query-spelling';
 export { asStandardSchema, fromJsonSchema } from './from-schema/other-schemas';
 export type { RoutePart } from './route/parts';
 export { buildRouteInput } from './route/route-input';

@@ -5,7 +5,7 @@ import { checkOptions, EXPECT, Problems } from '../../core';
 import { ToolHost } from '../../index';
 import { HostRuntime, RUNTIME, WHEN_COMPLETE } from '../../internal';
 import { withNestErrors } from './errors';
-import { hasGlobalPipes, whitelists } from './nest';
+import { whitelists } from './nest';
 import type { ToolHostModuleOptions } from './options';
 import { isUnderConstruction, providerTools } from './providers/discovery';
 import { extraSources } from './providers/extra-sources';
@@ -22,7 +22,8 @@ const ROUTE_OPTIONS = {
 /** What an app may still change between creating its providers and starting. */
 interface AppSettings {
   hasGlobalGuards: boolean;
-  hasGlobalPipes: boolean;
+  /** How many there are, since an app can only add them. */
+  globalPipes: number;
   whitelist: boolean;
   addressing: unknown[];
 }
@@ -108,7 +109,7 @@ export class LateHost implements OnModuleInit, OnApplicationBootstrap {
     const guards = [...config.getGlobalGuards(), ...config.getGlobalRequestGuards()];
     return {
       hasGlobalGuards: guards.some((guard) => guard !== handlerGuard),
-      hasGlobalPipes: hasGlobalPipes(config),
+      globalPipes: config.getGlobalPipes().length + config.getGlobalRequestPipes().length,
       whitelist: whitelists(config.getGlobalPipes()),
       addressing: [
         config.getGlobalPrefix(),

@@ -61,8 +61,3 @@ export function whitelists(pipes: readonly unknown[]): boolean {
         ?.whitelist,
   );
 }
-
-/** Whether the app has a pipe that runs on every route. */
-export function hasGlobalPipes(config: Core.ApplicationConfig): boolean {
-  return config.getGlobalPipes().length + config.getGlobalRequestPipes().length > 0;
-}

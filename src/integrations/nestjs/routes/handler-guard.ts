@@ -4,6 +4,7 @@
 import type { CanActivate, ExecutionContext } from '@nestjs/common';
 import { quote } from '../../../core';
 import { nestCommon } from '../nest';
+import { holdsFalse, watchQuery } from './input/cast-check';
 import { checkQuery, intactNames } from './delivery/query-check';
 import { watchAnswer } from './entities';
 import type { AppResponse } from './entities';
@@ -59,7 +60,7 @@ export const handlerGuard: CanActivate = {
       Reflect.getMetadata(HANDLER_KEY, context.getHandler()) === request.route.key;
     delivery.refusal =
       isDeclared && hasSentPath
-        ? (bodyProblem(request, req) ?? settleQuery(request, req, intactQuery))
+        ? (bodyProblem(request, req) ?? settleQuery(delivery, req, intactQuery))
         : misrouted(request);
     delivery.hasPassed = delivery.refusal === undefined;
     if (delivery.hasPassed && !delivery.signal.aborted) return true;
@@ -100,6 +101,11 @@ export function misrouted({ pathname }: RouteRequest): string {
   return `the path ${quote(pathname)} does not lead to this tool's route`;
 }
 
+function refuse(delivery: Delivery, reason: string): never {
+  delivery.refusal = reason;
+  throw new (nestCommon().BadRequestException)();
+}
+
 function deliveryOf({ socket }: AppRequest): Delivery | undefined {
   return socket && deliveries.get(socket);
 }
@@ -115,10 +121,11 @@ function bodyProblem(
 
 /** Gives the request back its lists, or says why the handler would not get the query that was sent. */
 function settleQuery(
-  request: RouteRequest,
+  delivery: Delivery,
   req: AppRequest,
   intact: ReadonlySet<string>,
 ): string | undefined {
+  const { request } = delivery;
   if (request.query.size === 0) return undefined;
   // Express 5 parses the query again each time that it is read.
   const { query } = req;
@@ -131,7 +138,10 @@ function settleQuery(
       ? `the app cannot read nested values in a query (${names})`
       : `the app's query parser would change or drop values of ${names}. If a list is long, send fewer items in each call`;
   }
-  if (Object.keys(lists).length > 0) {
+  const sent = Object.fromEntries(request.query);
+  const isWatched = holdsFalse(sent);
+  if (isWatched) watchQuery(query!, { sent, refuse: (reason) => refuse(delivery, reason) });
+  if (isWatched || Object.keys(lists).length > 0) {
     const value: unknown = Object.assign(query!, lists);
     Object.defineProperty(req, 'query', {
       value,

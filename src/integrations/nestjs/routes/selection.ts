@@ -102,7 +102,10 @@ function withDefaultApproval(options: AnyToolOptions, { method }: Route): AnyToo
 // Neither path is nearer to the handler, so `false` for one lifts nothing for the other.
 function addPeerOptions(first: AnyToolOptions, second: AnyToolOptions): AnyToolOptions {
   const { needsApproval } = first;
-  return addOptions(first, needsApproval && !second.needsApproval ? { ...second, needsApproval } : second);
+  return addOptions(
+    first,
+    needsApproval && !second.needsApproval ? { ...second, needsApproval } : second,
+  );
 }
 
 function optionsIn(answer: unknown, where: string, problems: Problems): Answer {

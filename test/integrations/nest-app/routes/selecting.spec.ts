@@ -68,7 +68,10 @@ onEachPlatform('routes that are chosen in bulk', (start) => {
             marked,
           ],
           options: {
-            routes: { select: ({ path }) => path.startsWith('/marked') ? undefined : !path.startsWith('/admin') },
+            routes: {
+              select: ({ path }) =>
+                path.startsWith('/marked') ? undefined : !path.startsWith('/admin'),
+            },
             onWarning: nothing,
           },
           configure,

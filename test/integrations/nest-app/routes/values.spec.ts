@@ -1,11 +1,12 @@
 // What a handler gets, where the app's router, parser or pipes could change it.
 import assert from 'node:assert/strict';
-import { Body, Controller, Delete, Get, Param, Query, ValidationPipe } from '@nestjs/common';
-import type { INestApplication } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Injectable, Param, Query } from '@nestjs/common';
+import { Scope, UsePipes, ValidationPipe } from '@nestjs/common';
+import type { ArgumentMetadata, INestApplication } from '@nestjs/common';
 import { ApiQuery } from '@nestjs/swagger';
-import { Transform } from 'class-transformer';
+import { plainToInstance, Transform } from 'class-transformer';
 import { IsArray, IsBoolean, IsOptional, IsString } from 'class-validator';
-import { Tool } from 'toolhost';
+import { Tool, ToolHost } from 'toolhost';
 import { nestMajor, onEachPlatform, test, withQueryParser } from './support.js';
 
 const NOT_RUN = /^Error: The call did not run: /;
@@ -130,6 +131,77 @@ onEachPlatform("a query's values", (start, platform) => {
         );
     }
   });
+
+  test('false stays false under a pipe that is added after the host was first used', async () => {
+    class Flags {
+      @IsBoolean() archived!: boolean;
+    }
+    @Controller()
+    class AController {
+      @Tool('Finds.') @Get() find(@Query() flags: Flags) {
+        return flags;
+      }
+    }
+    const transformOptions = { enableImplicitConversion: true };
+    const { json } = await start({
+      controllers: [AController],
+      configure(app) {
+        app.useGlobalPipes(new ValidationPipe({ transform: true, groups: ['none'] }));
+        app.get(ToolHost).tools();
+        app.useGlobalPipes(new ValidationPipe({ transform: true, transformOptions }));
+      },
+    });
+    assert.deepEqual(await json('a_find', { archived: false }), { archived: false });
+  });
+
+  for (const scope of [Scope.DEFAULT, Scope.REQUEST]) {
+    test(`false never arrives as true through the app's own pipe, in scope ${Scope[scope]}`, async () => {
+      const read = ({ value }: { value: unknown }) => (value === 'false' ? false : Boolean(value));
+      class Flags {
+        @IsOptional() bare?: boolean;
+        @IsOptional() @Transform(read) @IsBoolean() parsed?: boolean;
+      }
+      let enableImplicitConversion = true;
+      @Injectable({ scope })
+      class OwnPipe {
+        async transform(value: object, { metatype }: ArgumentMetadata) {
+          return plainToInstance(metatype!, value, { enableImplicitConversion });
+        }
+      }
+      const ran: object[] = [];
+      @Controller()
+      class AController {
+        @Tool('Finds.') @UsePipes(OwnPipe) @Get() find(@Query() flags: Flags) {
+          ran.push(JSON.parse(JSON.stringify(flags)));
+        }
+        @Tool({ description: 'Counts.', fields: { filter: { type: Flags } } })
+        @Get('count')
+        count(@Query('filter', OwnPipe) filter: Flags) {
+          ran.push(filter);
+        }
+      }
+      const copying = { transform: (value: object) => ({ ...value }) };
+      const { app, call } = await start({
+        controllers: [AController],
+        configure: (one) => one.useGlobalPipes(copying),
+        ...withQueryParser(platform, 'extended'),
+      });
+      for (const name of ['bare', 'parsed']) {
+        assert.equal(
+          await call('a_find', { [name]: false }),
+          `Error: The call did not run: the app would read ${name} as true, where false was sent.`,
+        );
+      }
+      assert.match(await call('a_count', { filter: { bare: false } }), /would read bare as true/);
+      await call('a_find', { bare: true });
+      // What other clients get is the app's own affair.
+      await app.listen(0, '127.0.0.1');
+      await (await fetch(`${await app.getUrl()}/?parsed=false`)).text();
+      enableImplicitConversion = false;
+      await call('a_find', { parsed: false });
+      assert.deepEqual(ran, [{ bare: true }, { parsed: true }, { parsed: false }]);
+    });
+  }
 
   test('a body that the app does not read stops the call', async () => {
     @Controller()

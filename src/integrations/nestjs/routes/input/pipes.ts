@@ -71,6 +71,16 @@ export function isParsePipe(pipe: unknown): boolean {
   return names.some((name) => name !== 'ParseArrayPipe' && findPipe([pipe], name));
 }
 
+/** Whether only its own code says what a pipe does, as with a subclass that has its own `transform`. */
+export function isOpaque(pipe: object): boolean {
+  if (isParsePipe(pipe)) return false;
+  const { transform } = Object.getPrototypeOf(pipe) ?? {};
+  return (
+    validationPipes([pipe]).length === 0 ||
+    transform !== Reflect.get(nestCommon().ValidationPipe.prototype, 'transform')
+  );
+}
+
 /** The `ValidationPipe`s among these. One that is made for each request has no settings yet. */
 export function validationPipes(pipes: unknown[]): PipeSettings[] {
   return pipes

@@ -3,6 +3,7 @@ import type { ToolContext } from '../../../../core';
 import { activeGroups, buildRouteInput, principalIfAny } from '../../../../internal';
 import type { BuildContext, RegisteredTool } from '../../../../internal';
 import { whitelists } from '../../nest';
+import { holdsFalse, watchPipes } from './cast-check';
 import { watchCopies } from '../entities';
 import { notRun } from '../request';
 import type { RouteValues } from '../request';
@@ -62,6 +63,9 @@ export function routeCall(
   if (!input) return undefined;
 
   const joined = joinedLists(route, args);
+  const queryPipes = args
+    .filter(({ source }) => source === 'query')
+    .map((arg) => [...shared.globalPipes, ...shared.localPipes, ...arg.pipes]);
   const readsBody = args.some(({ source }) => source === 'body');
   // Not before the first call, since an app may add a global interceptor until it starts.
   let found: ReturnType<typeof serialisationOf> | undefined;
@@ -80,6 +84,7 @@ export function routeCall(
         principal,
       };
       for (const list of joined) join(values, list);
+      if (holdsFalse(values.query)) queryPipes.forEach(watchPipes);
       const { serializer, groups } = serialisation();
       if (serializer) watchCopies(serializer);
       const active = activeGroups(host, ctx.context, groups);
