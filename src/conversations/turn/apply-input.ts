@@ -11,17 +11,11 @@ import { entriesToUnkeep } from '../log/entries';
 import type { Journal } from '../log/journal';
 import { withCallsRecalled } from './recall';
 import { startOf } from './rewind';
+import type { MessageRequest } from './rewind';
 
 /** What a turn brings to a conversation. An automatic turn brings nothing. */
-export interface TurnInput extends Pick<
-  Continuation,
-  'message' | 'decisions' | 'results' | 'pending'
-> {
-  messageId?: string;
-  /** The id of the user's message to go back to. */
-  replaces?: string;
-  /** That message, or else the last, is answered again. */
-  regenerates?: true;
+export interface TurnInput
+  extends MessageRequest, Pick<Continuation, 'decisions' | 'results' | 'pending'> {
   /** The owner's answer to a deferred call, before it is checked. */
   answer?: { callId: string; value: unknown };
   /** Only an automatic turn has this. It is asked once the turn has the lease, and false skips the turn. */

@@ -9,8 +9,17 @@ import { escaped } from '../storage/store';
 import type { Entry } from '../storage/store';
 import { Histories, latestHistory } from '../transcript/histories';
 import { noSuchMessage } from '../transcript/page';
-import type { TurnInput } from './apply-input';
 import { hasTaken } from './recall';
+
+/** What a turn's input says of the user's messages. */
+export interface MessageRequest {
+  message?: MessageInput;
+  messageId?: string;
+  /** The id of the user's message to go back to. */
+  replaces?: string;
+  /** That message, or else the last, is answered again. */
+  regenerates?: true;
+}
 
 /** A turn's input, and the conversation that it applies to. */
 export interface Start {
@@ -37,7 +46,7 @@ export async function startOf(
   live: LiveConversation,
   journal: Journal,
   data: ConversationData,
-  { message, messageId, replaces, regenerates }: TurnInput,
+  { message, messageId, replaces, regenerates }: MessageRequest,
 ): Promise<Start> {
   if (regenerates) {
     const again = await rewound(live, journal, replaces);
