@@ -1,5 +1,5 @@
 import { AbstractChat, DefaultChatTransport, validateUIMessages } from 'ai';
-import type { ChatInit, ChatState } from 'ai';
+import type { ChatInit, ChatState, PrepareSendMessagesRequest } from 'ai';
 import type { ChatHistory, ChatMessage } from 'toolhost/ai-sdk';
 
 export const API = 'http://app.test/api/chat';
@@ -15,6 +15,7 @@ export class Browser extends AbstractChat<ChatMessage> {
     private readonly handler: Handler,
     private readonly user = 'customer-1',
     { messages = [], ...init }: ChatInit<ChatMessage> = {},
+    prepareSendMessagesRequest?: PrepareSendMessagesRequest<ChatMessage>,
   ) {
     const exchanges: Browser['exchanges'] = [];
     const state: ChatState<ChatMessage> = {
@@ -39,7 +40,12 @@ export class Browser extends AbstractChat<ChatMessage> {
       const signal = request?.signal ?? undefined;
       return new Response(response.body?.pipeThrough(record, { signal }), response);
     };
-    const transport = new DefaultChatTransport({ api: API, headers: { user }, fetch });
+    const transport = new DefaultChatTransport({
+      api: API,
+      headers: { user },
+      fetch,
+      prepareSendMessagesRequest,
+    });
     super({ id: 'chat-1', ...init, state, transport });
     this.exchanges = exchanges;
   }

@@ -83,6 +83,27 @@ test.each<[string, FileUIPart[], number, string]>([
   expect([claude.requests, await stored()]).toEqual([[], undefined]);
 });
 
+test("the manual's transport posts no earlier file, and still edits and regenerates", async () => {
+  const script = ['A', 'B', 'C', 'D', 'E'].map((text) => reply(text));
+  const { handler } = openShop(script, { handler: { maxBodyBytes: 20_000 } });
+  const browser = new Browser(
+    handler,
+    undefined,
+    {},
+    ({ id, trigger, messageId, messages: all }) => {
+      const newest = all.filter(({ role }) => role === 'user').pop();
+      const messages = all.filter((message) => message.role !== 'user' || message === newest);
+      return { body: { id, trigger, messageId, messages } };
+    },
+  );
+  for (const text of '123')
+    await browser.sendMessage({ text, files: [file(png(1, 10_000), 'image/png')] });
+  await browser.regenerate();
+  expect(browser.shown.at(-1)).toBe('assistant: D');
+  await browser.sendMessage({ text: '4', messageId: browser.messages[2]!.id });
+  await expectShown(browser, ['user: [image/png] 1', 'assistant: A', 'user: 4', 'assistant: E']);
+});
+
 test('maxFileBytes: 0 allows no file', async () => {
   const { browser } = openShop([], { handler: { maxFileBytes: 0 } });
   await browser.sendMessage({ files: [file(PDF, '')] });

@@ -55,10 +55,10 @@ try {
 
   page.once('dialog', (dialog) => dialog.accept('Refund'));
   await button('Edit').click();
-  await keeps(['Refund', 'Approve {"orderId":7}']);
+  await keeps(['a.html Refund', 'Approve {"orderId":7}']);
   await button('Regenerate').click();
   await button('Approve').dblclick();
-  const refunded = ['Refund', 'output-available Messages so far: 3'];
+  const refunded = ['a.html Refund', 'output-available Messages so far: 3'];
   await keeps(refunded);
 
   await send('Slow');
