@@ -17,7 +17,7 @@ after(() => browser.close());
 
 const field = (name) => page.getByLabel(name, { exact: true });
 
-test("a route's call gives what toolhost call gives, and the app's guards apply", async () => {
+void test("a route's call gives what toolhost call gives, and the app's guards apply", async () => {
   await openTool('orders_get');
   await field('id').fill('1002');
   const run = () => resultOf(() => button('Run').click());
@@ -29,7 +29,7 @@ test("a route's call gives what toolhost call gives, and the app's guards apply"
   await button(CONTEXT[1]).click();
 });
 
-test('a refund shows its route and guards, and runs once it is approved', async () => {
+void test('a refund shows its route and guards, and runs once it is approved', async () => {
   await openTool('orders_refund');
   await sees('POST /orders/:id/refunds');
   await sees(/^RolesGuard, AssistantOnlyGuard$/);
@@ -42,7 +42,7 @@ test('a refund shows its route and guards, and runs once it is approved', async 
   await photograph('desk');
 });
 
-test("every customer's chats are there, with the manager's decision", async () => {
+void test("every customer's chats are there, with the manager's decision", async () => {
   await page.getByRole('link', { name: 'Conversations' }).click();
   await page.getByRole('link', { name: /customer-2/ }).click();
   await sees('Oak stool');

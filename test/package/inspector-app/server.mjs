@@ -22,7 +22,7 @@ const callOf = (name, input, more) =>
 const call = (...args) => send(`${pathname}call`, { body: callOf(...args) });
 const ran = async () => JSON.parse(JSON.parse((await call('audit', '')).text).result.content);
 
-test('no token, another Host or another Origin is refused, and nothing runs', async () => {
+void test('no token, another Host or another Origin is refused, and nothing runs', async () => {
   const body = callOf('delete_order', '{"id":1}');
   const wrongToken = pathname.replace(/.\/$/, (end) => (end === 'A/' ? 'B/' : 'A/'));
   const refused = [
@@ -52,7 +52,7 @@ test('no token, another Host or another Origin is refused, and nothing runs', as
   assert.deepEqual(await ran(), ['delete order 1', 'delete order 1']);
 });
 
-test('it listens only on 127.0.0.1', { skip: process.platform !== 'linux' }, () => {
+void test('it listens only on 127.0.0.1', { skip: process.platform !== 'linux' }, () => {
   const hex = Number(port).toString(16).toUpperCase().padStart(4, '0');
   const listening = ['/proc/net/tcp', '/proc/net/tcp6']
     .filter((file) => existsSync(file))
@@ -65,7 +65,7 @@ test('it listens only on 127.0.0.1', { skip: process.platform !== 'linux' }, () 
   );
 });
 
-test('the page has a strict policy, and no other file is served', async () => {
+void test('the page has a strict policy, and no other file is served', async () => {
   const policy = (await send(pathname)).headers['content-security-policy'];
   assert.match(policy, /^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/);
   assert.doesNotMatch(policy, /unsafe|\*/);
@@ -75,7 +75,7 @@ test('the page has a strict policy, and no other file is served', async () => {
   assert.equal((await send(`${pathname}chats`, { body: '{}' })).status, 404);
 });
 
-test('a call that is not read-only needs its confirmation, and bad input is explained', async () => {
+void test('a call that is not read-only needs its confirmation, and bad input is explained', async () => {
   const before = await ran();
   const update = '{"id":1,"note":"x"}';
   for (const [answer, status, message] of [
@@ -92,7 +92,7 @@ test('a call that is not read-only needs its confirmation, and bad input is expl
   assert.deepEqual(await ran(), before);
 });
 
-test('a port that is taken or malformed is a mistake in the command', () => {
+void test('a port that is taken or malformed is a mistake in the command', () => {
   for (const [given, message] of [
     [port, /Cannot listen on port/],
     ['http', /--port takes a number/],
@@ -103,7 +103,7 @@ test('a port that is taken or malformed is a mistake in the command', () => {
   }
 });
 
-test('Ctrl-C ends it during a call, and the next start has a new token', async () => {
+void test('Ctrl-C ends it during a call, and the next start has a new token', async () => {
   const hanging = call('hang', '').catch(({ code }) => code);
   await until(async () => (await ran()).includes('hang'));
   assert.equal(await stop(), 0);

@@ -36,7 +36,7 @@ async function hasNoMarkup() {
   assert.equal(await page.title(), 'toolhost inspector');
 }
 
-test('it lists 200 tools, with the size and the findings that check gives', async () => {
+void test('it lists 200 tools, with the size and the findings that check gives', async () => {
   await sees('200 tools');
   assert.equal(await links('Tools').count(), 200);
   const lines = toolhost('check', 'build/host.js').stdout.trim().split('\n');
@@ -51,7 +51,7 @@ test('it lists 200 tools, with the size and the findings that check gives', asyn
   await photograph('findings');
 });
 
-test('by keyboard alone: search, open, fill in and run', async () => {
+void test('by keyboard alone: search, open, fill in and run', async () => {
   await keyboard.press('/');
   await page.locator('#search:focus').waitFor();
   await keyboard.type('GiftCard');
@@ -76,7 +76,7 @@ test('by keyboard alone: search, open, fill in and run', async () => {
   await field('Search tools').fill('');
 });
 
-test('raw JSON gives the repairs and the errors that toolhost call gives', async () => {
+void test('raw JSON gives the repairs and the errors that toolhost call gives', async () => {
   await openTool('get_order');
   await button('JSON').click();
   for (const input of ['{"id": 404}', '{"id": true, "colour": "red"}', '{"id": "7"}']) {
@@ -95,7 +95,7 @@ test('raw JSON gives the repairs and the errors that toolhost call gives', async
   assert.equal(await field('Input as JSON').inputValue(), '{id: 7}');
 });
 
-test('the form sends only what was filled in, at any depth', async () => {
+void test('the form sends only what was filled in, at any depth', async () => {
   const sent = async () => JSON.parse((await run()).content);
   const within = (path) => page.locator(`[id="input.${path}"]`);
   await openTool('list_order');
@@ -150,7 +150,7 @@ test('the form sends only what was filled in, at any depth', async () => {
   assert.deepEqual(await sent(), { folder: { name: 'docs', parent: { name: 'home' } } });
 });
 
-test('a tool that is not read-only asks first, and Enter twice runs nothing', async () => {
+void test('a tool that is not read-only asks first, and Enter twice runs nothing', async () => {
   await openTool('update_order');
   await field('id').fill('7');
   await field('note').fill('Fragile');
@@ -175,7 +175,7 @@ test('a tool that is not read-only asks first, and Enter twice runs nothing', as
   assert.deepEqual(await ran(), ['update order 7', 'delete order 7']);
 });
 
-test('the context decides whether a tool is offered, and reaches it', async () => {
+void test('the context decides whether a tool is offered, and reaches it', async () => {
   const admin = '{"id":"kim","role":"admin"}';
   await openTool('who_am_i');
   await sees('off in this context');
@@ -194,7 +194,7 @@ test('the context decides whether a tool is offered, and reaches it', async () =
   assert.equal(await field('Context').inputValue(), admin);
 });
 
-test('an image is shown, a long result is whole on request, and Stop aborts a call', async () => {
+void test('an image is shown, a long result is whole on request, and Stop aborts a call', async () => {
   await openTool('chart');
   assert.deepEqual(await run(), fromCommand('chart'));
   assert.equal(await page.getByRole('img').evaluate((image) => image.naturalWidth), 1);
@@ -212,7 +212,7 @@ test('an image is shown, a long result is whole on request, and Stop aborts a ca
   await until(async () => (await ran()).includes('aborted'));
 });
 
-test('markup in a description, a schema and a result stays text', async () => {
+void test('markup in a description, a schema and a result stays text', async () => {
   await openTool('markup');
   await field('text').fill(MARKUP);
   await field('inner').fill('x');
@@ -223,7 +223,7 @@ test('markup in a description, a schema and a result stays text', async () => {
   await hasNoMarkup();
 });
 
-test('conversations are shown in full, and looking changes nothing', async () => {
+void test('conversations are shown in full, and looking changes nothing', async () => {
   const before = await ran();
   await page.getByRole('link', { name: 'Conversations' }).click();
   await links('Conversations').filter({ hasText: 'Find order 7' }).press('Enter');
@@ -258,6 +258,6 @@ test('conversations are shown in full, and looking changes nothing', async () =>
   assert.deepEqual(await ran(), before);
 });
 
-test('the page had no error, broke no policy and asked for nothing elsewhere', () => {
+void test('the page had no error, broke no policy and asked for nothing elsewhere', () => {
   assert.deepEqual(problems, []);
 });
