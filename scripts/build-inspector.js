@@ -30,7 +30,7 @@ module.exports = async function buildInspector() {
     legalComments: 'none',
     banner: { js: '/* The licences of the libraries in this file are in licences.txt. */' },
     // The form would render a schema's own words as Markdown and HTML.
-    alias: { 'markdown-to-jsx/react': `${SOURCE}/call/plain-text.tsx` },
+    alias: { 'markdown-to-jsx/react': `${SOURCE}/calls/plain-text.tsx` },
     // Only the form library's own tests use it, and their helper is dropped from the bundle.
     external: ['@rjsf/validator-ajv8'],
   });

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { count, MASKED } from '../core';
-import type { AnsweredCall } from '../core';
+import { count } from '../core';
 import type { HostRuntime, ResultBlock } from '../internal';
 import { runtimeOf } from '../internal';
 import type { Arguments } from './arguments';
 import { withModule } from './load-module';
+import { mayLackContext } from './missing-context';
 import type { Terminal } from './terminal';
 
 /** `toolhost call`: one call, with the result that Claude would get. Returns the exit code. */
@@ -43,13 +43,6 @@ async function callOn(runtime: HostRuntime, args: Arguments, terminal: Terminal)
   if (mayLackContext(answer, context))
     terminal.note('If the tool reads ctx.context, pass --context.');
   return result.is_error ? 1 : 0;
-}
-
-/** Reading a property of a missing context throws a TypeError. Its message is withheld, or all of it is masked. */
-export function mayLackContext({ outcome, result }: AnsweredCall, context: unknown): boolean {
-  if (outcome !== 'error' || context !== undefined) return false;
-  const text = JSON.stringify(result.content);
-  return text.includes(MASKED) || /\b(undefined|TypeError)\b/.test(text);
 }
 
 function describe(block: ResultBlock): string {

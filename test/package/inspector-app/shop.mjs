@@ -99,9 +99,10 @@ void test('the form sends only what was filled in, at any depth', async () => {
   const sent = async () => JSON.parse((await run()).content);
   const within = (path) => page.locator(`[id="input.${path}"]`);
   await openTool('list_order');
+  assert.equal(await field('withClosed').locator(':checked').textContent(), 'Default: false');
   await button('JSON').click();
   assert.equal(await field('Input as JSON').inputValue(), '{}');
-  assert.deepEqual((await sent()).asked, { limit: 20 });
+  assert.deepEqual((await sent()).asked, { limit: 20, withClosed: false });
 
   await openTool('estimate_order');
   await field('customer').fill('ann@example.com');
@@ -120,9 +121,11 @@ void test('the form sends only what was filled in, at any depth', async () => {
   await within('address').getByRole('button', { name: 'Fill in' }).click();
   await field('street').fill('1 Example Street');
   await field('city').fill('Springfield');
+  await field('size').fill('[2, 3]');
+  await field('boxes').selectOption('2');
   await field('extra').fill('[1, null]');
   const address = { street: '1 Example Street', city: 'Springfield' };
-  const most = { ...least, isGift: false, address, extra: [1, null] };
+  const most = { ...least, isGift: false, address, size: [2, 3], boxes: 2, extra: [1, null] };
   assert.deepEqual(await sent(), most);
 
   const payment = { kind: 'voucher', code: 'A' };

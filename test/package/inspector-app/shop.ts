@@ -21,7 +21,11 @@ const ran: string[] = [];
 
 function resource(noun: string): object {
   const [words, id] = [noun.replace('_', ' '), z.int().describe('Its id')];
-  const page = z.object({ query: z.string().optional(), limit: z.int().max(50).default(20) });
+  const page = z.object({
+    query: z.string().optional(),
+    limit: z.int().max(50).default(20),
+    withClosed: z.boolean().default(false),
+  });
   const one = z.object({ id });
   const change = z.object({ id, note: z.string().max(200).describe('A note for the staff') });
   class Resource {
@@ -82,6 +86,8 @@ const estimate = z.object({
     ])
     .optional(),
   labels: z.record(z.string(), z.string()).optional(),
+  size: z.tuple([z.number(), z.number()]).optional(),
+  boxes: z.union([z.literal(1), z.literal(2)]).optional(),
   extra: z.unknown().optional(),
   note: z.string().nullable().optional(),
 });

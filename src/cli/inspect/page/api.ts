@@ -67,6 +67,6 @@ export function usePages<Name extends keyof Api>(
   const last = state.pages.at(-1);
   const following = last && next(last);
   const isLoading = state.for !== request;
-  const more = following && ((): void => void (isLoading || setRequest(following)));
+  const more = following && ((): void => (isLoading ? undefined : setRequest(following)));
   return { pages: state.pages, error: state.error, more, isLoading };
 }

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Finding, ToolView } from '../../protocol';
-import { Call } from '../call/call';
-import type { ContextChoice } from '../call/context-field';
+import { Call } from '../calls/call';
+import type { ContextChoice } from '../calls/context-field';
 import { Badge, Code, count, OpenedHeading } from '../parts';
 import { Findings } from './findings';
 

@@ -2,7 +2,7 @@ import { useMemo, useState } from 'react';
 import type { KeyboardEvent, ReactNode } from 'react';
 import type { Overview, ToolView } from '../../protocol';
 import { useAnswer } from '../api';
-import type { ContextChoice } from '../call/context-field';
+import type { ContextChoice } from '../calls/context-field';
 import { Badge, count, Empty, LinkList } from '../parts';
 import { linkTo } from '../route';
 import { search } from './search';

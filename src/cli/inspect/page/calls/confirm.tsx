@@ -7,7 +7,7 @@ interface Props {
   tool: ToolView;
   input: string;
   context: string;
-  onClose(isConfirmed: boolean): void;
+  onClose: (isConfirmed: boolean) => void;
 }
 
 /** Asks before a call that may change something. Cancel has the focus, so a stray Enter runs nothing. */

@@ -52,7 +52,7 @@ export function Result({ view }: { view: CallView | undefined }): ReactNode {
 }
 
 function sizeOf({ result: { content }, durationMs }: CallView): string {
-  const size = count(content.length, typeof content === 'string' ? 'character' : 'block');
+  const size = count(content.length, typeof content === 'string' ? 'char' : 'block');
   return `${Math.ceil(durationMs).toLocaleString('en')} ms · ${size}`;
 }
 

@@ -31,7 +31,7 @@ interface Props {
   schema: RJSFSchema | undefined;
   /** The input as JSON. The form reads it once, and writes it at each change. */
   text: string;
-  onChange(text: string): void;
+  onChange: (text: string) => void;
 }
 
 /** A form for a tool's input. */

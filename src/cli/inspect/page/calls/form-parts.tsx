@@ -8,7 +8,7 @@ import { useState } from 'react';
 import type { ReactNode } from 'react';
 
 const { templates: standard, ...registry } = getDefaultRegistry();
-const Select = registry.widgets.SelectWidget!;
+const StandardSelect = registry.widgets.SelectWidget!;
 const ObjectField = registry.fields.ObjectField!;
 
 function Field(props: FieldTemplateProps): ReactNode {
@@ -51,9 +51,19 @@ function Field(props: FieldTemplateProps): ReactNode {
 }
 
 function Input(props: BaseInputTemplateProps): ReactNode {
-  const given = props.schema.default;
-  const placeholder = given === undefined ? '' : `Default: ${JSON.stringify(given)}`;
+  const placeholder = placeholderFor(props.schema.default);
   return <standard.BaseInputTemplate {...props} placeholder={placeholder} autoComplete="off" />;
+}
+
+/** Given a default, the library offers no empty choice, and so shows a value that is not sent. */
+function Select(props: WidgetProps): ReactNode {
+  if (/__(one|any)of_select$/.test(props.id)) return <StandardSelect {...props} />;
+  const { default: given, ...schema } = props.schema;
+  return <StandardSelect {...props} schema={schema} placeholder={placeholderFor(given)} />;
+}
+
+function placeholderFor(given: unknown): string {
+  return given === undefined ? '' : `Default: ${JSON.stringify(given)}`;
 }
 
 /** A checkbox could not leave the value out. */
@@ -130,7 +140,10 @@ export const templates: FormProps['templates'] = {
 };
 
 /** The controls that differ from the library's. */
-export const widgets: FormProps['widgets'] = { CheckboxWidget: BooleanSelect };
+export const widgets: FormProps['widgets'] = {
+  CheckboxWidget: BooleanSelect,
+  SelectWidget: Select,
+};
 
 /** The fields that differ from the library's. */
 export const fields: FormProps['fields'] = {

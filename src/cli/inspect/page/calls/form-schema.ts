@@ -2,10 +2,14 @@ import type { RJSFSchema } from '@rjsf/utils';
 
 /** A schema as the form needs it. The host still checks the input against the real one. */
 export function formSchema(schema: RJSFSchema): RJSFSchema {
+  // The form has no fields for a tuple. Without its type, it is typed as JSON.
+  if (schema.prefixItems) return { description: schema.description };
   const { properties, $defs, definitions, items, additionalProperties: others } = schema;
   const key = schema.oneOf ? 'oneOf' : 'anyOf';
   const { [key]: union, ...rest } = schema;
   const branches = union?.map(subschema);
+  if (branches?.every((branch) => 'const' in branch))
+    return { type: branches[0]?.type, ...rest, enum: branches.map((branch) => branch.const!) };
   const withoutNull = branches?.filter(({ type }) => type !== 'null');
   // A value that may be null is one field, and not a choice between two.
   if (withoutNull?.length === 1 && !properties) return { ...withoutNull[0], ...formSchema(rest) };
