@@ -50,13 +50,15 @@ describe("an old state's tools", () => {
   test('go once a deploy has removed them', async () => {
     const { state } = storedState('v2 summarised');
     // The history has a running result of ship, which the API cannot read without that tool.
-    expect(await namesSent(state, false)).toBe('pay reserve refund cancel wait ship');
+    expect(await namesSent(state, false)).toBe('pay reserve refund cancel wait ship query_result');
   });
 
   test("stay if they follow the host's, since those are the app's own", async () => {
     const { toolsText: _, ...state } = storedState('v2 summarised').state as any;
     state.params.tools.push({ name: 'draw', input_schema: { type: 'object' } });
-    expect(await namesSent(state, true)).toBe('pay reserve refund cancel report ship wait draw');
+    expect(await namesSent(state, true)).toBe(
+      'pay reserve refund cancel report ship wait draw query_result',
+    );
   });
 });
 

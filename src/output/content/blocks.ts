@@ -24,7 +24,7 @@ interface Limits {
   /** Blocks that pass `maxChars`, or whose text nothing could keep, are cut to this length. */
   cutChars?: number;
   /** Whether one of the texts has been cut already. */
-  wasCut(): boolean;
+  wasCut: () => boolean;
   textOnly: boolean;
 }
 

@@ -69,10 +69,10 @@ export async function summarise(
 
 /** The state that goes on from a summary of `state`. */
 export function summarisedState(run: ActiveRun, state: LoopState, summary: string): LoopState {
-  const { keepsReplaced, queryTool } = run.ports;
+  const { keepsReplaced } = run.ports;
   const before = keepsReplaced ? withReplaced(state) : state;
   const next = withQueryTool(withSummary(before, summary), run.ports);
-  if (!queryTool) return next;
+  if (next.queryTool === undefined) return next;
   // A store has neither the omissions of a trial nor those of `replaced`, and a search must know them.
   const earlier = (keepsReplaced && state.summarised?.leftOut) || [];
   const leftOut = [...new Set([...earlier, ...leftOutOf(state)])];
