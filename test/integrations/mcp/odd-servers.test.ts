@@ -8,6 +8,8 @@ import { createMcpServer } from 'toolhost/mcp';
 import { mcpSource } from 'toolhost/mcp/client';
 import { callTool, checkRequest } from 'toolhost/testing';
 import { z } from 'zod';
+import { counting, obedient, rowsIn } from '../../run/kept/support';
+import { ask } from '../../support/conversation';
 import { withTools } from '../../testing/requests';
 import { closeAll, connect, CURRENT, http, PREVIOUS, serveHttp, serveJson } from './connections';
 
@@ -44,6 +46,18 @@ describe.each([CURRENT, PREVIOUS])('on revision %s', (revision) => {
     expect(checkRequest(withTools(...host.tools()))).toEqual([]);
     return { host, client, source, calls, warnings };
   }
+
+  test('a result with a block for each of many rows is kept as one list', async () => {
+    const content = Array.from({ length: 5000 }, (_, id) => text(`{"id":${id},"owner":"ann"}`));
+    const { host } = await hostOf([tool('rows')], { content });
+    const { client } = obedient();
+    const { state } = await host.run(
+      client,
+      ask(JSON.stringify({ name: 'rows', id: 'a', input: {} })),
+    );
+    const answer = await host.resume(client, state, { message: counting('a') });
+    expect(rowsIn(answer.text)).toEqual([['ann', 5000]]);
+  });
 
   test('a result that misses its outputSchema still reaches Claude', async () => {
     const outputSchema = object({ id: string }, { additionalProperties: false });
