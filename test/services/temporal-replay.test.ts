@@ -200,7 +200,7 @@ test('a history that the workflow would not have made does not replay', async ()
 // Release 0.1 wrote this one. Its broken task scheduled an activity before it accepted an update.
 test('a history with an activity before an update replays once the documented interceptor names the update', async () => {
   const interceptor = readFileSync(path.join(__dirname, 'programs/update-order.ts'), 'utf8');
-  expect(blocksOf('docs/temporal.md', 'ts')).toContain(interceptor);
+  expect(blocksOf('CHANGELOG.md', 'ts')).toContain(interceptor);
   const named = path.join(FIXTURES, 'broken-v1-activity-first.json');
   const id = /id: '(.*?)'/.exec(interceptor)![1]!;
   writeFileSync(scratch, readFileSync(named, 'utf8').replaceAll(id, 'unnamed'));

@@ -22,7 +22,7 @@ function toolFor(name: string, toolOptions = {}) {
 function rowFor(name: string) {
   const [args] = SAMPLES[name]!;
   const use = `@${name}(${args.map((arg) => (arg === Date ? 'Date' : arg instanceof Date ? 'date' : inspect(arg))).join(', ')})`;
-  return [use, JSON.stringify(toolFor(name).schema.properties.v).replaceAll('|', '\\|')];
+  return [use, JSON.stringify(toolFor(name).schema.properties.v)];
 }
 
 test('there is a sample for each rule that class-validator exports, and no other', () => {
@@ -61,7 +61,7 @@ describe.each(RULES)('@%s', (name) => {
 });
 
 test('docs/rules.md gives the schema of each rule', () => {
-  const rows = [...PAGE.matchAll(/^\| `(@.*?)` +\| `(\{.*\})` +\|$/gm)].map((row) => row.slice(1));
+  const rows = [...PAGE.matchAll(/^- `(@.*?)`: `(\{.*\})`$/gm)].map((row) => row.slice(1));
   expect(rows).toEqual(Object.keys(SAMPLES).map(rowFor));
 });
 
