@@ -27,6 +27,7 @@ test('the benchmark compiles, and each section gives the right output', async ()
     'Limits in a 512 MB heap',
     'A stored chat',
     'A Nest route',
+    'Many routes',
     'Queries over a kept result',
   ]);
 }, 180_000);

@@ -9,6 +9,7 @@ export interface ToolContext<C = unknown> {
   /** The id in `Conversations`, a run's `state.id`, or a workflow's id. Undefined outside a conversation. */
   readonly conversationId: string | undefined;
   readonly toolName: string;
+  /** The call's id, as `pending` and `running` give it. It has a suffix if Claude used the id before. */
   readonly toolUseId: string;
   /** The same each time that this call is tried, and different for any other call. Hand it to a service that takes such a key. */
   readonly idempotencyKey: string;

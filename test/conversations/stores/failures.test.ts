@@ -51,7 +51,7 @@ test.each([
   }
 });
 
-test('a result that comes while a call waits for approval is stored, and sent after the decision', async () => {
+test('a result that comes while a call waits for approval reaches Claude, and the decision still follows', async () => {
   const store = memoryStore();
   const [one, other] = [desk(store), desk(store)];
   const finish = one.tools.hold();
@@ -60,7 +60,7 @@ test('a result that comes while a call waits for approval is stored, and sent af
   finish();
   await ended(one.chat.close());
   await ended(other.chat.decide('c', { [pending[0]!.id]: true }));
-  expect(resultsIn(await other.messagesOf('c'))).toEqual(['Refunded B', 'Reported A']);
+  expect(resultsIn(await other.messagesOf('c'))).toEqual(['Reported A', 'Refunded B']);
 });
 
 test("another user's attempt starts no turn when the owner's wait times out", async () => {

@@ -31,7 +31,7 @@ describe('a call id that a later turn uses again', () => {
     const { ran, contexts, resume } = await twoRefunds();
     const result = await resume({ 'r1:2': true });
     expect([ran, result.calls[0]!.id]).toEqual([['refund 500', 'refund 900'], 'r1:2']);
-    expect(contexts.map((ctx) => ctx.toolUseId)).toEqual(['r1', 'r1']);
+    expect(contexts.map((ctx) => ctx.toolUseId)).toEqual(['r1', 'r1:2']);
     expect(contexts[1]!.idempotencyKey).toMatch(RegExp(`^${result.state.id}:r1:2:[\\w-]{16}$`));
     expectValid(result.messages);
     expect((await resume({ 'r1:2': true }, result.state)).status).toBe('done');
