@@ -27,14 +27,14 @@ export function ownColumns(
   room: number,
 ): { columns: Field[]; leftOut: number } {
   const names = new Set<string>();
-  for (const row of rows) for (const name of Object.keys(table.rows[row]!)) names.add(name);
+  for (const row of rows) for (const name of Object.keys(table.rowAt(row))) names.add(name);
   const columns: Field[] = [];
   for (const name of names) {
     // A column costs its name, and at least a null.
     const cost = (wholeJson(name, room)?.length ?? Infinity) + 6;
     if (cost > room) continue;
     room -= cost;
-    columns.push({ name, at: (row) => member(table.rows[row], name) });
+    columns.push({ name, at: (row) => member(table.rowAt(row), name) });
   }
   return { columns, leftOut: names.size - columns.length };
 }

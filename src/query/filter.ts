@@ -3,7 +3,8 @@ import type { Condition, Query } from './read-query';
 import { rowMatcher, searchTest } from './search';
 import { expectKind, fieldError, fieldOf, oddValue, withKind } from './tables/fields';
 import type { Field } from './tables/fields';
-import type { Table } from './tables/table';
+import { hasRow } from './tables/table';
+import type { Rows, Table } from './tables/table';
 import { brief } from './values/brief';
 import { DAY_MS, instantOf, isDay } from './values/dates';
 import { isCode, toDouble } from './values/decimals';
@@ -19,23 +20,26 @@ const ORDERS: Partial<Record<Condition['op'], (order: number) => boolean>> = {
   gt: (order) => order > 0,
   gte: (order) => order >= 0,
 };
+const YEAR_FIRST = /^\d{4}(?:-|$)/;
 const PATTERN_SIGN = /[%*|^$\\]/;
 
 /** The indexes of the rows that pass `where` and `search`. Likely causes of a surprise are added to `notes`. */
-export function matchingRows(table: Table, { where, search }: Query, notes: Set<string>): number[] {
+export function matchingRows(table: Table, { where, search }: Query, notes: Set<string>): Rows {
   // An order refuses a value of another kind, so the tests that can leave out such a row go first.
   const tests = [
     ...where.filter(({ op }) => !ORDERS[op]).map((each) => testOf(table, each, notes)),
     ...(search === undefined ? [] : [searchTest(table, search)]),
     ...where.filter(({ op }) => ORDERS[op]).map((each) => testOf(table, each, notes)),
   ];
-  const rows: number[] = [];
-  for (let row = 0; row < table.rows.length; row++) {
+  const all = new Int32Array(table.size);
+  let matched = 0;
+  for (let row = 0; row < table.size; row++) {
     let passed = 0;
     while (passed < tests.length && tests[passed]!(row)) passed++;
-    if (passed === tests.length) rows.push(row);
+    if (passed === tests.length) all[matched++] = row;
   }
-  if (rows.length > 0) return rows;
+  const rows = all.subarray(0, matched);
+  if (matched > 0) return rows;
   const texts = [search, ...where.map(({ values }) => values[0])];
   if (texts.some((text) => typeof text === 'string' && PATTERN_SIGN.test(text))) {
     notes.add('Text is matched as it is written, with no wildcards or patterns.');
@@ -72,9 +76,10 @@ function equalTest(table: Table, field: Field, values: Scalar[], notes: Set<stri
     const shape = `${kind} ${typeof value} ${isTruth}`;
     if (value === null || checked.has(shape)) continue;
     checked.add(shape);
+    // An id of digits may stand among other ids, but no date equals "03/01/2026".
     const suits = (held: Kind): boolean =>
       held === kind ||
-      (held === 'text' && typeof value === 'string') ||
+      (held === 'text' && typeof value === 'string' && kind !== 'date') ||
       (held === 'boolean' && isTruth);
     expectKind(table, field, suits, cannotCompare(value));
   }
@@ -126,11 +131,14 @@ function orderTest(
 ): Test {
   const problem = cannotCompare(bound);
   let kind = kindOf(bound);
-  const suits = (held: Kind): boolean =>
-    held === kind || (held === 'text' && typeof bound === 'string');
+  // As text, "$900" is below "100" and "12/31/2026" below "2026-01-01". Only a leading year keeps its order.
+  const suits = (held: Kind, value: unknown): boolean =>
+    held === kind ||
+    (held === 'text' &&
+      [bound, value].every((one) => typeof one === 'string' && YEAR_FIRST.test(one)));
   expectKind(table, field, suits, problem);
   // Among months such as "2026-03", the bound "2026" is text too.
-  if (!table.rows.some((_, row) => kindOf(field.at(row)) === kind)) kind = 'text';
+  if (!hasRow(table, (row) => kindOf(field.at(row)) === kind)) kind = 'text';
   const rank = rankOf(kind === 'text' ? String(bound) : bound, kind);
   const day = kind === 'date' && isDay(bound as string) ? dayOf(bound as string) : undefined;
   return (row) => {

@@ -1,8 +1,9 @@
-import { looseName, ToolError } from '../core';
+import { count, looseName, ToolError } from '../core';
 import type { Aggregate, Query } from './read-query';
 import { expectKind, fieldOf, oddValue, scalarKind, withKind } from './tables/fields';
 import type { Field } from './tables/fields';
-import type { Table } from './tables/table';
+import { MAX_HELD } from './tables/table';
+import type { Rows, Table } from './tables/table';
 import { brief, listed } from './values/brief';
 import { Sums } from './values/decimals';
 import type { Numeric } from './values/decimals';
@@ -26,7 +27,7 @@ interface Grouping {
 /** The groups of the matching rows: how many there are, and their keys and figures. */
 export function groupRows(
   table: Table,
-  rows: number[],
+  rows: Rows,
   { groupBy, aggregate }: Query,
 ): { size: number; columns: GroupColumn[] } {
   const keys = groupBy.map((name) => fieldOf(table, name));
@@ -69,7 +70,7 @@ export function groupColumn(columns: GroupColumn[], name: string): GroupColumn {
   );
 }
 
-function groupedBy(table: Table, rows: number[], field: Field): Grouping {
+function groupedBy(table: Table, rows: Rows, field: Field): Grouping {
   const groupOf = new Int32Array(rows.length);
   const groups = { number: new Map(), date: new Map(), other: new Map<unknown, number>() };
   let size = 0;
@@ -80,7 +81,7 @@ function groupedBy(table: Table, rows: number[], field: Field): Grouping {
       groups[kind === 'number' || kind === 'date' ? kind : 'other'];
     const key = keyOf(value, kind);
     let group = known.get(key);
-    if (group === undefined) known.set(key, (group = size++));
+    if (group === undefined) known.set(key, (group = newGroup(size++)));
     groupOf[at] = group;
   });
   return { groupOf, size };
@@ -92,13 +93,20 @@ function crossed(a: Grouping, b: Grouping): Grouping {
   const groupOf = a.groupOf.map((first, at) => {
     const pair = first * b.size + b.groupOf[at]!;
     let group = groups.get(pair);
-    if (group === undefined) groups.set(pair, (group = groups.size));
+    if (group === undefined) groups.set(pair, (group = newGroup(groups.size)));
     return group;
   });
   return { groupOf, size: groups.size };
 }
 
-function counts(rows: number[], { groupOf, size }: Grouping, field?: Field): Values {
+function newGroup(number: number): number {
+  if (number < MAX_HELD) return number;
+  throw new ToolError(
+    `groupBy makes at most ${count(MAX_HELD, 'group')}. Group by other fields, or add a condition.`,
+  );
+}
+
+function counts(rows: Rows, { groupOf, size }: Grouping, field?: Field): Values {
   const totals = new Int32Array(size);
   rows.forEach((row, at) => {
     if (!field || (field.at(row) ?? null) !== null) totals[groupOf[at]!]!++;
@@ -108,7 +116,7 @@ function counts(rows: number[], { groupOf, size }: Grouping, field?: Field): Val
 
 function sums(
   table: Table,
-  rows: number[],
+  rows: Rows,
   { groupOf, size }: Grouping,
   field: Field,
   op: string,
@@ -128,7 +136,7 @@ function sums(
 
 function extremes(
   table: Table,
-  rows: number[],
+  rows: Rows,
   { groupOf, size }: Grouping,
   field: Field,
   op: string,

@@ -59,8 +59,8 @@ function describeJson(root: object, room: number): string {
 function describePart({ value, path }: Part, room: number): string {
   if (typeof value === 'string') return describeText(value, room);
   const table = tableOf(value, path, Infinity);
-  const shape = `${count(table.rows.length, table.unit)}. Fields: ${describeFields(table, room / 2)}.`;
-  const first = [...table.rows.slice(0, FIRST_ROWS).keys()];
+  const shape = `${count(table.size, table.unit)}. Fields: ${describeFields(table, room / 2)}.`;
+  const first = Array.from({ length: Math.min(table.size, FIRST_ROWS) }, (_, row) => row);
   const { columns } = ownColumns(table, first, Math.min(ROW_CHARS, room / 5));
   if (columns.length === 0) return shape;
   let text = `${shape}\nFirst rows, as ${JSON.stringify(columns.map(({ name }) => name))}:`;

@@ -9,7 +9,7 @@ import { firstInOrder } from './sort';
 import { fieldOf } from './tables/fields';
 import type { Field } from './tables/fields';
 import { pathOfRow, PIECE_CHARS, tableAt } from './tables/table';
-import type { Table } from './tables/table';
+import type { Rows, Table } from './tables/table';
 import { brief } from './values/brief';
 import { parseResult } from './values/parse';
 
@@ -22,10 +22,13 @@ export function runQuery(text: string, input: QueryInput, maxChars: number): str
     const query = readQuery(input);
     // A piece of a line must fit in an answer even if JSON spells each character in six.
     const pieceChars = Math.max(2, Math.min(PIECE_CHARS, Math.floor(maxChars / 10)));
-    const table = tableAt(parseResult(text), query.path, pieceChars);
-    const notes = new Set<string>();
-    const rows = matchingRows(table, query, notes);
     const isGrouped = query.groupBy.length + query.aggregate.length > 0;
+    // A count must be of lines, not of their pieces.
+    const table = tableAt(parseResult(text), query.path, isGrouped ? Infinity : pieceChars);
+    const notes = new Set<string>();
+    if (table.unit === 'line' && table.size > 0 && table.rowAt(table.size - 1).line !== table.size)
+      notes.add('A long line is several rows, each matched alone. An aggregate takes whole lines.');
+    const rows = matchingRows(table, query, notes);
     // No more rows than this could fit.
     const bounded = { ...query, limit: Math.min(query.limit, Math.ceil(maxChars / 3)) };
     const page = (isGrouped ? pageOfGroups : pageOfRows)(table, rows, bounded, notes, maxChars);
@@ -38,7 +41,7 @@ export function runQuery(text: string, input: QueryInput, maxChars: number): str
 
 function pageOfRows(
   table: Table,
-  matching: number[],
+  matching: Rows,
   query: Query,
   notes: Set<string>,
   maxChars: number,
@@ -68,14 +71,13 @@ function pageOfRows(
   };
 }
 
-function pageOfGroups(table: Table, matching: number[], query: Query, notes: Set<string>): Page {
+function pageOfGroups(table: Table, matching: Rows, query: Query, notes: Set<string>): Page {
   const { size, columns } = groupRows(table, matching, query);
   // `select` is only checked: one that names just the keys does not mean to drop the figures.
   for (const name of query.select) {
     if (!columns.some(({ source }) => source === name)) groupColumn(columns, name);
   }
-  const groups: number[] = [];
-  while (groups.length < size) groups.push(groups.length);
+  const groups = new Int32Array(size).map((_, group) => group);
   return {
     counts: { matched: matching.length, ...(query.groupBy.length > 0 && { groups: size }) },
     columns,
@@ -89,11 +91,11 @@ function pageOfGroups(table: Table, matching: number[], query: Query, notes: Set
 
 function paged(
   table: Table,
-  rows: number[],
+  rows: Rows,
   { sort, offset, limit }: Query,
   find: (name: string) => Field,
 ): number[] {
   const end = offset + limit;
   const ordered = sort ? firstInOrder(table, rows, find(sort.field), !!sort.descending, end) : rows;
-  return ordered.slice(offset, end);
+  return [...ordered.slice(offset, end)];
 }

@@ -16,7 +16,7 @@ export function searchTest(table: Table, search: string): (row: number) => boole
   const mayBeNumber = /^[\d.e+-]+$/i.test(search);
   return (row) => {
     // A stack, since a row may be nested deeper than calls can be.
-    const pending: object[] = [table.rows[row]!];
+    const pending: object[] = [table.rowAt(row)];
     while (pending.length > 0) {
       for (const value of Object.values(pending.pop()!) as unknown[]) {
         if (typeof value === 'string') {

@@ -1,6 +1,8 @@
+import { count, ToolError } from '../core';
 import { scalarKind } from './tables/fields';
 import type { Field } from './tables/fields';
-import type { Table } from './tables/table';
+import { MAX_HELD } from './tables/table';
+import type { Rows, Table } from './tables/table';
 import { compare, rankOf } from './values/kinds';
 import type { Kind } from './values/kinds';
 
@@ -18,11 +20,16 @@ const MIN_BATCH = 256;
 /** The first `wanted` of `rows` in the order of a field. Ties keep their order, so pages never overlap. */
 export function firstInOrder(
   table: Table,
-  rows: number[],
+  rows: Rows,
   field: Field,
   descending: boolean,
   wanted: number,
 ): number[] {
+  if (Math.min(wanted, rows.length) > MAX_HELD) {
+    throw new ToolError(
+      `A sort reaches only the first ${count(MAX_HELD, 'row')}. Reverse it, or add a condition.`,
+    );
+  }
   const valueAt = field.sortAt ?? field.at;
   const sign = descending ? -1 : 1;
   const order = (a: Entry, b: Entry): number =>

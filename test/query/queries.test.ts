@@ -313,3 +313,63 @@ describe('an answer', () => {
     });
   });
 });
+
+describe('text that only looks like a date or an amount', () => {
+  const SALES = [
+    { on: '12/31/2026', price: '$900', month: '2026-12' },
+    { on: '01/02/2025', price: '$50', month: '2025-01' },
+  ];
+
+  test.each([
+    where('on', 'gte', '2026-01-01'),
+    where('on', 'gte', '2026'),
+    where('on', 'eq', '2026-12-31'),
+    where('price', 'gt', '100'),
+  ])('is an error to compare with one: %j', async (query) => {
+    expect(await resultInRun(SALES, query)).toMatchObject({
+      is_error: true,
+      content: expect.stringMatching(/Cannot compare with .* holds the text/),
+    });
+  });
+
+  test.each(['2026', '2026-06', '2026-06-01'])('is in order if its year is first: %s', (bound) => {
+    expect(rows(SALES, { ...where('month', 'gte', bound), select: ['price'] })).toEqual([['$900']]);
+  });
+});
+
+describe('a text with long lines', () => {
+  const log = `ERROR ${'.'.repeat(5000)} ERROR in checkout\r\n\r\nfine\nERROR\r`;
+  const counted = (query: object) => rows(log, { ...query, aggregate: [{ op: 'count' }] })[0][0];
+
+  test('is counted by whole lines', () => {
+    const both = ['ERROR .', 'checkout'].flatMap((text) => where('text', 'contains', text).where);
+    expect([counted({}), counted({ search: 'error' }), counted({ where: both })]).toEqual([
+      4, 2, 1,
+    ]);
+  });
+
+  test('is read in pieces, and the answer says so', () => {
+    const { rows: pieces, note } = answer(log, {});
+    expect(pieces.map(([line]: number[]) => line)).toEqual([1, 1, 1, 2, 3, 4]);
+    expect(pieces.map(([, text]: string[]) => text).join('')).toBe(log.replace(/[\r\n]/g, ''));
+    expect(note).toMatch(/A long line is several rows/);
+  });
+});
+
+describe('a result of very many rows', () => {
+  const text = 'a\n'.repeat(1_000_001);
+
+  test.each([
+    [{ groupBy: ['line'] }, /at most 1,?000,?000 groups/],
+    [{ sort: { field: 'line' }, offset: 1_000_000 }, /only the first 1,?000,?000 rows/],
+  ])('refuses a query that would hold them all: %j', (query, message) => {
+    expect(() => runQuery(text, query, 20_000)).toThrow(message);
+  });
+
+  test('finds its longest list among thousands of short ones', () => {
+    const tree = (depth: number): unknown[] =>
+      depth === 0 ? [] : Array.from({ length: 8 }, () => tree(depth - 1));
+    const result = { tree: tree(4), last: [{ ids: Array.from({ length: 30 }, (_, id) => id) }] };
+    expect(answer(result, {}).matched).toBe(30);
+  });
+});

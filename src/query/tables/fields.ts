@@ -4,6 +4,7 @@ import { brief, listed } from '../values/brief';
 import { kindOf } from '../values/kinds';
 import type { Kind } from '../values/kinds';
 import { pathTo, reader, respelt } from './paths';
+import { hasRow } from './table';
 import type { Table } from './table';
 
 /** One value for each row or group. */
@@ -35,12 +36,12 @@ const LISTED_CHARS = 1_500;
 
 /** The field of this name, or the only one that differs from it in case and separators. */
 export function fieldOf(table: Table, name: string): Field {
-  const { rows } = table;
+  const { size, rowAt } = table;
   for (const spelling of new Set([name, respelt(name)])) {
     const read = reader(spelling);
     // An empty list has no fields to check against, and every answer over it is right.
-    if (rows.length === 0 || rows.some((row) => read(row) !== undefined)) {
-      return { name, at: (row) => read(rows[row]) };
+    if (size === 0 || hasRow(table, (row) => read(rowAt(row)) !== undefined)) {
+      return { name, at: (row) => read(rowAt(row)) };
     }
   }
   const { fields } = fieldsIn(table);
@@ -65,14 +66,14 @@ export function fieldError(table: Table, problem: string): ToolError {
 export function expectKind(
   table: Table,
   field: Field,
-  suits: (kind: Kind) => boolean,
+  suits: (kind: Kind, value: unknown) => boolean,
   problem: string,
 ): void {
   let example: unknown;
-  for (let row = 0; row < table.rows.length; row++) {
+  for (let row = 0; row < table.size; row++) {
     const value = field.at(row);
     if (value === null || value === undefined) continue;
-    if (suits(kindOf(value))) return;
+    if (suits(kindOf(value), value)) return;
     example ??= value;
   }
   if (example === undefined) return;
@@ -111,7 +112,7 @@ function fieldsIn(table: Table): Survey {
   return surveys.get(table)!;
 }
 
-function survey({ rows }: Table): Survey {
+function survey({ size, rowAt }: Table): Survey {
   const top = new Map<string, Seen>();
   let total = 0;
   let hasMore = false;
@@ -138,7 +139,7 @@ function survey({ rows }: Table): Survey {
       if (isRecord(value) && depth < MAX_DEPTH) visit(value, seen.members, seen.name, depth + 1);
     }
   }
-  for (const row of rows) visit(row, top, '', 1);
+  for (let row = 0; row < size; row++) visit(rowAt(row), top, '', 1);
   const fields = [...top.values()];
   for (let at = 0; at < fields.length; at++) fields.push(...fields[at]!.members.values());
   return { fields, hasMore };

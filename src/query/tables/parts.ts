@@ -16,6 +16,7 @@ const MANY_KEYS = 100;
 const LONG_TEXT_CHARS = 2_000;
 const CHARS_IN_A_ROW = 100;
 const MAX_DEPTH = 32;
+const MANY_PARTS = 1_000;
 // More than the size of any part, so that a long list outranks every text and object.
 const LONG_LIST_RANK = 1e10;
 
@@ -48,6 +49,8 @@ export function partsOf(root: unknown): Part[] {
     }
     // A count over five orders must not be taken over the lines of just one of them.
     if (isList && keys.length > 1) parts[place]!.rank = rank;
+    // A tree may have millions of short lists, which nothing would name.
+    if (isList && place >= MANY_PARTS && parts.length === place + 1) parts.pop();
     return rank;
   }
 

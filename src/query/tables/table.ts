@@ -9,8 +9,16 @@ export interface Table {
   path: string;
   /** What a row stands for. */
   unit: 'row' | 'key' | 'line';
-  rows: JsonObject[];
+  size: number;
+  /** Made when it is asked for: an object for each of millions of short lines would fill the heap. */
+  rowAt: (at: number) => JsonObject;
 }
+
+/** The places of some rows in their table. */
+export type Rows = Int32Array;
+
+/** The most groups that a query makes, and the most rows that it holds in order. Each takes memory. */
+export const MAX_HELD = 1_000_000;
 
 /** The most characters of a line that one row holds. */
 export const PIECE_CHARS = 2_000;
@@ -35,47 +43,80 @@ export function tableAt(root: unknown, path: string | undefined, pieceChars: num
 
 /** Any value as rows: a list's items, an object's `{ key, value }`, or a text's `{ line, text }`. */
 export function tableOf(value: unknown, path: string, pieceChars: number): Table {
-  if (typeof value === 'string') return { path, unit: 'line', rows: linesOf(value, pieceChars) };
+  if (typeof value === 'string') return linesOf(value, path, pieceChars);
   if (isRecord(value)) {
-    const rows = Object.keys(value).map((key) => ({ key, value: value[key] }));
-    return { path, unit: 'key', rows };
+    const keys = Object.keys(value);
+    const rowAt = (at: number): JsonObject => ({ key: keys[at], value: value[keys[at]!] });
+    return { path, unit: 'key', size: keys.length, rowAt };
   }
   const items: unknown[] = Array.isArray(value) ? value : [value];
-  if (items.every(isObject)) return { path, unit: 'row', rows: items };
   const hasObjects = items.some(isObject);
-  const asRow = (item: unknown): JsonObject =>
-    isObject(item) ? item : item === null && hasObjects ? {} : { value: item };
-  return { path, unit: 'row', rows: items.map(asRow) };
+  const rowAt = (at: number): JsonObject => {
+    const item = items[at];
+    return isObject(item) ? item : item === null && hasObjects ? {} : { value: item };
+  };
+  return { path, unit: 'row', size: items.length, rowAt };
+}
+
+/** Whether a test holds for any row of a table. */
+export function hasRow({ size }: Table, holds: (row: number) => boolean): boolean {
+  for (let row = 0; row < size; row++) if (holds(row)) return true;
+  return false;
 }
 
 /** The path at which a row can be read as a table of its own. */
-export function pathOfRow({ path, unit, rows }: Table, at: number): string {
-  return pathTo(path, unit === 'key' ? (rows[at]!.key as string) : at);
+export function pathOfRow({ path, unit, rowAt }: Table, at: number): string {
+  return pathTo(path, unit === 'key' ? (rowAt(at).key as string) : at);
 }
 
 /** A row's piece of a line, with enough of what follows to hold a match of `chars` that begins in it. */
-export function pieceAt({ rows }: Table, at: number, chars: number): string {
-  const { line, text } = rows[at] as { line: number; text: string };
+export function pieceAt({ size, rowAt }: Table, at: number, chars: number): string {
+  const { line, text } = rowAt(at) as { line: number; text: string };
   let piece = text;
   const wanted = text.length + chars - 1;
-  for (let next = at + 1; piece.length < wanted && rows[next]?.line === line; next++) {
-    piece += (rows[next]!.text as string).slice(0, wanted - piece.length);
+  for (let next = at + 1; next < size && piece.length < wanted; next++) {
+    const row = rowAt(next);
+    if (row.line !== line) break;
+    piece += (row.text as string).slice(0, wanted - piece.length);
   }
   return piece;
 }
 
-function linesOf(text: string, pieceChars: number): JsonObject[] {
-  const rows: JsonObject[] = [];
+function linesOf(text: string, path: string, pieceChars: number): Table {
+  let size = 0;
+  forEachPiece(text, pieceChars, () => size++);
+  const starts = new Int32Array(size + 1).fill(text.length, size);
+  const lines = new Int32Array(size);
+  let row = 0;
+  forEachPiece(text, pieceChars, (start, line) => {
+    starts[row] = start;
+    lines[row++] = line;
+  });
+  const rowAt = (at: number): JsonObject => {
+    let end = starts[at + 1]!;
+    if (lines[at + 1] !== lines[at]) {
+      if (text[end - 1] === '\n') end--;
+      if (text[end - 1] === '\r') end--;
+    }
+    return { line: lines[at], text: text.slice(starts[at], end) };
+  };
+  return { path, unit: 'line', size, rowAt };
+}
+
+function forEachPiece(
+  text: string,
+  pieceChars: number,
+  visit: (start: number, line: number) => void,
+): void {
   for (let start = 0, line = 1; start < text.length; line++) {
     const found = text.indexOf('\n', start);
     const end = found < 0 ? text.length : found;
-    let rest = text.slice(start, text[end - 1] === '\r' ? end - 1 : end);
-    do {
-      const piece = rest.length > pieceChars ? head(rest, pieceChars) : rest;
-      rows.push({ line, text: piece });
-      rest = rest.slice(piece.length);
-    } while (rest);
+    const last = text[end - 1] === '\r' ? end - 1 : end;
+    visit(start, line);
+    while (last - start > pieceChars) {
+      start += head(text.slice(start, last), pieceChars).length;
+      visit(start, line);
+    }
     start = end + 1;
   }
-  return rows;
 }
