@@ -44,7 +44,7 @@ export class Recovery {
   constructor(private readonly run: ActiveRun) {
     this.start = run.state;
     this.trial = withRoomForFiles(withDoubtedContainer(run.state));
-    this.requests = run.hasSummaryFailed ? 1 : 0;
+    this.requests = run.summaryFailure ? 1 : 0;
   }
 
   /**
@@ -71,7 +71,13 @@ export class Recovery {
   /** Prepares the next try after a refusal. Gives false if the refusal stands. */
   afterRefusal(): boolean {
     const { trial } = this;
-    this.refused ??= { trial, steps: distinct(trial, stepsAfterRefusal(trial, this.isReadOnly)) };
+    this.refused ??= {
+      trial,
+      steps: distinct(
+        trial,
+        stepsAfterRefusal(trial, this.run.summaryFailure === 'refused', this.isReadOnly),
+      ),
+    };
     const next = this.refused.steps.shift();
     const goesOn = next !== undefined && this.run.ports.mayRecover?.() !== false;
     this.trial = goesOn ? next : this.refused.trial;

@@ -22,20 +22,22 @@ export function leaveOutRefusedTurn(run: ActiveRun): void {
 
 /**
  * What to try if Claude refuses the very next message too. The cause is then that message, or the note
- * on the refused turn, or something older. After a single refusal, only a notice is in doubt.
+ * on the refused turn, or something older. After a single refusal, only a notice is in doubt, unless
+ * Claude has also refused to summarise the history before the message.
  */
 export function stepsAfterRefusal(
   state: LoopState,
+  wasSummaryRefused: boolean,
   isReadOnly: (name: string) => boolean,
 ): LoopState[] {
   const seen = unseenFrom(state.messages);
   const refused = (state.omittedTurns ?? []).filter(
     ({ why, to }) => why === 'refusal' && to >= seen,
   );
-  if (refused.length === 0) return withShorterNotices(state, isReadOnly);
-  const first = Math.min(...refused.map(({ from }) => from));
+  if (refused.length === 0 && !wasSummaryRefused) return withShorterNotices(state, isReadOnly);
   // A late result of the refused turn may have come since, with the same words.
   const to = Math.max(newestMessageAt(state), ...refused.map((turn) => turn.to));
+  const first = Math.min(to, ...refused.map(({ from }) => from));
   return [first, turnStart(state, first), 0].flatMap((from) =>
     withLessAndLess(state, { from, to, why: 'refusal' }, isReadOnly),
   );

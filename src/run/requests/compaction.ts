@@ -11,7 +11,7 @@ import { isMostlyCarried, withReplaced, withSummary } from '../history/summary';
 import { leaveOutRefusedTurn } from '../recovery/refusal';
 import { sizeOf } from './overflow';
 import { withoutQueryTool, withQueryTool } from './query-tool';
-import { summaryOf } from './summary-request';
+import { isRefusal, summaryOf } from './summary-request';
 
 const DEFAULT_AT_TOKENS = 150_000;
 const CHARS_PER_TOKEN = 4;
@@ -56,12 +56,13 @@ export async function summarise(
   try {
     const next = summarisedState(run, settled, await summaryOf(run, settled, isNeeded));
     run.state = { ...next, usage: run.state.usage, revision: run.state.revision };
+    run.summaryFailure = undefined;
     ports.emit?.({ type: 'compaction', phase: 'done' });
   } catch (error) {
     outcome = { phase: 'failed', error };
+    run.summaryFailure = isRefusal(error) ? 'refused' : 'other';
     ports.emit?.({ type: 'compaction', phase: 'failed', reason: describeRequestError(error) });
   }
-  run.hasSummaryFailed = outcome.phase === 'failed';
   run.throwIfAborted();
   await run.save();
   return outcome;

@@ -34,7 +34,16 @@ const ASK_FOR_SUMMARY =
 const SHORTER = 'Your last summary was cut off, so write a shorter one, of at most 1,500 words.';
 
 /** Claude replied, but not with a whole summary. */
-class NoSummary extends Error {}
+class NoSummary extends Error {
+  constructor(readonly stopReason: string | null) {
+    super(`Claude gave no whole summary (stop reason: ${stopReason}).`);
+  }
+}
+
+/** Whether a summary failed because Claude refused to write it. */
+export function isRefusal(error: unknown): boolean {
+  return error instanceof NoSummary && error.stopReason === 'refusal';
+}
 
 /** Whether a summary failed for a cause that may pass, such as an outage, and not for what it was given. */
 export function isPassing(error: unknown): boolean {
@@ -128,7 +137,7 @@ function summaryRequest(state: LoopState, prompt: string): Request {
 function summaryIn({ stop_reason: reason, content }: Anthropic.Message): string {
   const text = content.map((block) => (block.type === 'text' ? block.text : '')).join('');
   if (reason === 'end_turn' && text.trim()) return text.trim();
-  throw new NoSummary(`Claude gave no whole summary (stop reason: ${reason}).`);
+  throw new NoSummary(reason);
 }
 
 function transcriptOf(messages: readonly Anthropic.MessageParam[]): string {
