@@ -18,7 +18,7 @@ import { z } from 'zod';
 export interface BenchTool<Input extends object = object> {
   name: string;
   description: string;
-  dto: new () => Input;
+  dto?: new () => Input;
   schema: z.ZodType<Input>;
   isValid(input: Input): boolean;
   method(input: Input): Promise<unknown>;
@@ -140,15 +140,12 @@ class Customer {
   }
 }
 
-class NoInput {}
-
 /** Returns `count` entities, which are made beforehand, each with one excluded field. */
 export function listTool(count: number): BenchTool {
   const customers = Array.from({ length: count }, (_, at) => new Customer(100_000 + at));
   return {
     name: 'list_customers',
     description: 'Lists the customers.',
-    dto: NoInput,
     schema: z.object({}),
     isValid: () => true,
     method: async () => customers,

@@ -8,12 +8,13 @@ import type { Side } from '../bench/sides/side';
 import { toolhost } from '../bench/sides/toolhost';
 import { listTool, searchTool } from '../bench/tools';
 import type { BenchTool } from '../bench/tools';
-import { ROOT, succeed } from './support/processes';
+import { exec, ROOT, succeed } from './support/processes';
 
-test('the benchmark compiles, and each section gives the right output', async () => {
+test('the benchmark compiles, and each section gives the right output with no warning', async () => {
   await succeed(path.join(ROOT, 'node_modules/.bin/tsc'), ['-p', 'bench']);
-  const printed = await succeed(process.execPath, ['build/bench/main.js', '--quick']);
-  expect(printed.match(/(?<=^checked: ).*/gm)).toEqual([
+  const { code, stdout, stderr } = await exec(process.execPath, ['build/bench/main.js', '--quick']);
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  expect(stdout.match(/(?<=^checked: ).*/gm)).toEqual([
     'Cost (a simulation)',
     'Large results (a simulation)',
     'A chat of 2,000 turns',

@@ -9,9 +9,8 @@ import { hostOf } from './toolhost';
 
 /** class-validator and class-transformer, called as their manuals show. */
 export const naive = plainLoop('Naive', async (tool, input) => {
-  const dto = plainToInstance(tool.dto, input);
-  // Or it would refuse the DTO that has no fields.
-  const errors = await validate(dto, { forbidUnknownValues: false });
+  const dto = tool.dto ? plainToInstance(tool.dto, input) : {};
+  const errors = tool.dto ? await validate(dto) : [];
   if (errors.length > 0) throw new Error(errors.join(''));
   return instanceToPlain(await tool.method(dto));
 });

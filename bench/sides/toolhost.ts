@@ -8,8 +8,18 @@ import type { Side } from './side';
 /** A host with one decorated class for each tool. */
 export function hostOf(tools: readonly BenchTool[], options?: HostOptions): ToolHost {
   const sources = tools.map((tool) => {
+    const { name, description, dto } = tool;
+    if (!dto) {
+      class Bare {
+        @Tool({ name, description })
+        call(): Promise<unknown> {
+          return tool.method({});
+        }
+      }
+      return new Bare();
+    }
     class Tools {
-      @Tool({ name: tool.name, description: tool.description, input: tool.dto })
+      @Tool({ name, description, input: dto })
       call(input: object): Promise<unknown> {
         return tool.method(input);
       }

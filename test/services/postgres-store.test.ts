@@ -255,7 +255,12 @@ describe('the tables', () => {
     expect(saidIn(messages)).toEqual(said);
     expect(pending).toMatchObject([{ name: 'refund', input: { order: 'C' } }]);
     expect(await chat.pending()).toEqual([
-      { ...pending[0], conversationId: 'chat-1', principal: 'ann' },
+      {
+        ...pending[0],
+        conversationId: 'chat-1',
+        principal: 'ann',
+        requestedAt: expect.any(Number),
+      },
     ]);
     const declined = messages.flatMap(({ content }): any => content).findLast((one) => one.name);
     await expect(chat.decide('chat-1', { [declined.id]: true })).rejects.toMatchObject({
