@@ -1,4 +1,4 @@
-import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { IncomingMessage, OutgoingHttpHeaders, Server, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { Conversations } from '../..';
@@ -45,12 +45,18 @@ export function nodeChatHandler<C, R extends object = IncomingMessage>(
     const cookies = [(reply.getHeaders() as OutgoingHttpHeaders)['set-cookie'] ?? []].flat();
     headers['set-cookie'] = [...cookies, ...response.headers.getSetCookie()];
     if ('raw' in reply) reply.hijack();
+    // An open page asks again and again, so a closing server would never find its connection idle.
+    if (isClosing(out)) out.shouldKeepAlive = false;
     out.writeHead(response.status, headers);
     // It fails only if the browser has gone, which cancels the body.
     await pipeline(response.body ? Readable.fromWeb(response.body) : [], out).catch(
       () => undefined,
     );
   };
+}
+
+function isClosing({ socket }: ServerResponse): boolean {
+  return (socket as { server?: Server } | null)?.server?.listening === false;
 }
 
 function toRequest(request: ServerRequest, signal: AbortSignal): Request {
