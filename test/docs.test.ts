@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { blocksOf, fileNameOf } from './support/markdown';
+import { allBlocksOf, blocksOf, fileNameOf, GUIDES } from './support/markdown';
 import { exec, ROOT, succeed } from './support/processes';
 
 const FOLDER = path.join(ROOT, 'build/docs');
@@ -32,10 +32,55 @@ test("each TypeScript block compiles, and the README's prints what the README sa
   expect(await succeed(process.execPath, [path.join(FOLDER, 'out/README-main.mjs')])).toBe(
     blocksOf('README.md', 'text')[0],
   );
-  const guideTests = path.join(FOLDER, 'out/docs-guides-testing-0.mjs');
+  const guideTests = path.join(FOLDER, 'out/docs-guides-testing-shop.test.mjs');
   expect(await succeed(process.execPath, ['--test-reporter=tap', guideTests])).toContain(
     '# pass 4',
   );
+});
+
+/** The blocks that a reader who saves each file and runs each command would not have run or seen. */
+function unusedBlocks(blocks: ReturnType<typeof allBlocksOf>, otherCommands = '') {
+  const commands = blocks.filter(({ language }) => language === 'sh').map(({ code }) => code);
+  const words = new Set([...commands, otherCommands].join(' ').split(/\s+/));
+  const compiled = (file: string) => file.replace(/\.ts$/, '.js');
+  const run = new Set(blocks.filter(({ file }) => file && words.has(compiled(file))));
+  for (const { code } of run)
+    for (const [, imported] of code.matchAll(/^import (?!type ).* from '\.\/(.*)';$/gm))
+      for (const block of blocks)
+        if (block.file && compiled(block.file) === imported) run.add(block);
+  return blocks.filter((block, at) => {
+    if (block.language === 'text') return blocks[at - 1]?.language !== 'sh';
+    if (block.language === 'sh') return false;
+    // A file runs only if a command follows it, and `declare` stands for code that is not there.
+    const isLast = !blocks.slice(at).some(({ language }) => language === 'sh');
+    return !run.has(block) || isLast || /^declare /m.test(block.code);
+  });
+}
+
+// The package and services suites follow each guide. This checks that doing so leaves no block out.
+test.each(GUIDES)('following %s runs each of its blocks', (page) => {
+  const blocks = allBlocksOf(page);
+  expect(read(page).match(/^\s*(```|~~~)/gm)).toHaveLength(2 * blocks.length);
+  if (!page.endsWith('/browser-chat.md')) return expect(unusedBlocks(blocks)).toEqual([]);
+  // Its test runs one block of commands, and then starts the server for a browser.
+  expect(blocks.filter(({ file }) => !file).map(({ language }) => language)).toEqual(['sh']);
+  expect(unusedBlocks(blocks, 'node server.js')).toEqual([]);
+});
+
+test('a block that nothing runs is found', () => {
+  const ts = (file?: string, code = '') => ({ language: 'ts', code, file });
+  const sh = { language: 'sh', code: 'node main.js', file: undefined };
+  const unused = [ts(), ts('types.ts'), ts('other.ts')];
+  const main = ts('main.ts', "import { a } from './a.js';\nimport type { B } from './types.js';");
+  expect(unusedBlocks([...unused, ts('a.ts'), main, sh])).toEqual(unused);
+});
+
+test('the README has only the blocks that the package suite and CI run', () => {
+  const languages = allBlocksOf('README.md').map(({ language }) => language);
+  expect(languages).toEqual(['sh', 'ts', 'text', 'sh', 'json', 'sh']);
+  // A test cannot run `npm test`, so CI runs this block.
+  const commands = blocksOf('README.md', 'sh')[0]!.replace(/ *#.*/g, '').trim().split('\n');
+  expect(read('.ci/run').split('\n')).toEqual(expect.arrayContaining(commands));
 });
 
 test('the README lists each page', () => {

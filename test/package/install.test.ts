@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { App, pinned } from '../support/app';
+import { blocksOf } from '../support/markdown';
 import { ROOT, succeed } from '../support/processes';
 
 const ROUND_TRIP = `
@@ -71,6 +72,7 @@ describe.each([
     app.write({
       'main.mts': ROUND_TRIP,
       'main.cts': ROUND_TRIP,
+      'readme.mts': blocksOf('README.md', 'ts')[0]!,
       'tsconfig.json': JSON.stringify(TSCONFIG),
     });
     await app.compile();
@@ -79,6 +81,10 @@ describe.each([
 
   test.each(['main.mjs', 'main.cjs'])('%s runs the round trip', async (file) => {
     expect(await app.run(process.execPath, [file])).toBe('1 4 3\n');
+  });
+
+  test("the README's example prints what it says", async () => {
+    expect(await app.run(process.execPath, ['readme.mjs'])).toBe(blocksOf('README.md', 'text')[0]);
   });
 
   test('toolhost/testing has the same exports for import and require', async () => {
