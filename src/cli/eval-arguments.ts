@@ -20,9 +20,13 @@ export async function readEvalArguments(file: string, values: Values): Promise<E
   const { model, repeat = '1', cassette } = values;
   if (!/^[1-9]\d{0,3}$/.test(repeat))
     throw new UsageError('--repeat takes a whole number from 1 to 9999.');
+  if (cassette !== undefined && /(?:^|[\\/])$/.test(cassette))
+    throw new UsageError('--cassette takes the name of a file.');
   const params = await readJson(values.params ?? '{}', '--params');
   if (!isRecord(params) || 'messages' in params)
     throw new UsageError("--params takes an object of the API's parameters, without messages.");
+  if (params.tools !== undefined && !(Array.isArray(params.tools) && params.tools.every(isRecord)))
+    throw new UsageError('The tools in --params must be a list of definitions.');
 
   const cases = await readJson(file === '-' ? file : `@${file}`, 'The cases file');
   // A rounded id would name another user or another order.

@@ -87,7 +87,14 @@ function replay(kit: Kit, file: string): Connection {
 }
 
 function connect(kit: Kit, file: string | undefined): Connection {
-  if (process.env.ANTHROPIC_API_KEY?.trim()) return kit.live(file);
+  if (process.env.ANTHROPIC_API_KEY?.trim()) {
+    try {
+      return kit.live(file);
+    } catch (error) {
+      if (file === undefined) throw error;
+      throw new UsageError(`--cassette ${file} cannot be written: ${messageOf(error)}`);
+    }
+  }
   const why = file ? `There is no cassette at ${file}, and recording one` : 'An evaluation';
   throw new UsageError(`${why} needs an API key in the environment variable ANTHROPIC_API_KEY.`);
 }

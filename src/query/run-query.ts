@@ -97,5 +97,5 @@ function paged(
 ): number[] {
   const end = offset + limit;
   const ordered = sort ? firstInOrder(table, rows, find(sort.field), !!sort.descending, end) : rows;
-  return [...ordered.slice(offset, end)];
+  return Array.from(ordered.slice(offset, end));
 }

@@ -94,6 +94,18 @@ function* problemsOfCall(
     yield `${path}.name: ${quote(name)} is not enabled for the case's context.`;
   if (!isRecord(input)) yield mustBe(`${path}.input`, 'an object', input);
   else yield* impossibleValues(input, tool?.definition.input_schema, `${path}.input`);
+  yield* undefinedValues(input, `${path}.input`);
+}
+
+// JSON drops such a key, so `{ orderId: order.idd }` would match a call for any order.
+function* undefinedValues(value: unknown, path: string): Iterable<string> {
+  if (value === undefined) yield `${path}: is undefined. Give it a value, or leave it out.`;
+  else if (Array.isArray(value)) {
+    for (const [at, item] of value.entries()) yield* undefinedValues(item, `${path}[${at}]`);
+  } else if (isRecord(value)) {
+    for (const [key, child] of Object.entries(value))
+      yield* undefinedValues(child, `${path}.${clip(key)}`);
+  }
 }
 
 // A misspelt name in `never` would pass for ever, and one in `results` would let the real method run.

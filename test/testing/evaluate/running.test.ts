@@ -156,6 +156,8 @@ describe('nothing is sent', () => {
     [refund({ orderId: '7' }), 'expect[0].input.orderId: the tool takes integer here, not "7"'],
     [refund({ reason: 'Late' }), 'expect[0].input.reason: the tool takes one of ["late","broken"]'],
     [refund({ lines: ['A'] }), 'expect[0].input.lines[0]: the tool takes object here'],
+    [refund({ orderId: undefined }), 'expect[0].input.orderId: is undefined'],
+    [refund({ lines: [{ sku: undefined }] }), 'expect[0].input.lines[0].sku: is undefined'],
     [{ never: 'refund' }, "never: must be a list of tools' names"],
     [{ never: ['deleteOrder'] }, 'never[0]: No tool is named "deleteOrder". Nearest: delete_order'],
     [{ ...refund({}), never: ['refund'] }, 'never[0]: "refund" is in expect too'],
