@@ -1,6 +1,7 @@
 import { count } from '../../core';
 import type { LoopState } from '../../core';
 import { rowMatcher } from '../../query';
+import type { QueryInput } from '../../query';
 import { leftOutOf, saidIn } from '../../run';
 import type { Said } from '../../run';
 import type { Shelf } from './shelf';
@@ -23,10 +24,12 @@ type Row = Said & { back: number };
 export async function historyRows(
   shelf: Shelf,
   state: LoopState,
-  search: string | undefined,
+  { search, groupBy = [], aggregate = [] }: QueryInput,
   signal: AbortSignal,
 ): Promise<{ text: string; note?: string }> {
   const matches = search ? rowMatcher(search) : () => true;
+  // A count must be of texts, not of their pieces.
+  const split = groupBy.length + aggregate.length > 0 ? (said: Said) => [said] : piecesOf;
   const leftOut = new Set(leftOutOf(state));
   const until = performance.now() + MAX_READING_MS;
   const rows: Row[] = [];
@@ -43,7 +46,7 @@ export async function historyRows(
         return { text: gathered(), note };
       }
       back += 1;
-      for (const piece of message.flatMap(piecesOf).reverse()) {
+      for (const piece of message.flatMap(split).reverse()) {
         const row = { back, ...piece };
         // One row always stays, so that a query which matches nothing still knows the fields.
         if (rows.length > 0 && !Object.values(row).some((value) => matches(`${value}`))) continue;

@@ -6,6 +6,7 @@ import type { Call, CallHooks, JsonObject, LoopState } from '../../core';
 import { parsedInput } from '../../input';
 import type { ToolInput } from '../../input';
 import { previewOf, QUERY_TOOL, runQuery } from '../../query';
+import type { QueryInput } from '../../query';
 import { callsIn, isResult, toolsOf } from '../../run';
 import type { RegisteredTool } from '../../tools';
 import { historyRows } from './history-rows';
@@ -17,8 +18,7 @@ const ANSWER_CHARS = { least: 2000, most: 20_000 };
 const QUERY_TIMEOUT_MS = 60_000;
 const MAX_IDS_LISTED = 10;
 
-/** The parts of a query that are read here. */
-type Query = { id: string; search?: string };
+type Query = QueryInput & { id: string };
 
 let queryInput: ToolInput | undefined;
 
@@ -80,8 +80,10 @@ export class KeptResults {
     if (query.id === HISTORY) {
       if (!state.summarised)
         throw new ToolError('No summary has replaced any message, so you see the whole history.');
-      const { text, note } = await historyRows(this.shelf, state, query.search, signal);
-      const answer = runQuery(text, query, maxChars - (note ? note.length + 1 : 0));
+      const { text, note } = await historyRows(this.shelf, state, query, signal);
+      // By default, the long text of a single row would be taken for the table.
+      const ofRows = { ...query, path: query.path || '$' };
+      const answer = runQuery(text, ofRows, maxChars - (note ? note.length + 1 : 0));
       return note ? `${answer}\n${note}` : answer;
     }
     const text = await this.shelf.get(state, query.id);

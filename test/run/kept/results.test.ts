@@ -323,6 +323,15 @@ describe('history', () => {
     expect(await found('Thought')).toEqual([]);
   });
 
+  test('counts a long message once', async () => {
+    const { say, resume } = app();
+    await say('A blue kettle. '.repeat(1000));
+    await say('Thanks.');
+    await resume({ message: 'Go on.', compact: { atTokens: 1 } });
+    const query = { id: 'history', search: 'blue kettle', aggregate: [{ op: 'count' }] };
+    expect(rowsIn((await say(querying(query))).text)).toEqual([[1]]);
+  });
+
   test('finds a phrase anywhere in a long message', async () => {
     const { say, resume } = app();
     await say(`${'.'.repeat(1995)}blue kettle${'.'.repeat(50_000)}`);
