@@ -18,10 +18,11 @@ export function hostOf(tools: readonly BenchTool[], options?: HostOptions): Tool
       }
       return new Bare();
     }
+    const input = dto;
     class Tools {
-      @Tool({ name, description, input: dto })
-      call(input: object): Promise<unknown> {
-        return tool.method(input);
+      @Tool({ name, description, input })
+      call(given: object): Promise<unknown> {
+        return tool.method(given);
       }
     }
     return new Tools();
