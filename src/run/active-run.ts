@@ -21,8 +21,8 @@ export class ActiveRun {
   turns = 0;
   /** How often the history was shortened since the last reply, because a request did not fit. */
   recoveries = 0;
-  /** How a summary has failed since the last reply. */
-  summaryFailure: 'refused' | 'other' | undefined;
+  /** A summary has failed since the last reply. */
+  hasSummaryFailed = false;
   /** Calls that wait for a decision were kept open, so that Claude could be told a late result. */
   hasKeptPending = false;
   /** This run's last reply, as it came. */

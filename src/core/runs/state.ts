@@ -88,6 +88,8 @@ export interface LoopState extends Omit<RunState, 'version'> {
   summarised?: { count: number; carried: number; isFresh?: true; leftOut?: string[] };
   /** How many summaries in a row have failed, and how long the history must be for the next try. */
   failedSummaries?: { count: number; retryAt: number };
+  /** Claude has refused to summarise the history since its last reply. */
+  wasSummaryRefused?: true;
   /** What requests leave out of `messages`, which stays what was really said. */
   omittedBlocks?: OmittedBlock[];
   omittedTurns?: OmittedTurns[];

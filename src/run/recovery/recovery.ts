@@ -44,7 +44,7 @@ export class Recovery {
   constructor(private readonly run: ActiveRun) {
     this.start = run.state;
     this.trial = withRoomForFiles(withDoubtedContainer(run.state));
-    this.requests = run.summaryFailure ? 1 : 0;
+    this.requests = run.hasSummaryFailed ? 1 : 0;
   }
 
   /**
@@ -75,7 +75,7 @@ export class Recovery {
       trial,
       steps: distinct(
         trial,
-        stepsAfterRefusal(trial, this.run.summaryFailure === 'refused', this.isReadOnly),
+        stepsAfterRefusal(trial, this.run.state.wasSummaryRefused === true, this.isReadOnly),
       ),
     };
     const next = this.refused.steps.shift();

@@ -41,13 +41,13 @@ export async function ask(run: ActiveRun): Promise<void> {
   recovery.accept();
   // A store takes a summary as the start of a new history, which the reply then adds to.
   if (run.state.summarised?.count !== summaries) await run.save();
-  if (run.summaryFailure) run.state = withFailedSummary(run.state);
+  if (run.hasSummaryFailed) run.state = withFailedSummary(run.state);
   if (run.state.archivedCalls) await recallCallIds(run, reply);
 
   run.state = applyReply(run.state, reply);
   run.turns += 1;
   run.recoveries = 0;
-  run.summaryFailure = undefined;
+  run.hasSummaryFailed = false;
   run.reply = reply.message;
   ports.emit?.({ type: 'message', message: reply.message });
 }

@@ -56,13 +56,13 @@ export async function summarise(
   try {
     const next = summarisedState(run, settled, await summaryOf(run, settled, isNeeded));
     run.state = { ...next, usage: run.state.usage, revision: run.state.revision };
-    run.summaryFailure = undefined;
     ports.emit?.({ type: 'compaction', phase: 'done' });
   } catch (error) {
     outcome = { phase: 'failed', error };
-    run.summaryFailure = isRefusal(error) ? 'refused' : 'other';
+    if (isRefusal(error)) run.state = { ...run.state, wasSummaryRefused: true };
     ports.emit?.({ type: 'compaction', phase: 'failed', reason: describeRequestError(error) });
   }
+  run.hasSummaryFailed = outcome.phase === 'failed';
   run.throwIfAborted();
   await run.save();
   return outcome;

@@ -41,6 +41,7 @@ export function applyReply(before: LoopState, reply: Reply): LoopState {
     setbacks: isSetback && mayTryAgain ? { reason, count } : undefined,
     ended: endingOf(reason, blocks.length > 0, mayTryAgain),
     reason: undefined,
+    wasSummaryRefused: undefined,
     refusedAt: undefined,
   };
   if (reason === 'refusal') {

@@ -76,6 +76,7 @@ export function rewind(
     serverCalls: undefined,
     lastReply: undefined,
     failedSummaries: undefined,
+    wasSummaryRefused: undefined,
     doubtedContainer: now.doubtedContainer && { ...now.doubtedContainer, since: 0 },
   };
   for (const call of later.filter((one) => isUnfinished(one) && !isReadOnly(one.block.name))) {

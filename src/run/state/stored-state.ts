@@ -88,6 +88,7 @@ const FIELDS: Record<keyof StoredState, Test> = {
   background: optional(listOf(isCalls)),
   interrupted: optional(isCalls),
   keep: optional(isTrue),
+  wasSummaryRefused: optional(isTrue),
   waitUntil: optional(Number.isFinite),
   serverCalls: optional(having({ ids: listOf(isText), since: isCount })),
   queued: optional(isMessages),
