@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
 import { messageOf } from '../core';
-import { readEvalArguments } from './eval-arguments';
-import type { EvalArguments } from './eval-arguments';
+import { readEvalArguments } from './eval/arguments';
+import type { EvalArguments } from './eval/arguments';
 import { readContext, readJson } from './json-argument';
 import { UsageError } from './usage-error';
 

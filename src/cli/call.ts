@@ -3,7 +3,7 @@ import { count } from '../core';
 import type { HostRuntime, ResultBlock } from '../internal';
 import { runtimeOf } from '../internal';
 import type { Arguments } from './arguments';
-import { withModule } from './load-module';
+import { withModule } from './module/load-module';
 import { mayLackContext } from './missing-context';
 import type { Terminal } from './terminal';
 

@@ -3,7 +3,7 @@ import { runtimeOf } from '../internal';
 import type { HostRuntime } from '../internal';
 import type { Arguments } from './arguments';
 import { findingsOf, tokensIn, undeferred } from './findings';
-import { withModule } from './load-module';
+import { withModule } from './module/load-module';
 import type { Terminal } from './terminal';
 
 /** `toolhost check`: prints a module's findings, and the size of its tools. Returns the exit code. */

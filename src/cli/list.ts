@@ -4,7 +4,7 @@ import type { ToolHost } from '../index';
 import type { RegisteredTool } from '../internal';
 import { runtimeOf } from '../internal';
 import type { Arguments } from './arguments';
-import { withModule } from './load-module';
+import { withModule } from './module/load-module';
 import { printable } from './terminal';
 import type { Terminal } from './terminal';
 

@@ -4,7 +4,7 @@ import { ToolDefinitionError } from '../core';
 import { readArguments } from './arguments';
 import { call } from './call';
 import { check } from './check';
-import { evaluateCases } from './eval';
+import { evaluateCases } from './eval/eval';
 import { HELP } from './help';
 import { inspect } from './inspect';
 import { list } from './list';

@@ -1,6 +1,6 @@
 import { Writable } from 'node:stream';
 import type { Arguments } from './arguments';
-import { withModule } from './load-module';
+import { withModule } from './module/load-module';
 import type { Terminal } from './terminal';
 import { UsageError } from './usage-error';
 

@@ -4,9 +4,9 @@ import type { AnsweredCall, Call, CallRecord, LoopState, RunResult } from '../co
 import { withInterrupted } from './background/interrupted';
 import { pendingCalls, runningCalls, withEvent } from './background/open-calls';
 import { BackgroundWork } from './background/work';
-import { currentMessages } from './history/current';
+import { currentMessages } from './history/sent/current';
 import { answeredMessages } from './history/messages';
-import { withoutThinking } from './history/omissions';
+import { withoutThinking } from './history/sent/omissions';
 import type { Ports, Reply, Request } from './ports';
 import { writeState } from './state/stored-state';
 

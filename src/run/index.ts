@@ -17,14 +17,14 @@ export { Scheduler } from './calls/scheduler';
 export type { Respondable } from './calls/respond';
 export { withDefaults } from './defaults';
 export { drive } from './driver';
-export { describeEffects } from './history/effects';
+export { describeEffects } from './history/sent/effects';
 export { withAnswers } from './history/messages';
 export {
   omittedFiles,
   visibleFiles,
   withOmissionsBefore,
   withoutBlocks,
-} from './history/omissions';
+} from './history/sent/omissions';
 export { fitResults, isResult, unseenFrom } from './history/media';
 export { isAutomatic, NOTICE } from './history/notices';
 export { leftOutOf, saidIn } from './history/replaced';

@@ -148,7 +148,7 @@ test("the loader gives an app's Conversations, and the findings name their tools
     "() => appOf({ routes }, 2, [{ provide: 'chat', inject: [ToolHost], useFactory: chatOf }])",
   );
   const script = `(async () => {
-    const { host, chat, close } = await require('./src/cli/load-module').loadModule(process.argv[1]);
+    const { host, chat, close } = await require('./src/cli/module/load-module').loadModule(process.argv[1]);
     const findings = await require('./src/cli/findings').findingsOf(require('./src/host').runtimeOf(host));
     console.log(JSON.stringify({ chat: chat.constructor.name, findings }));
     await close();

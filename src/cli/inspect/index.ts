@@ -1,6 +1,6 @@
 import { runtimeOf } from '../../internal';
 import type { Arguments } from '../arguments';
-import { withModule } from '../load-module';
+import { withModule } from '../module/load-module';
 import type { Terminal } from '../terminal';
 import { chatOperations } from './chats';
 import { listen } from './server';

@@ -4,7 +4,7 @@ import { isUnderWay, transition, unknownOutcome, userMessage } from '../../core'
 import type { Block, Call, LoopState, ToolResult } from '../../core';
 import { takeNotices } from '../background/interrupted';
 import { canStayOpen } from '../background/open-calls';
-import { currentMessages } from './current';
+import { currentMessages } from './sent/current';
 import { fitMedia } from './media';
 import { STOPPED } from './notices';
 import { dropOpenServerCalls } from './server-calls';

@@ -1,5 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { sourceOf } from './sources';
+import { sourceOf } from './sent/sources';
 
 /** How a message begins in which the loop asks for the final answer again. */
 export const CORRECTION = '[Automatic check] ';

@@ -2,13 +2,13 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { assistantMessage, blocksOf, userMessage } from '../../core';
 import type { Block, LoopState, ToolUse } from '../../core';
 import { isResult, unseenFrom } from './media';
-import { withSystemInPlace } from './mend';
+import { withSystemInPlace } from './sent/mend';
 import { runningResult } from './messages';
 import { callsIn } from './replies';
 import { withoutCaller } from './server-calls';
-import { sourceOf } from './sources';
+import { sourceOf } from './sent/sources';
 import { isUsers } from './turns';
-import { visibleMessages } from './view';
+import { visibleMessages } from './sent/view';
 
 type Message = Anthropic.MessageParam;
 

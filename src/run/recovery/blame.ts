@@ -3,8 +3,13 @@ import { blocksOf, isThinking } from '../../core';
 import type { LoopState, OmittedTurns, ToolResult, ToolUse } from '../../core';
 import { isFile, isResult, unseenFrom } from '../history/media';
 import { isNotice } from '../history/notices';
-import { visibleFiles, withoutBlocks, withoutThinking, withoutTurns } from '../history/omissions';
-import { sourceOf } from '../history/sources';
+import {
+  visibleFiles,
+  withoutBlocks,
+  withoutThinking,
+  withoutTurns,
+} from '../history/sent/omissions';
+import { sourceOf } from '../history/sent/sources';
 import { newestMessageAt } from '../history/turns';
 import type { Request } from '../ports';
 

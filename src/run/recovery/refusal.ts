@@ -1,9 +1,9 @@
 import type { LoopState } from '../../core';
 import type { ActiveRun } from '../active-run';
-import { withheld } from '../history/effects';
+import { withheld } from '../history/sent/effects';
 import { unseenFrom } from '../history/media';
 import { isAutomatic, isNotice } from '../history/notices';
-import { withoutTurns } from '../history/omissions';
+import { withoutTurns } from '../history/sent/omissions';
 import { newestMessageAt, turnStart } from '../history/turns';
 import { report } from './report';
 import { withLessAndLess } from './steps';

@@ -2,11 +2,11 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { blocksOf, imageBlockSize, MAX_IMAGES, maxPixelsAmong } from '../../core';
 import type { LoopState } from '../../core';
 import { isResult, MAX_HISTORY_CHARS, unseenFrom } from '../history/media';
-import { visibleFiles, withoutBlocks, withoutTurns } from '../history/omissions';
-import type { Place, PlacedFile } from '../history/omissions';
-import { sourceOf } from '../history/sources';
+import { visibleFiles, withoutBlocks, withoutTurns } from '../history/sent/omissions';
+import type { Place, PlacedFile } from '../history/sent/omissions';
+import { sourceOf } from '../history/sent/sources';
 import { isUsers, newestMessageAt } from '../history/turns';
-import { visibleMessages, withBlockNotes } from '../history/view';
+import { visibleMessages, withBlockNotes } from '../history/sent/view';
 import type { Cut } from '../requests/overflow';
 import { settled } from './steps';
 

@@ -2,8 +2,13 @@ import { isSameJsonText, userMessage } from '../../core';
 import type { LoopState, OmittedTurns } from '../../core';
 import { unseenFrom } from '../history/media';
 import { NOTICE } from '../history/notices';
-import { visibleFiles, withoutBlocks, withoutThinking, withoutTurns } from '../history/omissions';
-import type { PlacedFile } from '../history/omissions';
+import {
+  visibleFiles,
+  withoutBlocks,
+  withoutThinking,
+  withoutTurns,
+} from '../history/sent/omissions';
+import type { PlacedFile } from '../history/sent/omissions';
 import { dropOpenServerCalls } from '../history/server-calls';
 import { newestMessageAt, turnStart } from '../history/turns';
 import { requestOf } from '../requests/request';

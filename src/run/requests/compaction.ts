@@ -3,7 +3,7 @@ import { describeRequestError, tokensIn } from '../../core';
 import type { LoopState } from '../../core';
 import type { ActiveRun } from '../active-run';
 import { toolsOf } from '../background/open-calls';
-import { currentMessages } from '../history/current';
+import { currentMessages } from '../history/sent/current';
 import { unseenFrom } from '../history/media';
 import { leftOutOf } from '../history/replaced';
 import { dropOpenServerCalls } from '../history/server-calls';

@@ -1,7 +1,7 @@
 import type { JsonObject, LoopState } from '../../core';
 import { toolsOf } from '../background/open-calls';
 import { keptIdsIn } from '../history/kept';
-import { withoutThinking } from '../history/omissions';
+import { withoutThinking } from '../history/sent/omissions';
 import type { Ports } from '../ports';
 
 /**

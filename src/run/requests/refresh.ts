@@ -1,7 +1,7 @@
 import { blocksOf, isRecord, isThinking, wellFormedCopy, withoutUndefined } from '../../core';
 import type { Block, JsonObject, LoopState } from '../../core';
 import { allCalls, toolsOf, WAIT_TOOL } from '../background/open-calls';
-import { withoutThinking } from '../history/omissions';
+import { withoutThinking } from '../history/sent/omissions';
 import { callsIn } from '../history/replies';
 import type { Setup } from '../ports';
 import { toolsBeside } from '../state/start';

@@ -1,6 +1,6 @@
 import { isRecord } from '../../core';
 import type { LoopState } from '../../core';
-import { currentMessages } from '../history/current';
+import { currentMessages } from '../history/sent/current';
 import type { Request } from '../ports';
 
 /** The next request of a conversation, before any cache marks are added. */

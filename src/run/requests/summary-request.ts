@@ -2,7 +2,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { blocksOf, head, isRecord, isThinking, userMessage } from '../../core';
 import type { Block, JsonObject, LoopState } from '../../core';
 import type { ActiveRun } from '../active-run';
-import { currentMessages } from '../history/current';
+import { currentMessages } from '../history/sent/current';
 import { unseenFrom } from '../history/media';
 import { textOf } from '../history/plain-text';
 import { callsIn } from '../history/replies';

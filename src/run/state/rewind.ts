@@ -11,12 +11,12 @@ import {
 import type { Call, LoopState, ToolResult, ToolUse } from '../../core';
 import { withInterrupted } from '../background/interrupted';
 import { allCalls } from '../background/open-calls';
-import { describeEffects } from '../history/effects';
+import { describeEffects } from '../history/sent/effects';
 import { keptIdsIn } from '../history/kept';
 import { isResult } from '../history/media';
 import { resultOf } from '../history/messages';
 import { isNotice, NOTICE, STOPPED } from '../history/notices';
-import { withOmissionsBefore } from '../history/omissions';
+import { withOmissionsBefore } from '../history/sent/omissions';
 import { callsIn } from '../history/replies';
 
 type Messages = readonly Anthropic.MessageParam[];

@@ -35,7 +35,7 @@ import type {
 } from '../protocol';
 import { upgradeOpening, upgradeParams, upgradeUpdate } from '../replay/recorded';
 import { checkBeforeOpening } from '../replay/rules';
-import { newMemory } from './activity-ports';
+import { newMemory } from './ports/activity-ports';
 import { refuseLossyContext } from './child';
 import { DurableRun } from './durable-run';
 import { restore } from './handover';

@@ -13,7 +13,7 @@ import { checkShape } from '../protocol';
 import type { ConversationStatus, Shown } from '../protocol';
 import { withRecordedCalls } from '../replay/recorded';
 import { applies } from '../replay/rules';
-import { ActivityPorts } from './activity-ports';
+import { ActivityPorts } from './ports/activity-ports';
 import { finalMessages } from './final-messages';
 import { handOver } from './handover';
 import type { Snapshot } from './handover';
@@ -21,7 +21,7 @@ import { lightened } from './lighten';
 import { OpenCalls } from './open-calls';
 import { phaseOf } from './phase';
 import type { Phase } from './phase';
-import { ToolsChanged } from './request-port';
+import { ToolsChanged } from './ports/request-port';
 import type { RunParts } from './run-parts';
 
 // Claude chooses how long it waits, and Temporal refuses a timer that is out of its range.

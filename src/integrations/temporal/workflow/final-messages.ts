@@ -3,7 +3,7 @@ import { abortedBeforeStart, idOf, isUnderWay } from '../../../core';
 import type { LoopState } from '../../../core';
 import { abandonedMessages, allCalls } from '../../../run';
 import type { BackgroundWork } from '../../../run';
-import type { CallPorts } from './call-ports';
+import type { CallPorts } from './ports/call-ports';
 
 /**
  * The messages of a workflow that has closed, perhaps in mid-turn. Only a query asks for them, since

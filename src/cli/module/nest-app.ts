@@ -1,8 +1,8 @@
-import { isObject } from '../core';
-import type { Conversations, ToolHost } from '../index';
-import { hostOfChat, isConversations, isToolHost, WHEN_COMPLETE } from '../internal';
+import { isObject } from '../../core';
+import type { Conversations, ToolHost } from '../../index';
+import { hostOfChat, isConversations, isToolHost, WHEN_COMPLETE } from '../../internal';
 import type { LoadedModule } from './loaded-module';
-import { UsageError } from './usage-error';
+import { UsageError } from '../usage-error';
 
 /** The part of a Nest app that the command uses, so that it need not load Nest itself. */
 interface NestApp {

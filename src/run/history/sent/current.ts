@@ -1,7 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { assistantMessage, blocksOf, isThinking } from '../../core';
-import type { Block, JsonObject, LoopState } from '../../core';
-import { toolsOf } from '../background/open-calls';
+import { assistantMessage, blocksOf, isThinking } from '../../../core';
+import type { Block, JsonObject, LoopState } from '../../../core';
+import { toolsOf } from '../../background/open-calls';
 import { mended } from './mend';
 import { derived, withContent } from './sources';
 import { visibleMessages } from './view';

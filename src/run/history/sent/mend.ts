@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { assistantMessage, blocksOf, isRecord } from '../../core';
-import type { Block, JsonObject } from '../../core';
+import { assistantMessage, blocksOf, isRecord } from '../../../core';
+import type { Block, JsonObject } from '../../../core';
 import { derived, withContent } from './sources';
 
 type Message = Anthropic.MessageParam;

@@ -1,25 +1,25 @@
 import { existsSync } from 'node:fs';
-import { count, messageOf } from '../core';
-import type { JsonObject } from '../core';
-import { runtimeOf } from '../internal';
-import type { EvalCase, EvalOptions, EvalReport } from '../testing';
-import type { Connection } from '../testing/evaluate/for-command';
-import type { Arguments } from './arguments';
-import { describeReport } from './eval-report';
-import { withModule } from './load-module';
-import type { LoadedModule } from './loaded-module';
-import type { Terminal } from './terminal';
-import { UsageError } from './usage-error';
+import { count, messageOf } from '../../core';
+import type { JsonObject } from '../../core';
+import { runtimeOf } from '../../internal';
+import type { EvalCase, EvalOptions, EvalReport } from '../../testing';
+import type { Connection } from '../../testing/evaluate/for-command';
+import type { Arguments } from '../arguments';
+import { describeReport } from './report';
+import { withModule } from '../module/load-module';
+import type { LoadedModule } from '../module/loaded-module';
+import type { Terminal } from '../terminal';
+import { UsageError } from '../usage-error';
 
 // Thinking counts towards it, so a smaller one would cut replies off before their calls.
 const DEFAULT_MAX_TOKENS = 8192;
 
-type Kit = typeof import('../testing/evaluate/for-command');
+type Kit = typeof import('../../testing/evaluate/for-command');
 
 /** `toolhost eval`: measures whether a model picks the right tools. Returns the exit code. */
 export function evaluateCases(args: Arguments, terminal: Terminal): Promise<number> {
   return withModule(args.modulePath, terminal, async (loaded) => {
-    const kit: Kit = await import('../testing/evaluate/for-command.js');
+    const kit: Kit = await import('../../testing/evaluate/for-command.js');
     const { cases, params: given, repeat, cassette: file } = args.evaluation!;
     try {
       // Before the key is asked for, so that someone without one can check a cases file.

@@ -1,7 +1,7 @@
-import { isRecord, withoutUndefined } from '../core';
-import type { JsonObject } from '../core';
-import { checkedContext, readJson } from './json-argument';
-import { UsageError } from './usage-error';
+import { isRecord, withoutUndefined } from '../../core';
+import type { JsonObject } from '../../core';
+import { checkedContext, readJson } from '../json-argument';
+import { UsageError } from '../usage-error';
 
 /** What only `toolhost eval` takes. */
 export interface EvalArguments {

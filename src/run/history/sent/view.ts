@@ -1,10 +1,17 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { assistantMessage, blocksOf, count, ERROR_PREFIX, head, userMessage } from '../../core';
-import type { Block, LoopState, OmittedBlock, OmittedTurns, ToolResult, ToolUse } from '../../core';
+import { assistantMessage, blocksOf, count, ERROR_PREFIX, head, userMessage } from '../../../core';
+import type {
+  Block,
+  LoopState,
+  OmittedBlock,
+  OmittedTurns,
+  ToolResult,
+  ToolUse,
+} from '../../../core';
 import { quoted, withheld } from './effects';
-import { isFile, isResult } from './media';
-import { isNotice, NOTICE } from './notices';
-import { textOf } from './plain-text';
+import { isFile, isResult } from '../media';
+import { isNotice, NOTICE } from '../notices';
+import { textOf } from '../plain-text';
 import { derived, withContent } from './sources';
 
 type Message = Anthropic.MessageParam;

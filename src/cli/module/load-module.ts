@@ -1,13 +1,13 @@
 import path from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
-import { isRecord, messageOf } from '../core';
-import type { Conversations, ToolHost } from '../index';
-import { hostOfChat, isConversations, isToolHost } from '../internal';
+import { isRecord, messageOf } from '../../core';
+import type { Conversations, ToolHost } from '../../index';
+import { hostOfChat, isConversations, isToolHost } from '../../internal';
 import type { LoadedModule } from './loaded-module';
 import { isNestApp, startNestApp } from './nest-app';
-import type { Terminal } from './terminal';
-import { UsageError } from './usage-error';
+import type { Terminal } from '../terminal';
+import { UsageError } from '../usage-error';
 
 const COMPILE = 'Compile with tsc, and pass the .js file that it writes.';
 const KINDS = 'a ToolHost, a Conversations or a Nest app';

@@ -1,4 +1,4 @@
-import type { Conversations, ToolHost } from '../index';
+import type { Conversations, ToolHost } from '../../index';
 
 /** What a command works with, whichever kind of value the module exports. */
 export interface LoadedModule {

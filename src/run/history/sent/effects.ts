@@ -1,8 +1,8 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { blocksOf, clip, ERROR_PREFIX, NOT_APPROVED } from '../../core';
-import type { Block, OmittedTurns, ToolResult, ToolUse } from '../../core';
-import { WAIT_TOOL } from '../background/open-calls';
-import { textOf } from './plain-text';
+import { blocksOf, clip, ERROR_PREFIX, NOT_APPROVED } from '../../../core';
+import type { Block, OmittedTurns, ToolResult, ToolUse } from '../../../core';
+import { WAIT_TOOL } from '../../background/open-calls';
+import { textOf } from '../plain-text';
 
 const MAX_INPUT_CHARS = 2000;
 const MAX_RESULT_CHARS = 2000;

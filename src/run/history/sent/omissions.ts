@@ -1,9 +1,9 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { blocksOf, isThinking } from '../../core';
-import type { Block, LoopState, OmittedBlock, OmittedTurns } from '../../core';
+import { blocksOf, isThinking } from '../../../core';
+import type { Block, LoopState, OmittedBlock, OmittedTurns } from '../../../core';
 import { describeEffects } from './effects';
-import { isFile, isResult, unseenFrom } from './media';
-import { NOTICE } from './notices';
+import { isFile, isResult, unseenFrom } from '../media';
+import { NOTICE } from '../notices';
 import { BECAUSE, visibleMessages, withBlockNotes } from './view';
 import type { History } from './view';
 

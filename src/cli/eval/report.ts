@@ -1,5 +1,5 @@
-import { clip, count, tokensIn } from '../core';
-import type { EvalReport } from '../testing';
+import { clip, count, tokensIn } from '../../core';
+import type { EvalReport } from '../../testing';
 
 const MAX_SAID_CHARS = 200;
 

@@ -1,14 +1,14 @@
 import { ActivityFailure } from '@temporalio/workflow';
 import type { ApplicationFailure } from '@temporalio/workflow';
-import { addUsage } from '../../../core';
-import type { JsonObject, LoopState } from '../../../core';
-import type { Reply, Request } from '../../../run';
-import { REQUEST_ATTEMPTS, REQUEST_FAILED } from '../protocol';
-import type { AskInput, Memory, RequestFailure } from '../protocol';
-import { takeUpCompaction, takeUpRefresh, wantsRefresh } from '../replay/defaults';
-import { upgradeTurn } from '../replay/recorded';
-import { BRIEF } from './run-parts';
-import type { RunParts } from './run-parts';
+import { addUsage } from '../../../../core';
+import type { JsonObject, LoopState } from '../../../../core';
+import type { Reply, Request } from '../../../../run';
+import { REQUEST_ATTEMPTS, REQUEST_FAILED } from '../../protocol';
+import type { AskInput, Memory, RequestFailure } from '../../protocol';
+import { takeUpCompaction, takeUpRefresh, wantsRefresh } from '../../replay/defaults';
+import { upgradeTurn } from '../../replay/recorded';
+import { BRIEF } from '../run-parts';
+import type { RunParts } from '../run-parts';
 
 // An expired container may be answered with a 500, and the loop's try without it should not wait long.
 const ATTEMPTS_WITH_CONTAINER = 2;

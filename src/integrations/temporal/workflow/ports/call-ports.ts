@@ -6,15 +6,15 @@ import {
   messageOf,
   unknownOutcome,
   withNote,
-} from '../../../core';
-import type { AnsweredCall, Call, CallReport, CallRequest } from '../../../core';
-import type { CallListeners } from '../../../run';
-import { oversize } from '../protocol';
-import type { CallInput, CallResponse, LateResult, Memory, ToolPlan } from '../protocol';
-import { applies } from '../replay/rules';
-import type { Role } from './limits';
-import { BRIEF, LONGEST_PAUSE_MS, OUTAGE_ATTEMPTS } from './run-parts';
-import type { RunParts } from './run-parts';
+} from '../../../../core';
+import type { AnsweredCall, Call, CallReport, CallRequest } from '../../../../core';
+import type { CallListeners } from '../../../../run';
+import { oversize } from '../../protocol';
+import type { CallInput, CallResponse, LateResult, Memory, ToolPlan } from '../../protocol';
+import { applies } from '../../replay/rules';
+import type { Role } from '../limits';
+import { BRIEF, LONGEST_PAUSE_MS, OUTAGE_ATTEMPTS } from '../run-parts';
+import type { RunParts } from '../run-parts';
 
 // Unless the tool is idempotent, the later attempts only wait for the worker that had the first.
 const CALL_ATTEMPTS = 5;

@@ -1,14 +1,14 @@
 import { CancellationScope, CancelledFailure } from '@temporalio/workflow';
-import { idOf, noUsage } from '../../../core';
-import type { Call, JsonObject, LoopState, RunEvent, RunParams } from '../../../core';
-import { allCalls, awaitingOutcome } from '../../../run';
-import type { BackgroundWork, Ports, Setup } from '../../../run';
-import type { LateResult, Memory, Opening, Shown } from '../protocol';
-import { applies } from '../replay/rules';
+import { idOf, noUsage } from '../../../../core';
+import type { Call, JsonObject, LoopState, RunEvent, RunParams } from '../../../../core';
+import { allCalls, awaitingOutcome } from '../../../../run';
+import type { BackgroundWork, Ports, Setup } from '../../../../run';
+import type { LateResult, Memory, Opening, Shown } from '../../protocol';
+import { applies } from '../../replay/rules';
 import { CallPorts } from './call-ports';
 import { RequestPort } from './request-port';
-import { BRIEF } from './run-parts';
-import type { RunParts } from './run-parts';
+import { BRIEF } from '../run-parts';
+import type { RunParts } from '../run-parts';
 
 const MAX_RECOVERIES = 20;
 
