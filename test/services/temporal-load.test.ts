@@ -21,7 +21,7 @@ describe('with the default settings', () => {
       if (!order) return reply('Hi.');
       if (messages.length === 1) return reply(toolUse(tool, { order }));
       const result = /\w+ \w+ (is ready|by \w+)|unknown/.exec(JSON.stringify(messages));
-      return reply(result?.[0] ?? 'Started.');
+      return reply(result?.[0] ?? JSON.stringify(messages.at(-1)));
     });
 
   test("more long calls than the worker has slots keep no other chat's request or call waiting", async () => {
