@@ -63,12 +63,12 @@ describe('with the default settings', () => {
     await cancelled!.cancel();
     await temporal.client.workflow.getHandle(terminated!.workflowId).terminate();
     await until(() => count('first aborted') === 2);
-    appendFileSync(effects.file, 'finish A\n');
-    await Promise.all(holders.map(({ result }) => result()));
 
     const stopped = worker.stop('SIGTERM');
     await temporal.worker('second', { backOffice: true });
     expect(await moved!.result()).toMatchObject({ text: 'index E by second' });
+    appendFileSync(effects.file, 'finish A\n');
+    await Promise.all(holders.map(({ result }) => result()));
     expect(worker.process.exitCode).toBeNull();
     appendFileSync(effects.file, 'finish D\n');
     await stopped;

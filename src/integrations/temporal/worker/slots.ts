@@ -13,7 +13,8 @@ const CHECK_MS = 100;
 /**
  * Keeps long calls from filling the activity slots of a worker, which requests need too. A few keep their
  * slots, and the others go on without one. A worker that shuts down waits only for its slots, and only
- * they hear of it, so one stays held for as long as any call goes on.
+ * they hear of it, so one stays held for as long as any call goes on. Once its own call has ended, that
+ * slot may not hear of a shutdown. The worker then waits for idempotent calls as for any other.
  */
 export class Slots {
   private held = 0;
