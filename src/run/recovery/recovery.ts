@@ -158,7 +158,14 @@ export class Recovery {
     const maySummarise = !summarised?.isFresh || messages.length > summarised.carried;
     if (run.ports.compact && !isHopeless) {
       if ((mustCut || !maySummarise) && take(withCuts(trial, cuts))) return true;
-      if (maySummarise && !this.hasNoSummary && (await this.compact(mayLeaveOut))) return false;
+      if (maySummarise && !this.hasNoSummary) {
+        if (this.cause === 'rejected') {
+          // The trial holds guesses, so its summary must not be stored before the API accepts it.
+          const next = await this.summarised(settled(trial));
+          if (next) return take(next);
+          this.hasNoSummary = true;
+        } else if (await this.compact(mayLeaveOut)) return false;
+      }
       const mayDropTurns = this.hasNoSummary && mayLeaveOut;
       if (mayDropTurns && take(withoutOlderTurns(trial, share, this.isReadOnly))) return true;
     }

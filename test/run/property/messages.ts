@@ -32,6 +32,22 @@ export function leftOutOf({ messages, omittedBlocks = [], omittedTurns = [] }: a
   ];
 }
 
+/** The blocks that were left out of a summary. A state names each by a digest of its text. */
+export function leftOutOfSummaries({ replaced, summarised }: any): any[] {
+  if (!summarised?.leftOut) return [];
+  return blocksIn(replaced).filter((block) => {
+    const isCall = block.type === 'tool_use';
+    const words = isCall
+      ? `[Call of ${block.name}: ${JSON.stringify(block.input)}]`
+      : (block.text ?? block.content);
+    if (typeof words !== 'string') return false;
+    let hash = 0x811c9dc5;
+    for (let at = 0; at < words.length; at++)
+      hash = Math.imul(hash ^ words.charCodeAt(at), 0x1000193);
+    return summarised.leftOut.includes(`${words.length.toString(36)}.${(hash >>> 0).toString(36)}`);
+  });
+}
+
 /** The open calls of a stored state. */
 export function storedCalls({ calls = [], background = [] }: any): any[] {
   return [...calls, ...background.flat()];

@@ -9,7 +9,7 @@ import { tally } from './facts';
 import type { CallFacts, Facts } from './facts';
 import { isGone, MAIN } from './hosts';
 import type { Machine } from './hosts';
-import { asksForSummary, leftOutOf, storedCalls, textIn } from './messages';
+import { asksForSummary, leftOutOf, leftOutOfSummaries, storedCalls, textIn } from './messages';
 import type { Place, Step } from './plan';
 
 const DEAD = new Error('The process is dead');
@@ -73,7 +73,8 @@ export class Process implements Ledger {
       if (next.params.system !== old.params.system) this.reach('save of a refresh');
       this.reach('before save');
     }
-    for (const part of leftOutOf(state)) this.facts.leftOut.add(JSON.stringify(part));
+    for (const part of [...leftOutOf(state), ...leftOutOfSummaries(state)])
+      this.facts.leftOut.add(JSON.stringify(part));
     this.lastStored = state;
     this.unstored = [];
     this.reach('after save');
