@@ -41,13 +41,15 @@ test('the server is down for 45 seconds, and what the worker has done or is doin
   answerLate();
   await sleep(45_000);
   await restart();
-  const attemptOf = async ({ workflowId }: { workflowId: string }) => {
+  const restartedAt = Date.now();
+  // The server starts a second attempt, unless a heartbeat gets there first. Either way, the call must go on.
+  const isHeardOrOver = async ({ workflowId }: { workflowId: string }) => {
     const { raw } = await temporal.client.workflow.getHandle(workflowId).describe();
     const [activity] = raw.pendingActivities!;
-    return activity?.lastStartedTime ? activity.attempt : 0;
+    return !activity || Number(activity.lastHeartbeatTime?.seconds) * 1000 > restartedAt;
   };
   await ended.wait();
-  await until(async () => (await attemptOf(goesOn)) === 2 && (await attemptOf(goesOnLong))! >= 2);
+  await until(async () => (await isHeardOrOver(goesOn)) && isHeardOrOver(goesOnLong));
   appendFileSync(effects.file, 'finish C\n');
   await sleep(14_000);
   appendFileSync(effects.file, 'finish D\n');
