@@ -1,9 +1,11 @@
 import type { LoopState, RecoveryEvent } from '../../core';
 import type { ActiveRun } from '../active-run';
+import { unseenFrom } from '../history/media';
 import type { Request } from '../ports';
 import { summarise, summarisedState } from '../requests/compaction';
 import { overflowOf, remedyFor, sizeOf } from '../requests/overflow';
 import type { Overflow } from '../requests/overflow';
+import { requestOf } from '../requests/request';
 import { isPassing, plainSummary } from '../requests/summary-request';
 import { withoutBlamed } from './blame';
 import { containerOf, withContainerInDoubt } from './container';
@@ -134,6 +136,7 @@ export class Recovery {
   }
 
   private async summarised(state: LoopState): Promise<LoopState | undefined> {
+    if (unseenFrom(requestOf(state).messages) === 0) return undefined;
     this.requests += 1;
     try {
       return summarisedState(this.run, state, await plainSummary(this.run, state));
