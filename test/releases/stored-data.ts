@@ -88,20 +88,21 @@ export function testStoredData(load: () => Promise<Storage>) {
       expect(effects.ran).toEqual([]);
     });
 
-    test.each(['owned', 'summarised'])('%j can be edited at any message', async (id) => {
+    // The first message, one that a summary has replaced, and the last.
+    const edits = ['owned', 'summarised'].flatMap((id) =>
+      [0, 2, -1].map((at) => [id, at] as const),
+    );
+    test.each(edits)('%j can be edited at its message %i', async (id, at) => {
       const context = 'ann';
-      const { turns } = (await (await app(true)).chat.get(id, { context }))!;
-      // The first, one that a summary has replaced, and the last.
-      for (const at of [0, 2, turns.length - 1]) {
-        const { chat, effects } = await app(true);
-        const replaces = turns[at]!.id;
-        const result = await chat.send(id, 'Never mind.', { context, replaces, messageId: 'edit' });
-        expect(result).toMatchObject({ status: 'done', text: 'Noted.', pending: [] });
-        expect(JSON.stringify(result.messages)).toContain('ship');
-        const kept = turns.slice(0, at).map((turn) => turn.id);
-        expect((await chat.get(id, { context }))!.messageIds).toEqual([...kept, 'edit']);
-        expect(effects.ran).toEqual([]);
-      }
+      const { chat, effects } = await app(true);
+      const { turns } = (await chat.get(id, { context }))!;
+      const replaces = turns.at(at)!.id;
+      const result = await chat.send(id, 'Never mind.', { context, replaces, messageId: 'edit' });
+      expect(result).toMatchObject({ status: 'done', text: 'Noted.', pending: [] });
+      expect(JSON.stringify(result.messages)).toContain('ship');
+      const kept = turns.slice(0, at).map((turn) => turn.id);
+      expect((await chat.get(id, { context }))!.messageIds).toEqual([...kept, 'edit']);
+      expect(effects.ran).toEqual([]);
     });
 
     test("an owner's are purged with their ledger rows, and those with no owner are found and given one", async () => {

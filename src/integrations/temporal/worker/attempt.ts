@@ -10,6 +10,8 @@ import { backoffMs, messageOf, onAbort } from '../../../core';
 
 const LONGEST_BEAT_MS = 10_000;
 const LONGEST_OUTAGE_MS = 3_600_000;
+// A server that is starting may say "not found" of what it has yet to load.
+const START_UP_MS = 30_000;
 const UNCLAIMED = 'unclaimed';
 
 /** Work that the current activity has begun, and what the server says of it. */
@@ -18,6 +20,7 @@ export class Attempt {
   isCancelled = false;
   /** The server no longer waits for it. */
   private isUnwanted = false;
+  private lastOutageAt = 0;
   private readonly controller = new AbortController();
   private readonly context = Context.current();
   private readonly id: FullActivityId;
@@ -106,7 +109,8 @@ export class Attempt {
       if (error instanceof ActivityCancelledError) {
         this.isCancelled = true;
         this.abort('CANCELLED');
-      } else if (error instanceof ActivityNotFoundError && !(await this.isBetweenAttempts())) {
+      } else if (!(error instanceof ActivityNotFoundError)) this.lastOutageAt = Date.now();
+      else if (!(await this.isBetweenAttempts())) {
         this.isUnwanted = true;
         this.abort('NOT_FOUND');
       }
@@ -115,6 +119,7 @@ export class Attempt {
 
   private async isBetweenAttempts(): Promise<boolean> {
     if (this.canRunAgain) return false;
+    if (Date.now() - this.lastOutageAt < START_UP_MS) return true;
     const { workflowId = '', runId, activityId } = this.id;
     try {
       const run = await this.context.client.workflow.getHandle(workflowId, runId).describe();
