@@ -1,4 +1,14 @@
 const ownSuites = ['recordings', 'package', 'integrations', 'libraries', 'services'];
+// They need nothing that `npm test` lacks, but would double its time.
+const slowFiles = [
+  'bench',
+  'conversations/inspector',
+  'conversations/long-chats',
+  'conversations/recovery',
+  'live/scripted',
+  'run/property/property',
+  'run/recovery/size',
+].map((name) => `<rootDir>/test/${name}.test.ts`);
 
 function project(displayName, testMatch, testPathIgnorePatterns = []) {
   return {
@@ -23,8 +33,13 @@ module.exports = {
     project(
       'unit',
       ['<rootDir>/(test|examples)/**/*.test.ts'],
-      [...ownSuites.map((suite) => `<rootDir>/test/${suite}/`), '<rootDir>/examples/support-desk/'],
+      [
+        ...ownSuites.map((suite) => `<rootDir>/test/${suite}/`),
+        '<rootDir>/examples/support-desk/',
+        ...slowFiles,
+      ],
     ),
+    project('slow', slowFiles),
     ...ownSuites.map((suite) => project(suite, [`<rootDir>/test/${suite}/**/*.test.ts`])),
   ],
 };

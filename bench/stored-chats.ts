@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { Anthropic } from '@anthropic-ai/sdk';
 import { Conversations, Param, Tool, ToolHost } from 'toolhost';
-import type { ConversationStore } from 'toolhost';
+import type { ConversationsOptions } from 'toolhost';
 import { reply, toolUse } from 'toolhost/testing';
 import { OFFLINE, REQUEST } from './scripted-api';
 
@@ -46,7 +46,7 @@ function scriptedClaude(shape: ChatShape): Anthropic {
 /** Conversations with one tool, which awaits `duringCall`, and a scripted Claude. */
 export function chatOf(
   shape: ChatShape,
-  options: { store: ConversationStore; leaseMs?: number },
+  options: Pick<ConversationsOptions, 'store'> & Partial<ConversationsOptions>,
   duringCall?: () => Promise<void>,
 ): Conversations {
   class Orders {

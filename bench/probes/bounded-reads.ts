@@ -4,6 +4,7 @@ import type { ConversationStore } from 'toolhost';
 import { chatHandler } from 'toolhost/ai-sdk';
 import { postgresStore } from 'toolhost/postgres';
 import { serveProbe } from '../probe';
+import { REQUEST } from '../scripted-api';
 import { chatOf, prose } from '../stored-chats';
 
 const WITH_CALLS = { question: 100, result: 8000, answer: 400 };
@@ -32,7 +33,7 @@ async function readsOf(inner: ConversationStore, turns: number): Promise<number[
     },
     lookUp: async (id, keys) => counted(await inner.lookUp(id, keys)),
   };
-  const handle = chatHandler(chatOf(WITH_CALLS, { store }));
+  const handle = chatHandler(chatOf(WITH_CALLS, { store, params: { ...REQUEST, stream: false } }));
   const reads: number[] = [];
   for (let turn = 0; turn < turns; turn++, read = 0) {
     const parts = [{ type: 'text', text: prose(`${turn}.`, WITH_CALLS.question) }];
