@@ -47,6 +47,10 @@ export function visibleMessages(history: History): Message[] {
     }
     const kept = turn ? keptOf(message, turn, callAt) : message;
     const shown = kept && withStrayResultsAsText(kept, hiddenBy);
+    // A later result with the same id is that of another call.
+    for (const result of blocks.filter(isResult)) {
+      if ((result as { status?: string }).status !== 'running') askedAt.delete(result.tool_use_id);
+    }
     const hasResults = Array.isArray(shown?.content) && shown.content.some(isResult);
     // Results must open a user's turn, and the reply that they followed may be gone.
     if (hasGap && hasResults && visible.at(-1)?.role !== 'assistant') {
