@@ -6,7 +6,7 @@ import { summarise, summarisedState } from '../requests/compaction';
 import { overflowOf, remedyFor, sizeOf } from '../requests/overflow';
 import type { Overflow } from '../requests/overflow';
 import { requestOf } from '../requests/request';
-import { isPassing, plainSummary } from '../requests/summary-request';
+import { isPassing, isRefusal, plainSummary } from '../requests/summary-request';
 import { withoutBlamed } from './blame';
 import { containerOf, withContainerInDoubt } from './container';
 import { withDoubtedContainer, withoutContainer } from './container';
@@ -142,6 +142,7 @@ export class Recovery {
       return summarisedState(this.run, state, await plainSummary(this.run, state));
     } catch (error) {
       if (isPassing(error)) throw error;
+      if (isRefusal(error)) this.run.state = { ...this.run.state, wasSummaryRefused: true };
       return undefined;
     }
   }

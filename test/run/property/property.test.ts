@@ -48,7 +48,7 @@ const HOSTILE_CASES = [
 /** Seeds on which a long run has failed. They hold only while `plan.ts` draws the same scenarios. */
 const FAILED_SEEDS = [156_641, 171_516, 287_233, 329_461, 463_546, 467_279, 985_288];
 const FAILED_HOSTILE_SEEDS = [
-  324, 1509, 5617, 6361, 35_917, 103_723, 111_810, 120_115, 126_338, 129_776,
+  324, 1509, 5617, 6361, 35_917, 103_723, 111_810, 120_115, 126_338, 129_776, 150_145,
 ];
 
 async function play(firstSeed: number, count: number, connect: Connect, isHostile = false) {
