@@ -5,7 +5,10 @@ const slowFiles = [
   'conversations/inspector',
   'conversations/long-chats',
   'conversations/recovery',
+  'input/properties',
+  'input/repair/limits',
   'live/scripted',
+  'output/properties',
   'run/property/property',
   'run/recovery/size',
 ].map((name) => `<rootDir>/test/${name}.test.ts`);
