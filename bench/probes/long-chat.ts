@@ -25,16 +25,16 @@ function cpuMs(): number {
 function forgetfulStore(): ConversationStore {
   const inner = memoryStore();
   let records: ConversationRecord[] = [];
-  let tools: NonNullable<ConversationRecord['entries']> = [];
+  const tools: NonNullable<ConversationRecord['entries']> = [];
   return {
     ...inner,
     async append(_, record) {
       if (record.isSnapshot) records = [];
       records.push(record);
-      if (record.position === 0) tools = record.entries ?? [];
+      tools.push(...(record.entries ?? []).filter(({ key }) => key.startsWith('tools:')));
       return true;
     },
-    // No id comes twice in this chat, so only the first record's entries are ever found.
+    // No id comes twice in this chat, so only the lists of tools are ever found.
     lookUp: async (_, keys) => tools.filter(({ key }) => keys.includes(key)),
     read: async (id, from) => ({ ...(await inner.read(id, from)), records }),
   };
