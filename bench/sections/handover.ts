@@ -40,7 +40,7 @@ interface Turn {
 }
 
 /** The turns of one chat, up to its third change of run. */
-async function chat(address: string, compact: boolean): Promise<Turn[]> {
+async function chat(address: string): Promise<Turn[]> {
   const { Client, Connection } = await import('@temporalio/client');
   const { NativeConnection, Worker } = await import('@temporalio/worker');
   const { startConversation, toolhostActivities } = await import('toolhost/temporal');
@@ -58,7 +58,7 @@ async function chat(address: string, compact: boolean): Promise<Turn[]> {
   const turns: Turn[] = [];
   await worker.runUntil(async () => {
     const params = { ...REQUEST, messages: [userMessage('Find 0.')] };
-    const options = { taskQueue, keepOpenMs: 600_000, compact };
+    const options = { taskQueue, keepOpenMs: 600_000 };
     const conversation = await startConversation(temporal, params, options);
     await conversation.wait();
     const workflow = temporal.workflow.getHandle(conversation.workflowId);
@@ -103,14 +103,9 @@ export const handover: Section = {
     const address = process.env.BENCH_TEMPORAL_ADDRESS;
     if (!address) return [[['Not run'], ['Set BENCH_TEMPORAL_ADDRESS to a Temporal server.']]];
     const { DefaultLogger, Runtime } = await import('@temporalio/worker');
-    Runtime.install({ logger: new DefaultLogger('ERROR') });
+    const logging = { filter: { core: 'ERROR', other: 'ERROR' } } as const;
+    Runtime.install({ logger: new DefaultLogger('ERROR'), telemetryOptions: { logging } });
     const head = ['Chat', 'Changes at turns', 'Median turn', 'Slowest other turn', 'The changes'];
-    return [
-      [
-        [...head, 'Third ÷ first', 'Target'],
-        rowOf('Default options', await chat(address, true)),
-        rowOf('compact: false', await chat(address, false)),
-      ],
-    ];
+    return [[[...head, 'Third ÷ first', 'Target'], rowOf('Default options', await chat(address))]];
   },
 };
