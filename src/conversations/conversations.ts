@@ -1,7 +1,7 @@
 import { principalOf } from '../call';
 import { checkOptions, ResumeError } from '../core';
 import type { Decision, MessageInput, RunResult } from '../core';
-import { isClient, isToolHost, PRINCIPAL_EXAMPLE, runtimeOf } from '../host';
+import { isClient, isToolHost, loopNow, PRINCIPAL_EXAMPLE, runtimeOf } from '../host';
 import type { ClaudeClient, ContextOption, OptionalUnlessContext, ToolHost } from '../host';
 import { storeOwner } from './edits';
 import { deleteConversation, purge } from './erase';
@@ -106,7 +106,11 @@ export class Conversations<C = unknown, O = unknown> {
     ...[options]: OptionalUnlessContext<C, TurnOptions<C>>
   ): Promise<RunResult<O>> {
     checkOptions(options ?? {}, EXPECTED.turn, 'decide');
-    return this.turn(id, { decisions: decisions ?? null }, options);
+    return this.turn(
+      id,
+      { decisions: decisions ?? null, decidedAt: Math.floor(loopNow()) },
+      options,
+    );
   }
 
   /** Gives a deferred call its result, and lets the conversation go on. An `Error` fails the call. */

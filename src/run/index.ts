@@ -17,6 +17,7 @@ export { Scheduler } from './calls/scheduler';
 export type { Respondable } from './calls/respond';
 export { withDefaults } from './defaults';
 export { drive } from './driver';
+export { withoutId } from './history/sent/current';
 export { describeEffects } from './history/sent/effects';
 export { withAnswers } from './history/messages';
 export {

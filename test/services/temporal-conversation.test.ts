@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { openConversation } from 'toolhost/temporal';
 import { apiError, reply, toolUse } from 'toolhost/testing';
 import { ask, rejection } from '../support/conversation';
@@ -74,6 +75,24 @@ test('while one approved call runs, another decision is taken, but nothing else'
 
   expect(await conversation.result()).toMatchObject({ status: 'done' });
   expect(resultsIn(claude.requests[1])).toEqual(['close A by second', 'refund B by second']);
+});
+
+test('an approval in time stands, however long the call before it runs', async () => {
+  claude.play([reply(use('close', 'A'), use('refund', 'B')), reply('Done.')]);
+  const host = { approvalTimeoutMs: 8000 };
+  const first = await temporal.worker('first', { hang: ['close'], host });
+  const conversation = await temporal.start();
+  await conversation.wait();
+  await conversation.resume({ decisions: { toolu_A: true } });
+  await until(() => effects.read().length > 0);
+  await conversation.resume({ decisions: { toolu_B: true } });
+  await sleep(host.approvalTimeoutMs);
+  await first.stop('SIGTERM');
+  await temporal.worker('second', { host });
+
+  expect(await conversation.result()).toMatchObject({ status: 'done' });
+  expect(resultsIn(claude.requests[1])).toEqual(['close A by second', 'refund B by second']);
+  expect(await temporal.replay(await temporal.histories(conversation))).toEqual([]);
 });
 
 test('a chat stays open for messages, and for more turns after max_turns', async () => {

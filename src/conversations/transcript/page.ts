@@ -1,5 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { quote, ResumeError } from '../../core';
+import { withoutId } from '../../run';
 import { userMessagesOf } from '../log/document';
 import type { StoredMessage, TurnOutcome } from '../log/document';
 import { KEYS } from '../log/entries';
@@ -68,7 +69,7 @@ export async function readPage(
     if (id === undefined) return [];
     return [{ id, index, ...(message === latest ? outcome : outcomes.get(id)) }];
   });
-  return { messages: stored.map(({ id: _, ...message }) => message), turns, hasMore };
+  return { messages: stored.map(withoutId), turns, hasMore };
 }
 
 /** The error for an id that no message of the transcript has. */

@@ -16,6 +16,8 @@ import type { MessageRequest } from './rewind';
 /** What a turn brings to a conversation. An automatic turn brings nothing. */
 export interface TurnInput
   extends MessageRequest, Pick<Continuation, 'decisions' | 'results' | 'pending'> {
+  /** When the decisions came. Their turn may have to wait for another. */
+  decidedAt?: number;
   /** The owner's answer to a deferred call, before it is checked. */
   answer?: { callId: string; value: unknown };
   /** Only an automatic turn has this. It is asked once the turn has the lease, and false skips the turn. */
@@ -70,6 +72,7 @@ export async function withInput(
       params: todaysParams(stored, params, isSending),
     },
     false,
+    input.decidedAt,
   );
 
   const known = new Set(saved.decisions.map(([id]) => id));

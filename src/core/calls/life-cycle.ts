@@ -27,10 +27,10 @@ interface CallBase extends Review {
 export type Call = CallBase &
   (
     | { stage: 'new' }
-    // `requestedAt` is in milliseconds since the epoch. A decided call keeps it until the loop has
-    // checked that the decision came in time.
+    // The times are in milliseconds since the epoch. A decided call keeps them until the loop has
+    // checked that the decision came in time. Without `decidedAt`, it came just then.
     | { stage: 'awaiting_approval'; reviewedInput: JsonObject; requestedAt?: number }
-    | { stage: 'decided'; decision: Approval; requestedAt?: number }
+    | { stage: 'decided'; decision: Approval; requestedAt?: number; decidedAt?: number }
     // Stored before the method begins, so after a crash it means "may have run". If it names a
     // ledger, the method does not begin without a claim there.
     | { stage: 'started'; ledgerId?: string }
@@ -43,7 +43,7 @@ export type Call = CallBase &
 /** What can happen to a call. */
 export type CallEvent =
   | { type: 'ask'; reviewedInput: JsonObject; now?: number }
-  | { type: 'decide'; decision: Approval }
+  | { type: 'decide'; decision: Approval; at?: number }
   | { type: 'check_time'; now: number; timeoutMs: number | undefined }
   | ({ type: 'start'; ledgerId?: string } & Review)
   // The process that marked the call as started knows that its method never began.
@@ -75,12 +75,13 @@ export function transition(call: Call, event: CallEvent): Call {
       return {
         stage: 'decided',
         requestedAt: waitingSince(call),
+        decidedAt: event.at,
         ...base,
         decision: event.decision,
       };
     case 'check_time': {
       if (call.stage !== 'decided' || call.requestedAt === undefined) return call;
-      const waitedMs = event.now - call.requestedAt;
+      const waitedMs = (call.decidedAt ?? event.now) - call.requestedAt;
       return {
         stage: 'decided',
         ...base,

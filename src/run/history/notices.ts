@@ -10,7 +10,7 @@ export const NOTICE = '[Automatic notice] ';
 /** What Claude is told with the message that follows a stop. */
 export const STOPPED = `${NOTICE}The user stopped the previous turn. Go on with it only if they ask you to.`;
 
-/** Whether a stored conversation has taken a message from its user, whatever that says. */
+/** Whether a message is marked as the user's, whatever it says. */
 export function hasId(message: Anthropic.MessageParam): boolean {
   return 'id' in sourceOf(message);
 }

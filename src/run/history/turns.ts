@@ -16,6 +16,13 @@ export function isUsers(message: Message): boolean {
   });
 }
 
+/** The user's new message, with an id if its words would make it pass for one of the loop's. */
+export function asUsers(message: Message): Message {
+  const isMistaken =
+    message.role === 'user' && !blocksOf(message).some(isResult) && !isUsers(message);
+  return isMistaken ? ({ ...message, id: 'user' } as Message) : message;
+}
+
 /** The index of the user's newest message, or -1. A summary is not one. */
 export function newestMessageAt({ messages, summarised }: LoopState): number {
   const at = messages.findLastIndex(isUsers);

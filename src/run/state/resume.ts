@@ -3,6 +3,8 @@ import { ResumeError, transition, userMessage, wellFormedCopy } from '../../core
 import type { Approval, Call, Decision, JsonObject, LoopState } from '../../core';
 import type { MessageInput, RunParams } from '../../core';
 import { allCalls, canStayOpen, hasWaitTool, mapCalls } from '../background/open-calls';
+import { withoutId } from '../history/sent/current';
+import { asUsers } from '../history/turns';
 import { checkNotBlank, storable } from './start';
 
 /** What `resume` brings to a stored conversation. With none of these, it goes on where it stopped. */
@@ -25,15 +27,20 @@ export interface Continuation {
 const REQUIRED_PARAMS = ['model', 'max_tokens'];
 const DECLINED: Approval = { approved: false, reason: 'The user moved on before it could run.' };
 
-/** The state to go on from. Throws, and changes nothing, if the continuation does not fit it. */
+/**
+ * The state to go on from. Throws, and changes nothing, if the continuation does not fit it.
+ * `receivedAt` is for one that has waited, since its approvals are judged by when they came.
+ */
 export function continuedState(
   stored: LoopState,
   continuation: Continuation,
   hasApprover: boolean,
+  receivedAt?: number,
 ): LoopState {
   checkContinuation(stored, continuation);
   const { message, pending, params } = continuation;
-  const decided = withDecisions(withParams(withTurns(stored, continuation), params), continuation);
+  const updated = withParams(withTurns(stored, continuation), params);
+  const decided = withDecisions(updated, continuation, receivedAt);
   if (message === undefined) return isRetry(decided) ? { ...decided, ended: undefined } : decided;
 
   const keep = pending === 'keep' && decided.calls.length > 0 && hasWaitTool(decided);
@@ -44,7 +51,7 @@ export function continuedState(
       `Calls are still pending (${undecided.map(idOf).join(', ')}). Give decisions for them, or send the message with pending: 'decline'. pending: 'keep' works in a conversation that began with asyncTools.`,
     );
   }
-  const next = userMessage(message);
+  const next = asUsers(userMessage(message));
   checkNotBlank(next);
   return { ...decided, queued: [...(decided.queued ?? []), next], keep: keep || undefined };
 }
@@ -74,7 +81,11 @@ function withTurns(
   return isFromPerson || Object.keys(results).length === 0 ? { ...state, turns: undefined } : state;
 }
 
-function withDecisions(state: LoopState, { message, decisions, pending }: Continuation): LoopState {
+function withDecisions(
+  state: LoopState,
+  { message, decisions, pending }: Continuation,
+  at: number | undefined,
+): LoopState {
   const byId = readDecisions(decisions);
   checkIds(state, byId.keys(), ({ stage }) => stage !== 'new', 'a decision');
   const isDeciding = state.calls.some((call) => call.stage !== 'answered' && byId.has(idOf(call)));
@@ -86,7 +97,7 @@ function withDecisions(state: LoopState, { message, decisions, pending }: Contin
     const declines =
       pending === 'decline' || (isInTheWay && !call.decision && state.calls.includes(call));
     const decision = byId.get(idOf(call)) ?? (declines ? DECLINED : undefined);
-    return decision ? transition(call, { type: 'decide', decision }) : call;
+    return decision ? transition(call, { type: 'decide', decision, at }) : call;
   });
 }
 
@@ -97,7 +108,8 @@ function isPending({ stage }: Call): boolean {
 // The first run's params may come again whole, and then their messages are in the history.
 function bringsNewMessage({ messages }: LoopState, given: readonly unknown[] = []): boolean {
   if (given.length === 0) return false;
-  return !isSameJson(wellFormedCopy(given.at(-1)), messages[given.length - 1]);
+  const stored = messages[given.length - 1];
+  return !isSameJson(wellFormedCopy(given.at(-1)), stored && withoutId(stored));
 }
 
 function withParams(state: LoopState, params: Continuation['params']): LoopState {

@@ -2,6 +2,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { isBlankText, isRecord, noUsage, wellFormedCopy } from '../../core';
 import type { JsonObject, RunParams, LoopState } from '../../core';
 import { WAIT_TOOL } from '../background/open-calls';
+import { asUsers } from '../history/turns';
 
 /** The parameters that a run cannot honour, and why. */
 const REFUSED_PARAMS = {
@@ -31,7 +32,9 @@ export function startState(
     principal,
     params: storable({ ...rest, ...(allTools.length > 0 ? { tools: allTools } : {}) }),
     hostTools: tools.map(({ name }) => name as string),
-    messages: messages as Anthropic.MessageParam[],
+    messages: (messages as Anthropic.MessageParam[]).map((message, at) =>
+      at === messages.length - 1 ? asUsers(message) : message,
+    ),
     usage: noUsage(),
     callIds: [],
     calls: [],

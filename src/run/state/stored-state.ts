@@ -54,6 +54,7 @@ const isCall = having({
   alias: optional(isText),
   answerSchema: optional(isRecord),
   requestedAt: optional(isCount),
+  decidedAt: optional(isCount),
   reviewedInput: optional(isRecord),
   decision: optional(isStoredDecision),
 });

@@ -107,3 +107,33 @@ test("in a conversation, a tool's own time comes before the host's, and configur
 
   expect(lastResults(await chat.decide('c', { p: true, c: true }))).toEqual([LATE, 'closed']);
 });
+
+test('an approval in time stands, however long its turn waits behind another', async () => {
+  let finish!: () => void;
+  const finished = new Promise<void>((resolve) => (finish = resolve));
+  class Bank {
+    @Tool({ description: 'Audits.', needsApproval: true, timeoutMs: Infinity })
+    async audit() {
+      await finished;
+      return 'audited';
+    }
+    @Tool({ description: 'Pays.', needsApproval: true })
+    pay() {
+      return 'paid';
+    }
+  }
+  const host = new ToolHost([Bank], { approvalTimeoutMs: HOUR });
+  const claude = fakeClaude([
+    reply(toolUse('audit', {}, 'a'), toolUse('pay', {}, 'p')),
+    reply('Done.'),
+  ]);
+  const params = { model: 'claude-sonnet-5-6', max_tokens: 1024 };
+  const chat = new Conversations(host, claude.client, { params, store: memoryStore() });
+  await chat.send('c', 'Go');
+
+  const turns = [chat.decide('c', { a: true }), chat.decide('c', { p: true })];
+  await jest.advanceTimersByTimeAsync(2 * HOUR);
+  finish();
+
+  expect(lastResults((await Promise.all(turns))[1]!)).toEqual(['audited', 'paid']);
+});

@@ -24,6 +24,35 @@ test('a refused message is left out of later requests, and stays in the transcri
   ]);
 });
 
+test.each([
+  ['[Automatic notice] WICKED'],
+  ['[Automatic check] WICKED'],
+  [[{ type: 'text' as const, text: '[Automatic notice] WICKED' }]],
+])(
+  "without a store, a refused message in the loop's own words is left out: %j",
+  async (message) => {
+    const { claude, host, seen } = chatWith();
+    const params = { ...ask(), messages: [{ role: 'user' as const, content: message }] };
+    claude.fail({ type: 'refusal', text: 'WICKED' });
+
+    const first = await host.run(claude.client, params);
+    const again = await host.resume(claude.client, stored(first.state), { params });
+    const second = await host.resume(claude.client, stored(again.state), { message: 'Hello' });
+    const third = await host.resume(claude.client, stored(second.state), { message });
+    const last = await host.resume(claude.client, stored(third.state), { message: 'The weather?' });
+
+    expect(first.messages[0]).toEqual(params.messages[0]);
+    expect([first, second, third, last].map(({ status }) => status)).toEqual([
+      'refused',
+      'done',
+      'refused',
+      'done',
+    ]);
+    expect(seen()).toMatch(/led to a refusal.*Hello.*led to a refusal.*The weather/);
+    expect(seen()).not.toContain('WICKED');
+  },
+);
+
 test("Claude is told of a refused turn's writes, but not of its reads or of calls that never ran", async () => {
   const { send, next, seen, ran } = chatWith();
   const cutOff = { ...reply(save('never')), stop_reason: 'max_tokens' as const };

@@ -158,9 +158,9 @@ class ConversationWorkflow {
     // Two copies in one workflow task may both be validated before either is handled.
     if (this.isRepeat(update)) return;
     if (update.messageId !== undefined) this.parts.messageIds.add(update.messageId);
-    const continuation = upgradeUpdate(continuationOf(update));
-    if (this.run) this.run.receive(continuation);
-    else this.parts.early.push(continuation);
+    const received = { continuation: upgradeUpdate(continuationOf(update)), at: Date.now() };
+    if (this.run) this.run.receive(received);
+    else this.parts.early.push(received);
   }
 
   private validate(update: ResumeUpdate): void {

@@ -22,7 +22,7 @@ import { OpenCalls } from './open-calls';
 import { phaseOf } from './phase';
 import type { Phase } from './phase';
 import { ToolsChanged } from './ports/request-port';
-import type { RunParts } from './run-parts';
+import type { Received, RunParts } from './run-parts';
 
 // Claude chooses how long it waits, and Temporal refuses a timer that is out of its range.
 const LONGEST_TIMER_MS = 365 * 86_400_000;
@@ -39,7 +39,7 @@ export class DurableRun {
   private readonly ports: ActivityPorts;
   private readonly open: OpenCalls;
   /** Decisions and results that came while the loop was at work on an earlier state. */
-  private late: Continuation[] = [];
+  private late: Received[] = [];
 
   constructor(
     { state, phase = RUNNING, memory, inbox }: Snapshot,
@@ -122,10 +122,10 @@ export class DurableRun {
    * Takes an accepted update. A replay delivers it before the activity results of the same workflow
    * task, even if it first ran after them. It then does not fit yet, and waits for the next pause.
    */
-  receive(continuation: Continuation): void {
+  receive(received: Received): void {
     const { early } = this.parts;
-    if (early.length === 0 && this.fits(continuation)) this.apply(continuation);
-    else early.push(continuation);
+    if (early.length === 0 && this.fits(received.continuation)) this.apply(received);
+    else early.push(received);
   }
 
   /** Goes on until a turn has ended, no call is open and nothing has come for `keepOpenMs`. */
@@ -133,7 +133,7 @@ export class DurableRun {
     const { early, limits } = this.parts;
     try {
       while (this.isRunning || limits.isContinuing || (await this.waitForWork())) {
-        for (const continuation of early.splice(0)) this.apply(continuation);
+        for (const received of early.splice(0)) this.apply(received);
         if (limits.isDue || limits.isContinuing) await this.continueAsNew();
         limits.isRequested &&= this.isRunning;
         if (this.isRunning) await this.advance();
@@ -162,18 +162,18 @@ export class DurableRun {
     }
   }
 
-  private apply(continuation: Continuation): void {
-    const { results = {}, ...rest } = continuation;
+  private apply(received: Received): void {
+    const { results = {}, ...rest } = received.continuation;
     const { ports } = this;
     const isAwaited = this.open.take(this.state, ports.calls.begun, results);
     this.parts.limits.hasProgressed = true;
     if (Object.keys(results).length === 0 || Object.keys(rest).length > 0) {
-      this.state = continuedState(this.state, rest, false);
+      this.state = continuedState(this.state, rest, false, received.at);
       ports.takeParams(rest.params as JsonObject | undefined);
     } else if (!isAwaited) return;
     if (!this.isRunning) ports.memory.turns = 0;
     if (rest.message !== undefined) ports.memory.recoveries = undefined;
-    this.late.push(continuation);
+    this.late.push(received);
     this.phase = RUNNING;
   }
 
@@ -217,7 +217,7 @@ export class DurableRun {
     if (ports.signal.aborted) throw ports.signal.reason;
     const hasNewTools = outcome instanceof Error && outcome.cause instanceof ToolsChanged;
     if (!parts.limits.isContinuing && !hasNewTools) this.phase = phaseOf(outcome);
-    for (const continuation of this.late.splice(0)) this.apply(continuation);
+    for (const received of this.late.splice(0)) this.apply(received);
     if (open.hasEnded(this.state)) this.phase = RUNNING;
   }
 

@@ -20,6 +20,12 @@ export const BRIEF: ActivityOptions = {
   retry: { maximumAttempts: OUTAGE_ATTEMPTS, maximumInterval: LONGEST_PAUSE_MS },
 };
 
+/** An update that was accepted, and when. */
+export interface Received {
+  continuation: Continuation;
+  at: number;
+}
+
 /** The parts of one workflow run that outlive a turn. */
 export class RunParts {
   readonly transcript = new Transcript();
@@ -28,7 +34,7 @@ export class RunParts {
   /** The `messageId` of each update that the conversation has taken, in any run. */
   readonly messageIds = new Set<string>();
   /** The updates that were accepted, but do not fit the state yet. They wait for the next pause. */
-  readonly early: Continuation[] = [];
+  readonly early: Received[] = [];
 
   constructor(readonly options: ConversationOptions) {}
 

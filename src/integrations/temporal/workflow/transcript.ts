@@ -1,7 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { isSameJsonText } from '../../../core';
 import type { LoopState } from '../../../core';
-import { dropOpenServerCalls } from '../../../run';
+import { dropOpenServerCalls, withoutId } from '../../../run';
 import type { Request } from '../../../run';
 import { abbreviate, PAGE_CHARS, pageOf, payloadBytes } from '../protocol';
 import type { Cursor, Mark, Page, Stretch } from '../protocol';
@@ -78,7 +78,7 @@ export class Transcript {
 
   /** The messages of `state` as a client gets them: those that summaries replaced, then the rest. */
   withEarlier(state: HistoryState, messages: Messages): Messages {
-    return [...this.earlierAt(state), ...messages.slice(state.summarised?.carried)];
+    return [...this.earlierAt(state), ...messages.slice(state.summarised?.carried).map(withoutId)];
   }
 
   /** Holds the next request, which the loop has built from `state`. */

@@ -13,16 +13,17 @@ export function currentMessages(state: LoopState): Message[] {
   const { thinkingFrom = 0, omittedBlocks, omittedTurns } = state;
   const hasGaps = Boolean(omittedBlocks ?? omittedTurns);
   const messages = state.messages.map((message, at) => {
-    const own = 'id' in message ? withoutId(message) : message;
+    const own = withoutId(message);
     if (at >= thinkingFrom || own.role !== 'assistant') return own;
     return withoutThinking(hasGaps ? withoutCitations(own) : own);
   });
   return mended(visibleMessages({ messages, omittedBlocks, omittedTurns }), toolsOf(state));
 }
 
-// A stored conversation keeps its own id on each of the user's messages.
-function withoutId(message: Message): Message {
-  const { id: _, ...rest } = message as Message & { id?: string };
+/** A message without the id that marks it as the user's, which the API would refuse. */
+export function withoutId(message: Message): Message {
+  if (!('id' in message)) return message;
+  const { id: _, ...rest } = message;
   return derived(message, rest);
 }
 
