@@ -10,8 +10,6 @@ import { backoffMs, messageOf, onAbort } from '../../../core';
 
 const LONGEST_BEAT_MS = 10_000;
 const LONGEST_OUTAGE_MS = 3_600_000;
-// A server that is starting may say "not found" of what it has yet to load.
-const START_UP_MS = 30_000;
 const UNCLAIMED = 'unclaimed';
 
 /** Work that the current activity has begun, and what the server says of it. */
@@ -20,7 +18,6 @@ export class Attempt {
   isCancelled = false;
   /** The server no longer waits for it. */
   private isUnwanted = false;
-  private lastOutageAt = 0;
   private readonly controller = new AbortController();
   private readonly context = Context.current();
   private readonly id: FullActivityId;
@@ -55,13 +52,15 @@ export class Attempt {
     if (this.canRunAgain) this.abort('WORKER_SHUTDOWN');
   }
 
-  /** Whether the server is up, and would take a result that the activity returns now. */
-  isAwaited(): Promise<boolean> {
-    const { client, info } = this.context;
-    return client.activity.heartbeat(info.taskToken).then(
+  /** Whether a result that the activity returns now would reach the server, and be taken. */
+  async isAwaited(): Promise<boolean> {
+    const { client, info, cancellationSignal } = this.context;
+    const isOpen = await client.activity.heartbeat(info.taskToken).then(
       () => true,
       (error: unknown) => error instanceof ActivityCancelledError,
     );
+    // After an outage the server may still wait for an attempt that the worker has given up.
+    return isOpen && !cancellationSignal.aborted;
   }
 
   /** Gives the server the outcome through the client, and waits out an outage. It never rejects. */
@@ -109,8 +108,7 @@ export class Attempt {
       if (error instanceof ActivityCancelledError) {
         this.isCancelled = true;
         this.abort('CANCELLED');
-      } else if (!(error instanceof ActivityNotFoundError)) this.lastOutageAt = Date.now();
-      else if (!(await this.isBetweenAttempts())) {
+      } else if (error instanceof ActivityNotFoundError && !(await this.isBetweenAttempts())) {
         this.isUnwanted = true;
         this.abort('NOT_FOUND');
       }
@@ -119,7 +117,6 @@ export class Attempt {
 
   private async isBetweenAttempts(): Promise<boolean> {
     if (this.canRunAgain) return false;
-    if (Date.now() - this.lastOutageAt < START_UP_MS) return true;
     const { workflowId = '', runId, activityId } = this.id;
     try {
       const run = await this.context.client.workflow.getHandle(workflowId, runId).describe();
