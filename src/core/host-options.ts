@@ -70,7 +70,7 @@ export interface HostOptions<C = unknown> {
   approvalTimeoutMs?: number;
   /** How many calls of one reply run at once. Default: 10. */
   concurrency?: number;
-  /** A longer result is cut, and says what is left out. Default: 100,000. */
+  /** A longer result is kept for Claude to query, or cut where nothing can be kept. Default: 100,000. */
   maxResultChars?: number;
   /** Fixes unambiguous mistakes in the input, such as `"5"` for `5`. Default: true. */
   repair?: boolean;
@@ -95,7 +95,7 @@ export interface HostOptions<C = unknown> {
   resolve?: (target: Class, context: C) => Awaitable<object>;
   /** Makes each decided call run at most once. `resume` needs one to take decisions. */
   ledger?: Ledger;
-  /** Who owns a conversation. `resume` refuses another owner's state. */
+  /** Who owns a conversation. `resume` and `Conversations` refuse anyone else. */
   principal?: (context: C) => string | number;
   /** Adds that server tool, and defers every custom tool that does not say `deferLoading: false`. */
   toolSearch?: 'bm25' | 'regex';

@@ -11,7 +11,11 @@ export function outputPort({ options }: HostRuntime, type: unknown): OutputPort 
   const { whitelist = false, keepNull, repair = true } = options;
   const problems = new Problems();
   const input = buildInput({ where: WHERE, input: type, whitelist, keepNull }, problems);
-  const schema = input && lowerToStrict(input.schema, WHERE, problems);
+  const schema =
+    input &&
+    lowerToStrict(input.schema, (what) =>
+      problems.add(WHERE, `the API cannot enforce ${what}`, 'Declare a fixed shape'),
+    );
   problems.throwIfAny();
   return {
     format: { type: 'json_schema', schema },

@@ -1,7 +1,7 @@
 export { buildInput } from './build';
 export { parsedInput } from './from-schema/parsed-input';
 export { isStandardSchema } from './from-schema/standard-input';
-export { isRecursive, lowerToStrict } from './json-schema/strict';
+export { isRecursive, lowerToStrict, strictSchema } from './json-schema/strict';
 export { mapSubschemas, resolveRef } from './json-schema/walk';
 export { exampleProblems, matchesReviewed, parseInput } from './parse';
 export type { InputReview, ParseResult } from './parse';

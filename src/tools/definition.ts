@@ -2,7 +2,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { copyJson } from '../core';
 import type { Problems } from '../core';
 import type { ToolDeclaration } from '../metadata';
-import { exampleProblems, isRecursive, lowerToStrict } from '../input';
+import { exampleProblems, isRecursive, strictSchema } from '../input';
 import type { ToolInput } from '../input';
 
 /** What the API is told about a declared tool. */
@@ -28,7 +28,7 @@ export function definitionOf(
     name: options.name ?? snakeCase(identifier),
     description: options.description,
     input_schema: (strict
-      ? lowerToStrict(input.schema, where, problems)
+      ? strictSchema(input.schema, where, problems)
       : input.schema) as Anthropic.Tool.InputSchema,
     strict,
     input_examples: examples?.length ? examples : undefined,

@@ -2,7 +2,7 @@ import type { Approval } from './approval';
 
 /** What a tool knows about the call that it serves. It never appears in a schema. */
 export interface ToolContext<C = unknown> {
-  /** The app's own value, as given to `dispatch`, `run` or `resume`. */
+  /** The app's own value, as given in the `context` option. */
   readonly context: C;
   /** Aborts when the call times out or its caller aborts. */
   readonly signal: AbortSignal;

@@ -29,7 +29,13 @@ export interface RunningCall {
 
 /** Why a run ended. Any other value is the API's own `stop_reason`. */
 export type RunReason =
-  'waiting' | 'token_limit' | 'invalid_output' | 'tool_ended' | 'cancelled' | (string & {});
+  | 'waiting'
+  | 'token_limit'
+  | 'invalid_output'
+  | 'tool_ended'
+  | 'cancelled'
+  | 'aborted'
+  | (string & {});
 
 /** What `run` and `resume` give back. `O` is the type of the `output` option. */
 export interface RunResult<O = unknown> {

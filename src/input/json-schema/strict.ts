@@ -14,13 +14,23 @@ const FORMATS = 'date-time time date duration email hostname uri ipv4 ipv6 uuid'
 // Lookaround, backreferences and word boundaries.
 const UNSUPPORTED_IN_PATTERN = /\(\?<?[=!]|\\[1-9bB]|\\k</;
 
-/** Lowers a schema to what strict tools allow. A keyword that it removes goes into the description. */
-export function lowerToStrict(schema: JsonObject, where: string, problems: Problems): JsonObject {
-  const fail = (what: string, path: string[] = []): void => {
+/** The schema of a strict tool. What it cannot be given is added to `problems`. */
+export function strictSchema(schema: JsonObject, where: string, problems: Problems): JsonObject {
+  return lowerToStrict(schema, (what, path = []) => {
     const entry = path.length > 0 ? `, as with ${fieldsOption(path, '{ type: … }')}` : '';
     const fix = `Remove strict, or declare a fixed shape${entry}`;
     problems.add(where, `a strict tool cannot take ${what}`, fix);
-  };
+  });
+}
+
+/**
+ * Lowers a schema to what strict tools and typed answers allow. A keyword that it removes goes into the
+ * description. `fail` is told of each part that cannot be lowered.
+ */
+export function lowerToStrict(
+  schema: JsonObject,
+  fail: (what: string, path?: string[]) => void,
+): JsonObject {
   if (isRecursive(schema)) fail('a recursive input');
 
   // A part of an `allOf` may hold a lone constraint, and leave the type to its parent.

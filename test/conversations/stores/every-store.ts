@@ -1,6 +1,8 @@
+import { Conversations, ToolHost } from 'toolhost';
 import type { ConversationStore } from 'toolhost';
 import { storeContract } from 'toolhost/testing';
-import { desk, resultsIn, saidIn } from './desk';
+import { calling, counting, obedient, ROWS, rowsIn, Shop } from '../../run/kept/support';
+import { desk, params, resultsIn, saidIn } from './desk';
 
 /** The tests that each of our stores must pass. */
 export function testStore(createStore: () => ConversationStore | Promise<ConversationStore>) {
@@ -35,6 +37,18 @@ export function testStore(createStore: () => ConversationStore | Promise<Convers
       expect(resultsIn(messages)).toEqual([`Refunded <${sent}>`, `Shipped <${sent}>`]);
       await Promise.all([first.chat.close(), second.chat.close()]);
     }
+  });
+
+  test('a large result is queried from another process, and goes with its conversation', async () => {
+    const store = await createStore();
+    const app = () => new Conversations(new ToolHost([Shop]), obedient().client, { params, store });
+    const owner = `"\\😀${'a'.repeat(1000)}`;
+    await app().send('c', calling('list', 'a', owner));
+    expect(rowsIn((await app().send('c', counting('a'))).text)).toEqual([[owner, ROWS]]);
+
+    await app().delete('c');
+    await app().send('c', calling('list', 'b'));
+    expect((await app().send('c', counting('a'))).text).toMatch(/^Error: /);
   });
 
   test('the longest id is stored, with every character escaped', async () => {

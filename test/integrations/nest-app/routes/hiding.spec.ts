@@ -6,6 +6,7 @@ import { APP_INTERCEPTOR, Reflector } from '@nestjs/core';
 import { Exclude, Expose, Transform, Type } from 'class-transformer';
 import { IsEmail, IsInt, IsOptional, IsString, Min, ValidateIf } from 'class-validator';
 import { Tool } from 'toolhost';
+import { fakeClaude, reply, toolUse } from 'toolhost/testing';
 import { onEachPlatform, test } from './support.js';
 
 const WITHHELD = '[toolhost:withheld]';
@@ -54,6 +55,37 @@ onEachPlatform("a route's entities", (start) => {
     await app.listen(0, '127.0.0.1');
     const response = await fetch(`${await app.getUrl()}/manual`);
     assert.deepEqual(await response.json(), { id: 1, code: 'secret' });
+  });
+
+  test('are kept whole when they are many, and a query finds no hidden field', async () => {
+    @Controller()
+    class AController {
+      @Tool('A.') @Get('all') all(@Res({ passthrough: true }) res: any) {
+        res.header('X-Total-Count', '50000');
+        return { data: Array.from({ length: 50_000 }, () => new Employee()) };
+      }
+    }
+    const { host } = await start({ controllers: [AController] });
+    const sum = (field: string) =>
+      toolUse('query_result', { id: 'all', aggregate: [{ op: 'sum', field }] });
+    const claude = fakeClaude([
+      reply(toolUse('a_all', {}, 'all')),
+      reply(sum('id'), sum('salary')),
+      reply('Done.'),
+    ]);
+    const { messages } = await host.run(claude.client, {
+      model: 'claude-sonnet-5-6',
+      max_tokens: 1024,
+      messages: [{ role: 'user', content: 'Add them up.' }],
+    });
+
+    assert.match(JSON.stringify(messages[2]), /X-Total-Count: 50000/);
+    const [ids, salaries] = messages[4]!.content as any[];
+    assert.deepEqual(JSON.parse(ids.content).rows, [[50_000]]);
+    assert.equal(
+      salaries.content,
+      'Error: There is no field "salary" in "data". Fields: id (number), name (text).',
+    );
   });
 
   test('that lost their class get the marker, in a 4xx body too', async () => {
