@@ -15,6 +15,11 @@ const SHOP = `
 export const EVAL_MODULES = {
   'shop.js': SHOP,
   'host.js': `module.exports = new (require('toolhost').ToolHost)([require('./shop')]);`,
+  // As under npm, which passes on the Ctrl-C that the terminal has sent to the command too.
+  'interrupted.js': `
+    const press = () => process.kill(process.pid, 'SIGINT');
+    const interrupt = ({ ctx }) => new Promise(() => (ctx.signal.addEventListener('abort', press), press()));
+    module.exports = new (require('toolhost').ToolHost)([require('./shop')], { middleware: [interrupt] });`,
   'chat.js': `
     const { Conversations, memoryStore } = require('toolhost');
     const client = { messages: { create() { throw new Error("The app's client was used."); } } };

@@ -129,6 +129,12 @@ describe('--cassette', () => {
     expect(changed.stderr).toMatch(/^Case 1 .*does not match[^]*system: recorded/);
   });
 
+  test('keeps no recording after Ctrl-C, even if the signal comes twice', async () => {
+    const { code, stderr } = await run(['interrupted.js', ...args('cut/half.json').slice(1)]);
+    expect({ code, left: readdirSync(path.join(cwd, 'cut')) }).toEqual({ code: 1, left: [] });
+    expect(stderr).toContain('The evaluation was stopped.');
+  });
+
   test('keeps no recording in which a request failed', async () => {
     const { code, stdout, stderr } = await run(args('broken/half.json'), (request) =>
       JSON.stringify(request.messages).includes('Undo') ? apiError(529) : model(request),

@@ -31,7 +31,8 @@ export function evaluateCases(args: Arguments, terminal: Terminal): Promise<numb
     const params = paramsFor(given, loaded);
     const connection = isReplay ? replay(kit, file) : connect(kit, file);
     const interrupt = new AbortController();
-    for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interrupt.abort());
+    // Not `once`: npm passes Ctrl-C on, and the second signal would leave half a recording behind.
+    for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => interrupt.abort());
 
     let report: EvalReport;
     let isWhole = false;
