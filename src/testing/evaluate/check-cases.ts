@@ -133,9 +133,11 @@ function isText(value: unknown): value is string {
 }
 
 function isHistory(value: unknown): boolean {
+  const isBlock = (one: unknown): boolean => isRecord(one) && isText(one.type);
   const isMessage = (one: unknown): boolean =>
     isRecord(one) &&
     ['user', 'assistant', 'system'].includes(one.role as string) &&
-    (isText(one.content) || (Array.isArray(one.content) && one.content.length > 0));
+    (isText(one.content) ||
+      (Array.isArray(one.content) && one.content.length > 0 && one.content.every(isBlock)));
   return Array.isArray(value) && value.every(isMessage) && value.at(-1)?.role === 'user';
 }

@@ -140,6 +140,8 @@ describe('nothing is sent', () => {
     [{ prompt: undefined }, 'Case 2, prompt: is missing'],
     [{ prompt: ' ' }, 'Case 2, prompt: must be text'],
     [{ prompt: [{ role: 'assistant', content: 'Hi' }] }, 'prompt: must be text, or a list'],
+    [{ prompt: [{ role: 'user', content: [null] }] }, 'Case 2, prompt: must be text, or a list'],
+    [{ prompt: [{ role: 'user', content: ['Hi'] }] }, 'Case 2, prompt: must be text, or a list'],
     [{ name: 7 }, 'Case 2 ("Help"), name: must be text, not 7'],
     [{ Never: [] }, 'Case 2 ("Help"), Never: there is no such field. Use never.'],
     [{ expect: undefined }, 'expect: is missing'],
