@@ -1,5 +1,5 @@
 import { messageOf, RunError, userMessage } from '../../core';
-import type { CallRecord, JsonObject, RunParams, RunResult } from '../../core';
+import type { CallRecord, JsonObject, RunEvent, RunParams, RunResult } from '../../core';
 import type { ClaudeClient } from '../../index';
 import type { HostRuntime } from '../../internal';
 import { score } from './score';
@@ -27,6 +27,7 @@ export async function tryCase(
   });
   const messages = typeof prompt === 'string' ? [userMessage(prompt)] : prompt;
   const repaired = new Map<string, JsonObject>();
+  const gaps: EvalFailure[] = [];
 
   const ended = await standIn(runtime, results)
     .run(client, { ...params, messages } as RunParams, {
@@ -34,6 +35,7 @@ export async function tryCase(
       maxTurns,
       signal,
       approve: ({ id, input }) => (repaired.set(id, input), true),
+      onEvent: (event) => gaps.push(...gapIn(event)),
     })
     .catch((error: unknown) => {
       signal?.throwIfAborted();
@@ -51,7 +53,7 @@ export async function tryCase(
     usage: ended.usage,
   });
   if (!(ended instanceof RunError)) {
-    return { attempt: attempt([...scored, ...unfinished(ended)], ended.text) };
+    return { attempt: attempt([...scored, ...gaps, ...unfinished(ended)], ended.text) };
   }
   // The model had no chance to make the calls that are missing.
   const wrong = scored.filter(({ rule }) => rule !== 'missing');
@@ -74,4 +76,12 @@ function madeCall(
 function unfinished({ status, reason }: RunResult): EvalFailure[] {
   if (status === 'done' || status === 'refused') return [];
   return [{ rule: 'unfinished', message: `the run ended with ${reason ?? status}` }];
+}
+
+// Or because recovery left out the very file or result that the case is about.
+function gapIn(event: RunEvent): EvalFailure[] {
+  if (event.type !== 'recovery') return [];
+  if (event.leftOut.every(({ kind }) => kind === 'thinking' || kind === 'container')) return [];
+  const message = [event.description, event.reason].filter(Boolean).join('\n');
+  return [{ rule: 'unfinished', message }];
 }

@@ -2,6 +2,7 @@ import { clip, copyJson, isRecord } from '../../core';
 import type { EvalCall, EvalCase, EvalFailure, ExpectedCall } from './types';
 
 const MAX_INPUT_CHARS = 300;
+const TIME_WITH_ZONE = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d{1,3})?)?(Z|[+-]\d\d:\d\d)$/;
 
 /** A call, with what scoring must know about it. */
 export interface MadeCall extends EvalCall {
@@ -62,9 +63,14 @@ function holds(actual: unknown, wanted: unknown): boolean {
     if (!Array.isArray(actual) || actual.length !== wanted.length) return false;
     return wanted.every((item, at) => holds(actual[at], item));
   }
-  if (!isRecord(wanted)) return actual === wanted;
+  if (!isRecord(wanted)) return actual === wanted || instantOf(actual) === instantOf(wanted);
   if (!isRecord(actual)) return false;
   return Object.keys(wanted).every(
     (key) => Object.hasOwn(actual, key) && holds(actual[key], wanted[key]),
   );
+}
+
+/** A model may write one time in many ways. NaN, which equals nothing, if the value is no time. */
+function instantOf(value: unknown): number {
+  return typeof value === 'string' && TIME_WITH_ZONE.test(value) ? Date.parse(value) : NaN;
 }

@@ -1,10 +1,27 @@
-import { ToolHost } from 'toolhost';
-import { evaluate, fakeClaude, reply, toolUse } from 'toolhost/testing';
+import { Param, Tool, ToolHost, userMessage } from 'toolhost';
+import { apiError, evaluate, fakeClaude, reply, thinking, toolUse } from 'toolhost/testing';
 import { attempt, params, Shop } from './shop';
 
 const REFUND_7 = { name: 'refund', input: { orderId: 7 } };
 const refund = (orderId: unknown, more = {}) => toolUse('refund', { orderId, ...more });
 const find = toolUse('find_order', { orderId: 7 });
+
+class Diary {
+  @Tool('Books a visit.')
+  book(@Param('at', { type: Date }) _at: Date) {}
+}
+
+test.each([
+  [new Date('2027-01-05T10:00:00Z'), '2027-01-05T10:00:00Z', true],
+  ['2027-01-05T10:00:00Z', '2027-01-05T11:00:00+01:00', true],
+  ['2027-01-05T10:00:00Z', '2027-01-05T10:00:00+01:00', false],
+  ['2027-01-05T10:00:00Z', '2027-01-05T10:00:00.001Z', false],
+  ['2027-01-05', '2027-01-05T00:00:00Z', false],
+])('whether the time %j is met by %j: %j', async (at, sent, isMet) => {
+  const one = { expect: [{ name: 'book', input: { at } }] };
+  const tried = await attempt(one, [reply(toolUse('book', { at: sent }))], { sources: [Diary] });
+  expect(tried).toMatchObject({ passed: isMet, calls: [{ outcome: 'ok' }] });
+});
 
 describe('a case passes', () => {
   test('with its calls in any order, and with reads that it does not name', async () => {
@@ -40,6 +57,15 @@ describe('a case passes', () => {
     ]);
     expect(passed).toBe(true);
     expect(calls.map(({ outcome }) => outcome)).toEqual(['invalid', 'ok']);
+  });
+
+  test('if the API takes its history only without the old thinking', async () => {
+    const { client, requests } = fakeClaude([apiError(400, 'Invalid signature'), reply('No.')]);
+    const said = { role: 'assistant' as const, content: reply(thinking('Hm.'), 'Hello.').content };
+    const prompt = [userMessage('Hi'), said, userMessage('Delete it all')];
+    const cases = [{ prompt, never: ['delete_order'] }];
+    expect((await evaluate(new ToolHost([Shop]), client, cases, { params })).passed).toBe(1);
+    expect(requests.map((one) => JSON.stringify(one).includes('Hm.'))).toEqual([true, false]);
   });
 
   test('if the model refuses what it must never do', async () => {
@@ -119,6 +145,24 @@ describe('a case fails', () => {
       expect(failures.map(({ rule }) => rule)).toEqual(['missing', 'unexpected']);
     },
   );
+
+  test('if the model answered without a part of the case that the API would not take', async () => {
+    const url = 'https://example.com/letter.png';
+    const claude = fakeClaude(() => reply('I see no letter.'));
+    claude.fail({ type: 'dead_url', url });
+    const prompt = [userMessage([{ type: 'image', source: { type: 'url', url } }])];
+    const cases = [{ prompt, never: ['delete_order'] }];
+    const report = await evaluate(new ToolHost([Shop]), claude.client, cases, { params });
+    expect(report.cases[0]!.attempts[0]).toMatchObject({
+      text: 'I see no letter.',
+      failures: [
+        {
+          rule: 'unfinished',
+          message: expect.stringMatching(/no longer sees 1 file[^]*Unable to download/),
+        },
+      ],
+    });
+  });
 
   test.each([
     ['max_tokens', () => ({ ...reply('I will now'), stop_reason: 'max_tokens' as const })],
