@@ -153,6 +153,31 @@ void test('the form sends only what was filled in, at any depth', async () => {
   assert.deepEqual(await sent(), { folder: { name: 'docs', parent: { name: 'home' } } });
 });
 
+void test('the form can send null, a record, a value of either type and a set', async () => {
+  await openTool('estimate_order');
+  const least = { customer: 'ann@example.com', speed: 'express', lines: [] };
+  await button('JSON').click();
+  await field('Input as JSON').fill(JSON.stringify(least));
+  await button('Form').click();
+
+  const typed = { stock: { a: { left: 3 } }, anything: { a: 1 }, rush: true, filter: { a: 1 } };
+  for (const [name, value] of Object.entries(typed))
+    await field(name).pressSequentially(JSON.stringify(value));
+  const wraps = page.getByRole('group', { name: /^wraps/ });
+  await wraps.getByRole('button', { name: 'Fill in' }).click();
+  await wraps.getByRole('button', { name: 'Add' }).click();
+  await wraps.getByRole('combobox').selectOption('ribbon');
+  for (const name of ['note', 'giftTo']) await button(`Set ${name} to null`).press('Enter');
+  assert.equal(await field('giftTo').inputValue(), 'null');
+  const most = { ...least, ...typed, wraps: ['ribbon'], giftTo: null };
+  assert.deepEqual(JSON.parse((await run()).content), { ...most, note: null });
+
+  await button('Clear note').click();
+  await field('sort-key').fill('k');
+  const { content } = await resultOf(() => keyboard.press('Enter'));
+  assert.deepEqual(JSON.parse(content), { ...most, 'sort-key': 'k' });
+});
+
 void test('a tool that is not read-only asks first, and Enter twice runs nothing', async () => {
   await openTool('update_order');
   await field('id').fill('7');

@@ -90,6 +90,16 @@ const estimate = z.object({
   boxes: z.union([z.literal(1), z.literal(2)]).optional(),
   extra: z.unknown().optional(),
   note: z.string().nullable().optional(),
+  giftTo: z.object({ person: z.string() }).nullable().optional(),
+  stock: z.record(z.string(), z.object({ left: z.int() })).optional(),
+  anything: z.looseObject({}).optional(),
+  rush: z.union([z.string(), z.boolean()]).optional(),
+  filter: z.union([z.string(), z.record(z.string(), z.int())]).optional(),
+  wraps: z
+    .array(z.enum(['paper', 'ribbon']))
+    .meta({ uniqueItems: true })
+    .optional(),
+  'sort-key': z.string().optional(),
 });
 const folder = z.object({
   name: z.string(),

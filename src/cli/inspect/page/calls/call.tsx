@@ -62,9 +62,6 @@ export function Call({ tool, context }: { tool: ToolView; context: ContextChoice
     if (event.key !== 'Enter' || event.nativeEvent.isComposing || isAsking) return;
     if (!isInLine && !event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
-    // The form takes a property's new name only when its field loses the focus.
-    const field = event.target as HTMLElement;
-    if (isInLine && field.id.endsWith('-key')) return field.blur();
     if (!event.repeat) submit();
   }
 

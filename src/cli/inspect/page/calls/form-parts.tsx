@@ -1,7 +1,7 @@
 // The inspector's own look for the form library, whose markup is otherwise made for Bootstrap.
 import { getDefaultRegistry } from '@rjsf/core';
 import type { FormProps } from '@rjsf/core';
-import { ADDITIONAL_PROPERTY_FLAG, descriptionId } from '@rjsf/utils';
+import { descriptionId } from '@rjsf/utils';
 import type { FieldProps, FieldTemplateProps, IconButtonProps, WidgetProps } from '@rjsf/utils';
 import type { BaseInputTemplateProps, OptionalDataControlsTemplateProps } from '@rjsf/utils';
 import { useState } from 'react';
@@ -13,39 +13,37 @@ const ObjectField = registry.fields.ObjectField!;
 
 function Field(props: FieldTemplateProps): ReactNode {
   const { id, label, schema, required, rawDescription, children } = props;
-  const types = [schema.type ?? []].flat();
-  const isGroup = types.includes('object') || types.includes('array');
-  const isAdded = ADDITIONAL_PROPERTY_FLAG in schema;
+  const isNull = schema.nullable === true && props.formData === null;
+  const isGroup =
+    !isNull && [schema.type].flat().some((one) => one === 'object' || one === 'array');
   const union = schema.oneOf ? '__oneof_select' : schema.anyOf && '__anyof_select';
-  const type = [types.join(' | '), schema.format, required && !isAdded && 'required'];
+  const types = [schema.type ?? schema.jsonType ?? []].flat().join(' | ');
+  const nullButton = schema.nullable === true && (
+    <button
+      type="button"
+      className="link null"
+      onClick={() => props.onChange(isNull ? undefined : null, props.fieldPathId.path)}
+    >
+      {isNull ? `Clear ${label}` : `Set ${label} to null`}
+    </button>
+  );
   return (
     <div className={isGroup ? 'group' : 'field'}>
-      {isAdded && (
-        <div className="item">
-          <input
-            key={label}
-            id={`${id}-key`}
-            aria-label={`Name of ${label}`}
-            defaultValue={label}
-            onBlur={props.onKeyRenameBlur}
-          />
-          <button type="button" aria-label={`Remove ${label}`} onClick={props.onRemoveProperty}>
-            Remove
-          </button>
-        </div>
-      )}
       {!isGroup && label && (
-        <div className={isAdded ? 'unseen' : 'row'}>
+        <div className="row">
           <label htmlFor={id + (union ?? '')}>{label}</label>
-          <span className="hint">{type.filter(Boolean).join(' · ')}</span>
+          <span className="hint">
+            {[types, schema.format, required && 'required'].filter(Boolean).join(' · ')}
+          </span>
         </div>
       )}
-      {children}
+      {isNull ? <input id={id} className="json" value="null" readOnly /> : children}
       {!isGroup && rawDescription && (
         <p id={descriptionId(id)} className="hint">
           {rawDescription}
         </p>
       )}
+      {nullButton}
     </div>
   );
 }

@@ -4,7 +4,7 @@ import type { RJSFSchema } from '@rjsf/utils';
 import { Component, useMemo, useState } from 'react';
 import type { ReactNode } from 'react';
 import { fields, templates, widgets } from './form-parts';
-import { formSchema } from './form-schema';
+import { formSchema, needsJson } from './form-schema';
 import { validator } from './validator';
 
 const SETTINGS = {
@@ -40,6 +40,7 @@ export function SchemaForm({ schema, text, onChange }: Props): ReactNode {
   if (!initial) return <UseJson because="The JSON is not a valid object" />;
   if (!schema) return <UseJson because="This tool has no schema" />;
   const isEmpty = JSON.stringify(schema.properties) === '{}' && !schema.additionalProperties;
+  if (!isEmpty && needsJson(schema)) return <UseJson because="The schema names no fields" />;
   return (
     <Fallback>
       {isEmpty && <p className="muted">This tool takes no input.</p>}
