@@ -1,3 +1,4 @@
+import { types } from 'node:util';
 import { isRecord, withoutUndefined } from '../../core';
 import type { JsonObject, Middleware } from '../../core';
 import { ToolHost } from '../../index';
@@ -34,7 +35,8 @@ export function standIn(runtime: HostRuntime, results: Record<string, unknown>):
     };
     if (!answers.has(name)) return { ...tool, options };
     const { where, definition, input, createTarget } = tool;
-    const invoke = (): unknown => answers.get(name);
+    const answer = answers.get(name);
+    const invoke = (): unknown => (types.isNativeError(answer) ? Promise.reject(answer) : answer);
     return {
       where,
       definition,

@@ -21,7 +21,7 @@ export interface EvalCase<C = unknown> {
   expect?: readonly ExpectedCall[];
   /** The tools that must not be called. */
   never?: readonly string[];
-  /** By tool, the value that answers its calls, so that its method does not run. */
+  /** By tool, the value that answers its calls, so that its method does not run. An `Error` fails them. */
   results?: Record<string, unknown>;
 }
 

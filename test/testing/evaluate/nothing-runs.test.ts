@@ -29,6 +29,13 @@ test('results answer in place of any method, but only a valid call', async () =>
   ]);
 });
 
+test('an Error in results fails the call, as if the method had thrown it', async () => {
+  const results = { refund: new Error('The bank is closed.') };
+  const { ran, requests } = await attempt({ expect: [], results }, [reply(refund())]);
+  expect(ran).toEqual([]);
+  expect(resultsIn(requests[1])).toEqual(['Error: The bank is closed.']);
+});
+
 test('no kind of tool runs, though each does outside an evaluation', async () => {
   const ran: string[] = [];
   class Kinds {
