@@ -55,7 +55,7 @@ try {
 
   page.once('dialog', (dialog) => dialog.accept('Refund'));
   await button('Edit').click();
-  await keeps(['a.html Refund', 'Approve {"orderId":7}']);
+  await keeps(['a.html Refund', 'Approve {"orderId":7} Decline']);
   await button('Regenerate').click();
   await button('Approve').dblclick();
   const refunded = ['a.html Refund', 'output-available Messages so far: 3'];
@@ -79,6 +79,20 @@ try {
   const [one, , two] = (await page.locator('p').allInnerTexts()).slice(4);
   assert.deepEqual([one, two], ['One Edit', 'Two Edit']);
   await page.getByRole('link', { name: 'Refund' }).waitFor();
+
+  const first = page.url();
+  await page.getByRole('link', { name: 'New chat' }).click();
+  await page.waitForURL((url) => url.searchParams.has('chat') && url.href !== first);
+  await send('Refund');
+  await button('Decline').click();
+  const declined = ['Refund', 'output-denied Messages so far: 3'];
+  await keeps(declined);
+
+  const unreadable = { name: 'a.heic', mimeType: 'image/heic', buffer: Buffer.from([0, 255, 254]) };
+  await page.getByLabel('File').setInputFiles(unreadable);
+  await send('Look');
+  await button('Discard').click();
+  await keeps(declined);
 
   const other = await open('bob', page.url());
   await other.getByText('This chat belongs to another user.').waitFor();
