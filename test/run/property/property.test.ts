@@ -51,6 +51,9 @@ const FAILED_HOSTILE_SEEDS = [
   324, 1509, 5617, 6361, 35_917, 103_723, 111_810, 120_115, 126_338, 129_776, 150_145,
 ];
 
+/** A result is cut to fit in about one scenario of 170, and in these. */
+const CUT_SEEDS = [792, 798, 861];
+
 async function play(firstSeed: number, count: number, connect: Connect, isHostile = false) {
   for (let seed = firstSeed; seed < firstSeed + count; seed++) {
     const violations = await playScenario(seed, connect, isHostile);
@@ -66,7 +69,7 @@ test('whatever happens, each request is valid, no result is lost, and a call run
   jest.spyOn(process, 'emitWarning').mockReturnValue();
   await play(1, 450, directApi);
   await play(451, 50, sdkApi);
-  for (const seed of FAILED_SEEDS) await play(seed, 1, directApi);
+  for (const seed of [...FAILED_SEEDS, ...CUT_SEEDS]) await play(seed, 1, directApi);
 
   // The scenarios must reach every case, or the property proves little.
   expect([...fewerThan(20, COMMON_CASES), ...fewerThan(3, RARE_CASES)]).toEqual([]);
