@@ -45,16 +45,19 @@ export async function answerPost(
   const isLive = !isRepeat || !conversation?.busy;
   if (isRepeat && isLive) answer.replay(storedAnswer(history, post));
 
-  const done = takeTurns(session, post, plan, (event) => isLive && answer.add(event)).then(
-    async (result) => {
-      // What was already stored gives no events.
-      if (!answer.hasStarted) {
-        const stored = toUIMessages(await session.read({ last: 1 }), session.address);
-        answer.replay(storedAnswer(stored, post));
-      }
-      await session.finish(answer, result);
-    },
-  );
+  const onEvent = (event: RunEvent): void => {
+    if (isLive) answer.add(event);
+    // A page holds a stop back until its turn has begun, which may be long before there is a chunk.
+    if (!out.hasStarted && event.type !== 'turn_end') out.keepAlive();
+  };
+  const done = takeTurns(session, post, plan, onEvent).then(async (result) => {
+    // What was already stored gives no events.
+    if (!answer.hasStarted) {
+      const stored = toUIMessages(await session.read({ last: 1 }), session.address);
+      answer.replay(storedAnswer(stored, post));
+    }
+    await session.finish(answer, result);
+  });
   const failed = done.catch((error: unknown) => {
     if (out.hasStarted) return answer.fail(caller.report(error).message);
     throw error;

@@ -5,6 +5,7 @@ import { query, Server } from './server';
 import type { ServerOptions } from './types';
 
 const REFRESH_MS = 3000;
+const MAX_DELAY_MS = 60_000;
 const MAX_REMEMBERED = 2000;
 
 /** The options of `useConversationList`. */
@@ -59,15 +60,18 @@ export class PageList {
   }
 
   private async follow(listener: () => void, signal: AbortSignal): Promise<void> {
+    let delayMs = REFRESH_MS;
     while (!signal.aborted) {
       const idle = (this.idle = new AbortController());
       if (!isHidden() || !this.view.isLoaded) {
         const view = await this.read(signal).catch((error: Error) => ({ ...this.view, error }));
         if (signal.aborted) return;
         if (JSON.stringify(view) !== JSON.stringify(this.view)) this.view = view;
+        // At the same pace, a rate limit that has refused the list would never lift.
+        delayMs = view.error ? Math.min(delayMs * 2, MAX_DELAY_MS) : REFRESH_MS;
         listener();
       }
-      await pause(REFRESH_MS, idle.signal);
+      await pause(delayMs, idle.signal);
     }
   }
 

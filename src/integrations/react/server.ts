@@ -7,6 +7,14 @@ export const DEFAULT_API = '/api/chat';
 // The server sends something at least every 25 seconds, so a longer silence is a dead connection.
 const MAX_SILENCE_MS = 45_000;
 
+/** For the refusals that a framework or a proxy makes before the handler is reached. */
+const BY_STATUS: Partial<Record<number, string>> = {
+  401: 'Sign in again.',
+  403: 'You may not use this chat.',
+  413: 'That is too large to send.',
+  429: 'There are too many requests. Wait a moment.',
+};
+
 /** A request that failed. The message is a sentence for the user. */
 export class RequestError extends Error {
   constructor(
@@ -46,15 +54,14 @@ export class Server {
     return parse(text) as T;
   }
 
-  /** Makes a request, and gives the chunks of its answer as they arrive, in batches. */
+  /** Makes a request, and gives the chunks of its answer as they arrive, in batches. A keep-alive is an empty one. */
   async *chunks(call: Call): AsyncGenerator<Chunk[]> {
     let rest = '';
     for await (const piece of this.read(call)) {
       const lines = (rest + piece).split('\n');
       rest = lines.pop() as string;
       const events = lines.filter((line) => line.startsWith('data: {'));
-      if (events.length > 0)
-        yield events.map((line) => parse(line.slice('data: '.length)) as Chunk);
+      yield events.map((line) => parse(line.slice('data: '.length)) as Chunk);
     }
   }
 
@@ -99,7 +106,10 @@ export class Server {
     const isPlain = response.headers.get('content-type')?.startsWith('text/plain');
     const text = isPlain ? await response.text().catch(failToReach) : '';
     const { status } = response;
-    throw new RequestError(text || `The request failed with status ${status}.`, status);
+    throw new RequestError(
+      text || (BY_STATUS[status] ?? `The request failed with status ${status}.`),
+      status,
+    );
   }
 }
 

@@ -157,8 +157,9 @@ export class Sync {
     const { state } = this;
     let last: Chunk | undefined;
     for await (const chunks of batches) {
-      onChunks?.(chunks, !last);
       this.releaseStops();
+      if (chunks.length === 0) continue;
+      onChunks?.(chunks, !last);
       state.isStreaming = true;
       state.messages = chunks.reduce(withChunk, state.messages);
       last = chunks.at(-1);

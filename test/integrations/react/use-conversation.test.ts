@@ -1,4 +1,5 @@
-import { memoryStore, Tool } from 'toolhost';
+import { Ctx, memoryStore, Tool } from 'toolhost';
+import type { ToolContext } from 'toolhost';
 import { apiError, reply, toolUse } from 'toolhost/testing';
 import { sleep } from '../../support/conversation';
 import { png } from '../../support/png';
@@ -232,6 +233,16 @@ describe('messages', () => {
   });
 });
 
+test.each([
+  [401, 'Sign in again.'],
+  [413, 'That is too large to send.'],
+  [502, 'The request failed with status 502.'],
+])("a framework's own %i is a sentence for the user", async (statusCode, sentence) => {
+  const refuse = async () => Response.json({ statusCode }, { status: statusCode });
+  const page = await openPage(new Network(refuse));
+  expect(page.chat.error?.message).toBe(sentence);
+});
+
 describe('a turn', () => {
   test('that is stopped starts no more calls', async () => {
     let sent = 0;
@@ -259,6 +270,44 @@ describe('a turn', () => {
     void page.chat.sendMessage({ text: 'Go' });
     await page.chat.stop();
     await page.shows(['user: Go', 'assistant: <cancelled>']);
+  });
+
+  test('is stopped while an approved call runs', async () => {
+    const started = gate<AbortSignal>();
+    class Bank {
+      @Tool({ description: 'Pays.', needsApproval: true })
+      pay(@Ctx() { signal }: ToolContext) {
+        started.open(signal);
+        return gate().opened;
+      }
+    }
+    const script = [reply(toolUse('pay', {}, 'p'))];
+    const { page, claude } = await open(script, { ...MAY_APPROVE, sources: [new Bank()] });
+    await page.chat.sendMessage({ text: 'Go' });
+    await until(() => page.shown.length === 2 && page.chat.status === 'ready');
+    page.chat.addToolApprovalResponse({ id: 'p', approved: true });
+    const signal = await started.opened;
+
+    void page.chat.stop();
+    await until(() => page.chat.status === 'ready');
+
+    expect(page.shown[1]).toMatch(/<cancelled>$/);
+    expect([signal.aborted, claude.requests.length]).toEqual([true, 1]);
+  });
+
+  test('is stopped while the chat is being summarised', async () => {
+    const long = { ...reply('A'), usage: { ...reply().usage, input_tokens: 5000 } };
+    const script = [long, () => gate<never>().opened];
+    const { page, claude } = await open(script, { chat: { compact: { atTokens: 1000 } } });
+    await page.chat.sendMessage({ text: '1'.repeat(20_000) });
+    await page.chat.sendMessage({ text: '2' });
+    await until(() => claude.requests.length === 2);
+    expect(JSON.stringify(claude.requests[1]!.messages.at(-1))).toContain('Write a summary');
+
+    void page.chat.stop();
+    await until(() => page.chat.status === 'ready');
+
+    expect(page.shown.slice(1)).toEqual(['assistant: A', 'user: 2', 'assistant: <cancelled>']);
   });
 
   test('that failed is an error after a reload too, and retry continues it', async () => {
@@ -401,6 +450,33 @@ test('the list gains a new chat, and marks one that has changed since it was lef
   await until(() => listed()[0] === 'Refund!');
   list.update(options);
   await until(() => listed()[0] === 'Refund');
+});
+
+test('a list that is refused is asked for less and less often, until it is given again', async () => {
+  jest.useFakeTimers({ doNotFake: ['nextTick', 'setImmediate', 'queueMicrotask'] });
+  let isRefused = true;
+  const askedAt: number[] = [];
+  const start = Date.now();
+  const fetch = async () => {
+    askedAt.push((Date.now() - start) / 1000);
+    return Response.json({ chats: [] }, { status: isRefused ? 429 : 200 });
+  };
+  const pass = async (seconds: number) => {
+    for (let second = 0; second < seconds; second++) {
+      await new Promise(setImmediate);
+      jest.advanceTimersByTime(1000);
+    }
+  };
+  try {
+    render(hooks.useConversationList, { fetch });
+    await pass(100);
+    isRefused = false;
+    await pass(58);
+  } finally {
+    jest.useRealTimers();
+  }
+
+  expect([...new Set(askedAt)].slice(0, 8)).toEqual([0, 6, 18, 42, 90, 150, 153, 156]);
 });
 
 test('without an id, the hook says what to write', () => {

@@ -25,7 +25,7 @@ const ENDINGS = new Map([
   ['refused', 'Claude declined to answer this.'],
   ['max_tokens', 'The answer reached its length limit, and was cut off.'],
   ['max_turns', 'Claude reached the limit of steps for one message. Ask it to go on.'],
-  ['token_limit', 'This chat has reached its usage limit.'],
+  ['token_limit', 'The usage limit has been reached.'],
   ['invalid_output', 'Claude gave no answer in the form that was asked for.'],
 ]);
 
