@@ -46,13 +46,13 @@ export async function answerPost(
   if (isRepeat && isLive) answer.replay(storedAnswer(history, post));
 
   const onEvent = (event: RunEvent): void => {
+    // A page holds a stop back until its answer has begun, and a call or a summary may show nothing for long.
+    if (event.type !== 'turn_end') answer.start();
     if (isLive) answer.add(event);
-    // A page holds a stop back until its turn has begun, which may be long before there is a chunk.
-    if (!out.hasStarted && event.type !== 'turn_end') out.keepAlive();
   };
   const done = takeTurns(session, post, plan, onEvent).then(async (result) => {
     // What was already stored gives no events.
-    if (!answer.hasStarted) {
+    if (!isLive || !answer.hasStarted) {
       const stored = toUIMessages(await session.read({ last: 1 }), session.address);
       answer.replay(storedAnswer(stored, post));
     }

@@ -54,14 +54,15 @@ export class Server {
     return parse(text) as T;
   }
 
-  /** Makes a request, and gives the chunks of its answer as they arrive, in batches. A keep-alive is an empty one. */
+  /** Makes a request, and gives the chunks of its answer as they arrive, in batches. */
   async *chunks(call: Call): AsyncGenerator<Chunk[]> {
     let rest = '';
     for await (const piece of this.read(call)) {
       const lines = (rest + piece).split('\n');
       rest = lines.pop() as string;
       const events = lines.filter((line) => line.startsWith('data: {'));
-      yield events.map((line) => parse(line.slice('data: '.length)) as Chunk);
+      if (events.length > 0)
+        yield events.map((line) => parse(line.slice('data: '.length)) as Chunk);
     }
   }
 

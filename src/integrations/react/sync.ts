@@ -157,9 +157,8 @@ export class Sync {
     const { state } = this;
     let last: Chunk | undefined;
     for await (const chunks of batches) {
-      this.releaseStops();
-      if (chunks.length === 0) continue;
       onChunks?.(chunks, !last);
+      this.releaseStops();
       state.isStreaming = true;
       state.messages = chunks.reduce(withChunk, state.messages);
       last = chunks.at(-1);

@@ -1,5 +1,6 @@
 import { Ctx, memoryStore, Tool } from 'toolhost';
 import type { ToolContext } from 'toolhost';
+import type { ConversationHelpers } from 'toolhost/react';
 import { apiError, reply, toolUse } from 'toolhost/testing';
 import { sleep } from '../../support/conversation';
 import { png } from '../../support/png';
@@ -272,42 +273,58 @@ describe('a turn', () => {
     await page.shows(['user: Go', 'assistant: <cancelled>']);
   });
 
-  test('is stopped while an approved call runs', async () => {
-    const started = gate<AbortSignal>();
-    class Bank {
-      @Tool({ description: 'Pays.', needsApproval: true })
-      pay(@Ctx() { signal }: ToolContext) {
-        started.open(signal);
-        return gate().opened;
+  // A user acts long after the page has read the response's first bytes.
+  describe.each([
+    { how: 'Stop', last: /<cancelled>$/, act: (chat: ConversationHelpers) => chat.stop() },
+    {
+      how: 'an edit',
+      last: /^assistant: Edited$/,
+      act(chat: ConversationHelpers) {
+        const messageId = chat.messages.findLast(({ role }) => role === 'user')!.id;
+        return chat.sendMessage({ text: 'No', messageId });
+      },
+    },
+  ])('is ended by $how', ({ last, act }) => {
+    test('while an approved call runs', async () => {
+      const started = gate<AbortSignal>();
+      class Bank {
+        @Tool({ description: 'Pays.', needsApproval: true })
+        pay(@Ctx() { signal }: ToolContext) {
+          started.open(signal);
+          return gate().opened;
+        }
       }
-    }
-    const script = [reply(toolUse('pay', {}, 'p'))];
-    const { page, claude } = await open(script, { ...MAY_APPROVE, sources: [new Bank()] });
-    await page.chat.sendMessage({ text: 'Go' });
-    await until(() => page.shown.length === 2 && page.chat.status === 'ready');
-    page.chat.addToolApprovalResponse({ id: 'p', approved: true });
-    const signal = await started.opened;
+      const script = [reply(toolUse('pay', {}, 'p')), reply('Edited')];
+      const { page } = await open(script, { ...MAY_APPROVE, sources: [new Bank()] });
+      await page.chat.sendMessage({ text: 'Go' });
+      await until(() => page.shown.length === 2 && page.chat.status === 'ready');
+      page.chat.addToolApprovalResponse({ id: 'p', approved: true });
+      const signal = await started.opened;
+      await until(() => page.chat.status === 'streaming');
 
-    void page.chat.stop();
-    await until(() => page.chat.status === 'ready');
+      await act(page.chat);
+      await until(() => page.chat.status === 'ready');
 
-    expect(page.shown[1]).toMatch(/<cancelled>$/);
-    expect([signal.aborted, claude.requests.length]).toEqual([true, 1]);
-  });
+      expect(page.shown).toEqual([expect.any(String), expect.stringMatching(last)]);
+      expect(signal.aborted).toBe(true);
+    });
 
-  test('is stopped while the chat is being summarised', async () => {
-    const long = { ...reply('A'), usage: { ...reply().usage, input_tokens: 5000 } };
-    const script = [long, () => gate<never>().opened];
-    const { page, claude } = await open(script, { chat: { compact: { atTokens: 1000 } } });
-    await page.chat.sendMessage({ text: '1'.repeat(20_000) });
-    await page.chat.sendMessage({ text: '2' });
-    await until(() => claude.requests.length === 2);
-    expect(JSON.stringify(claude.requests[1]!.messages.at(-1))).toContain('Write a summary');
+    test('while the chat is being summarised', async () => {
+      const long = { ...reply('A'), usage: { ...reply().usage, input_tokens: 5000 } };
+      const script = [long, () => gate<never>().opened, ...replies('Edited', 'Edited')];
+      const { page, claude } = await open(script, { chat: { compact: { atTokens: 1000 } } });
+      await page.chat.sendMessage({ text: '1'.repeat(20_000) });
+      await page.chat.sendMessage({ text: '2' });
+      await until(() => claude.requests.length === 2);
+      expect(JSON.stringify(claude.requests[1]!.messages.at(-1))).toContain('Write a summary');
+      await until(() => page.chat.status === 'streaming');
+      expect(page.shown.slice(1)).toEqual(['assistant: A', 'user: 2']);
 
-    void page.chat.stop();
-    await until(() => page.chat.status === 'ready');
+      await act(page.chat);
+      await until(() => page.chat.status === 'ready');
 
-    expect(page.shown.slice(1)).toEqual(['assistant: A', 'user: 2', 'assistant: <cancelled>']);
+      expect(page.shown.slice(3)).toEqual([expect.stringMatching(last)]);
+    });
   });
 
   test('that failed is an error after a reload too, and retry continues it', async () => {

@@ -48,6 +48,12 @@ export class AnswerStream {
     this.ownCalls = new Set(shown.ownCalls);
   }
 
+  /** Begins the message, unless it has begun. */
+  start(): void {
+    if (!this.hasStarted) this.out.write({ type: 'start', messageId: this.shown.messageId });
+    this.hasStarted = true;
+  }
+
   /** Passes on what the browser may know of an event. */
   add(event: RunEvent): void {
     switch (event.type) {
@@ -204,8 +210,7 @@ export class AnswerStream {
   }
 
   private write(chunk: Chunk): void {
-    if (!this.hasStarted) this.out.write({ type: 'start', messageId: this.shown.messageId });
-    this.hasStarted = true;
+    this.start();
     this.out.write(chunk);
   }
 }
