@@ -75,8 +75,8 @@ export function deliver(state: LoopState): LoopState {
   const { updates, background } =
     messages.at(-1)?.role === 'assistant' ? takeUpdates(state) : { ...state, updates: [] };
   if (updates.length > 0) messages.push(resultsMessage(updates));
-  // Claude would otherwise take up the stopped request again, along with the new one.
-  if (state.reason === 'cancelled' && state.queued) messages.push(userMessage(STOPPED));
+  // Claude would otherwise take up the stopped request again, along with what is new.
+  if (state.reason === 'cancelled') messages.push(userMessage(STOPPED));
   const noticed = withNotices({ ...settled, background, messages });
   return {
     ...noticed,
