@@ -148,7 +148,10 @@ export class Conversations<C = unknown, O = unknown> {
   async stop(id: string, ...[options]: OptionalUnlessContext<C, ContextOption<C>>): Promise<void> {
     checkOptions(options ?? {}, EXPECTED.context, 'stop');
     this.checkContext(options?.context);
-    return this.withLive(id, (live) => stopTurn(live, options?.context));
+    checkId(id);
+    // Also after `close`, which waits for the very work that is to be stopped.
+    const live = LiveConversation.of(this.shared, id);
+    return live.keepAliveFor(stopTurn(live, options?.context));
   }
 
   /**

@@ -70,7 +70,9 @@ async function waitForOwnConversation(
 async function seeThrough(live: LiveConversation, lease: Lease, context: unknown): Promise<void> {
   const { store, closing } = live.shared;
   const needless = new AbortController();
-  const signal = AbortSignal.any([closing, needless.signal]);
+  // A process that is closing also tries, but does not outwait a dead one's lease.
+  const limit = closing.aborted ? AbortSignal.timeout(PATIENCE_MS) : closing;
+  const signal = AbortSignal.any([limit, needless.signal]);
   let isOver = false;
   const carryingOut = takeTurn(live, { isNeeded: () => false }, { context, signal }).then(
     () => (isOver = true),

@@ -19,7 +19,7 @@ describe.each([
     const store = memoryStore();
     const one = desk(store, options, settings);
     const { chat } = isLocal ? one : desk(store);
-    return { ...one, store, stop: () => ended(chat.stop('c')) };
+    return { ...one, store, stopper: chat, stop: () => ended(chat.stop('c')) };
   }
 
   test('keeps the text so far, and the chat goes on', async () => {
@@ -115,6 +115,32 @@ describe.each([
     expect(saidIn(messages)).toContainEqual(expect.stringContaining('Reported B'));
     await ended(chat.close());
     expect(jest.getTimerCount()).toBe(0);
+  });
+
+  test.each(['pay', 'report'])('ends a call of %s that a shutdown waits for', async (name) => {
+    const { chat, tools, claude, stopper, stop } = processes();
+    const finish = tools.hold();
+    const turn = chat.send('c', `${name} A`);
+    await pass(100);
+    const asked = claude.requests.length;
+    const closed = Promise.all([chat.close(), stopper.close()]);
+
+    await stop();
+    await pass(1000);
+    expect(tools.lastReport?.signal.aborted).not.toBe(false);
+    finish();
+    await ended(Promise.all([turn, closed]));
+
+    expect(await chat.get('c')).toMatchObject({ busy: false, running: [], turns: [CANCELLED] });
+    expect([tools.ran, claude.requests.length]).toEqual([[`${name} A`], asked]);
+  });
+
+  test('declines a pending call during a shutdown', async () => {
+    const { chat, stopper, stop } = processes();
+    await ended(chat.send('c', 'refund A'));
+    await ended(stopper.close());
+    await stop();
+    expect(await chat.get('c')).toMatchObject({ pending: [], turns: [CANCELLED] });
   });
 
   test("declines the turn's pending call, and a decision on an earlier one goes on", async () => {
