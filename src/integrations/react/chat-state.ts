@@ -1,5 +1,5 @@
 import type { CallEnding, ChatHistory, ChatMessage, Part } from '../chat-types';
-import { before, withCall } from './messages';
+import { before, withCall, withOpenQuestions } from './messages';
 import { Outbox } from './outbox';
 import type { Unsent } from './outbox';
 import type { ConversationView } from './types';
@@ -89,6 +89,7 @@ export class ChatState {
       parts.some(({ type }) => type !== 'step-start'),
     );
     for (const reply of this.replies.values()) shown = withCall(shown, reply.toolCallId, reply);
+    shown = withOpenQuestions(shown);
     const unsent = this.outbox.messages.filter(({ id }) => !shown.some((one) => one.id === id));
     for (const { replaces, refusal } of unsent) if (!refusal) shown = before(shown, replaces);
     return [...shown, ...unsent.map((message) => this.showUnsent(message))];

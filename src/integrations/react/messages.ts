@@ -29,6 +29,18 @@ export function withCall(
   return withPart(messages, (part) => isCall(part) && part.toolCallId === id, fields);
 }
 
+/** The messages without the questions whose calls have ended, which no chunk can take back. */
+export function withOpenQuestions(messages: readonly ChatMessage[]): ChatMessage[] {
+  const isOver = (part: Part): boolean =>
+    part.type === 'data-question' &&
+    findCall(messages, part.data.toolCallId)?.state !== 'input-available';
+  return messages.map((message) =>
+    message.parts.some(isOver)
+      ? { ...message, parts: message.parts.filter((part) => !isOver(part)) }
+      : message,
+  );
+}
+
 /** The messages after a chunk of the answer, which is the last of them. */
 export function withChunk(messages: ChatMessage[], chunk: Chunk): ChatMessage[] {
   switch (chunk.type) {

@@ -448,6 +448,43 @@ describe('a call that waits', () => {
     const toolCall = { toolCallId: 'q', toolName: 'ask_address', input: {} };
     expect(onToolCall.mock.calls).toEqual([[{ toolCall }]]);
   });
+
+  test('for an answer is no longer asked while Claude replies to that', async () => {
+    const script = [
+      reply(toolUse('ask_address', {}, 'q')),
+      pausedReply('Thanks', gate<string>().opened),
+    ];
+    const { page } = await open(script, { sources: [new Questions()] });
+    await page.chat.sendMessage({ text: 'Go' });
+    await page.shows(['user: Go', 'assistant: [ask_address input-available] (?)']);
+
+    page.chat.addToolOutput({ toolCallId: 'q', output: { street: 'Lane' } });
+
+    const answered = ['user: Go', 'assistant: [ask_address output-available]', 'assistant: Thanks'];
+    await page.shows(answered, 'streaming');
+    await page.chat.stop();
+  });
+
+  test('for an answer is still asked while Claude replies to a background result', async () => {
+    const exports = new Exports();
+    const { page } = await open(
+      [
+        reply(toolUse('ask_address', {}, 'q'), toolUse('export_all', {}, 'e')),
+        reply('Begun.'),
+        pausedReply('Exported', gate<string>().opened),
+      ],
+      { sources: [new Questions(), exports] },
+    );
+    await page.chat.sendMessage({ text: 'Go' });
+    await until(() => page.shown[1]?.includes('(?)') && page.chat.status === 'ready');
+
+    exports.halfway.open();
+    exports.end.open();
+    await until(() => page.shown.at(-1)!.includes('Exported'));
+
+    expect(page.shown[1]).toContain('[ask_address input-available] (?)');
+    await page.chat.stop();
+  });
 });
 
 test('the list gains a new chat, and marks one that has changed since it was left', async () => {

@@ -107,7 +107,9 @@ export class AnswerStream {
       if (!this.ownCalls.has(id)) this.showCall({ id, name, input }, providerExecuted);
       if (part.state === 'approval-requested') this.asked.add(id);
       else if (part.state.startsWith('output-')) this.endCall(id, name, part as CallEnding);
-    } else if (['data-progress', 'data-recovery', 'source-url'].includes(part.type))
+    } else if (
+      ['data-progress', 'data-question', 'data-recovery', 'source-url'].includes(part.type)
+    )
       this.write(part as Chunk);
   }
 
