@@ -120,8 +120,9 @@ export class PageChat {
   private reply(expectedState: string, reply: Reply): void {
     const { messages, replies } = this.state;
     const id = reply.toolCallId;
-    if (!replies.has(id) && findCall(messages, id)?.state === expectedState)
-      this.act(() => replies.set(id, reply));
+    if (replies.has(id) || findCall(messages, id)?.state !== expectedState) return;
+    this.sync.sendAhead(reply);
+    this.act(() => replies.set(id, reply));
   }
 
   private async loadMore(): Promise<void> {

@@ -1,6 +1,6 @@
 import type { ChatHistory, Chunk } from '../chat-types';
 import { isHidden, pause } from './browser';
-import type { ChatState, Outgoing } from './chat-state';
+import type { ChatState, Outgoing, Reply } from './chat-state';
 import { before, withCall, withChunk } from './messages';
 import { failToReach, query, RequestError } from './server';
 import type { Server } from './server';
@@ -9,7 +9,7 @@ const FIRST_DELAY_MS = 500;
 const MAX_DELAY_MS = 8000;
 const HOUR_MS = 3_600_000;
 
-/** Keeps a page's state and the server's in step, with one request at a time. */
+/** Keeps a page's state and the server's in step, with one answer at a time. */
 export class Sync {
   /** Aborts when the page no longer shows the chat. */
   private shown = AbortSignal.abort();
@@ -18,6 +18,8 @@ export class Sync {
   /** The stops that wait for the server to take what is posted. */
   private readonly waitingStops: (() => void)[] = [];
   private stopping: Promise<unknown> | undefined;
+  /** Resolves when the server has taken, or refused, the replies that were sent during an answer. */
+  private replying: Promise<unknown> | undefined;
   private isRunning = false;
   private isStale = true;
   private failures = 0;
@@ -54,6 +56,24 @@ export class Sync {
     await stopped;
   }
 
+  /** Sends a reply without waiting for the answer under way, since an approval may have a time limit. */
+  sendAhead(reply: Reply): void {
+    const { id, isStreaming, history } = this.state;
+    if (!isStreaming && !history?.busy) return;
+    const send = async (): Promise<void> => {
+      // The turn goes on without this connection, and is shown like any other.
+      for await (const [first] of this.server.chunks({ body: bodyOf(id, reply) })) {
+        if (first?.type === 'start') this.showAsTaken(reply);
+        this.isStale = true;
+        return;
+      }
+    };
+    // One at a time, to leave a connection for a stop. One that fails stays queued, and is posted as usual.
+    this.replying = Promise.all([this.replying, this.stopping])
+      .then(send)
+      .catch(() => undefined);
+  }
+
   private async run(): Promise<void> {
     const { state } = this;
     this.isRunning = true;
@@ -79,6 +99,7 @@ export class Sync {
   private async step(idle: AbortSignal): Promise<void> {
     // A stop that a message overtook would end that message's turn.
     await this.stopping;
+    await this.replying;
     const { next, history } = this.state;
     if (this.isStale) return this.load();
     if (history?.busy && !this.shown.aborted && !isHidden()) return this.join(idle);

@@ -449,6 +449,26 @@ describe('a call that waits', () => {
     expect(onToolCall.mock.calls).toEqual([[{ toolCall }]]);
   });
 
+  test('is decided when the user clicks, although an answer is under way', async () => {
+    const rest = gate<string>();
+    const { page, chat, shop, network } = await open(
+      [REFUND, pausedReply('B', rest.opened), reply('Paid.')],
+      { ...MAY_APPROVE, host: { asyncTools: true } },
+    );
+    const decide = jest.spyOn(chat, 'decide');
+    await page.chat.sendMessage({ text: '1' });
+    await page.chat.sendMessage({ text: '2' });
+    await until(() => page.shown[3] === 'assistant: B');
+
+    page.chat.addToolApprovalResponse({ id: 'r', approved: true });
+    // An approval is judged by when it reached the server.
+    await until(() => decide.mock.calls.length > 0).finally(() => rest.open(''));
+
+    const asked = ['user: 1', 'assistant: [refund output-available]', 'user: 2', 'assistant: B'];
+    await page.shows([...asked, 'assistant: Paid.']);
+    expect([shop.refunds, network.posts.length]).toEqual([[500], 3]);
+  });
+
   test('for an answer is no longer asked while Claude replies to that', async () => {
     const script = [
       reply(toolUse('ask_address', {}, 'q')),
