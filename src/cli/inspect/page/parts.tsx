@@ -13,6 +13,26 @@ export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
+/** A row of figures, each with its label. `title` is for a screen reader. */
+export function Figures({
+  figures,
+  title,
+}: {
+  figures: Record<string, number | string>;
+  title?: string;
+}): ReactNode {
+  return (
+    <dl className="figures" aria-label={title}>
+      {Object.entries(figures).map(([label, figure]) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>{figure.toLocaleString('en')}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
 /** A short label. */
 export function Badge({
   tone = 'plain',

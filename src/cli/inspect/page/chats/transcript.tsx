@@ -2,7 +2,7 @@ import { useLayoutEffect, useRef } from 'react';
 import type { ReactNode } from 'react';
 import type { OutcomeItem, Tokens } from '../../protocol';
 import { usePages } from '../api';
-import { Badge, OpenedHeading, Problem } from '../parts';
+import { Badge, Figures, OpenedHeading, Problem } from '../parts';
 import { linkTo } from '../route';
 import { Message } from './message';
 
@@ -88,16 +88,7 @@ function Totals({ tokens }: { tokens: Tokens }): ReactNode {
     Output: tokens.output,
     'Input from cache': `${Math.round((100 * tokens.cacheRead) / (prompt || 1))}%`,
   };
-  return (
-    <dl className="figures" aria-label="Tokens">
-      {Object.entries(figures).map(([label, figure]) => (
-        <div key={label}>
-          <dt>{label}</dt>
-          <dd>{figure.toLocaleString('en')}</dd>
-        </div>
-      ))}
-    </dl>
-  );
+  return <Figures figures={figures} title="Tokens" />;
 }
 
 function Outcome({

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Overview } from '../../protocol';
+import { Figures } from '../parts';
 import { linkTo } from '../route';
 
 const LARGEST = 8;
@@ -21,14 +22,7 @@ export function Summary({ overview: { tools, tokens } }: { overview: Overview })
         Open a tool to read its definition and call it. Tokens are estimated at four characters
         each.
       </p>
-      <dl className="figures">
-        {Object.entries(figures).map(([label, figure]) => (
-          <div key={label}>
-            <dt>{label}</dt>
-            <dd>{figure.toLocaleString('en')}</dd>
-          </div>
-        ))}
-      </dl>
+      <Figures figures={figures} />
       <h3>The largest definitions, in tokens</h3>
       <ul className="sizes">
         {largest.map(({ name, tokens: size }) => (
